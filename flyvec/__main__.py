@@ -1,0 +1,3 @@
+from flyvec.cli import run
+
+run()

@@ -1,0 +1,43 @@
+"""Names for the arrays that pass between modules, and small helpers on their rows."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+Bytes = NDArray[np.uint8]
+Floats = NDArray[np.float32]
+Ids = NDArray[np.int32]
+Ints = NDArray[np.int64]
+#: Packed hashes, one a row: unit u is bit 7 - u % 8 of byte u // 8, as `np.packbits` has it.
+Codes = NDArray[np.uint8]
+
+
+def row_blocks(rows: int, size: int) -> Iterator[slice]:
+    """Cut `rows` into slices of `size`, so that no step needs a copy of a whole table."""
+    return (slice(start, min(start + size, rows)) for start in range(0, rows, size))
+
+
+def unit_length(vectors: Array) -> Floats:
+    """Scale a vector, or each row of a matrix, to length 1. Zeros stay zeros."""
+    floats = np.asarray(vectors, dtype=np.float32)
+    lengths = np.sqrt(np.einsum("...i,...i->...", floats, floats))
+    scaled: Floats = floats / np.maximum(lengths, np.float32(1e-20))[..., None]
+    return scaled
+
+
+def orthonormal(matrix: Array) -> Floats:
+    """The nearest matrix with orthonormal rows: its polar factor. Missing directions stay out."""
+    wide = matrix.astype(np.float64)
+    energies, axes = np.linalg.eigh(wide @ wide.T)
+    scales = np.where(energies > 1e-12 * energies[-1], energies.clip(min=1e-300) ** -0.5, 0)
+    return np.ascontiguousarray((axes * scales) @ axes.T @ wide, dtype=np.float32)
+
+
+def offsets_of(lengths: Array | list[int]) -> Ints:
+    """Where each of several runs starts when they are laid end to end, and where the last ends."""
+    offsets = np.zeros(len(lengths) + 1, dtype=np.int64)
+    np.cumsum(lengths, out=offsets[1:])
+    return offsets

@@ -1,0 +1,231 @@
+"""The model: ties corpus, learning and storage together."""
+
+import threading
+from collections.abc import Iterable
+from contextlib import closing
+from dataclasses import asdict
+from typing import Any, Self, cast
+
+from flyvec.arrays import Floats
+from flyvec.callbacks import Listeners
+from flyvec.corpus.reading import Corpus, SpooledCorpus, as_corpus, tokenizer_of
+from flyvec.corpus.tally import MOST_DISTINCT, Census
+from flyvec.corpus.text import LineSentence
+from flyvec.errors import ModelFileError, NotTrainedError, SettingsError
+from flyvec.gensim_arguments import units_from, warn_of_ignored
+from flyvec.keyed_hashes import KeyedHashes
+from flyvec.learning.checkpoint import Checkpoint
+from flyvec.learning.cluster import ClusterCorpus
+from flyvec.learning.settings import Settings
+from flyvec.learning.state import State
+from flyvec.learning.training import (
+    Trained,
+    Training,
+    check_job,
+    take_census,
+)
+from flyvec.model_file import header_errors, read_model, write_model
+from flyvec.progress import Report, silent
+from flyvec.queries.lexicon import UntrainedLexicon
+from flyvec.storage.container import read_container
+from flyvec.storage.locations import Location
+from flyvec.storage.strings import unpack_strings
+from flyvec.threads import Pool, thread_count
+
+
+class BioWord:
+    """Learns a sparse binary hash for each word. docs/training.md explains each setting.
+
+    `sentences` is an iterable of token lists, a `TextCorpus`, or a path, folder, glob or URL. It
+    is read once. The same seed gives the same model for any number of `workers`.
+
+    >>> model = BioWord([["cats", "purr"], ["dogs", "bark"]], min_count=1)
+    >>> model.wv["cats"].sum()
+    np.float32(64.0)
+    """
+
+    def __init__(
+        self,
+        sentences: Corpus | None = None,
+        *,
+        units: int | None = None,
+        hash_length: int | None = None,
+        window: int = 8,
+        min_count: int = 5,
+        max_final_vocab: int | None = None,
+        max_vocab_size: int | None = None,
+        sample: float | None = None,
+        epochs: int | None = None,
+        rule: str = "vote",
+        rank: int = 100,
+        subwords: bool = True,
+        workers: int | None = None,
+        seed: int = 1,
+        callbacks: Iterable[object] = (),
+        spool_dir: Location | None = None,
+        checkpoint: Location | None = None,
+        client: Any = None,
+        corpus_file: Location | None = None,
+        vector_size: int | None = None,
+        **ignored: object,
+    ) -> None:
+        self._warned: set[str] = set()
+        warn_of_ignored(ignored, self._warned)
+        self.units, self.hash_length = units_from(units, vector_size, 512), hash_length
+        self.window, self.min_count, self.max_final_vocab = window, min_count, max_final_vocab
+        self.max_vocab_size = MOST_DISTINCT if max_vocab_size is None else max_vocab_size
+        self.sample, self.epochs, self.rule, self.rank = sample, epochs, rule, rank
+        self.subwords, self.seed, self.workers = subwords, seed, thread_count(workers)
+        vars(self).update(asdict(Settings.of(self)))
+        self.callbacks = tuple(callbacks or ())
+        self.spool_dir, self.checkpoint, self.client = spool_dir, checkpoint, client
+        #: The sentences and the tokens of the last corpus.
+        self.corpus_count = self.corpus_total_words = 0
+        self._trained: Trained | None = None
+        self._wv: KeyedHashes | UntrainedLexicon | None = None
+        self._census: Census | None = None  # From `build_vocab`, for the next `train`.
+        self._running: Training | None = None  # From its first epoch's end, for callbacks to see.
+        self._lock = threading.RLock()
+        if sentences is not None or corpus_file is not None:
+            self.train(sentences, corpus_file)
+
+    @property
+    def vector_size(self) -> int:
+        """gensim's name for `units`."""
+        return self.units
+
+    @property
+    def wv(self) -> KeyedHashes:
+        """The hashes as they are now. Further training makes a new object."""
+        if self._running is not None:
+            return KeyedHashes(self._running.result().model)
+        if self._wv is None:
+            self._wv = KeyedHashes(self._require_trained().model)
+        return cast(KeyedHashes, self._wv)
+
+    @property
+    def centroids(self) -> Floats:
+        """The K x 2V matrix: for each unit, V context weights and then V target weights."""
+        return self.wv.centroids
+
+    @property
+    def fingerprint(self) -> str:
+        """`wv.fingerprint`: it changes whenever a hash may have."""
+        return self.wv.fingerprint
+
+    def build_vocab(
+        self,
+        corpus_iterable: Corpus | None = None,
+        corpus_file: Location | None = None,
+        update: bool = False,
+        **ignored: object,
+    ) -> None:
+        """Fix the vocabulary for the next `train`, as gensim scripts do. It is optional."""
+        warn_of_ignored(ignored, self._warned)
+        if self._trained is not None and not update:
+            raise SettingsError("this model is trained; pass update=True, or start a new model")
+        corpus, settings = _one_corpus(corpus_iterable, corpus_file), Settings.of(self)
+        with self._lock, Pool(self.workers) as pool, self._read(corpus, settings, pool) as read:
+            before = self._census if update and self._census else self._known()
+            self._census = take_census(before, read.summary, settings)
+        if self._trained is None:
+            words = self._census.vocabulary
+            spelled = unpack_strings(words.spellings)
+            self._wv = UntrainedLexicon(spelled, words.counts, tokenizer_of(corpus))
+
+    def train(
+        self,
+        corpus_iterable: Corpus | None = None,
+        corpus_file: Location | None = None,
+        total_examples: int | None = None,
+        total_words: int | None = None,
+        epochs: int | None = None,
+        *,
+        sentences: Corpus | None = None,
+        callbacks: Iterable[object] = (),
+        **ignored: object,
+    ) -> tuple[int, int]:
+        """Learn from more text; new words join. If this fails, the model stays as it was.
+
+        Returns, as gensim does, the tokens in the vocabulary and all tokens, times the epochs.
+        `total_examples` and `total_words` are not needed: the corpus is counted as it is read.
+        """
+        warn_of_ignored(ignored, self._warned)
+        corpus = _one_corpus(corpus_iterable if sentences is None else sentences, corpus_file)
+        listeners = Listeners(self, [*self.callbacks, *(callbacks or ())])
+        with self._lock, Pool(self.workers) as pool:
+            settings = Settings.of(self, epochs)
+            check_job(self._trained, settings, pool.workers, on_cluster=self.client is not None)
+            checkpoint = None if self.checkpoint is None else Checkpoint(self.checkpoint)
+            with self._read(corpus, settings, pool, listeners.report) as read:
+                census = self._census or take_census(self._known(), read.summary, settings)
+                training = Training(read, census, self._trained, settings, pool, listeners.report)
+                listeners.announce("on_train_begin")
+                try:
+                    for event in training.steps(checkpoint):
+                        if event == "on_epoch_end":
+                            self._running = training
+                        listeners.announce(event)
+                finally:
+                    self._running = None
+                self._trained = training.result()
+            self._wv, self._census, self.epochs = None, None, settings.epochs
+            if checkpoint is not None:
+                checkpoint.remove()
+        listeners.announce("on_train_end")
+        return training.known_tokens * settings.epochs, read.summary.tokens * settings.epochs
+
+    def save(self, path: Location) -> None:
+        """Write the model with all that further training needs. `wv.save` writes far less."""
+        trained = self._running.result() if self._running else self._require_trained()
+        write_model(path, trained.model, trained.state.stored())
+
+    @classmethod
+    def load(cls, path: Location, mmap: bool | str | None = True) -> Self:
+        """Open a file that `save` wrote, from a path or URL."""
+        file = read_container(path, mmap=bool(mmap))
+        model = read_model(file)
+        if file.meta.get("training") is None:
+            raise ModelFileError(
+                f"{file.name} holds hashes without what training needs; open it with "
+                "KeyedHashes.load, or use a file from BioWord.save or `flyvec train --trainable`"
+            )
+        with header_errors(file):
+            loaded, state = cls(**model.settings), State.read(file, model)
+        loaded._trained = Trained(model, state)
+        loaded.corpus_count, loaded.corpus_total_words = state.sentences, state.tokens
+        return loaded
+
+    def __getstate__(self) -> dict[str, Any]:
+        """What is tied to this process stays here."""
+        return {**vars(self), "_lock": None, "_running": None, "client": None, "callbacks": ()}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state, _lock=threading.RLock())
+
+    def _known(self) -> Census:
+        return Census.empty() if self._trained is None else self._trained.state.census
+
+    def _require_trained(self) -> Trained:
+        if self._trained is None:
+            raise NotTrainedError("the model has not learned anything yet; call train(sentences)")
+        return self._trained
+
+    def _read(
+        self, corpus: Iterable[Any], settings: Settings, pool: Pool, report: Report = silent
+    ) -> "closing[SpooledCorpus | ClusterCorpus]":
+        read: SpooledCorpus | ClusterCorpus
+        if self.client is None:
+            read = SpooledCorpus(corpus, pool, report, settings.max_vocab_size, self.spool_dir)
+        else:
+            read = ClusterCorpus(
+                corpus, self.client, report, settings.max_vocab_size, self.spool_dir
+            )
+        self.corpus_count, self.corpus_total_words = read.summary.sentences, read.summary.tokens
+        return closing(read)
+
+
+def _one_corpus(sentences: Corpus | None, corpus_file: Location | None) -> Iterable[Any]:
+    if (sentences is None) == (corpus_file is None):
+        raise SettingsError("there must be exactly one corpus; pass sentences or corpus_file")
+    return as_corpus(sentences) if corpus_file is None else LineSentence(corpus_file)

@@ -1,0 +1,66 @@
+"""The `flyvec` command: arguments, progress on stderr, and results on stdout."""
+
+import io
+import logging
+import os
+import sys
+from typing import Any
+
+import click
+
+from flyvec.cli import demo, exchange, query, train
+from flyvec.errors import FlyvecError
+
+_INTERRUPTED = 130
+
+
+class _Commands(click.Group):
+    """Ends every failure with a message instead of a traceback."""
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except KeyboardInterrupt:
+            click.echo("\nInterrupted.", err=True)
+            ctx.exit(_INTERRUPTED)
+        except (click.ClickException, click.exceptions.Exit, click.Abort, BrokenPipeError):
+            raise
+        except Exception as error:
+            if os.environ.get("FLYVEC_DEBUG"):
+                raise
+            raise click.ClickException(_explained(error)) from None
+
+
+def _explained(error: Exception) -> str:
+    if isinstance(error, FlyvecError):
+        return str(error)
+    if isinstance(error, MemoryError):
+        return "out of memory; close other programs, or use fewer words or units"
+    return f"{type(error).__name__}: {error}; set FLYVEC_DEBUG=1 to see where this came from"
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="flyvec", prog_name="flyvec")
+def main() -> None:
+    """Learn sparse binary word codes from text, and query them.
+
+    MODEL is a path, a URL, or `english` for the model that comes with flyvec.
+    """
+
+
+for _command in (demo.demo, train.train, *query.COMMANDS, exchange.export, exchange.import_):
+    main.add_command(_command)
+
+
+def run() -> None:
+    """The entry point of the process."""
+    logging.basicConfig(format="Warning: %(message)s")
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    try:
+        main(prog_name="flyvec")
+    except SystemExit as stop:
+        if stop.code == _INTERRUPTED:
+            # Files are cleaned up by now. Do not wait for a thread that is compiling a kernel.
+            os._exit(_INTERRUPTED)
+        raise

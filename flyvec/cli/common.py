@@ -1,0 +1,52 @@
+"""What several commands share."""
+
+import json
+import os
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
+
+import click
+
+if TYPE_CHECKING:
+    from flyvec.keyed_hashes import KeyedHashes
+
+model_argument = click.argument("model")
+json_option = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
+output_option = click.option("-o", "--output", required=True, help="The file to write.")
+units_option = click.option("--units", type=int, help="Bits in a hash.  [default: 512]")
+hash_length_option = click.option(
+    "--hash-length", type=int, help="Active bits in a hash.  [default: units / 8]"
+)
+seed_option = click.option("--seed", default=1, show_default=True)
+encoding_option = click.option("--encoding", help="The text's encoding.  [default: utf-8]")
+errors_option = click.option(
+    "--errors", default="strict", show_default=True, help="For bad bytes: replace or ignore."
+)
+weight_option = click.option("--context-weight", type=float, help="How much the context counts.")
+
+
+def open_model(model: str) -> "KeyedHashes":
+    from flyvec.keyed_hashes import KeyedHashes
+    from flyvec.pretrained import locate
+
+    return KeyedHashes.load(locate(model))
+
+
+def check_output(output: str, inputs: Iterable[str]) -> None:
+    """Fail now, not after the work, if `output` cannot be written or would replace an input."""
+    from flyvec.storage.atomic import check_writable
+
+    for path in filter(os.path.isfile, inputs) if os.path.isfile(output) else ():
+        if os.path.samefile(path, output):
+            raise click.UsageError(f"{output} is also an input; choose another output")
+    check_writable(output)
+
+
+def printable(word: str) -> str:
+    """A word that cannot break a line of output, or steer the terminal."""
+    return "".join(c if c >= " " and not "\x7f" <= c <= "\x9f" else repr(c)[1:-1] for c in word)
+
+
+def show(as_json: bool, result: object, lines: Iterable[str]) -> None:
+    for line in [json.dumps(result)] if as_json else lines:
+        click.echo(line)

@@ -1,0 +1,54 @@
+"""`flyvec export` and `flyvec import`."""
+
+from typing import Any
+
+import click
+
+from flyvec.cli import common
+
+_FORMATS = "word2vec, word2vec-binary, numpy, scipy, faiss, bits, projector"
+
+
+def _report(verb: str, words: int, output: str, as_json: bool) -> None:
+    from flyvec.storage.locations import shown
+
+    line = f"{verb} {words:,} words: {shown(output)}"
+    common.show(as_json, {"output": shown(output), "words": words}, [line])
+
+
+@click.command()
+@common.model_argument
+@common.output_option
+@click.option("--format", "format_name", help=f"{_FORMATS}.  [default: by the output's name]")
+@common.json_option
+def export(model: str, output: str, format_name: str | None, as_json: bool) -> None:
+    """Write a model's hashes for another tool."""
+    common.check_output(output, [model])
+    wv = common.open_model(model)
+    wv.export(output, format_name)
+    _report("Exported", len(wv), output, as_json)
+
+
+@click.command("import")
+@click.argument("source")
+@common.output_option
+@click.option(
+    "--format", "format_name", help=f"{_FORMATS}, reference, reference-json.  [default: by name]"
+)
+@common.units_option
+@common.hash_length_option
+@common.seed_option
+@click.option("--limit", type=int, help="Read only the first so many vectors.")
+@common.encoding_option
+@common.errors_option
+@common.json_option
+def import_(
+    source: str, output: str, format_name: str | None, as_json: bool, **options: Any
+) -> None:
+    """Make a model of another tool's vectors or hashes: word2vec, GloVe, fastText, FlyVec."""
+    from flyvec.keyed_hashes import KeyedHashes
+
+    common.check_output(output, [source])
+    wv = KeyedHashes.import_from(source, format_name, **options)
+    wv.save(output)
+    _report("Imported", len(wv), output, as_json)

@@ -1,0 +1,160 @@
+"""The commands that ask a model something."""
+
+from collections.abc import Iterator
+from dataclasses import asdict
+from typing import TYPE_CHECKING
+
+import click
+
+from flyvec.cli import common
+from flyvec.cli.common import open_model, printable, show
+
+if TYPE_CHECKING:
+    from flyvec.evaluation.scores import Score
+
+#: So many scans take about as long as loading the kernels does.
+_SCANS = 200
+
+
+@click.command()
+@common.model_argument
+@click.argument("words", metavar="WORD...", nargs=-1, required=True)
+@click.option("-n", "--topn", default=10, show_default=True, help="Neighbours to list.")
+@click.option("--negative", multiple=True, help="A word to move away from; makes all one query.")
+@click.option("--restrict-vocab", type=int, help="Search only so many of the most frequent words.")
+@click.option("--rerank", is_flag=True, help="Order the best by their dense vectors.")
+@common.json_option
+def similar(
+    model: str,
+    words: tuple[str, ...],
+    topn: int,
+    negative: tuple[str, ...],
+    restrict_vocab: int | None,
+    rerank: bool,
+    as_json: bool,
+) -> None:
+    """List the words most similar to each WORD."""
+    wv = open_model(model)
+    wv.searcher.warmup.free_queries = _SCANS
+    queries = {" ".join(words): list(words)} if negative else {word: [word] for word in words}
+    found = {
+        name: wv.most_similar(keys, negative, topn, restrict_vocab=restrict_vocab, rerank=rerank)
+        for name, keys in queries.items()
+    }
+
+    def lines() -> Iterator[str]:
+        for name, neighbours in found.items():
+            start = f"{printable(name)}\t" if len(found) > 1 else ""
+            yield from (f"{start}{printable(word)}\t{score:.3f}" for word, score in neighbours)
+
+    show(as_json, found, lines())
+
+
+@click.command("hash")
+@common.model_argument
+@click.argument("sentence", nargs=-1, required=True)
+@click.option("--target", help="Hash only this word.")
+@click.option("--whole", is_flag=True, help="One hash for the whole sentence.")
+@common.weight_option
+@click.option("--window", type=int, help="Context words on each side.")
+@common.json_option
+def hash_(
+    model: str,
+    sentence: tuple[str, ...],
+    target: str | None,
+    whole: bool,
+    context_weight: float | None,
+    window: int | None,
+    as_json: bool,
+) -> None:
+    """Print each known word of SENTENCE with its hash in that context, in hexadecimal."""
+    wv, text = open_model(model), " ".join(sentence)
+    if whole and target is not None:
+        raise click.UsageError("--whole and --target exclude each other; choose one")
+    if whole:
+        hashes = [(text, wv.hash_sentence(text))]
+    elif target is not None:
+        hashes = [(target, wv.hash_in_context(text, target, context_weight, window))]
+    elif not (hashes := wv.hash_words(text, context_weight, window)):
+        raise click.ClickException(f"no word of {text!r} is in the vocabulary; try other words")
+    result = [
+        {"word": word, "hash": bits.tobytes().hex(), "units": list(bits.search(1))}
+        for word, bits in hashes
+    ]
+    show(as_json, result, (f"{printable(word)}\t{bits.tobytes().hex()}" for word, bits in hashes))
+
+
+@click.command()
+@common.model_argument
+@click.argument("first")
+@click.argument("second")
+@click.option("-n", "--topn", default=5, show_default=True, help="Words to list for each unit.")
+@common.json_option
+def explain(model: str, first: str, second: str, topn: int, as_json: bool) -> None:
+    """Show the units that two words share, each by the words that excite it most."""
+    wv = open_model(model)
+    shared = wv.explain(first, second, topn)
+    lines = [
+        f"{printable(first)} and {printable(second)} share {len(shared)} of {wv.hash_length} units",
+        *(f"{unit:>5}  {printable(', '.join(words))}" for unit, words in shared),
+    ]
+    show(as_json, [unit._asdict() for unit in shared], lines)
+
+
+@click.command()
+@common.model_argument
+@common.json_option
+def info(model: str, as_json: bool) -> None:
+    """Describe a model file."""
+    from flyvec.model_file import describe
+    from flyvec.pretrained import locate
+
+    facts = describe(locate(model))
+    flat = {**facts, **facts["settings"]}
+    del flat["settings"]
+    show(as_json, facts, (printable(f"{name:<16} {value}") for name, value in flat.items()))
+
+
+@click.command()
+@common.model_argument
+@click.argument("files", metavar="FILE...", nargs=-1, required=True)
+@common.weight_option
+@click.option("--tune-on", help="WiC's training set.  [default: train.data.txt beside FILE]")
+@common.encoding_option
+@common.json_option
+def evaluate(
+    model: str,
+    files: tuple[str, ...],
+    context_weight: float | None,
+    tune_on: str | None,
+    encoding: str | None,
+    as_json: bool,
+) -> None:
+    """Score a model on word-pair, SCWS or WiC files, with coverage and a 95% interval."""
+    wv = open_model(model)
+    scores = [
+        wv.evaluate(file, context_weight=context_weight, tune_on=tune_on, encoding=encoding)
+        for file in files
+    ]
+    lines = list(map(_score_line, scores))
+    if len(scores) > 1:
+        lines.append(f"mean\t{100 * sum(score.value for score in scores) / len(scores):.1f}")
+    show(
+        as_json, [{**asdict(s), s.measure: s.value, "coverage": s.coverage} for s in scores], lines
+    )
+
+
+def _score_line(score: "Score") -> str:
+    low, high = score.interval
+    details = (
+        f"\t{name} {100 * value:.1f}" if name == "static" else f"\t{name} {value:.3g}"
+        for name, value in score.details.items()
+    )
+    return (
+        f"{printable(score.file)}\t{score.measure.capitalize()} {100 * score.value:.1f} "
+        f"({100 * low:.1f} to {100 * high:.1f})\t"
+        f"coverage {score.coverage:.1%} ({score.covered} of {score.pairs}){''.join(details)}"
+    )
+
+
+COMMANDS = (similar, hash_, explain, info, evaluate)

@@ -1,0 +1,1 @@
+"""Sources, to tokens, to a vocabulary and a spool of word ids."""

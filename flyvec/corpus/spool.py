@@ -1,0 +1,87 @@
+"""The corpus as word ids in a temporary file, so that its source is read only once."""
+
+import os
+import tempfile
+import threading
+from collections.abc import Sequence
+from contextlib import AbstractContextManager, suppress
+from typing import NamedTuple
+
+import numpy as np
+
+from flyvec.arrays import Array, Ids
+from flyvec.corpus.interning import Words
+from flyvec.storage.atomic import write_errors
+from flyvec.storage.locations import Location, as_text
+
+
+class Block(NamedTuple):
+    """Where a block's arrays lie in the file, and where its tokens lie in the corpus."""
+
+    offset: int
+    length: int
+    words: int
+    letters: int
+    position: int
+    tokens: int
+
+
+class Spool:
+    """Blocks of ids. Each block numbers its own words, so threads fill blocks independently.
+
+    A block is stored as its ids, a map from them to vocabulary rows (filled once the vocabulary
+    is known) and its words. The file has no name, so not even a kill leaves it behind.
+    """
+
+    def __init__(self, folder: Location | None = None) -> None:
+        self._folder = tempfile.gettempdir() if folder is None else as_text(folder)
+        with self._errors():
+            self._file = tempfile.TemporaryFile(dir=self._folder)  # noqa: SIM115
+        self._lock = threading.Lock()
+        self._size = 0
+        self.blocks: list[Block] = []
+        self.tokens = 0
+
+    def close(self) -> None:
+        with suppress(OSError):  # After a full disk, closing fails to flush once more.
+            self._file.close()
+
+    def append(self, ids: Ids, words: Words) -> None:
+        size, tokens = len(words.keys), int(words.counts.sum())
+        block = Block(self._size, len(ids), size, len(words.spellings), self.tokens, tokens)
+        self._size = self._write(block.offset, [ids, np.zeros(size, dtype=np.int32), *words])
+        self.blocks.append(block)
+        self.tokens += tokens
+
+    def words(self, block: Block) -> Words:
+        size = block.words
+        layout = [(np.uint8, block.letters), (np.int64, size + 1), (np.uint64, size)]
+        return Words(
+            *self._read(block.offset + 4 * (block.length + size), *layout, (np.int64, size))
+        )
+
+    def set_rows(self, block: Block, rows: Ids) -> None:
+        """Record the vocabulary row, or -1, of each of the block's words."""
+        self._write(block.offset + 4 * block.length, [rows])
+
+    def ids_and_rows(self, block: Block) -> list[Ids]:
+        return self._read(block.offset, (np.int32, block.length), (np.int32, block.words))
+
+    def _errors(self) -> AbstractContextManager[None]:
+        return write_errors(os.path.join(self._folder, "<spool>"), " with spool_dir= (--spool-dir)")
+
+    def _write(self, offset: int, arrays: Sequence[Array]) -> int:
+        with self._lock, self._errors():
+            self._file.seek(offset)
+            for array in arrays:
+                self._file.write(array.data)
+            self._file.flush()
+            return self._file.tell()
+
+    def _read(self, offset: int, *layout: tuple[type, int]) -> list[Array]:
+        arrays: list[Array] = [np.empty(length, dtype=dtype) for dtype, length in layout]
+        with self._lock, self._errors():
+            self._file.seek(offset)
+            for array in arrays:
+                self._file.readinto(array.data)
+        return arrays

@@ -1,0 +1,1 @@
+"""Scoring similarities against people's judgements, on plain words and arrays."""

@@ -1,0 +1,78 @@
+"""Reading word-pair files: two words and a score on each line."""
+
+import csv
+import re
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from flyvec.errors import FormatError
+
+_NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d+)?")
+_MOST_TITLE_ROWS = 10
+
+
+class WordPair(NamedTuple):
+    first: str
+    second: str
+    score: float
+
+
+def _cells(line: str, separator: str) -> list[str]:
+    cells = line.split() if separator == " " else next(csv.reader([line], delimiter=separator))
+    return [cell.strip() for cell in cells]
+
+
+def _pair(cells: list[str]) -> WordPair | None:
+    """The first two cells, and the first number after them. It may have a decimal comma."""
+    for cell in cells[2:]:
+        number = cell.replace("\N{MINUS SIGN}", "-")
+        if _NUMBER.fullmatch(number):
+            score = float(number.replace(",", "."))
+            return WordPair(cells[0], cells[1], score) if cells[0] and cells[1] else None
+    return None
+
+
+def _without_margin(rows: list[list[str]]) -> list[list[str]]:
+    """Drop the empty or row-numbering columns that spreadsheets and pandas put first."""
+    while True:
+        filled = [row for row in rows if sum(map(bool, row)) > 2][1:] or rows
+        if not all(len(row) > 3 and (not row[0] or row[0].isdecimal()) for row in filled):
+            return rows
+        rows = [row[1:] for row in rows]
+
+
+def read_word_pairs(
+    lines: Iterable[str], name: str, separator: str | None = None
+) -> list[WordPair]:
+    """Pairs parted by tabs, semicolons, commas, bars or spaces, after any title and header rows."""
+    numbered = [
+        (number, line.rstrip("\n"))
+        for number, line in enumerate(lines, 1)
+        if line.strip(' \t\n,;|"\N{NO-BREAK SPACE}') and not re.match(r"#([ #]|\S*$)", line)
+    ]
+    tables = []
+    for mark in [separator] if separator else "\t;|, ":
+        try:
+            rows = _without_margin([_cells(line, mark) for _, line in numbered] or [[]])
+        except csv.Error:
+            continue
+        tables.append((rows, [_pair(row) for row in rows]))
+    rows, pairs = max(tables, key=lambda table: sum(map(bool, table[1])), default=([], []))
+    start = next((place for place, pair in enumerate(pairs) if pair), None)
+    if start is None or start > _MOST_TITLE_ROWS:
+        raise FormatError(
+            f"{name} is not a word-pair file; write word TAB word TAB score on each line"
+        )
+    if start + 1 < len(pairs) and len(_filled(rows[start])) > len(_filled(rows[start + 1])) + 1:
+        start += 1  # A title that happens to hold a number.
+    for (number, line), pair in zip(numbered[start:], pairs[start:], strict=True):
+        if pair is None:
+            raise FormatError(
+                f"{name}, line {number}: {line[:80]!r} is not two words and a score; "
+                "correct or remove the line"
+            )
+    return [pair for pair in pairs[start:] if pair]
+
+
+def _filled(cells: list[str]) -> list[str]:
+    return [cell for cell in cells if cell]

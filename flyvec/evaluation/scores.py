@@ -1,0 +1,118 @@
+"""Scoring any model of word similarity on a benchmark file, over the pairs that it covers."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Protocol
+
+import numpy as np
+
+from flyvec.arrays import Array
+from flyvec.errors import QueryError
+from flyvec.evaluation.context_files import SCWS_LINE, WIC_LINE, ContextPair, read_scws, read_wic
+from flyvec.evaluation.pair_files import WordPair, read_word_pairs
+from flyvec.evaluation.statistics import bootstrap, spearman
+from flyvec.storage.locations import Location, as_text, shown
+from flyvec.storage.text import read_lines
+
+#: The context weights among which WiC's training set chooses.
+WIC_WEIGHTS = (0.25, 0.5, 1.0, 1.5, 2.0, 3.0, 5.0)
+
+
+class Judge(Protocol):
+    """A model, as scoring sees it. A pair that it does not cover gets NaN."""
+
+    def similarities(self, pairs: Sequence[WordPair]) -> Array: ...
+
+    def in_context(self, pairs: Sequence[ContextPair], weight: float | None) -> Array: ...
+
+
+@dataclass(frozen=True)
+class Score:
+    """`value`, from 0 to 1, with its 95% bootstrap `interval`, on `covered` of `pairs`."""
+
+    file: str
+    measure: str
+    value: float
+    interval: tuple[float, float]
+    covered: int
+    pairs: int
+    #: For SCWS the score without context. For WiC the weight and the threshold.
+    details: dict[str, float] = field(default_factory=dict)
+
+    @property
+    def coverage(self) -> float:
+        return self.covered / self.pairs
+
+
+def evaluate(
+    judge: Judge,
+    file: Location,
+    context_weight: float | None = None,
+    tune_on: Location | None = None,
+    encoding: str | None = None,
+) -> Score:
+    """Score a word-pair, SCWS or WiC file, whichever its content shows it to be."""
+    location = as_text(file)
+    name, lines = shown(location), list(read_lines(location, encoding))
+    if any(map(WIC_LINE.match, lines[:20])):
+        return _score_wic(judge, read_wic(lines, location), location, context_weight, tune_on)
+    if any(map(SCWS_LINE.match, lines[:20])):
+        contexts = read_scws(lines, name)
+        found, gold = covered(judge.in_context(contexts, context_weight), contexts, name)
+        details = {"static": spearman(*covered(judge.in_context(contexts, 0), contexts, name))}
+        size = len(contexts)
+    else:
+        pairs = read_word_pairs(lines, name)
+        (found, gold), details, size = (
+            covered(judge.similarities(pairs), pairs, name),
+            {},
+            len(pairs),
+        )
+    if np.isnan(value := spearman(found, gold)):
+        raise QueryError(f"the covered pairs of {name} all tie, so they have no order; add pairs")
+    return Score(
+        name, "spearman", value, bootstrap(spearman, found, gold), len(gold), size, details
+    )
+
+
+def covered(
+    found: Array, pairs: Sequence[WordPair | ContextPair], name: str
+) -> tuple[Array, Array]:
+    """The model's and the people's scores, for the pairs that the model covers."""
+    known = ~np.isnan(found)
+    if known.sum() < 2:
+        raise QueryError(
+            f"the model knows both words of {known.sum()} of the {len(pairs)} pairs in {name}, too "
+            "few to score; check the file's language and columns, or train on more text"
+        )
+    return found[known], np.array([pair.score for pair in pairs])[known]
+
+
+def _score_wic(
+    judge: Judge,
+    pairs: list[ContextPair],
+    location: str,
+    context_weight: float | None,
+    tune_on: Location | None,
+) -> Score:
+    beside = os.path.join(os.path.dirname(location), "train.data.txt")
+    if tune_on is None and not os.path.exists(beside):
+        raise QueryError(
+            f"{shown(location)} is a WiC file, whose threshold is chosen on a training set; "
+            "put train.data.txt beside it, or name one with tune_on= (--tune-on)"
+        )
+    source = beside if tune_on is None else as_text(tune_on)
+    training = read_wic(list(read_lines(source)), source)
+    trials = []
+    for weight in WIC_WEIGHTS if context_weight is None else [context_weight]:
+        found, gold = covered(judge.in_context(training, weight), training, shown(source))
+        trials += [(np.mean((found >= cut) == gold), weight, cut) for cut in np.unique(found)]
+    _, weight, threshold = max(trials)
+    found, gold = covered(judge.in_context(pairs, weight), pairs, shown(location))
+    right = (found >= threshold) == gold
+    details = {"context_weight": weight, "threshold": float(threshold)}
+    interval = bootstrap(np.mean, right)
+    return Score(
+        shown(location), "accuracy", float(right.mean()), interval, len(gold), len(pairs), details
+    )

@@ -1,0 +1,1 @@
+"""Hashing dense vectors: k-means, the frame of units, and the choice of bits."""

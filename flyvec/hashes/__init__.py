@@ -1,0 +1,1 @@
+"""Winner-take-all, packed bits and search. Nothing here knows of words."""

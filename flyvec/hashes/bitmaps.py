@@ -1,0 +1,189 @@
+"""Exact search through an inverted index of one bitmap a unit.
+
+A query reads only its own units' bitmaps, and adds them with carry-save adders into bit-sliced
+counters: plane p holds bit p of 256 rows' scores. One bit-sliced comparison with the worst of
+the best rows so far then passes over all 256, nearly always.
+"""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from flyvec.arrays import Codes, Ints
+from flyvec.hashes.lanes import WIDTH, any_set, filled, load, store
+from flyvec.jit import inline, kernel, trailing_zeros
+
+Bitmaps = NDArray[np.uint64]
+
+# A tile holds every unit's bitmap for 2,048 rows, so a batch of queries finds it in the cache.
+_TILE_LANES = 32
+_TILE_ROWS = 64 * _TILE_LANES
+_GROUP = 16  # The bitmaps that one tree of adders takes.
+_LOW_PLANES = 4  # The planes that this tree keeps in registers.
+_ROW_MASK = (1 << 32) - 1
+_NO_RESULT = -(1 << 62)
+
+
+def build_bitmaps(codes: Codes, units: int) -> Bitmaps:
+    """Transpose `codes` into tiles. An extra, empty bitmap pads queries to whole groups."""
+    shape = (-(-len(codes) // _TILE_ROWS), units + 1, _TILE_LANES)
+    memory = np.zeros(shape[0] * shape[1] * shape[2] + 8, dtype=np.uint64)
+    start = -memory.ctypes.data % 64 // 8  # On a cache line, so that no load spans two.
+    bitmaps = memory[start : start + len(memory) - 8].reshape(shape)
+    _transpose(codes, units, bitmaps)
+    return bitmaps
+
+
+def best_rows(
+    bitmaps: Bitmaps, weights: NDArray[np.int16], rows: int, count: int
+) -> tuple[Ints, Ints]:
+    """For each row of unit `weights`, the best `count` of the first `rows`, and their scores."""
+    best = np.full((len(weights), count), _NO_RESULT, dtype=np.int64)
+    _search(bitmaps, weights, rows, best)
+    best.sort(axis=1)
+    best = best[:, ::-1]
+    return ~best & _ROW_MASK, best >> 32
+
+
+@kernel
+def _transpose(codes: Codes, units: int, bitmaps: Bitmaps) -> None:
+    for row in range(codes.shape[0]):
+        tile, lane, bit = row // _TILE_ROWS, row % _TILE_ROWS // 64, np.uint64(1 << row % 64)
+        for byte in range(codes.shape[1]):
+            left = np.int64(codes[row, byte])
+            while left:
+                unit = 8 * byte + 7 - trailing_zeros(left)
+                if unit < units:
+                    bitmaps[tile, unit, lane] |= bit
+                left &= left - 1
+
+
+@kernel
+def _list_terms(weights: NDArray[np.int16], sign: int, terms: Ints, length: int) -> int:
+    """Append each unit's place in a tile, as often as its weight of this `sign` says."""
+    for unit in range(len(weights)):
+        for _ in range(sign * weights[unit]):
+            terms[length] = unit * _TILE_LANES
+            length += 1
+    while length % _GROUP:
+        terms[length] = len(weights) * _TILE_LANES
+        length += 1
+    return length
+
+
+@inline
+def _add(first: Any, second: Any, third: Any) -> tuple[Any, Any]:
+    """The carry and the sum of three bits, 256 times over."""
+    odd = first ^ second
+    return (first & second) | (odd & third), odd ^ third
+
+
+@inline
+def _add_four(
+    bitmaps: Bitmaps, at: int, terms: Ints, term: Any, ones: Any, twos: Any
+) -> tuple[Any, Any, Any]:
+    one = np.uint64(1)
+    left, ones = _add(load(bitmaps, at + terms[term]), load(bitmaps, at + terms[term + one]), ones)
+    term += one + one
+    right, ones = _add(load(bitmaps, at + terms[term]), load(bitmaps, at + terms[term + one]), ones)
+    carry, twos = _add(left, right, twos)
+    return carry, ones, twos
+
+
+@inline
+def _add_bitmaps(
+    bitmaps: Bitmaps, at: int, terms: Ints, start: int, stop: int, planes: Bitmaps, depth: int
+) -> None:
+    """Add the bitmaps `terms[start:stop]` into the counters in `planes`."""
+    ones, twos = load(planes, 0), load(planes, WIDTH)
+    fours, eights = load(planes, 2 * WIDTH), load(planes, 3 * WIDTH)
+    for term in range(start, stop, _GROUP):
+        left, ones, twos = _add_four(bitmaps, at, terms, np.uint64(term), ones, twos)
+        right, ones, twos = _add_four(bitmaps, at, terms, np.uint64(term + 4), ones, twos)
+        first, fours = _add(left, right, fours)
+        left, ones, twos = _add_four(bitmaps, at, terms, np.uint64(term + 8), ones, twos)
+        right, ones, twos = _add_four(bitmaps, at, terms, np.uint64(term + 12), ones, twos)
+        second, fours = _add(left, right, fours)
+        carry, eights = _add(first, second, eights)
+        for plane in range(_LOW_PLANES, depth):
+            bits = load(planes, plane * WIDTH)
+            store(planes, plane * WIDTH, bits ^ carry)
+            carry = bits & carry
+    store(planes, 0, ones)
+    store(planes, WIDTH, twos)
+    store(planes, 2 * WIDTH, fours)
+    store(planes, 3 * WIDTH, eights)
+
+
+@inline
+def _exceeding(planes: Bitmaps, depth: int, level: int) -> Any:
+    """Which counters are above `level`."""
+    above = filled(level < 0)
+    for plane in range(depth if level >= 0 else 0):
+        bits = load(planes, plane * WIDTH)
+        above = bits & above if level >> plane & 1 else bits | above
+    return above
+
+
+@kernel
+def _collect(planes: Bitmaps, depth: int, bias: int, first: int, rows: int, heap: Ints) -> None:
+    """Offer to a min-heap the rows that the plane after the last marks."""
+    for lane in range(WIDTH):
+        marked = planes[depth * WIDTH + lane]
+        while marked:
+            bit = trailing_zeros(marked)
+            marked &= marked - np.uint64(1)
+            row, score = first + 64 * lane + bit, 0
+            for plane in range(depth):
+                score |= (np.int64(planes[plane * WIDTH + lane]) >> bit & 1) << plane
+            result = (score - bias) << 32 | (_ROW_MASK - row)  # The earlier row wins a tie.
+            if row >= rows or result < heap[0]:
+                continue
+            place = 0
+            while 2 * place + 1 < len(heap):
+                child = 2 * place + 1
+                if child + 1 < len(heap) and heap[child + 1] < heap[child]:
+                    child += 1
+                if heap[child] >= result:
+                    break
+                heap[place] = heap[child]
+                place = child
+            heap[place] = result
+
+
+@kernel
+def _search(bitmaps: Bitmaps, weights: NDArray[np.int16], rows: int, best: Ints) -> None:
+    queries = len(weights)
+    room = 2 * _GROUP * queries
+    for query in range(queries):
+        for unit in range(weights.shape[1]):
+            room += abs(weights[query, unit])
+    terms = np.empty(room, dtype=np.int64)
+    bounds = np.zeros(2 * queries + 1, dtype=np.int64)
+    for part in range(2 * queries):  # Each query's negative terms, and then its positive ones.
+        bounds[part + 1] = _list_terms(weights[part // 2], 2 * (part % 2) - 1, terms, bounds[part])
+    planes = np.empty(64 * WIDTH, dtype=np.uint64)
+    for tile in range(-(-rows // _TILE_ROWS)):
+        for query in range(queries):
+            start, middle, stop = bounds[2 * query], bounds[2 * query + 1], bounds[2 * query + 2]
+            # Flipping the planes of the negative terms' sum turns it into `bias` less that sum.
+            flipped, depth = 0, _LOW_PLANES
+            while 1 << flipped <= middle - start:
+                flipped += 1
+            bias = (1 << flipped) - 1
+            while 1 << depth <= bias + stop - middle:
+                depth += 1
+            for lane in range(0, _TILE_LANES, WIDTH):
+                at = tile * bitmaps.shape[1] * _TILE_LANES + lane
+                for plane in range(depth):
+                    store(planes, plane * WIDTH, filled(False))
+                if flipped:
+                    _add_bitmaps(bitmaps, at, terms, start, middle, planes, depth)
+                    for plane in range(flipped):
+                        store(planes, plane * WIDTH, load(planes, plane * WIDTH) ^ filled(True))
+                _add_bitmaps(bitmaps, at, terms, middle, stop, planes, depth)
+                above = _exceeding(planes, depth, (best[query, 0] >> 32) + bias)
+                if any_set(above):
+                    store(planes, depth * WIDTH, above)
+                    _collect(planes, depth, bias, tile * _TILE_ROWS + 64 * lane, rows, best[query])

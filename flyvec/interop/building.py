@@ -1,0 +1,83 @@
+"""Making a model from words with hashes, or with dense vectors."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+
+from flyvec.arrays import Array, Floats, row_blocks, unit_length
+from flyvec.checks import checked_shape, whole_number
+from flyvec.errors import FormatError
+from flyvec.hashes.bits import pack
+from flyvec.interop.words import first_of_each
+from flyvec.model import Model
+
+_SAMPLE = 20_000
+_FEWEST_TO_CENTRE = 1000
+
+
+def _distinct(words: Iterable[str], matrix: Any) -> tuple[list[str], Array]:
+    words, matrix = list(words), np.asarray(matrix)
+    if matrix.ndim != 2 or len(matrix) != len(words) or not words or matrix.shape[1] < 2:
+        raise FormatError(
+            f"{len(words)} words came with a matrix of shape {matrix.shape}; "
+            "give one row of at least two numbers for each word"
+        )
+    if matrix.dtype.kind not in "biuf":
+        raise FormatError(f"the matrix holds {matrix.dtype}; give numbers")
+    rows = first_of_each(words)
+    return [str(words[row]) for row in rows], matrix if len(rows) == len(words) else matrix[rows]
+
+
+def is_binary(matrix: Array) -> bool:
+    blocks = (matrix[rows] for rows in row_blocks(len(matrix), 4096))
+    return all(((block == 0) | (block == 1)).all() for block in blocks)
+
+
+def from_hashes(words: Iterable[str], bits: Any) -> Model:
+    """A model of hashes alone. Its hash length is the most units that any word has."""
+    words, bits = _distinct(words, bits)
+    units, hash_length = bits.shape[1], int(np.count_nonzero(bits, axis=1).max())
+    if not is_binary(bits) or not 0 < hash_length < units:
+        raise FormatError(
+            "these are not hashes, which are rows of 0s and 1s that have both; "
+            "unpack packed bits, or use from_vectors for dense vectors"
+        )
+    return Model(words, None, pack(bits != 0), units, hash_length, settings={"imported": "hashes"})
+
+
+def from_vectors(
+    words: Iterable[str], vectors: Any, units: int, hash_length: int | None, seed: int
+) -> Model:
+    """Hash dense vectors, in the way that the vote rule hashes its own."""
+    from flyvec.encoding import encode
+    from flyvec.threads import Pool
+
+    units, hash_length = checked_shape(units, hash_length)
+    rng = np.random.default_rng(whole_number("seed", seed, 0))
+    words, vectors = _distinct(words, vectors)
+    if not (finite := np.isfinite(vectors).all(axis=1)).all():
+        word = words[int(finite.argmin())]
+        raise FormatError(f"the vector of {word!r} holds NaN or infinity; remove or correct it")
+    with Pool() as pool:
+        prepared = _prepared(vectors, max(units // 4, 2), rng)
+        factors = encode(prepared, None, units, hash_length, rng, pool)
+    settings = {"imported": "vectors", "seed": seed}
+    return Model(words, None, factors.codes, units, hash_length, factors, settings=settings)
+
+
+def _prepared(vectors: Array, rank: int, rng: np.random.Generator) -> Floats:
+    """Centred, on at most `rank` principal axes, and of unit length.
+
+    What all words share would cost bits and tell nothing, and so would the weakest axes.
+    """
+    sample = unit_length(vectors[:_SAMPLE])
+    # The mean of a few words is no mere offset: without it, alike words would turn apart.
+    mean = sample.mean(axis=0) * min(len(sample) / _FEWEST_TO_CENTRE, 1)
+    axes = np.linalg.eigh((sample - mean).T @ (sample - mean))[1][:, ::-1][:, :rank].copy()
+    prepared = np.empty((len(vectors), axes.shape[1]), dtype=np.float32)
+    for rows in row_blocks(len(vectors), 4096):
+        prepared[rows] = unit_length((unit_length(vectors[rows]) - mean) @ axes)
+    blank = ~(vectors.any(axis=1) & prepared.any(axis=1))  # These must not all share one hash.
+    prepared[blank] = unit_length(rng.standard_normal((int(blank.sum()), axes.shape[1])))
+    return prepared

@@ -1,0 +1,1 @@
+"""From a spool to synapses, by the vote rule or the published one."""

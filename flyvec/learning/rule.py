@@ -1,0 +1,82 @@
+"""What a learning rule is, and what it is given."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Protocol, Self
+
+import numpy as np
+
+from flyvec.arrays import Array, Codes, Ints
+from flyvec.corpus.reading import SpooledCorpus
+from flyvec.corpus.thinning import Thinning, default_sample
+from flyvec.learning.cluster import ClusterCorpus
+from flyvec.learning.settings import Settings
+from flyvec.progress import Report, Stage
+from flyvec.synapses import Synapses
+from flyvec.threads import Pool
+
+
+@dataclass(frozen=True, eq=False)
+class Job:
+    """One call of `train`."""
+
+    settings: Settings
+    corpus: SpooledCorpus | ClusterCorpus
+    words: list[str]
+    counts: Ints
+    #: How many calls came before this one. It goes into every seed.
+    number: int
+    pool: Pool
+    report: Report
+
+    @cached_property
+    def sample(self) -> float:
+        return default_sample(self.counts) if self.settings.sample is None else self.settings.sample
+
+    def rng(self, *purpose: int) -> np.random.Generator:
+        return np.random.default_rng([self.settings.seed, self.number, *purpose, len(purpose)])
+
+    def thinning(self, *purpose: int) -> Thinning:
+        return Thinning.of(self.counts, self.sample, self.settings.seed, self.number, *purpose)
+
+    def stage(self, name: str) -> Stage:
+        return Stage(self.report, name, self.corpus.summary.tokens, "tokens")
+
+
+class Section(Protocol):
+    """Gives a stored array, if it has this type and shape (None: any length)."""
+
+    def __call__(self, name: str, dtype: type, *shape: int | None) -> Array: ...
+
+
+class Rule(ABC):
+    """What a rule has learned. A job runs its `rounds` of preparation, and then its epochs."""
+
+    rounds = 0
+
+    @staticmethod
+    @abstractmethod
+    def memory(words: int, settings: Settings) -> int:
+        """About how many bytes training takes."""
+
+    @abstractmethod
+    def begin(self, job: Job, earlier: Self | None, rows: Array) -> None:
+        """Start afresh, or from `earlier`, which stays as it is; its words are now at `rows`."""
+
+    def prepare(self, job: Job, number: int) -> None:
+        raise NotImplementedError
+
+    @abstractmethod
+    def epoch(self, job: Job, number: int) -> None: ...
+
+    @abstractmethod
+    def finish(self, job: Job) -> tuple[Codes, Synapses]:
+        """The hashes and weights as they stand."""
+
+    @abstractmethod
+    def arrays(self) -> dict[str, Array]:
+        """What `restore` needs."""
+
+    @abstractmethod
+    def restore(self, section: Section, words: int, units: int) -> None: ...

@@ -1,0 +1,51 @@
+"""The settings that decide what a model learns. They are checked here, and stored with it."""
+
+from dataclasses import dataclass, fields
+from typing import Any
+
+from flyvec.checks import checked_shape, one_of, real_number, whole_number
+from flyvec.errors import SettingsError
+
+#: By rule.
+DEFAULT_EPOCHS = {"vote": 2, "paper": 3}
+
+
+@dataclass(frozen=True)
+class Settings:
+    units: int
+    hash_length: int
+    window: int
+    min_count: int
+    max_final_vocab: int | None
+    max_vocab_size: int
+    sample: float | None
+    epochs: int
+    rule: str
+    rank: int
+    subwords: bool
+    seed: int
+
+    @classmethod
+    def of(cls, source: object, epochs: int | None = None) -> "Settings":
+        """Check the attributes of `source` that have the names of settings. `epochs` overrides."""
+        given: dict[str, Any] = {field.name: getattr(source, field.name) for field in fields(cls)}
+        units, hash_length = checked_shape(given["units"], given["hash_length"])
+        rule = one_of("rule", given["rule"], DEFAULT_EPOCHS)
+        most, sample = given["max_final_vocab"], given["sample"]
+        epochs = given["epochs"] if epochs is None else epochs
+        if given["subwords"] not in (True, False):
+            raise SettingsError(f"subwords is {given['subwords']!r}; pass True or False")
+        return cls(
+            units=units,
+            hash_length=hash_length,
+            window=whole_number("window", given["window"], most=1000),
+            min_count=max(whole_number("min_count", given["min_count"], 0, 2**62), 1),
+            max_final_vocab=None if most is None else whole_number("max_final_vocab", most, 2),
+            max_vocab_size=whole_number("max_vocab_size", given["max_vocab_size"], 4, 2**29),
+            sample=None if sample is None else real_number("sample", sample),
+            epochs=DEFAULT_EPOCHS[rule] if epochs is None else whole_number("epochs", epochs),
+            rule=rule,
+            rank=whole_number("rank", given["rank"], 2, 1024),
+            subwords=bool(given["subwords"]),
+            seed=whole_number("seed", given["seed"], 0),
+        )

@@ -1,0 +1,144 @@
+"""Running one job: the vocabulary, the rule's rounds and epochs, and the model that results."""
+
+import logging
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass
+
+import numpy as np
+
+from flyvec.corpus.reading import SpooledCorpus, Summary
+from flyvec.corpus.tally import Census, Tally
+from flyvec.errors import CorpusError, SettingsError
+from flyvec.learning.checkpoint import Checkpoint
+from flyvec.learning.cluster import ClusterCorpus
+from flyvec.learning.rule import Job
+from flyvec.learning.settings import Settings
+from flyvec.learning.state import RULES, State
+from flyvec.machine import require_memory
+from flyvec.model import Model
+from flyvec.progress import Report
+from flyvec.storage.strings import unpack_strings
+from flyvec.threads import Pool
+
+logger = logging.getLogger(__name__)
+
+_LETTERS_ARE_SUSPECT_FROM = 1000
+
+
+@dataclass(frozen=True, eq=False)
+class Trained:
+    """A model, and the state to train it further from."""
+
+    model: Model
+    state: State
+
+
+def check_job(earlier: Trained | None, settings: Settings, workers: int, on_cluster: bool) -> None:
+    """Refuse, before any text is read, settings that cannot work."""
+    _check_memory(0, settings, workers)
+    if on_cluster and settings.rule == "paper":
+        raise SettingsError(
+            "the published rule learns batch after batch, so a cluster cannot share the work; "
+            "use rule='vote', or leave client= out"
+        )
+    for name in ("rule", "units") if settings.rule == "paper" else ("rule",):
+        if earlier and (before := earlier.model.settings[name]) != getattr(settings, name):
+            raise SettingsError(
+                f"this model was trained with {name}={before!r}, which cannot change; "
+                "set it back, or start a new model"
+            )
+
+
+def _check_memory(words: int, settings: Settings, workers: int) -> None:
+    scratch = settings.units * (48 * settings.rank + 16_384 * workers)
+    require_memory(
+        RULES[settings.rule].memory(words, settings) + scratch,
+        f"training {words:,} words with {settings.units:,} units",
+        "lower units, raise min_count or set max_final_vocab",
+    )
+
+
+def _require_tokens(summary: Summary) -> None:
+    if not summary.tokens:
+        raise CorpusError(
+            "the corpus is empty: it holds no words; check the source, and note that a "
+            "generator or standard input can be read only once"
+        )
+
+
+def take_census(census: Census, summary: Summary, settings: Settings) -> Census:
+    """The vocabulary and the other tokens, once the corpus of `summary` is counted in."""
+    _require_tokens(summary)
+    words = summary.words
+    if summary.tokens >= _LETTERS_ARE_SUSPECT_FROM and np.diff(words.ends).max() == 2:
+        logger.warning("every token is a single letter; unless that is meant, split into words")
+    census = census.grown(
+        words, settings.min_count, settings.max_final_vocab, settings.max_vocab_size
+    )
+    logger.info("the vocabulary has %d words", len(census.vocabulary.keys))
+    return census
+
+
+class Training:
+    """One job. It leaves `earlier` as it is, so a failure loses nothing."""
+
+    def __init__(
+        self,
+        corpus: SpooledCorpus | ClusterCorpus,
+        census: Census,
+        earlier: Trained | None,
+        settings: Settings,
+        pool: Pool,
+        report: Report,
+    ) -> None:
+        vocabulary = census.vocabulary
+        _check_memory(len(vocabulary.keys), settings, pool.workers)
+        _require_tokens(corpus.summary)
+        table, seen = Tally(vocabulary), corpus.summary.words
+        #: How many tokens of the corpus are in the vocabulary.
+        self.known_tokens = int(seen.counts[table.find(seen) >= 0].sum())
+        if not self.known_tokens:
+            raise CorpusError(
+                "no word of this corpus is in the vocabulary or frequent enough to join it, so "
+                "nothing would be learned; check the text and its tokenizer, or lower min_count"
+            )
+        corpus.use_vocabulary(vocabulary, pool)
+        words, number = unpack_strings(vocabulary.spellings), earlier.state.jobs if earlier else 0
+        self._job = Job(settings, corpus, words, vocabulary.counts, number, pool, report)
+        self._census, self._earlier = census, earlier
+        self._tokenizer = (earlier and earlier.model.tokenizer) or corpus.tokenizer
+        self._rule = RULES[settings.rule]()
+        if earlier is None:
+            self._rule.begin(self._job, None, np.arange(0))
+        else:
+            rows = table.find(earlier.state.census.vocabulary)
+            self._rule.begin(self._job, earlier.state.rule, rows)
+
+    def steps(self, checkpoint: Checkpoint | None) -> Iterator[str]:
+        """Run the steps that `checkpoint` lacks. Yield the name of each event for callbacks."""
+        job, rule = self._job, self._rule
+        origin = self._earlier.model.fingerprint if checkpoint and self._earlier else None
+        done = checkpoint.resume(job, rule, origin) if checkpoint else 0
+        for step in range(done, rule.rounds + job.settings.epochs):
+            if (epoch := step - rule.rounds) < 0:
+                rule.prepare(job, step)
+                logger.info("finished round %d of %d", step + 1, rule.rounds)
+            else:
+                yield "on_epoch_begin"
+                rule.epoch(job, epoch)
+                logger.info("finished epoch %d of %d", epoch + 1, job.settings.epochs)
+            if checkpoint:
+                checkpoint.save(rule, step + 1)
+            if epoch >= 0:
+                yield "on_epoch_end"
+
+    def result(self) -> Trained:
+        """The model as it stands, after at least one epoch."""
+        job, settings, summary = self._job, self._job.settings, self._job.corpus.summary
+        codes, synapses = self._rule.finish(job)
+        shape = settings.units, settings.hash_length
+        model = Model(
+            job.words, job.counts, codes, *shape, synapses, self._tokenizer, asdict(settings)
+        )
+        state = State(self._census, self._rule, job.number + 1, summary.sentences, summary.tokens)
+        return Trained(model, state)

@@ -1,0 +1,1 @@
+"""The parts of `KeyedHashes`, each a class that extends the one before it."""

@@ -1,0 +1,155 @@
+"""The words most similar to a query."""
+
+from collections.abc import Iterable, Sequence
+from numbers import Real
+from typing import Any, overload
+
+import numpy as np
+from bitarray import bitarray
+
+from flyvec.arrays import Array, Floats, Ints, unit_length
+from flyvec.checks import real_number, whole_number
+from flyvec.errors import QueryError
+from flyvec.hashes.bits import unpack
+from flyvec.hashes.search import Searcher, whole_weights
+from flyvec.model import Model
+from flyvec.queries.lookup import WORD_TYPES, Key, Lookup
+
+Keys = Key | Iterable[Key | tuple[Key, float]] | None
+Neighbours = list[tuple[str, float]]
+
+_FEWEST_RERANKED = 200
+
+
+class NeighbourSearch(Lookup):
+    """Exact search by overlap."""
+
+    def __init__(self, model: Model) -> None:
+        super().__init__(model)
+        self.searcher = Searcher(model.codes, model.units)
+
+    @overload
+    def most_similar(
+        self,
+        positive: Keys = None,
+        negative: Keys = None,
+        topn: int = 10,
+        *,
+        restrict_vocab: int | None = None,
+        rerank: bool = False,
+    ) -> Neighbours: ...
+
+    @overload
+    def most_similar(
+        self,
+        positive: Keys = None,
+        negative: Keys = None,
+        *,
+        topn: None,
+        restrict_vocab: int | None = None,
+    ) -> Floats: ...
+
+    def most_similar(
+        self,
+        positive: Keys = None,
+        negative: Keys = None,
+        topn: int | None = 10,
+        *,
+        restrict_vocab: int | None = None,
+        rerank: bool = False,
+    ) -> Neighbours | Floats:
+        """The `topn` words that overlap most with `positive` and least with `negative`.
+
+        Keys are words, hashes or `(key, weight)` pairs; the words among them are left out of the
+        answer. Ties go to the more frequent word. `restrict_vocab` searches only so many of the
+        most frequent words, and `topn=None` gives every word's similarity. `rerank` orders the
+        best candidates by the cosine of their dense vectors, and gives that.
+
+        >>> wv.most_similar(["king", "woman"], ["man"], topn=3)  # doctest: +SKIP
+        """
+        terms = [*_weighted(positive, 1), *_weighted(negative, -1)]
+        weights, scale = self._query(terms)
+        rows = self._searched_rows(restrict_vocab)
+        if topn is None:
+            return (self.searcher.scores(weights, rows) / scale).astype(np.float32)
+        topn = whole_number("topn", topn, 0, error=QueryError)
+        own = {self.get_index(key) for key, _ in terms if isinstance(key, WORD_TYPES)}
+        count = max(10 * topn, _FEWEST_RERANKED) if rerank else topn
+        (best,), (scores,) = self.searcher.search(weights[None], count + len(own), rows)
+        if rerank:
+            best, scores = self._reranked(best, terms)
+            scale = 1.0
+        words = self.index_to_key
+        found = zip(best.tolist(), scores.tolist(), strict=True)
+        return [(words[row], score / scale) for row, score in found if row not in own][:topn]
+
+    def most_similar_batch(
+        self,
+        words: Iterable[Key],
+        topn: int = 10,
+        *,
+        restrict_vocab: int | None = None,
+        workers: int | None = None,
+    ) -> list[Neighbours]:
+        """`most_similar` for each of many words or hashes, on `workers` threads (default: all)."""
+        if isinstance(words, str | bitarray):
+            raise QueryError("most_similar_batch takes a list of words; for one, use most_similar")
+        keys = list(words)
+        topn = whole_number("topn", topn, 0, error=QueryError)
+        own = np.array([self.get_index(k) if isinstance(k, WORD_TYPES) else -1 for k in keys], int)
+        weights: Array = unpack(self.model.codes[own], self.units).astype(np.int16)
+        for place in np.flatnonzero(own < 0):
+            weights[place] = self._bits(keys[place])
+        rows = self._searched_rows(restrict_vocab)
+        best, scores = self.searcher.search(weights, topn + 1, rows, workers)
+        names, similarities = self.index_to_key, (scores / self.hash_length).tolist()
+        return [
+            [(names[row], score) for row, score in zip(*found, strict=True) if row != skip][:topn]
+            for skip, *found in zip(own.tolist(), best.tolist(), similarities, strict=True)
+        ]
+
+    def _searched_rows(self, restrict_vocab: int | None) -> int:
+        if restrict_vocab is None:
+            return len(self)
+        return whole_number("restrict_vocab", restrict_vocab, error=QueryError)
+
+    def _query(self, terms: Sequence[tuple[Key, float]]) -> tuple[Array, float]:
+        """The weight of each unit, and the score that counts as a similarity of 1."""
+        if not terms:
+            raise QueryError("most_similar has no key to start from; pass a word or a hash")
+        if len(terms) == 1 and terms[0][1] == 1 and isinstance(terms[0][0], str | bitarray):
+            return self._weights(terms[0][0]).astype(np.int16), self.hash_length
+        total, mass = np.zeros(self.units), 0.0
+        for key, weight in terms:
+            weights = self._weights(key)
+            total += weight * weights.astype(np.float64)
+            size = self.hash_length if weights.dtype == np.uint8 else weights.clip(min=0).sum()
+            mass += max(weight, 0) * float(size)
+        return whole_weights(total), mass or self.hash_length
+
+    def _reranked(self, rows: Ints, terms: Sequence[tuple[Key, float]]) -> tuple[Ints, Floats]:
+        synapses = self._synapses("rerank")
+        vectors = [
+            self.get_dense(key)
+            if isinstance(key, WORD_TYPES)
+            else synapses.to_dense(self._weights(key))
+            for key, _ in terms
+        ]
+        query = unit_length(np.array([weight for _, weight in terms]) @ np.array(vectors))
+        cosines = synapses.dense(rows) @ query
+        order = np.lexsort((rows, -cosines))
+        return rows[order], cosines[order]
+
+
+def _weighted(keys: Any, sign: int) -> list[tuple[Key, float]]:
+    if keys is None:
+        return []
+    is_vector = isinstance(keys, np.ndarray) and keys.ndim == 1 and keys.dtype.kind in "biuf"
+    if isinstance(keys, str | bitarray) or is_vector or not isinstance(keys, Iterable):
+        return [(keys, sign)]
+    return [
+        (key[0], sign * real_number("a key's weight", key[1], -1e9, 1e9, QueryError))
+        if isinstance(key, tuple | list) and len(key) == 2 and isinstance(key[1], Real)
+        else (key, sign)
+        for key in keys
+    ]

@@ -1,0 +1,114 @@
+"""The one way to write a file: whole, or not at all."""
+
+import os
+import secrets
+import shutil
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from typing import IO
+
+from flyvec.errors import FlyvecError, StorageError
+from flyvec.storage import cloud
+from flyvec.storage.compression import CODECS
+from flyvec.storage.locations import (
+    Location,
+    as_text,
+    is_http,
+    is_url,
+    shown,
+    storage_error,
+    suffix,
+)
+
+
+@contextmanager
+def write_atomically(location: Location) -> Iterator[IO[bytes]]:
+    """Give a stream whose bytes replace `location` only if the block ends without an error.
+
+    A name that ends in `.gz`, `.bz2`, `.xz` or `.zst` is compressed.
+    """
+    target = as_text(location)
+    with _upload(target) if is_url(target) else _replace(target) as file:
+        if suffix(target) in CODECS:
+            with CODECS[suffix(target)][1](file, "wb") as packed:
+                yield packed
+        else:
+            yield file
+
+
+def check_writable(location: Location) -> None:
+    """Raise now what a write to `location` would raise after hours of work. Changes nothing."""
+
+    class Abandon(BaseException):
+        pass
+
+    with suppress(Abandon), write_atomically(location):
+        raise Abandon
+
+
+@contextmanager
+def write_errors(path: str, how: str = "") -> Iterator[None]:
+    """Turn the system's errors about writing `path` into ours. `how` ends the remedy."""
+    try:
+        yield
+    except FlyvecError:
+        raise
+    except OSError as error:
+        ours = storage_error("write", path, error)
+        raise type(ours)(f"{ours}{how}") from None
+
+
+@contextmanager
+def _replace(path: str) -> Iterator[IO[bytes]]:
+    with write_errors(path):
+        if not os.path.basename(path) or (os.path.exists(path) and not os.path.isfile(path)):
+            with open(path, "wb") as device:  # A pipe or device stays one, and a folder fails.
+                yield device
+            return
+        real = os.path.realpath(path)
+        draft = os.path.join(os.path.dirname(real), f".flyvec-{secrets.token_hex(8)}.tmp")
+        try:
+            with _draft(draft) as file:
+                yield file
+            with suppress(OSError):
+                shutil.copymode(real, draft)
+            # Whoever has the old file mapped keeps its bytes: only the name moves.
+            os.replace(draft, real)
+        finally:
+            with suppress(OSError):
+                os.unlink(draft)
+
+
+@contextmanager
+def _draft(path: str) -> Iterator[IO[bytes]]:
+    """Write `path`. On Linux it has no name until it is whole, so a kill leaves nothing."""
+    nameless = None
+    if hasattr(os, "O_TMPFILE") and os.path.isdir("/proc/self/fd"):
+        with suppress(OSError):
+            nameless = os.open(os.path.dirname(path), os.O_TMPFILE | os.O_WRONLY, 0o666)
+    with open(path if nameless is None else nameless, "wb") as file:
+        yield file
+        file.flush()
+        os.fsync(file.fileno())
+        if nameless is not None:
+            # Passing a descriptor, unused for an absolute path, makes Python follow the link.
+            os.link(f"/proc/self/fd/{nameless}", path, src_dir_fd=nameless)
+
+
+@contextmanager
+def _upload(url: str) -> Iterator[IO[bytes]]:
+    if is_http(url):
+        raise StorageError(
+            f"cannot write {shown(url)}: HTTP addresses are read-only; "
+            "save to a path or to s3://, and upload the file"
+        )
+    with (
+        cloud.cloud_errors("write", url),
+        # Opened first, so that a bad address fails early. An error in the block aborts it.
+        cloud.open_url(url, "wb") as remote,
+        tempfile.TemporaryFile() as file,
+    ):
+        yield file
+        file.seek(0)
+        shutil.copyfileobj(file, remote)

@@ -1,0 +1,194 @@
+"""The versioned container: a JSON header and named, checksummed arrays. See formats/README.md."""
+
+import json
+import math
+import mmap as mmap_module
+import os
+import struct
+import zlib
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from flyvec.arrays import Array
+from flyvec.errors import ModelFileError
+from flyvec.storage import sniff
+from flyvec.storage.atomic import write_atomically
+from flyvec.storage.compression import MAGIC_BYTES, opener_for
+from flyvec.storage.locations import Location, as_text, is_url, shown, storage_error
+from flyvec.storage.streams import DamagedArchiveError, read_blocks
+
+VERSION = 1
+_ALIGNMENT = 64
+_PREAMBLE = struct.Struct("<12sIII")  # Magic, version, header length, header checksum.
+_DTYPES = ("|u1", "|i1", "<u2", "<i2", "<u4", "<i4", "<u8", "<i8", "<f4", "<f8")
+
+_REMEDIES = {
+    "a gensim model (a pickle)": "flyvec never unpickles: in gensim, call "
+    "wv.save_word2vec_format(path), and open that with load_word2vec_format or `flyvec import`",
+    "a pickle": "flyvec never unpickles, as that can run code: give a file that save() wrote",
+    "a web page (HTML)": "the address led to a page about the file: use the direct link",
+    "a Git LFS pointer": "run `git lfs pull` to fetch the file itself",
+}
+
+
+def damaged(name: str, problem: str) -> ModelFileError:
+    return ModelFileError(f"{name} is damaged: {problem}; copy, download or save it again")
+
+
+@dataclass(frozen=True)
+class Container:
+    """An opened file. `section` checks an array before handing it out."""
+
+    name: str
+    version: int
+    kind: str
+    meta: dict[str, Any]
+    _sections: dict[str, tuple[Array, int]]
+
+    def __contains__(self, section: str) -> bool:
+        return section in self._sections
+
+    def section(self, name: str, dtype: type, *shape: int | None) -> Array:
+        """The read-only array `name`, which must have `dtype` and `shape` (None: any length)."""
+        if name not in self._sections:
+            raise damaged(self.name, f"its section {name!r} is missing")
+        array, checksum = self._sections[name]
+        fits = len(shape) == array.ndim and all(
+            wanted in (None, found) for wanted, found in zip(shape, array.shape, strict=True)
+        )
+        if array.dtype != dtype or not fits:
+            raise damaged(self.name, f"its section {name!r} has the wrong type or shape")
+        if zlib.crc32(array.data) != checksum:
+            raise damaged(self.name, f"its section {name!r} fails its checksum")
+        return array
+
+
+def _padding(size: int) -> bytes:
+    return bytes(-size % _ALIGNMENT)
+
+
+def write_container(
+    location: Location, kind: str, meta: Mapping[str, Any], arrays: Mapping[str, Array]
+) -> None:
+    """Write `meta` and `arrays` atomically. The same content always gives the same bytes."""
+    stored = [np.ascontiguousarray(a, dtype=a.dtype.newbyteorder("<")) for a in arrays.values()]
+    sections, offset = {}, 0
+    for name, array in zip(arrays, stored, strict=True):
+        layout = {"dtype": array.dtype.str, "shape": array.shape, "offset": offset}
+        sections[name] = {**layout, "crc32": zlib.crc32(array.data)}
+        offset += array.nbytes + len(_padding(array.nbytes))
+    content = {"kind": kind, "meta": meta, "sections": sections, "data_bytes": offset}
+    header = json.dumps(content, sort_keys=True, separators=(",", ":"), allow_nan=False).encode()
+    start = _PREAMBLE.pack(sniff.MAGIC, VERSION, len(header), zlib.crc32(header)) + header
+    with write_atomically(location) as file:
+        file.write(start + _padding(len(start)))
+        for array in stored:
+            file.write(array.reshape(-1).view(np.uint8).data)
+            file.write(_padding(array.nbytes))
+
+
+def read_container(location: Location, *, mmap: bool = True) -> Container:
+    """Open a path or URL, compressed or not. A plain local file is mapped unless `mmap` is off."""
+    source = as_text(location)
+    name = shown(source)
+    try:
+        if is_url(source):
+            from flyvec.storage.downloads import cached_copy
+
+            if copy := cached_copy(source, lambda blocks: _checked(blocks, name)):
+                return _read_copy(str(copy), name, mmap)
+        return _parse(_content(source, name, mmap), name)
+    except DamagedArchiveError as error:
+        raise ModelFileError(str(error)) from None
+
+
+def _read_copy(path: str, name: str, mmap: bool) -> Container:
+    """Open a cached download, and drop it if it is damaged, so that the next try fetches anew."""
+    try:
+        container = _parse(_content(path, name, mmap), name)
+        for section, (array, _) in container._sections.items():
+            container.section(section, array.dtype.type, *array.shape)
+    except ModelFileError:
+        os.unlink(path)
+        raise
+    return container
+
+
+def _content(source: str, name: str, mmap: bool) -> memoryview:
+    if mmap and os.path.isfile(source) and os.path.getsize(source):
+        try:
+            with open(source, "rb") as file:
+                if opener_for(file.read(MAGIC_BYTES)) is None:
+                    access = mmap_module.ACCESS_READ
+                    return memoryview(mmap_module.mmap(file.fileno(), 0, access=access))
+        except OSError as error:
+            raise storage_error("read", source, error) from None
+    content = bytearray()
+    for block in _checked(read_blocks(source), name):
+        content += block
+    return memoryview(content).toreadonly()
+
+
+def _checked(blocks: Iterator[bytes], name: str) -> Iterator[bytes]:
+    """Yield `blocks`, unless the first shows that the rest is not worth reading."""
+    first = next(blocks, b"")
+    _check_start(first[: sniff.HEAD_BYTES], name)
+    yield first
+    yield from blocks
+
+
+def _check_start(head: bytes, name: str) -> None:
+    if not head:
+        raise damaged(name, "it is empty")
+    if not sniff.MAGIC.startswith(head[: len(sniff.MAGIC)]):
+        if head.startswith(sniff.MAGIC[:7]):
+            raise damaged(name, "its first bytes were altered, as by a transfer in text mode")
+        kind = sniff.describe(head)
+        remedy = _REMEDIES.get(
+            kind or "",
+            "give a file that save() or `flyvec train` wrote; "
+            "word2vec, GloVe and fastText files open with load_word2vec_format or `flyvec import`",
+        )
+        raise ModelFileError(f"{name} is {kind + ', ' if kind else ''}not a flyvec file; {remedy}")
+    if len(head) < _PREAMBLE.size:
+        raise damaged(name, "it is cut off")
+    version = _PREAMBLE.unpack_from(head)[1]
+    if version > VERSION:
+        raise ModelFileError(
+            f"{name} has format version {version}, and this flyvec reads up to {VERSION}; "
+            "upgrade flyvec to open it"
+        )
+    if version < 1:
+        raise damaged(name, "its version is 0")
+
+
+def _parse(content: memoryview, name: str) -> Container:
+    _check_start(bytes(content[: sniff.HEAD_BYTES]), name)
+    _, version, length, checksum = _PREAMBLE.unpack_from(content)
+    end = _PREAMBLE.size + length
+    if end > len(content) or zlib.crc32(content[_PREAMBLE.size : end]) != checksum:
+        raise damaged(name, "its header is cut off or fails its checksum")
+    start = end + len(_padding(end))
+    try:
+        header = json.loads(bytes(content[_PREAMBLE.size : end]))
+        if (size := start + header["data_bytes"]) != len(content):
+            cut = "it is cut off: " if len(content) < size else ""
+            raise damaged(name, f"{cut}it has {len(content):,} bytes instead of {size:,}")
+        sections = {
+            section: (_view(content[start:], **layout), layout["crc32"])
+            for section, layout in header["sections"].items()
+        }
+        return Container(name, version, str(header["kind"]), dict(header["meta"]), sections)
+    except ModelFileError:
+        raise
+    except (ValueError, TypeError, KeyError, AttributeError, OverflowError, RecursionError):
+        raise damaged(name, "its header does not describe its content") from None
+
+
+def _view(data: memoryview, dtype: str, shape: list[int], offset: int, **_: object) -> Array:
+    if dtype not in _DTYPES or offset % _ALIGNMENT or min(offset, *shape) < 0:
+        raise ValueError(dtype, shape, offset)
+    return np.frombuffer(data, dtype, math.prod(shape), offset).reshape(shape)

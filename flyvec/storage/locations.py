@@ -1,0 +1,85 @@
+"""Paths and URLs: telling them apart, and showing them without their secrets."""
+
+import errno
+import os
+import re
+from urllib.parse import unquote, urlsplit
+
+from flyvec.errors import MissingFileError, SettingsError, StorageError
+
+Location = str | os.PathLike[str]
+STDIN = "-"
+
+_URL = re.compile(r"([A-Za-z][A-Za-z0-9+.-]+://)(.*)", re.DOTALL)
+
+
+def is_url(location: str) -> bool:
+    return _URL.match(location) is not None
+
+
+def is_http(location: str) -> bool:
+    return location.lower().startswith(("http://", "https://"))
+
+
+def as_text(location: object) -> str:
+    """The location as a string: a URL, `-`, or a local path with `~` and `file://` resolved."""
+    if not isinstance(location, str | bytes | os.PathLike):
+        raise SettingsError(f"expected a path or URL, not a {type(location).__name__}; pass one")
+    text = os.fsdecode(location)
+    if text.startswith("file://"):
+        from urllib.request import url2pathname  # Slow to import, and seldom needed.
+
+        return url2pathname(urlsplit(text).path)
+    return text if is_url(text) else os.path.expanduser(text)
+
+
+def shown(location: str) -> str:
+    """The location as messages give it: a URL loses its user, password, query and fragment."""
+    url = _URL.match(location)
+    if url is None:
+        return "standard input" if location == STDIN else location
+    scheme, rest = url.groups()
+    # A password may hold "/", "?" or "#" as typed, so "user:...@" is cut before the query is.
+    rest = re.sub(r"^(?:[^/?#@:]*:(?!\d+(?:[/?#]|$))[^@]*@)?(?:[^/?#]*@)?", "", rest)
+    return scheme + re.split(r"[?#]", rest, maxsplit=1)[0]
+
+
+def without_secrets(message: str, location: str) -> str:
+    """`message`, which another library wrote about `location`, fit to be shown."""
+    url = _URL.match(location)
+    if url is None:
+        return message
+    message = message.replace(location, shown(location))
+    before, _, after = url[2].partition(shown(location)[len(url[1]) :])
+    for secret in re.split(r"[:@?&#]", f"{before}&{after}"):
+        if len(secret) > 2:
+            message = message.replace(secret, "...").replace(unquote(secret), "...")
+    return re.sub(r"\?\S+", "", message)
+
+
+def suffix(location: str) -> str:
+    """The location's last extension, in lower case."""
+    return os.path.splitext(shown(location))[1].lower()
+
+
+def beside(location: str, ending: str) -> str:
+    """The name of a companion file: `location` with `ending` for its last extension."""
+    path, mark, query = location.partition("?") if is_url(location) else (location, "", "")
+    return os.path.splitext(path)[0] + ending + mark + query
+
+
+def storage_error(action: str, path: str, error: OSError) -> StorageError:
+    """Turn the system's complaint about a local `path` into one with a remedy."""
+    folder = path if os.path.isdir(path) else os.path.dirname(os.path.abspath(path))
+    start = f"cannot {action} {path}"
+    if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+        return StorageError(
+            f"{start}: no space is left in {folder}; free some, or choose another folder"
+        )
+    if isinstance(error, FileNotFoundError | NotADirectoryError):
+        if os.path.isdir(folder):
+            return MissingFileError(f"{start}: there is no such file; check the name")
+        return MissingFileError(f"{start}: the folder {folder} does not exist; check the path")
+    if isinstance(error, IsADirectoryError):
+        return StorageError(f"{start}: it is a folder; give a file's name")
+    return StorageError(f"{start}: {error.strerror or error}; check the path and its permissions")

@@ -1,0 +1,21 @@
+"""Any strings as one array of bytes: each in UTF-8, then 0xFF, which UTF-8 never holds."""
+
+from collections.abc import Iterable
+
+import numpy as np
+
+from flyvec.arrays import Bytes
+
+TERMINATOR = 0xFF
+
+
+def pack_strings(strings: Iterable[str]) -> Bytes:
+    encoded = [string.encode("utf-8", "surrogatepass") for string in strings]
+    return np.frombuffer(b"\xff".join([*encoded, b""]), dtype=np.uint8)
+
+
+def unpack_strings(packed: Bytes) -> list[str]:
+    data = packed.tobytes()
+    if b"\n" not in data:  # Then one call can decode them all, which is five times as fast.
+        return data.replace(b"\xff", b"\n").decode("utf-8", "surrogatepass").split("\n")[:-1]
+    return [string.decode("utf-8", "surrogatepass") for string in data.split(b"\xff")[:-1]]

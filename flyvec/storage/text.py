@@ -1,0 +1,102 @@
+"""The one way to read a user's text file: decoded, without a BOM, lines ending in LF."""
+
+import codecs
+import io
+import itertools
+from collections.abc import Callable, Iterable, Iterator
+
+from flyvec.errors import FormatError, SettingsError
+from flyvec.storage import sniff
+from flyvec.storage.locations import shown
+from flyvec.storage.streams import read_blocks
+
+# UTF-32's little-endian mark starts with UTF-16's, so it comes first.
+_MARKS = (
+    (codecs.BOM_UTF32_LE, "utf-32-le"),
+    (codecs.BOM_UTF32_BE, "utf-32-be"),
+    (codecs.BOM_UTF8, "utf-8"),
+    (codecs.BOM_UTF16_LE, "utf-16-le"),
+    (codecs.BOM_UTF16_BE, "utf-16-be"),
+)
+
+
+def check_codec(encoding: str | None, errors: str) -> None:
+    """Refuse an `encoding` or an `errors` that Python does not know."""
+    try:
+        "a".encode(encoding or "utf-8")
+        codecs.lookup_error(errors)
+    except (LookupError, TypeError) as error:
+        raise SettingsError(
+            f"{error}; pass an encoding= such as 'utf-8' or 'cp1252', "
+            "and errors='strict', 'replace' or 'ignore'"
+        ) from None
+
+
+def read_text(
+    location: str,
+    encoding: str | None = None,
+    errors: str = "strict",
+    on_read: Callable[[int], None] | None = None,
+) -> Iterator[str]:
+    """Yield the text at `location` in pieces that may end anywhere. A BOM outranks `encoding`."""
+    return decode_blocks(read_blocks(location, on_read), shown(location), encoding, errors)
+
+
+def decode_blocks(
+    blocks: Iterator[bytes], name: str, encoding: str | None = None, errors: str = "strict"
+) -> Iterator[str]:
+    """`read_text`, for blocks of the file `name` that are being read already."""
+    first = next(blocks, b"")
+    mark, encoding = next(
+        (known for known in _MARKS if first.startswith(known[0])), (b"", encoding or "utf-8")
+    )
+    first = first[len(mark) :]
+    _refuse_other_than_text(first[: sniff.HEAD_BYTES], name, encoding)
+    decoder = codecs.getincrementaldecoder(encoding)(errors)
+    newlines = io.IncrementalNewlineDecoder(None, translate=True)
+    line = 1
+    for block in itertools.chain([first] if first else [], blocks, [b""]):
+        try:
+            text = newlines.decode(decoder.decode(block, final=not block), final=not block)
+        except UnicodeError as error:
+            problem = f"{error}"
+            if isinstance(error, UnicodeDecodeError):
+                before = error.object[: error.start].decode(encoding, "replace")
+                line += newlines.decode(before, final=True).count("\n")
+                problem = f"byte 0x{error.object[error.start]:02x} is not valid {encoding}"
+            raise FormatError(
+                f"{name}, line {line}: {problem}; name the file's encoding, as in "
+                "encoding='cp1252' (--encoding), or pass errors='replace' (--errors)"
+            ) from None
+        line += text.count("\n")
+        yield text
+
+
+def _refuse_other_than_text(head: bytes, name: str, encoding: str) -> None:
+    if codecs.lookup(encoding).name.startswith(("utf-16", "utf-32")):
+        head = head.decode(encoding, "ignore").encode()
+    if kind := sniff.describe(head):
+        raise FormatError(f"{name} is {kind}, not plain text; extract its text, or check the name")
+    if sniff.looks_binary(head):
+        raise FormatError(
+            f"{name} is binary data, not text; check the name, or, if it is UTF-16 without a BOM, "
+            "pass encoding='utf-16-le' (--encoding)"
+        )
+
+
+def split_lines(pieces: Iterable[str]) -> Iterator[str]:
+    """Yield the lines of text that comes in `pieces`, each with its LF if it has one."""
+    unfinished: list[str] = []
+    for piece in pieces:
+        *lines, rest = piece.split("\n")
+        for line in lines:
+            yield "".join([*unfinished, line, "\n"])
+            unfinished = []
+        unfinished.append(rest)
+    if last := "".join(unfinished):
+        yield last
+
+
+def read_lines(location: str, encoding: str | None = None, errors: str = "strict") -> Iterator[str]:
+    """Yield the lines of the text at `location`."""
+    return split_lines(read_text(location, encoding, errors))
