@@ -1,0 +1,68 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from flyvec import BioWord
+from tests.server import Server
+from tests.topics import Topics
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    max_examples=60,
+    suppress_health_check=[HealthCheck.function_scoped_fixture, HealthCheck.too_slow],
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def topics():
+    """Few words, so each is a voter of its own."""
+    return Topics(topics=4, words=30, sentences=2000)
+
+
+@pytest.fixture(scope="session")
+def many_topics():
+    """Enough words for the vote rule to run its rounds."""
+    return Topics(topics=30, words=50, sentences=12_000)
+
+
+@pytest.fixture(scope="session")
+def model(topics):
+    """Shared: do not train it further."""
+    return BioWord(topics.sentences, min_count=1)
+
+
+@pytest.fixture(scope="session")
+def wv(model):
+    return model.wv
+
+
+@pytest.fixture(scope="session")
+def paper_model(topics):
+    return BioWord(topics.sentences, rule="paper", units=64, min_count=1)
+
+
+@pytest.fixture(autouse=True)
+def _own_cache(tmp_path, monkeypatch):
+    monkeypatch.setenv("FLYVEC_CACHE", str(tmp_path / "cache"))
+
+
+@pytest.fixture
+def server(monkeypatch):
+    monkeypatch.setattr("flyvec.storage.http.RETRY_SECONDS", (0, 0, 0))
+    monkeypatch.setenv("NO_PROXY", "127.0.0.1")
+    with Server() as running:
+        yield running
+
+
+@pytest.fixture(scope="session")
+def data():
+    folder = Path(os.environ.get("FLYVEC_DATA", Path(__file__).parents[2] / "shared" / "data"))
+    if not (folder / "wikipedia").is_dir():
+        pytest.skip("the benchmark data is absent; set FLYVEC_DATA (see docs/benchmarks.md)")
+    return folder

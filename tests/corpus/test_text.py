@@ -1,0 +1,170 @@
+import codecs
+import gzip
+import io
+import json
+import random
+import sys
+import unicodedata
+
+import pytest
+
+from flyvec import BioWord, LineSentence, TextCorpus
+from flyvec.errors import CorpusError, FlyvecError, FormatError, SettingsError, StorageError
+from tests.helpers import COMPRESSORS, file_bytes, peak_megabytes, written
+
+CLEAN = "Der Bär isst café crème\nDie Möwe isst Fisch\nDer Bär mag Fisch\n" * 5
+SAVED_AS = {
+    "bom": codecs.BOM_UTF8 + CLEAN.encode(),
+    "utf-16-le": codecs.BOM_UTF16_LE + CLEAN.encode("utf-16-le"),
+    "utf-16-be": codecs.BOM_UTF16_BE + CLEAN.encode("utf-16-be"),
+    "utf-32": CLEAN.encode("utf-32"),
+    "crlf": CLEAN.replace("\n", "\r\n").encode(),
+    "cr": CLEAN.replace("\n", "\r").encode(),
+    "blank lines": ("\n" + CLEAN.replace("\n", "\n \n\n")).encode(),
+    "no last line end": CLEAN.rstrip().encode(),
+    "nfd": unicodedata.normalize("NFD", CLEAN).encode(),
+    "non-breaking spaces": CLEAN.replace(" ", "\xa0").encode(),
+    "joined files": CLEAN.replace("\n", "\n\ufeff").encode(),
+    **{ending: module.compress(CLEAN.encode()) for ending, module in COMPRESSORS.items()},
+}
+
+
+def trained(corpus, **settings):
+    return file_bytes(BioWord(corpus, min_count=1, units=32, sample=0.02, **settings))
+
+
+@pytest.mark.parametrize("form", SAVED_AS)
+@pytest.mark.parametrize("reader", [TextCorpus, LineSentence])
+@pytest.mark.parametrize("rule", ["vote", "paper"])
+def test_files_as_people_save_them_give_the_clean_model(tmp_path, form, reader, rule):
+    saved, clean = written(tmp_path / "a", SAVED_AS[form]), written(tmp_path / "b", CLEAN)
+    assert trained(reader(saved), rule=rule) == trained(reader(clean), rule=rule)
+
+
+def test_every_kind_of_source_gives_the_same_model(tmp_path, monkeypatch):
+    expected = trained(written(tmp_path / "whole.txt", CLEAN))
+    lines = CLEAN.splitlines(keepends=True)
+    first = written(tmp_path / "parts" / "a.txt", "".join(lines[:4]).rstrip())
+    second = written(
+        tmp_path / "parts" / "b" / "c.txt.gz", gzip.compress("".join(lines[4:]).encode())
+    )
+    written(tmp_path / "parts" / ".hidden", "no no")
+    written(tmp_path / "parts" / "model", expected)
+    written(tmp_path / "parts" / "model.gz", gzip.compress(expected))
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(SAVED_AS[".xz"])))
+    for source in (tmp_path / "parts", f"{tmp_path}/parts/**", TextCorpus([first, second]), "-"):
+        assert trained(source) == expected
+
+
+def test_other_encodings_are_located_and_can_be_read(tmp_path):
+    path = written(tmp_path / "old.txt", b"plain words\r\n" * 100_000 + "café ok".encode("cp1252"))
+    with pytest.raises(FormatError, match=r"old.txt, line 100001: .*encoding=.*errors="):
+        BioWord(path)
+    assert list(TextCorpus(path, encoding="cp1252"))[-1] == ["café", "ok"]
+    assert list(TextCorpus(path, errors="replace"))[-1] == ["caf", "ok"]
+
+
+@pytest.mark.parametrize(
+    "options", [{"encoding": "utf-9"}, {"encoding": "hex"}, {"errors": "skip"}, {"tokenizer": "x"}]
+)
+def test_wrong_options_fail_before_reading(options):
+    with pytest.raises(SettingsError):
+        TextCorpus("unread.txt", **options)
+
+
+@pytest.mark.parametrize(
+    ("content", "named"),
+    [
+        (random.Random(0).randbytes(5000), "binary data"),
+        (CLEAN.encode("utf-16-le"), "UTF-16 without a BOM"),
+        (b"<!doctype html><title>404</title>", "web page"),
+        (b"PK\x03\x04rest", "zip archive"),
+        (b'{"text": "some words"}\n', "field="),
+    ],
+    ids=["junk", "utf-16", "page", "zip", "jsonl"],
+)
+def test_what_is_not_text_is_named(tmp_path, content, named):
+    with pytest.raises(FormatError, match=named):
+        BioWord(TextCorpus(written(tmp_path / "file", content), errors="replace"))
+
+
+@pytest.mark.parametrize("ending", COMPRESSORS)
+def test_a_cut_off_archive_is_an_error(tmp_path, ending):
+    with pytest.raises(StorageError, match="cut off"):
+        BioWord(written(tmp_path / "file", SAVED_AS[ending][:-12]), min_count=1)
+
+
+@pytest.mark.parametrize("source", ["absent.txt", "*.none", "empty"])
+def test_a_source_without_files_is_named(tmp_path, source):
+    (tmp_path / "empty").mkdir()
+    with pytest.raises(FlyvecError, match=r"check the path"):
+        BioWord(tmp_path / source)
+
+
+@pytest.mark.parametrize(
+    ("content", "field"),
+    [
+        ("\n".join(json.dumps({"id": 1, "Text": t}) for t in ["a, b", None, "c\nd"]), "text"),
+        ('id,text\n1,"a, b"\n2,\n3,"c\nd"\n', "text"),
+        ('\ufeffText\r\n\r\nid; TEXT \r\n1;a, b\r\n;\r\n3;"c\r\nd"\r\n', "text"),
+        ("x\ta, b\ny\tc\nz\td\n", 1),
+    ],
+)
+def test_a_named_field_is_the_text(tmp_path, content, field):
+    assert list(TextCorpus(written(tmp_path / "f", content), field=field)) == [
+        ["a", "b"],
+        ["c"],
+        ["d"],
+    ]
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ('{"text": "a"}\n{"body": "b"}', r"line 2 has no field 'text'.*body"),
+        ('{"text": "a"}\n{"text": ', "line 2 is not a JSON object"),
+        ('{"text": ["a"]}', "holds a list"),
+        ("id,body\n1,a", "no header row with 'text'"),
+        ("id,text\n1,a, b", "line 2: its 3 cells"),
+        ('id,text\n1,"a\n2,b', "quote"),
+    ],
+)
+def test_a_broken_table_is_located(tmp_path, content, message):
+    with pytest.raises(FormatError, match=message):
+        list(TextCorpus(written(tmp_path / "f", content), field="text"))
+
+
+def test_a_table_read_as_text_is_warned_of(tmp_path, caplog):
+    list(TextCorpus(written(tmp_path / "a.csv", "id,text\n")))
+    assert "field=" in caplog.text
+
+
+def test_line_sentence_takes_the_arguments_of_gensim(tmp_path):
+    path = written(tmp_path / "f", "A b, c\nd\ne\n")
+    assert list(LineSentence(path, 2, 2)) == [["A", "b,"], ["c"], ["d"]]
+    for mode in ("r", "rb"):
+        with open(path, mode) as file:
+            corpus = LineSentence(file)
+            assert list(corpus) == list(corpus) == [["A", "b,", "c"], ["d"], ["e"]]
+            with pytest.raises(CorpusError, match="LineSentence"):
+                TextCorpus(file)
+
+
+def test_a_subclass_keeps_its_own_iteration(tmp_path):
+    class Shouting(TextCorpus):
+        def __iter__(self):
+            return ([token.upper() for token in tokens] for tokens in super().__iter__())
+
+    assert "FISCH" in BioWord(Shouting(written(tmp_path / "f", CLEAN))).wv.key_to_index
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
+def test_one_line_of_100_megabytes_trains_whole_in_bounded_memory(tmp_path, topics):
+    code = "import sys, flyvec; assert flyvec.BioWord(sys.argv[1]).corpus_total_words == int(sys.argv[2])"
+    line, peaks = topics.text().replace("\n", " "), []
+    for times in (48, 48, 480):  # The first run may compile.
+        path = written(tmp_path / "line", line * times)
+        peaks.append(peak_megabytes(code, path, 24_000 * times))
+    assert path.stat().st_size > 100e6
+    assert peaks[2] < peaks[1] + 50

@@ -1,0 +1,102 @@
+import numpy as np
+import pytest
+import scipy.stats
+from hypothesis import given
+from hypothesis import strategies as st
+
+from flyvec.errors import FormatError, QueryError
+from flyvec.evaluation.pair_files import read_word_pairs
+from flyvec.evaluation.statistics import Correlation, bootstrap, pearson, spearman
+from flyvec.storage.text import read_lines
+from tests.helpers import written
+
+PAIRS = [("cat", "dog", 7.5), ("car", "sea", 1.0), ("1", "2", 0.25)]
+
+
+@given(st.integers(0, 999), st.integers(8, 300))
+def test_correlations_are_those_of_scipy(seed, size):
+    rng = np.random.default_rng(seed)
+    first, second = rng.integers(9, size=size), rng.random(size)
+    for ours, theirs in [(pearson, scipy.stats.pearsonr), (spearman, scipy.stats.spearmanr)]:
+        found = Correlation.of(ours(first, second), size)
+        assert found == pytest.approx(tuple(theirs(first, second)), rel=1e-4, abs=1e-9)
+
+
+def test_the_bootstrap_interval_of_a_mean_is_the_textbook_one():
+    assert bootstrap(np.mean, np.arange(400) % 2) == pytest.approx((0.451, 0.549), abs=0.01)
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "cat\tdog\t7.5\ncar\tsea\t1\n1\t2\t.25",
+        "\ufeffcat\tdog\t7.5\r\n\r\ncar\tsea\t1\r\n\t\t\r\n1\t2\t0.25\r\n",
+        "My pairs\n\nWord 1;Word 2;Human (mean)\ncat;dog;7,5\ncar;sea;1\n1;2;0,25\n",
+        '# from 2020, set 3, part 2\n"cat","dog","7,5"\n"car", sea ,1\n1,2,2.5e-1\n',
+        "Ratings for spring 2024\ncat dog 7.5\ncar  sea 1\n1 2 0.25\n",
+        ",word1,word2,score\n0,cat,dog,7.5\n1,car,sea,1\n2,1,2,0.25\n",
+        "word1\tword2\tPOS\tscore\tsd\ncat\tdog\tN\t7.5\t9\ncar\tsea\tN\t1\t9\n1\t2\tN\t0.25\t9\n",
+    ],
+)
+def test_word_pairs_as_people_save_them(tmp_path, content):
+    assert read_word_pairs(read_lines(str(written(tmp_path / "f", content))), "f") == PAIRS
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("a\tb\t1\nc\td\tn/a\ne\tf\t2\n", "line 2"),
+        ("a\tb\t1\nc\t2\n", "line 2"),
+        ("", "not a word-pair"),
+        ("some prose\n", "not a word-pair"),
+    ],
+)
+def test_a_broken_pair_file_is_located(wv, tmp_path, content, message):
+    with pytest.raises(FormatError, match=message):
+        wv.evaluate(written(tmp_path / "f", content))
+
+
+def test_pairs_are_scored_with_their_coverage(wv, tmp_path):
+    words = wv.index_to_key[:30]
+    lines = [f"{word.upper()}\t{words[0]}\t{wv.overlap(word, words[0])}\n" for word in words]
+    score = wv.evaluate(written(tmp_path / "f", "".join([*lines, "no\tsuch\t1\n"])))
+    assert (score.value, *score.interval) == pytest.approx((1, 1, 1))
+    assert (score.measure, score.covered, score.pairs) == ("spearman", 30, 31)
+    with pytest.raises(QueryError, match="0 of the 1 pairs"):
+        wv.evaluate(written(tmp_path / "f", "no\tsuch\t1\n"))
+
+
+def senses(topics, start):
+    """A word of topic 3 in two contexts, which are of one topic in every other pair."""
+    for number in range(40):
+        contexts = [topics.words[number % 2 * side][start + side :: 6] for side in (0, 1)]
+        yield topics.words[3][number % 30], *map(" ".join, contexts), number % 2 == 0
+
+
+def test_scws_gains_from_context(wv, topics, tmp_path):
+    lines = (
+        f"1\t{word}\tn\t{word}\tn\t{a} <b> {word} </b>\t<b> {word} </b> {b}\t{9 * same}\t1\n"
+        for word, a, b, same in senses(topics, 0)
+    )
+    lines = [
+        *lines,
+        f"2\t{topics.words[0][0]}\tn\t{topics.words[1][0]}\tn\t<b> x </b>\t<b> y </b>\t0\n",
+    ]
+    score = wv.evaluate(written(tmp_path / "ratings.txt", "".join(lines)), context_weight=3)
+    assert score.value > 0.8 > 0.3 > score.details["static"]
+
+
+def test_wic_is_tuned_on_train_alone(wv, topics, tmp_path):
+    for name, start in [("train", 0), ("dev", 2)]:
+        rows = list(senses(topics, start))
+        written(
+            tmp_path / f"{name}.data.txt",
+            "".join(f"{w}\tN\t0-5\tform {a}\t{b} form\n" for w, a, b, _ in rows),
+        )
+        written(tmp_path / f"{name}.gold.txt", "\r\n".join("FT"[same] for *_, same in rows))
+    assert wv.evaluate(tmp_path / "dev.data.txt").value > 0.85
+    written(tmp_path / "dev.gold.txt", "F\nT\n" * 20)
+    assert wv.evaluate(tmp_path / "dev.data.txt").value < 0.15
+    (tmp_path / "train.data.txt").unlink()
+    with pytest.raises(QueryError, match="tune_on"):
+        wv.evaluate(tmp_path / "dev.data.txt")

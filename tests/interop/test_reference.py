@@ -1,0 +1,60 @@
+import json
+import pickle
+
+import numpy as np
+import pytest
+from gensim.corpora import Dictionary
+
+from flyvec import KeyedHashes
+from flyvec.errors import FormatError
+from flyvec.interop.gensim_dictionary import read_dictionary
+from tests.helpers import written
+
+
+@pytest.mark.parametrize("protocol", [2, 4])
+@pytest.mark.parametrize("size", [3, 1000, 1001, 2500])
+def test_a_dictionary_is_read_as_data(protocol, size):
+    made = Dictionary([[f"w{number}" for number in range(size - 1)], ["w1", "dfs"], ["w1"]])
+    found = read_dictionary(pickle.dumps(made, protocol), "file")
+    assert found == made.token2id
+    assert next(iter(found)) == "w1"
+
+
+def test_a_pickle_never_runs(tmp_path):
+    class Toucher:
+        def __reduce__(self):
+            return (tmp_path / "touched").touch, ()
+
+    with pytest.raises(FormatError, match="not a gensim Dictionary"):
+        read_dictionary(pickle.dumps({"token2id": Toucher()}, 2), "file")
+    assert not (tmp_path / "touched").exists()
+
+
+@pytest.mark.parametrize("normalise", [True, False])
+def test_a_folder_gives_the_hashes_of_the_reference(tmp_path, normalise):
+    made = Dictionary([["cat", "dog", "the"], ["the", "zoo"]])
+    rng = np.random.default_rng(0)
+    weights = rng.standard_normal((400, 8), "f4") * rng.random((400, 1), "f4")
+    weights[:, 5] = np.arange(400) < 70  # Tied around the 50th place, unless normalised.
+    written(tmp_path / "data" / "words.dict", pickle.dumps(made, 2))
+    np.save(tmp_path / "data" / "weights.npy", weights)
+    config = f"synapses: ../data/weights.npy # K x 2V\r\ntokenizer: 'words.dict'\r\nnormalize_synapses: {normalise}\r\n"
+    written(tmp_path / "data" / "config.yaml", config)
+    KeyedHashes.import_from(tmp_path).save(tmp_path / "model")
+    wv = KeyedHashes.load(tmp_path / "model")
+    if normalise:
+        weights = weights / (np.linalg.norm(weights, axis=1, keepdims=True) + 1e-32)
+    for word, column in made.token2id.items():
+        activity = weights[:, 4 + column]
+        assert np.array_equal(wv[word], activity > np.sort(activity)[-51:-49].mean())
+        assert np.array_equal(wv.get_activity(word), activity)
+    assert wv.hash_in_context("The cat", "cat").count() == 50
+    np.save(tmp_path / "data" / "weights.npy", weights[:, :6])
+    with pytest.raises(FormatError, match="belong together"):
+        KeyedHashes.import_from(tmp_path)
+
+
+def test_the_json_gives_hashes_alone(tmp_path):
+    table = {"cat": [1, 1, 0, 0], "<UNK>": [0, 0, 0, 0], "dog": [0, 1, 1, 0]}
+    wv = KeyedHashes.import_from(written(tmp_path / "simple.json", json.dumps(table)))
+    assert (wv.hash_length, wv.most_similar("cat")) == (2, [("dog", 0.5)])

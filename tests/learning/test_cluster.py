@@ -1,0 +1,63 @@
+import os
+import signal
+import subprocess
+
+import pytest
+from distributed import Client, LocalCluster
+
+from flyvec import BioWord, Callback, KeyedHashes, TextCorpus
+from flyvec.errors import FormatError, SettingsError
+from tests.helpers import FLYVEC, file_bytes, written
+
+
+@pytest.fixture(scope="module")
+def client():
+    options = {"threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": None}
+    with LocalCluster(n_workers=2, **options) as cluster, Client(cluster) as running:
+        yield running
+
+
+@pytest.fixture
+def parts(many_topics, tmp_path):
+    lines = many_topics.text().splitlines(keepends=True)
+    return [
+        written(tmp_path / f"{n}.txt", "".join(lines[n * 4000 : (n + 1) * 4000])) for n in range(3)
+    ]
+
+
+def test_the_cluster_gives_the_file_of_one_machine_and_the_driver_reads_no_text(
+    client, parts, monkeypatch
+):
+    expected = file_bytes(BioWord(TextCorpus(parts)))
+    monkeypatch.delattr(TextCorpus, "text")
+    assert file_bytes(BioWord(TextCorpus(parts), client=client)) == expected
+
+
+def test_a_worker_may_die(client, parts):
+    victims = [next(iter(client.run(os.getpid).values()))]
+
+    class Killer(Callback):
+        def on_progress(self, progress):
+            if progress.stage == "round 2/2" and victims:
+                os.kill(victims.pop(), signal.SIGKILL)
+
+    model = BioWord(TextCorpus(parts), client=client, callbacks=[Killer()])
+    assert not victims
+    assert file_bytes(model) == file_bytes(BioWord(TextCorpus(parts)))
+
+
+def test_the_command_takes_a_scheduler(client, parts, tmp_path):
+    address = client.scheduler.address
+    subprocess.run(
+        [*FLYVEC, "train", *parts, "-o", tmp_path / "m", "--scheduler", address], check=True
+    )
+    assert KeyedHashes.load(tmp_path / "m").fingerprint == BioWord(TextCorpus(parts)).fingerprint
+
+
+def test_what_a_cluster_cannot_do_is_explained(client, parts, topics):
+    with pytest.raises(SettingsError, match="TextCorpus"):
+        BioWord(topics.sentences, client=client)
+    with pytest.raises(SettingsError, match="rule='vote'"):
+        BioWord(parts[0], client=client, rule="paper")
+    with pytest.raises(FormatError, match=r"2\.txt, line 1"):
+        BioWord(TextCorpus([parts[0], written(parts[2], b"caf\xe9 ")]), client=client)

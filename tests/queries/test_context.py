@@ -1,0 +1,91 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from flyvec import BioWord
+from flyvec.errors import QueryError
+from flyvec.hashes.bits import pack, to_bitarray, top_k
+
+SENTENCE = st.lists(st.integers(-20, 119), max_size=30)
+
+
+@pytest.mark.parametrize("trained", ["model", "paper_model"])
+@given(
+    sentences=st.lists(SENTENCE, max_size=3),
+    weight=st.sampled_from([None, 0, 3]),
+    window=st.sampled_from([None, 0, 2]),
+)
+def test_one_word_all_words_and_a_batch_agree(request, trained, sentences, weight, window):
+    wv = request.getfixturevalue(trained).wv
+    sentences = [[wv.index_to_key[row] if row >= 0 else "?" for row in rows] for rows in sentences]
+    batch = wv.hash_words_batch(sentences, weight, window)
+    for number, tokens in enumerate(sentences):
+        expected = [
+            (t, wv.hash_in_context(tokens, at, weight, window))
+            for at, t in enumerate(tokens)
+            if t in wv
+        ]
+        assert wv.hash_words(tokens, weight, window) == expected
+        own = slice(*batch.offsets[number : number + 2])
+        found = zip(batch.rows[own], batch.packed[own], strict=True)
+        assert [
+            (wv.index_to_key[row], to_bitarray(code, wv.units)) for row, code in found
+        ] == expected
+
+
+def test_threads_do_not_change_a_large_batch(wv, topics):
+    one, three = (wv.hash_words_batch(topics.sentences, workers=workers) for workers in (1, 3))
+    assert np.array_equal(one.packed, three.packed)
+    assert one.packed[-1].tobytes() == wv.hash_in_context(topics.sentences[-1], -1).tobytes()
+
+
+def test_the_published_rule_hashes_the_product_with_its_centroids(paper_model):
+    wv, inputs = paper_model.wv, np.zeros(240)
+    inputs[[3, 9, 120 + 5]] = 1
+    found = wv.hash_in_context([wv.index_to_key[row] for row in (3, 5, 9)], 1)
+    assert found.tobytes() == top_k(paper_model.centroids @ inputs, wv.hash_length).tobytes()
+
+
+def test_context_tells_senses_apart(topics):
+    sentences = [[*s, "bank"] if topics.topic_of[s[0]] < 2 else s for s in topics.sentences]
+    wv = BioWord(sentences).wv
+    for topic in (0, 1):
+        bits = wv.hash_in_context(" ".join(["bank", *topics.words[topic][:6]]), "bank")
+        near = [word for word, _ in wv.most_similar(bits) if word != "bank"]
+        assert {topics.topic_of[word] for word in near} == {topic}
+
+
+def test_without_known_context_the_hash_is_the_static_one(wv):
+    word, other = wv.index_to_key[:2]
+    assert wv.hash_in_context(f"unknown {word} words", word) == wv.get_hash(word)
+    assert wv.hash_in_context([word, "?", other], 0, window=1) == wv.get_hash(word)
+    assert wv.hash_in_context([word, "?", other], 0, window=2) != wv.get_hash(word)
+    assert wv.hash_sentence(word) == wv.get_hash(word)
+
+
+def test_a_sentence_hash_is_the_top_of_the_summed_activity(wv, topics):
+    tokens = topics.sentences[0] + topics.sentences[0][:2]
+    total = sum(map(wv.get_activity, tokens))
+    assert (
+        wv.hash_sentence([*tokens, "?"]).tobytes() == pack(total >= np.sort(total)[-64]).tobytes()
+    )
+
+
+def test_an_unseen_word_is_hashed_by_its_spelling(wv):
+    word = wv.index_to_key[0]
+    assert wv.most_similar(wv.hash_unseen(word + "ish"))[0][0] == word
+    assert wv.hash_unseen(word) == wv.get_hash(word)
+
+
+def test_wrong_questions_are_explained(wv):
+    word, other = wv.index_to_key[:2]
+    for target in (other, 1, -2, 0.5):
+        with pytest.raises(QueryError, match="not in the sentence"):
+            wv.hash_in_context(word, target)
+    for query in (wv.hash_sentence, wv.hash_unseen, lambda text: wv.hash_in_context(text, 0)):
+        with pytest.raises(KeyError, match="ßßßß"):
+            query("ßßßß")
+    for arguments in ([[word, 3]], [None], [word, float("nan")], [word, 1, -1]):
+        with pytest.raises(QueryError):
+            wv.hash_words(*arguments)

@@ -1,0 +1,80 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from flyvec.errors import QueryError
+
+ROWS = st.integers(0, 119)
+
+
+@given(
+    st.lists(ROWS, min_size=1, max_size=3),
+    st.lists(ROWS, max_size=2),
+    st.integers(0, 130),
+    st.none() | st.integers(1, 130),
+)
+def test_most_similar_is_a_stable_sort_of_summed_overlaps(wv, positive, negative, topn, limit):
+    scores = wv.vectors[:limit] @ (
+        wv.vectors[positive].sum(axis=0) - wv.vectors[negative].sum(axis=0)
+    )
+    order = [row for row in np.argsort(-scores, kind="stable") if row not in positive + negative]
+    words = wv.index_to_key
+    found = wv.most_similar(
+        [words[r] for r in positive], [words[r] for r in negative], topn, restrict_vocab=limit
+    )
+    assert found == [(words[row], float(scores[row]) / 64 / len(positive)) for row in order[:topn]]
+
+
+def test_hashes_weights_and_vectors_are_keys(wv):
+    word, other = wv.index_to_key[:2]
+    plain = wv.most_similar(word, topn=5)
+    for key in (wv.get_hash(word), wv[word], wv[word] * 0.25, [wv[word].tolist()]):
+        assert wv.most_similar(key, topn=6) == [(word, 1.0), *plain]
+    assert wv.most_similar([(word, 0.5)], topn=5) == plain
+    assert wv.most_similar([word, (other, -1)]) == wv.most_similar(word, other)
+    assert np.array_equal(wv.most_similar(word, topn=None), wv.vectors @ wv[word] / 64)
+
+
+@pytest.mark.parametrize("workers", [1, 3])
+def test_a_batch_equals_single_queries(wv, workers):
+    keys = [*wv.index_to_key, wv.get_hash(3), wv[4]]
+    found = wv.most_similar_batch(keys, 7, restrict_vocab=99, workers=workers)
+    assert found == [wv.most_similar(key, topn=7, restrict_vocab=99) for key in keys]
+    assert wv.most_similar_batch([]) == []
+
+
+def test_reranking_orders_by_dense_cosine(wv):
+    cosines = {word: float(wv.get_dense(word) @ wv.get_dense(0)) for word in wv.index_to_key[1:]}
+    found = wv.most_similar(0, rerank=True)
+    assert [word for word, _ in found] == sorted(cosines, key=cosines.get, reverse=True)[:10]
+    assert [score for _, score in found] == pytest.approx([cosines[word] for word, _ in found])
+    assert wv.most_similar(wv.get_hash(0), rerank=True)[0][0] == wv.index_to_key[0]
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        {},
+        {"positive": 0, "topn": -1},
+        {"positive": 0, "restrict_vocab": 0},
+        {"positive": np.ones(7)},
+    ],
+)
+def test_a_malformed_query_is_refused(wv, arguments):
+    with pytest.raises(QueryError):
+        wv.most_similar(**arguments)
+
+
+def test_explanations_name_the_shared_units_by_their_words(wv, topics):
+    first, second = topics.words[0][:2]
+    shared = wv.explain(first, second)
+    assert sorted(unit for unit, _ in shared) == list(
+        (wv.get_hash(first) & wv.get_hash(second)).search(1)
+    )
+    unit, words = shared[0]
+    assert {topics.topic_of[word] for word in words} == {0}
+    assert words == sorted(wv, key=lambda word: -wv.get_activity(word)[unit])[:5]
+    assert words == [word for word, _ in wv.unit_words(unit, 5)]
+    with pytest.raises(QueryError, match="0 to 511"):
+        wv.unit_words(512)

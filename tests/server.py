@@ -1,0 +1,80 @@
+"""A local HTTP server that can misbehave."""
+
+import threading
+import time
+from dataclasses import dataclass, field
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+
+@dataclass
+class Page:
+    body: bytes = b""
+    status: int = 200
+    headers: dict = field(default_factory=dict)
+    #: For each GET in turn: after how many bytes to hang up.
+    cuts: list = field(default_factory=list)
+    #: For each GET in turn: a status to answer with instead.
+    failures: list = field(default_factory=list)
+    ranges: bool = True
+    chunked: bool = False
+    delay: float = 0
+    #: What the body becomes after the first GET.
+    next_body: bytes | None = None
+
+
+class _Handler(BaseHTTPRequestHandler):
+    protocol_version = "HTTP/1.1"
+
+    def log_message(self, *_):
+        pass
+
+    def do_HEAD(self):
+        page = self.server.pages.get(self.path.partition("?")[0], Page(status=404))
+        self._start(page.status, {**page.headers, "Content-Length": len(page.body)})
+
+    def do_GET(self):
+        page = self.server.pages.get(self.path.partition("?")[0], Page(status=404))
+        self.server.requests.append(self.headers.get("Range"))
+        time.sleep(page.delay)
+        status, headers, body = page.status, dict(page.headers), page.body
+        page.body = page.next_body or body
+        if page.failures:
+            status, body = page.failures.pop(0), b""
+        elif page.ranges and (wanted := self.headers.get("Range")):
+            start = int(wanted.removeprefix("bytes=").rstrip("-"))
+            headers["Content-Range"] = f"bytes {start}-{len(body) - 1}/{len(body)}"
+            status, body = 206, body[start:]
+        if page.chunked:
+            headers["Transfer-Encoding"] = "chunked"
+            body = b"%x\r\n%s\r\n0\r\n\r\n" % (len(body), body)
+        else:
+            headers["Content-Length"] = len(body)
+        self._start(status, headers)
+        self.wfile.write(body[: page.cuts.pop(0)] if page.cuts else body)
+
+    def _start(self, status, headers):
+        self.send_response(status)
+        for name, value in {**headers, "Connection": "close"}.items():
+            self.send_header(name, str(value))
+        self.end_headers()
+
+
+class Server(ThreadingHTTPServer):
+    def __init__(self):
+        super().__init__(("127.0.0.1", 0), _Handler)
+        self.pages, self.requests = {}, []
+
+    def __enter__(self):
+        threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
+        return self
+
+    def __exit__(self, *_):
+        self.shutdown()
+        self.server_close()
+
+    def handle_error(self, *_):
+        """A client that hangs up is part of the tests."""
+
+    def serve(self, path, body=b"", **behaviour):
+        self.pages[path] = Page(body, **behaviour)
+        return f"http://127.0.0.1:{self.server_port}{path}"

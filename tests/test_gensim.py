@@ -1,0 +1,137 @@
+"""The same scripts, against gensim and against us."""
+
+import logging
+import warnings
+from types import SimpleNamespace
+
+import gensim.models
+import numpy as np
+import pytest
+from gensim.models.callbacks import CallbackAny2Vec
+from gensim.models.phrases import Phrases
+
+import flyvec
+from tests.helpers import written
+
+LIBRARIES = {
+    "gensim": (
+        gensim.models.Word2Vec,
+        gensim.models.KeyedVectors,
+        gensim.models.word2vec.LineSentence,
+    ),
+    "flyvec": (flyvec.BioWord, flyvec.KeyedHashes, flyvec.LineSentence),
+}
+
+
+@pytest.fixture(params=LIBRARIES)
+def library(request):
+    names = ("Word2Vec", "KeyedVectors", "LineSentence")
+    return SimpleNamespace(**dict(zip(names, LIBRARIES[request.param], strict=True)))
+
+
+@pytest.fixture(scope="module")
+def twin(wv):
+    """gensim's object, holding our hashes."""
+    theirs = gensim.models.KeyedVectors(wv.units)
+    theirs.add_vectors(wv.index_to_key, wv.vectors)
+    return theirs
+
+
+@pytest.mark.filterwarnings("ignore:.*(nothing in flyvec|counts bits)")
+def test_a_script_that_trains_saves_and_asks(library, topics, tmp_path, caplog):
+    path = str(written(tmp_path / "text", topics.text()))
+    (cat, dog, cow), car = topics.words[0][:3], topics.words[1][0]
+    for corpus in ({"sentences": library.LineSentence(path)}, {"corpus_file": path}):
+        with caplog.at_level(logging.INFO):
+            model = library.Word2Vec(**corpus, vector_size=100, window=5, sg=1, workers=1, epochs=5)
+        model.save(str(tmp_path / "model"))
+        library.Word2Vec.load(str(tmp_path / "model")).wv.save(str(tmp_path / "wv"))
+        wv = library.KeyedVectors.load(str(tmp_path / "wv"), mmap="r")
+        assert (model.corpus_count, model.corpus_total_words, model.epochs) == (2000, 24_000, 5)
+        assert wv[cat].shape == (wv.vector_size,) == (model.vector_size,) == (100,)
+        assert wv.get_vecattr(cat, "count") == topics.text().count(cat)
+        assert wv.most_similar(cat)[0][0] in topics.words[0]
+        assert wv.doesnt_match([cat, dog, car, cow]) == car
+    assert "epoch" in caplog.text.lower()
+
+
+def test_a_script_that_builds_trains_and_updates(library, topics):
+    class Epochs(CallbackAny2Vec):
+        def on_epoch_end(self, model):
+            sizes.append(len(model.wv))
+
+    sizes, model = [], library.Word2Vec(min_count=1, workers=1)
+    model.build_vocab(topics.sentences, progress_per=1000)
+    assert len(model.wv.key_to_index) == 120
+    model.train(topics.sentences, total_examples=model.corpus_count, epochs=3, callbacks=[Epochs()])
+    more = [["new", *sentence] for sentence in topics.sentences[:50]]
+    model.build_vocab(more, update=True)
+    _, raw = model.train(more, total_examples=model.corpus_count, epochs=2)
+    assert (sizes, raw, model.corpus_count) == ([120] * 3, 1300, 50)
+    assert model.wv.get_vecattr("new", "count") == 50
+    assert model.wv["new"].any()
+
+
+def test_a_script_with_phrases(library, topics):
+    sentences = [["New", "York", *sentence] for sentence in topics.sentences[:300]]
+    phrased = Phrases(sentences, min_count=5, threshold=1)[sentences]
+    assert "New_York" in library.Word2Vec(phrased, workers=1).wv
+
+
+@pytest.mark.parametrize(
+    "query",
+    [
+        lambda wv, w: wv[w[:3]],
+        lambda wv, w: wv.get_vector(w[0], norm=True),
+        lambda wv, w: wv.get_normed_vectors(),
+        lambda wv, w: wv.get_mean_vector([*w[:3], "?"], [1, 2, -1, 5]),
+        lambda wv, w: [score for _, score in wv.similar_by_word(w[0], 5, restrict_vocab=50)],
+        lambda wv, w: [score for _, score in wv.similar_by_vector(wv[w[0]], topn=5)],
+        lambda wv, w: wv.distance(w[0], w[1]),
+        lambda wv, w: wv.distances(w[0], w[5:9]),
+        lambda wv, w: wv.n_similarity(w[:2], w[2:7]),
+        lambda wv, w: w.index(wv.doesnt_match([*w[:5], "?"])),
+        lambda wv, w: w.index(wv.most_similar_to_given(w[0], w[1:9])),
+        lambda wv, w: [wv.rank(w[0], other) for other in w[:9]],
+        lambda wv, w: [wv.get_index(w[3]), wv.get_index("?", -1), wv.has_index_for("?")],
+    ],
+)
+def test_queries_give_what_gensim_gives(wv, twin, query):
+    np.testing.assert_allclose(query(wv, wv.index_to_key), query(twin, wv.index_to_key), atol=1e-6)
+
+
+@pytest.mark.parametrize("options", [{}, {"dummy4unknown": True}, {"restrict_vocab": 60}])
+def test_word_pairs_score_as_in_gensim(wv, twin, tmp_path, options):
+    rng = np.random.default_rng(0)
+    pairs = rng.choice([*wv.index_to_key, "unknown"], (300, 2))
+    path = str(
+        written(
+            tmp_path / "pairs", "".join(f"{a.title()}\t{b}\t{rng.random()}\n" for a, b in pairs)
+        )
+    )
+    ours, theirs = (each.evaluate_word_pairs(path, **options) for each in (wv, twin))
+    np.testing.assert_allclose(np.hstack(ours), np.hstack(theirs), rtol=1e-3)
+
+
+def test_analogies_score_as_in_gensim(wv, twin, tmp_path):
+    words, lines = wv.index_to_key, [": first", "no such words here"]
+    for a, b, c in zip(words[:40], words[40:80], words[80:], strict=True):
+        (best, score), (second, runner_up) = wv.most_similar([b, c], [a], topn=2)
+        if score > runner_up:  # Ties fall differently.
+            lines.append(f"{a} {b} {c} {best if len(lines) % 2 else second}")
+    path = str(written(tmp_path / "questions", "\n".join(lines)))
+    assert wv.evaluate_word_analogies(path) == twin.evaluate_word_analogies(path)
+    assert 0.3 < wv.evaluate_word_analogies(path)[0] < 0.7
+
+
+def test_arguments_without_meaning_warn_once(topics):
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always")
+        model = flyvec.BioWord(sg=1, negative=5, alpha=0.1, vector_size=100)
+        for _ in range(2):
+            model.train(topics.sentences, start_alpha=0.1)
+    messages = [str(warning.message) for warning in caught]
+    assert len(messages) == 3
+    assert "alpha, negative, sg do nothing" in messages[0]
+    assert "more bits give better hashes" in messages[1]
+    assert {warning.filename for warning in caught} == {__file__}
