@@ -27,13 +27,21 @@ def _compiled(function: Function, **options: Any) -> Function:
 
 
 def kernel(function: Function) -> Function:
-    """Compile `function` at its first call, and keep the machine code for later runs."""
-    return _compiled(function)
+    """Compile `function` at its first call, and keep the machine code for later runs.
+
+    It may not create arrays. In return numba counts no references, which can halve its time.
+    """
+    return _compiled(function, _nrt=False)
 
 
 def float_kernel(function: Function) -> Function:
-    """Like `kernel`, but the compiler may reorder float sums, which lets it vectorise them."""
-    return _compiled(function, fastmath={"reassoc", "contract", "nsz", "arcp"})
+    """A `kernel` whose float sums the compiler may reorder, and so can vectorise."""
+    return _compiled(function, _nrt=False, fastmath={"reassoc", "contract", "nsz", "arcp"})
+
+
+def allocating_kernel(function: Function) -> Function:
+    """A `kernel` that may create arrays and lists."""
+    return _compiled(function, _nrt=True)
 
 
 def inline(function: Function) -> Function:

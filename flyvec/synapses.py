@@ -108,7 +108,9 @@ class Factors(Synapses):
         if contexts is not None:
             vectors += np.float32(weight) * unit_length(contexts)
         activity: Floats = vectors @ self.frame
-        activity += unpack(self.codes[rows], self.frame.shape[1]) * self.boosts[rows, None]
+        boosts = unpack(self.codes[rows], self.frame.shape[1]).astype(np.float32)
+        boosts *= self.boosts[rows, None]
+        activity += boosts
         return activity
 
     def _context_activity(self, rows: Rows) -> Floats:

@@ -1,5 +1,6 @@
 """A thread pool whose results do not depend on its size."""
 
+import functools
 import os
 import threading
 from collections import deque
@@ -7,7 +8,7 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any, Self, TypeVar
 
-from threadpoolctl import threadpool_limits
+from threadpoolctl import ThreadpoolController
 
 from flyvec.checks import whole_number
 from flyvec.machine import cores
@@ -16,8 +17,19 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 
+@functools.cache
+def _blas() -> Any:
+    import numpy  # noqa: F401  # Its BLAS must be loaded to be found.
+
+    return ThreadpoolController().select(user_api="blas")
+
+
 class _SerialBlas:
-    """Holds BLAS to one thread while any pool is open: its sums depend on its thread count."""
+    """Holds BLAS to one thread while any pool is open: its sums depend on its thread count.
+
+    Some builds have one limit for the process and some have one for each thread, so every
+    thread that computes sets it.
+    """
 
     def __init__(self) -> None:
         self.forget_pools()
@@ -25,19 +37,28 @@ class _SerialBlas:
     def forget_pools(self) -> None:
         self._lock = threading.Lock()
         self._pools = 0
-        self._limits: Any = None
+        self._first_limit: Any = None
 
-    def hold(self) -> None:
+    def hold(self, pools: int = 1) -> None:
         with self._lock:
+            limit = _blas().limit(limits=1)
+            self._let_others_set_limits()
             if self._pools == 0:
-                self._limits = threadpool_limits(1, user_api="blas")
-            self._pools += 1
+                self._first_limit = limit
+            self._pools += pools
 
     def release(self) -> None:
         with self._lock:
             self._pools -= 1
             if self._pools == 0:
-                self._limits.restore_original_limits()
+                self._first_limit.restore_original_limits()
+                self._let_others_set_limits()
+
+    @staticmethod
+    def _let_others_set_limits() -> None:
+        # threadpoolctl 3.8 ignores all other threads until the one that set a limit leaves a block.
+        with _blas().limit(limits=None):
+            pass
 
 
 _SERIAL_BLAS = _SerialBlas()
@@ -60,7 +81,8 @@ class Pool:
     def __init__(self, workers: int | None = None, *, serial_blas: bool = True) -> None:
         self.workers = thread_count(workers)
         self._serial_blas = serial_blas
-        self._executor = ThreadPoolExecutor(self.workers, thread_name_prefix="flyvec")
+        start = functools.partial(_SERIAL_BLAS.hold, 0) if serial_blas else None
+        self._executor = ThreadPoolExecutor(self.workers, "flyvec", start)
 
     def __enter__(self) -> Self:
         if self._serial_blas:
@@ -86,12 +108,12 @@ class Pool:
         while pending:
             yield pending.popleft().result()
 
-    def start(self, task: Callable[[], Result]) -> Future[Result]:
-        """Run `task` beside whatever comes next, or at once if there is one worker."""
+    def start(self, task: Callable[[], Result]) -> Callable[[], Result]:
+        """Run `task` beside whatever comes next. Calling the answer waits for its result."""
         future = self._executor.submit(task)
         if self.workers == 1:
             future.exception()
-        return future
+        return future.result
 
     def run(self, task: Callable[[Item], object], items: Iterable[Item]) -> None:
         """Call `task` on every item for its effect."""

@@ -1,5 +1,7 @@
 """The `flyvec` command: arguments, progress on stderr, and results on stdout."""
 
+import atexit
+import gc
 import io
 import logging
 import os
@@ -54,6 +56,9 @@ for _command in (demo.demo, train.train, *query.COMMANDS, exchange.export, excha
 
 def run() -> None:
     """The entry point of the process."""
+    # Importing numba makes many objects and no garbage. Searching them costs a third of a second.
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
     logging.basicConfig(format="Warning: %(message)s")
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")

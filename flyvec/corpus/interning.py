@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from flyvec.arrays import Bytes, Ids, Ints
 from flyvec.corpus.blocks import Separated
-from flyvec.jit import inline, kernel
+from flyvec.jit import inline, kernel, prefetch
 
 #: Stands after each sentence in a stream of ids.
 SENTENCE_END = -1
@@ -61,12 +61,27 @@ def intern(block: Separated) -> tuple[Ids, Words]:
 
 
 @inline
+def _home(slots: Ids, key: np.uint64) -> np.uint64:
+    return ((key * _SPREAD) >> np.uint64(32)) & np.uint64(len(slots) - 1)
+
+
+@inline
+def _look_ahead(slots: Ids, table: Words, more: Words, word: int) -> None:
+    """Fetch what the next words of `more` will need: a large table is not in the cache."""
+    if word + 16 < len(more.keys):
+        prefetch(slots, _home(slots, more.keys[word + 16]))
+        found = slots[_home(slots, more.keys[word + 8])]
+        prefetch(table.keys, found)
+        prefetch(table.ends, found)
+        prefetch(table.counts, found)
+
+
+@inline
 def _slot_of(
     slots: Ids, words: Words, key: np.uint64, data: Bytes, start: int, stop: int
 ) -> np.uint64:
     """The slot that holds the word `data[start:stop]`, or the empty one where it belongs."""
-    mask = np.uint64(len(slots) - 1)
-    slot = ((key * _SPREAD) >> np.uint64(32)) & mask
+    slot = _home(slots, key)
     while slots[slot] != EMPTY:
         word = np.uint32(slots[slot])
         if words.keys[word] == key:
@@ -80,7 +95,7 @@ def _slot_of(
                     differences |= mine ^ data[np.uint64(start + offset)]
             if differences == 0:
                 break
-        slot = (slot + np.uint64(1)) & mask
+        slot = (slot + np.uint64(1)) & np.uint64(len(slots) - 1)
     return slot
 
 
@@ -131,6 +146,7 @@ def _intern(
 def add_words(slots: Ids, table: Words, size: int, more: Words) -> int:
     """Add `more` and their counts to `table`, which has room for them. Return its new size."""
     for word in range(len(more.keys)):
+        _look_ahead(slots, table, more, word)
         key, start, stop = more.keys[word], more.ends[word], more.ends[word + 1] - 1
         slot = _slot_of(slots, table, key, more.spellings, start, stop)
         if slots[slot] == EMPTY:

@@ -76,7 +76,7 @@ class SpooledCorpus:
         self._spool.close()
 
     def _read(self, corpus: Any, pool: Pool, report: Report, cap: int) -> Summary:
-        blocks: Iterator[Any]
+        blocks: Iterator[str] | Iterator[Separated]
         is_text = _is_plain_text(corpus)
         if is_text:
             stage = Stage(report, "reading", corpus.stored_bytes(), "B")
@@ -85,7 +85,7 @@ class SpooledCorpus:
             stage = Stage(report, "reading", None, "tokens")
             blocks = token_blocks(corpus)
 
-        def number(block: str | Separated) -> tuple[Ids, Words, int, int]:
+        def number(block: Any) -> tuple[Ids, Words, int, int]:
             if isinstance(block, str):
                 block = separate(block, corpus.tokenizer)
             ids, words = intern(block)

@@ -2,12 +2,14 @@
 
 import csv
 import re
+import statistics
 from collections.abc import Iterable
 from typing import NamedTuple
 
 from flyvec.errors import FormatError
 
-_NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d+)?")
+_NUMBER = re.compile(r"[-+\u2212]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d+)?")
+_PLAIN_NUMBER = str.maketrans(",\N{MINUS SIGN}", ".-")
 _MOST_TITLE_ROWS = 10
 
 
@@ -22,14 +24,15 @@ def _cells(line: str, separator: str) -> list[str]:
     return [cell.strip() for cell in cells]
 
 
-def _pair(cells: list[str]) -> WordPair | None:
-    """The first two cells, and the first number after them. It may have a decimal comma."""
-    for cell in cells[2:]:
-        number = cell.replace("\N{MINUS SIGN}", "-")
-        if _NUMBER.fullmatch(number):
-            score = float(number.replace(",", "."))
-            return WordPair(cells[0], cells[1], score) if cells[0] and cells[1] else None
-    return None
+def _score_column(cells: list[str]) -> int | None:
+    """Where the first number after the two words is. It may have a decimal comma."""
+    return next((at for at in range(2, len(cells)) if _NUMBER.fullmatch(cells[at])), None)
+
+
+def _pair(cells: list[str], column: int | None) -> WordPair | None:
+    if column is None or column != _score_column(cells) or not (cells[0] and cells[1]):
+        return None
+    return WordPair(cells[0], cells[1], float(cells[column].translate(_PLAIN_NUMBER)))
 
 
 def _without_margin(rows: list[list[str]]) -> list[list[str]]:
@@ -56,23 +59,19 @@ def read_word_pairs(
             rows = _without_margin([_cells(line, mark) for _, line in numbered] or [[]])
         except csv.Error:
             continue
-        tables.append((rows, [_pair(row) for row in rows]))
-    rows, pairs = max(tables, key=lambda table: sum(map(bool, table[1])), default=([], []))
+        # By majority, so that neither a title with a number nor a missing score passes for a pair.
+        column = statistics.mode(list(filter(None, map(_score_column, rows[::-1]))) or [None])
+        tables.append([_pair(row, column) for row in rows])
+    pairs = max(tables, key=lambda table: sum(map(bool, table)), default=[])
     start = next((place for place, pair in enumerate(pairs) if pair), None)
     if start is None or start > _MOST_TITLE_ROWS:
         raise FormatError(
             f"{name} is not a word-pair file; write word TAB word TAB score on each line"
         )
-    if start + 1 < len(pairs) and len(_filled(rows[start])) > len(_filled(rows[start + 1])) + 1:
-        start += 1  # A title that happens to hold a number.
     for (number, line), pair in zip(numbered[start:], pairs[start:], strict=True):
         if pair is None:
             raise FormatError(
                 f"{name}, line {number}: {line[:80]!r} is not two words and a score; "
                 "correct or remove the line"
             )
-    return [pair for pair in pairs[start:] if pair]
-
-
-def _filled(cells: list[str]) -> list[str]:
-    return [cell for cell in cells if cell]
+    return [pair for pair in pairs if pair]

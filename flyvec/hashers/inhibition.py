@@ -6,10 +6,13 @@ active units' directions nearer to a multiple of the vector.
 """
 
 import numpy as np
+from numpy.typing import NDArray
 
 from flyvec.arrays import Bytes, Floats, Ids
 from flyvec.hashes.winners import winners
 from flyvec.jit import inline, kernel
+
+Table = NDArray[np.int16]
 
 #: How far past the reach of plain top-k the sum should aim. More reach leaves fewer bits to noise.
 _OVERSHOOT = 1.25
@@ -26,7 +29,7 @@ class Inhibition:
 
     def __init__(self, frame: Floats, hash_length: int, sample: Floats) -> None:
         self._hash_length, units = hash_length, frame.shape[1]
-        self._table: Ids | None = None
+        self._table: Table | None = None
         if units > _MOST_UNITS:
             return
         activity = sample @ frame
@@ -34,61 +37,53 @@ class Inhibition:
         likeness = frame.T @ frame
         # No gain exceeds this, as no activity and no likeness exceeds 1.
         bound = abs(reach) + 1 + float(np.sort(abs(likeness))[:, -hash_length - 1 :].sum(1).max())
-        self._step = 1 << (units - 1).bit_length()
-        scale = _RANGE / self._step / bound
+        self._shift = (units - 1).bit_length()
+        scale = min((_RANGE >> self._shift) / bound, 2**15 - 2)
         self._scale = np.float32(reach * scale)
-        self._start = np.arange(units, dtype=np.int32) - self._fixed(
-            likeness.diagonal() * scale / 2
-        )
-        self._table = self._fixed(likeness * scale)
-        np.fill_diagonal(self._table, _ACTIVE)
-
-    def _fixed(self, values: Floats) -> Ids:
-        fixed: Ids = np.rint(values).astype(np.int32) * np.int32(self._step)
-        return fixed
+        own = np.rint(likeness.diagonal() * scale / 2).astype(np.int32)
+        self._start = np.arange(units, dtype=np.int32) - (own << self._shift)
+        self._table = np.rint(likeness * scale).astype(np.int16)
+        np.fill_diagonal(self._table, 0)
 
     def choose(self, activity: Floats) -> Bytes:
         """A 0/1 matrix with the chosen units of each row of `vectors @ frame`."""
         bits = winners(activity, self._hash_length)
         if self._table is not None:
-            _swap(activity, self._scale, self._step, self._start, self._table, bits)
+            gains = ((activity * self._scale).astype(np.int32) << self._shift) + self._start
+            _swap(gains, self._table, self._shift, np.empty(len(self._table) + 1, np.int32), bits)
         return bits
 
 
 @inline
-def _shift(gains: Ids, table: Ids, unit: int, sign: int) -> int:
-    """Lift a unit's inhibition and give the highest gain, or apply it and give the lowest."""
-    extreme = np.int32(-(1 << 31) if sign > 0 else (1 << 31) - 1)
+def _switch(gains: Ids, table: Table, shift: int, unit: int, on: bool) -> int:
+    """Switch a unit on and give the lowest gain, or off and give the highest."""
+    gains[unit] += -_ACTIVE if on else _ACTIVE
+    extreme = np.int32((1 << 31) - 1 if on else -(1 << 31))
     for other in range(len(gains)):
-        gains[other] = gain = np.int32(gains[other] + sign * table[unit, other])
-        extreme = max(extreme, gain) if sign > 0 else min(extreme, gain)
-    return extreme  # type: ignore[return-value]
+        change = np.int32(table[unit, other] << (shift & 15))
+        gains[other] = gain = np.int32(gains[other] - change if on else gains[other] + change)
+        extreme = min(extreme, gain) if on else max(extreme, gain)
+    return int(extreme)
 
 
 @kernel
-def _swap(
-    activity: Floats, scale: np.float32, step: int, start: Ids, table: Ids, bits: Bytes
-) -> None:
-    units = activity.shape[1]
-    gains, active = np.empty(units, dtype=np.int32), np.empty(units + 1, dtype=np.int64)
-    for row in range(activity.shape[0]):
-        count = 0
-        for unit in range(units):
-            gains[unit] = np.int32(activity[row, unit] * scale) * step + start[unit]
-        for unit in range(units):
-            active[count] = unit
+def _swap(all_gains: Ids, table: Table, shift: int, active: Ids, bits: Bytes) -> None:
+    """Improve each row of `bits`, given its units' gains before any inhibition."""
+    mask = (1 << shift) - 1
+    for row in range(len(bits)):
+        gains, count = all_gains[row], 0
+        for unit in range(len(gains)):
+            active[np.uint64(count)] = unit
             count += bits[row, unit]
-        for place in range(count):
-            winner = active[place]
-            for unit in range(units):
-                gains[unit] -= table[winner, unit]
+        for winner in active[:count]:
+            _switch(gains, table, shift, winner, True)
         highest = gains[0]
-        for unit in range(units):
+        for unit in range(len(gains)):
             highest = max(highest, gains[unit])
         for _ in range(count):
-            joining = highest & (step - 1)
-            leaving = _shift(gains, table, joining, -1) & (step - 1)
+            joining = highest & mask
+            leaving = _switch(gains, table, shift, joining, True) & mask
             if leaving == joining:
                 break
-            highest = _shift(gains, table, leaving, 1)
+            highest = _switch(gains, table, shift, leaving, False)
             bits[row, joining], bits[row, leaving] = 1, 0

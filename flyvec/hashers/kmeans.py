@@ -9,15 +9,12 @@ from flyvec.threads import Pool
 _ROWS = 512
 
 
-def nearest(vectors: Floats, centres: Floats, count: int, pool: Pool) -> Ids:
-    """For each vector, the `count` centres with the largest inner product, the best first."""
-    found = np.empty((len(vectors), count), dtype=np.int32)
+def nearest(vectors: Floats, centres: Floats, pool: Pool) -> Ids:
+    """For each vector, the centre with the largest inner product."""
+    found = np.empty(len(vectors), dtype=np.int32)
 
     def assign(rows: slice) -> None:
-        products = vectors[rows] @ centres.T
-        for place in range(count):
-            found[rows, place] = best = products.argmax(axis=1)
-            products[np.arange(len(best)), best] = -np.inf
+        found[rows] = (vectors[rows] @ centres.T).argmax(axis=1)
 
     pool.run(assign, row_blocks(len(vectors), _ROWS))
     return found
@@ -29,7 +26,7 @@ def kmeans(vectors: Floats, count: int, steps: int, rng: np.random.Generator, po
     centres[: len(vectors)] = vectors[rng.permutation(len(vectors))[:count]]
     for _ in range(steps):
         sums = centres * np.float32(1e-3)  # So that a centre without members stays where it is.
-        add_rows(vectors, nearest(vectors, centres, 1, pool).ravel(), sums)
+        add_rows(vectors, nearest(vectors, centres, pool), sums)
         centres = unit_length(sums)
     return centres
 

@@ -1,8 +1,8 @@
 """Exact search through an inverted index of one bitmap a unit.
 
 A query reads only its own units' bitmaps, and adds them with carry-save adders into bit-sliced
-counters: plane p holds bit p of 256 rows' scores. One bit-sliced comparison with the worst of
-the best rows so far then passes over all 256, nearly always.
+counters: plane p holds bit p of 512 rows' scores. One bit-sliced comparison with the worst of
+the best rows so far then passes over all 512, nearly always.
 """
 
 from typing import Any
@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from flyvec.arrays import Codes, Ints
 from flyvec.hashes.lanes import WIDTH, any_set, filled, load, store
-from flyvec.jit import inline, kernel, trailing_zeros
+from flyvec.jit import allocating_kernel, inline, kernel, prefetch, trailing_zeros
 
 Bitmaps = NDArray[np.uint64]
 
@@ -40,7 +40,7 @@ def best_rows(
 ) -> tuple[Ints, Ints]:
     """For each row of unit `weights`, the best `count` of the first `rows`, and their scores."""
     best = np.full((len(weights), count), _NO_RESULT, dtype=np.int64)
-    _search(bitmaps, weights, rows, best)
+    _search(bitmaps, *_list_terms(weights), rows, np.empty(64 * WIDTH, dtype=np.uint64), best)
     best.sort(axis=1)
     best = best[:, ::-1]
     return ~best & _ROW_MASK, best >> 32
@@ -59,34 +59,53 @@ def _transpose(codes: Codes, units: int, bitmaps: Bitmaps) -> None:
                 left &= left - 1
 
 
-@kernel
-def _list_terms(weights: NDArray[np.int16], sign: int, terms: Ints, length: int) -> int:
-    """Append each unit's place in a tile, as often as its weight of this `sign` says."""
-    for unit in range(len(weights)):
-        for _ in range(sign * weights[unit]):
-            terms[length] = unit * _TILE_LANES
+@allocating_kernel
+def _list_terms(weights: NDArray[np.int16]) -> tuple[Ints, Ints]:
+    """The places in a tile of the bitmaps to add, each as often as its weight says.
+
+    Between consecutive bounds lie a query's negative terms, then its positive ones, and so on.
+    """
+    queries, units = weights.shape
+    room = 2 * _GROUP * queries
+    for weight in weights.ravel():
+        room += abs(weight)
+    terms, bounds = np.empty(room, dtype=np.int64), np.zeros(2 * queries + 1, dtype=np.int64)
+    length = 0
+    for part in range(2 * queries):
+        sign = 1 if part % 2 else -1
+        for unit in range(units):
+            for _ in range(sign * weights[part // 2, unit]):
+                terms[length] = unit * _TILE_LANES
+                length += 1
+        while length % _GROUP:
+            terms[length] = units * _TILE_LANES
             length += 1
-    while length % _GROUP:
-        terms[length] = len(weights) * _TILE_LANES
-        length += 1
-    return length
+        bounds[part + 1] = length
+    return terms, bounds
 
 
 @inline
 def _add(first: Any, second: Any, third: Any) -> tuple[Any, Any]:
-    """The carry and the sum of three bits, 256 times over."""
+    """The carry and the sum of three bits, 512 times over."""
     odd = first ^ second
     return (first & second) | (odd & third), odd ^ third
 
 
 @inline
+def _fetch(bitmaps: Bitmaps, at: int) -> Any:
+    """Load a piece of a bitmap, and ask for the same piece of the next tile."""
+    prefetch(bitmaps, at + bitmaps.shape[1] * _TILE_LANES)
+    return load(bitmaps, at)
+
+
+@inline
 def _add_four(
-    bitmaps: Bitmaps, at: int, terms: Ints, term: Any, ones: Any, twos: Any
+    bitmaps: Bitmaps, at: int, terms: Ints, term: int, ones: Any, twos: Any
 ) -> tuple[Any, Any, Any]:
-    one = np.uint64(1)
-    left, ones = _add(load(bitmaps, at + terms[term]), load(bitmaps, at + terms[term + one]), ones)
-    term += one + one
-    right, ones = _add(load(bitmaps, at + terms[term]), load(bitmaps, at + terms[term + one]), ones)
+    first, second = at + terms[np.uint64(term)], at + terms[np.uint64(term + 1)]
+    left, ones = _add(_fetch(bitmaps, first), _fetch(bitmaps, second), ones)
+    first, second = at + terms[np.uint64(term + 2)], at + terms[np.uint64(term + 3)]
+    right, ones = _add(_fetch(bitmaps, first), _fetch(bitmaps, second), ones)
     carry, twos = _add(left, right, twos)
     return carry, ones, twos
 
@@ -99,11 +118,11 @@ def _add_bitmaps(
     ones, twos = load(planes, 0), load(planes, WIDTH)
     fours, eights = load(planes, 2 * WIDTH), load(planes, 3 * WIDTH)
     for term in range(start, stop, _GROUP):
-        left, ones, twos = _add_four(bitmaps, at, terms, np.uint64(term), ones, twos)
-        right, ones, twos = _add_four(bitmaps, at, terms, np.uint64(term + 4), ones, twos)
+        left, ones, twos = _add_four(bitmaps, at, terms, term, ones, twos)
+        right, ones, twos = _add_four(bitmaps, at, terms, term + 4, ones, twos)
         first, fours = _add(left, right, fours)
-        left, ones, twos = _add_four(bitmaps, at, terms, np.uint64(term + 8), ones, twos)
-        right, ones, twos = _add_four(bitmaps, at, terms, np.uint64(term + 12), ones, twos)
+        left, ones, twos = _add_four(bitmaps, at, terms, term + 8, ones, twos)
+        right, ones, twos = _add_four(bitmaps, at, terms, term + 12, ones, twos)
         second, fours = _add(left, right, fours)
         carry, eights = _add(first, second, eights)
         for plane in range(_LOW_PLANES, depth):
@@ -153,19 +172,11 @@ def _collect(planes: Bitmaps, depth: int, bias: int, first: int, rows: int, heap
 
 
 @kernel
-def _search(bitmaps: Bitmaps, weights: NDArray[np.int16], rows: int, best: Ints) -> None:
-    queries = len(weights)
-    room = 2 * _GROUP * queries
-    for query in range(queries):
-        for unit in range(weights.shape[1]):
-            room += abs(weights[query, unit])
-    terms = np.empty(room, dtype=np.int64)
-    bounds = np.zeros(2 * queries + 1, dtype=np.int64)
-    for part in range(2 * queries):  # Each query's negative terms, and then its positive ones.
-        bounds[part + 1] = _list_terms(weights[part // 2], 2 * (part % 2) - 1, terms, bounds[part])
-    planes = np.empty(64 * WIDTH, dtype=np.uint64)
+def _search(
+    bitmaps: Bitmaps, terms: Ints, bounds: Ints, rows: int, planes: Bitmaps, best: Ints
+) -> None:
     for tile in range(-(-rows // _TILE_ROWS)):
-        for query in range(queries):
+        for query in range(len(best)):
             start, middle, stop = bounds[2 * query], bounds[2 * query + 1], bounds[2 * query + 2]
             # Flipping the planes of the negative terms' sum turns it into `bias` less that sum.
             flipped, depth = 0, _LOW_PLANES

@@ -1,6 +1,6 @@
-"""A 256-bit value for kernels, with `&`, `|` and `^`.
+"""A 512-bit value for kernels, with `&`, `|` and `^`.
 
-LLVM keeps it in one vector register (two on 128-bit CPUs), which it does not manage for a
+LLVM keeps it in vector registers, which it does not manage for a
 loop over plain uint64 with this many live values.
 """
 
@@ -14,7 +14,7 @@ from numba.extending import lower_builtin, models, register_model, type_callable
 from flyvec.jit import instruction
 
 #: The uint64 in one value.
-WIDTH = 4
+WIDTH = 8
 _VECTOR = ir.VectorType(ir.IntType(64), WIDTH)
 
 

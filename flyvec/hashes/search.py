@@ -1,7 +1,7 @@
 """Exact search among hashes. A query weighs each unit; a hash scores the sum over its units."""
 
-from functools import cached_property
-from typing import Any
+from collections.abc import Callable, Iterator
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -9,7 +9,7 @@ from flyvec.arrays import Array, Codes, Ints, row_blocks
 from flyvec.hashes.bits import Warmup, overlaps, pack, unpack
 
 _SCAN_ROWS = 1 << 13
-_QUERIES_AT_ONCE = 256
+_QUERIES_AT_ONCE = 64
 #: A query with larger weights than this, or with fractions, is a scan.
 _MOST_WEIGHT = 32
 
@@ -48,31 +48,34 @@ class Searcher:
         best = contenders[np.argsort(-scores[contenders], kind="stable")[:count]]
         return best, scores[best]
 
-    def search(
-        self, weights: Array, count: int, rows: int | None = None, workers: int | None = None
-    ) -> tuple[Ints, Array]:
+    def search(self, weights: Array, count: int, rows: int | None = None) -> tuple[Ints, Array]:
         """What `scan` gives for each row of `weights`. The index serves those of type int16."""
         rows = len(self.codes) if rows is None else min(rows, len(self.codes))
         count = min(count, rows)
         if not count or not len(weights):
             nothing = np.empty((len(weights), count), dtype=np.int64)
             return nothing, nothing
-        if weights.dtype != np.int16 or not (len(weights) > 1 or self.warmup.use_kernels()):
-            found = [self.scan(query, count, rows) for query in weights]
-            return np.stack([best for best, _ in found]), np.stack([score for _, score in found])
-        best_rows, bitmaps = self._index
-        if len(weights) <= _QUERIES_AT_ONCE // 8:
-            return best_rows(bitmaps, weights, rows, count)  # type: ignore[no-any-return]
+        if weights.dtype == np.int16 and (len(weights) > 1 or self.warmup.use_kernels()):
+            return self._index(weights, rows, count)
+        found = [self.scan(query, count, rows) for query in weights]
+        return np.stack([best for best, _ in found]), np.stack([score for _, score in found])
+
+    def search_in_parts(
+        self, weights: Array, count: int, rows: int | None, workers: int | None
+    ) -> Iterator[tuple[slice, Ints, Array]]:
+        """`search` on threads. The caller can use each part while the next are searched."""
         from flyvec.threads import Pool
 
+        if len(weights) > 1:
+            self._index  # noqa: B018  # Built once, not by each thread.
         with Pool(workers, serial_blas=False) as pool:
-            size = min(_QUERIES_AT_ONCE, -(-len(weights) // pool.workers))
-            blocks = row_blocks(len(weights), size)
-            found = list(pool.map(lambda b: best_rows(bitmaps, weights[b], rows, count), blocks))
-        return np.vstack([best for best, _ in found]), np.vstack([score for _, score in found])
+            parts = row_blocks(len(weights), _QUERIES_AT_ONCE)
+            yield from pool.map(
+                lambda part: (part, *self.search(weights[part], count, rows)), parts
+            )
 
     @cached_property
-    def _index(self) -> tuple[Any, Array]:
+    def _index(self) -> Callable[[Array, int, int], tuple[Ints, Ints]]:
         from flyvec.hashes.bitmaps import best_rows, build_bitmaps
 
-        return best_rows, build_bitmaps(self.codes, self.units)
+        return partial(best_rows, build_bitmaps(self.codes, self.units))

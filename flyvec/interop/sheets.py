@@ -50,7 +50,7 @@ def read_bits(location: str) -> Model:
 
 def write_projector(location: str, model: Model) -> None:
     """The vectors, and beside them the labels. A single column of labels has no header."""
-    refuse_words(model.words, "\t\n\r", "the Embedding Projector's TSV")
+    refuse_words(model.words, "\0-\x1f", "the Embedding Projector's TSV")
     with (
         write_atomically(location) as file,
         write_atomically(beside(location, ".labels.tsv")) as labels,

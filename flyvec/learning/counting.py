@@ -1,4 +1,4 @@
-"""One pass of the vote rule: each context word votes for its voters in its target's row."""
+"""One pass of the vote rule: each context word votes for its voter in its target's row."""
 
 import itertools
 from typing import NamedTuple
@@ -6,19 +6,20 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from flyvec.arrays import Ids, Ints
+from flyvec.arrays import Array, Ids, Ints
 from flyvec.corpus.interning import SENTENCE_END
 from flyvec.corpus.reading import SpooledCorpus
 from flyvec.corpus.thinning import Thinning, chunks
-from flyvec.jit import kernel, prefetch
+from flyvec.jit import allocating_kernel, kernel, prefetch
 from flyvec.learning.votes import VoteTable
 from flyvec.progress import Stage
 from flyvec.threads import Pool
 
-#: For each word, the voters that it votes for; -1 where it has none yet.
+#: For each word, the voter that it votes for, or -1 if it has none yet.
 Votes = NDArray[np.int16]
+Unsigned = NDArray[np.uint32]
 
-_PAIRS_AT_ONCE = 1 << 25
+_CHUNK = 1 << 21
 _LOOK_AHEAD = 12
 
 
@@ -36,18 +37,22 @@ def count_pass(
 ) -> None:
     """Add one pass over `corpus` to `table`."""
     window = len(ballot.weights)
-    size = _PAIRS_AT_ONCE // (2 * max(window, 8))
+    # Small enough that a chunk's votes for one cell fit in 32 bits.
+    size = min(_CHUNK, 2**30 // int(ballot.weights.sum()))
+    # Words without a voter vote for a spare one.
+    votes = np.where(ballot.votes < 0, table.voters, ballot.votes).astype(np.uint16)
+    weights = ballot.weights.astype(np.uint32)
     shares: list[tuple[int, int]] = []
     for tokens in chunks(corpus.thinned(ballot.thinning, pool, stage), size, window):
         shares = shares or _share_rows(tokens, len(table.low), pool.workers)
 
         # Threads own disjoint rows, and integer sums do not depend on order, so any number of
         # workers gives the same table.
-        def count(rows: tuple[int, int], tokens: Ids = tokens) -> list[int]:
-            targets = _targets_by_row(tokens, window, *rows)
-            return _vote(tokens, targets, ballot.votes, ballot.weights, table.low)
+        def count(rows: tuple[int, int], tokens: Ids = tokens) -> list[tuple[int, int]]:
+            return _vote(tokens, *_targets_by_row(tokens, window, *rows), votes, weights, table.low)
 
-        table.carry(np.fromiter(itertools.chain(*pool.map(count, shares)), dtype=np.int64))
+        carries = list(itertools.chain.from_iterable(pool.map(count, shares)))
+        table.carry(*np.array(carries, dtype=np.int64).reshape(-1, 2).T)
 
 
 def _share_rows(tokens: Ids, words: int, workers: int) -> list[tuple[int, int]]:
@@ -58,52 +63,78 @@ def _share_rows(tokens: Ids, words: int, workers: int) -> list[tuple[int, int]]:
     return list(itertools.pairwise([0, *cuts.tolist(), words]))
 
 
-@kernel
-def _targets_by_row(tokens: Ids, margin: int, first: int, stop: int) -> NDArray[np.uint32]:
-    """The positions of the rows from `first` to `stop`, by row: then a row stays in the cache."""
+@allocating_kernel
+def _targets_by_row(tokens: Ids, margin: int, first: int, stop: int) -> tuple[Unsigned, Unsigned]:
+    """The positions of the rows from `first` to `stop`, sorted by row, and where each row ends."""
     body, rows = tokens[margin : len(tokens) - margin], np.uint32(stop - first)
     mine = np.empty(len(body) + 1, dtype=np.uint32)
     length = 0
     for at in range(len(body)):
         mine[np.uint64(length)] = at
         length += int(np.uint32(body[at] - first) < rows)
-    starts = np.zeros(rows + 1, dtype=np.uint32)
+    ends = np.zeros(rows + 1, dtype=np.uint32)
     for at in mine[:length]:
-        starts[np.uint32(body[at] - first + 1)] += 1
+        ends[np.uint32(body[at] - first + 1)] += 1
     for place in range(rows):
-        starts[place + 1] += starts[place]
+        ends[place + 1] += ends[place]
     targets = np.empty(length, dtype=np.uint32)
     for at in mine[:length]:
         row = np.uint32(body[at] - first)
-        targets[starts[row]] = at + margin
-        starts[row] += 1
-    return targets
+        targets[ends[row]] = at + margin
+        ends[row] += 1
+    return targets, ends
+
+
+@allocating_kernel
+def _vote(
+    tokens: Ids, targets: Unsigned, ends: Unsigned, votes: Array, weights: Unsigned, low: Array
+) -> list[tuple[int, int]]:
+    """Count the windows around `targets` into `low`. Return the cells that carry, and how often."""
+    carries = [(0, 0)][:0]
+    sums = np.zeros(low.shape[1] + 1, dtype=np.uint32)
+    start = 0
+    for stop in ends:
+        if stop == start:
+            continue
+        row = tokens[targets[start]]
+        for line in range(0, low.shape[1], 32):
+            prefetch(low, row * low.shape[1] + line)
+        _sum_votes(tokens, targets, start, stop, votes, weights, sums)
+        any_bits = np.uint32(0)
+        for voter in range(low.shape[1]):
+            sums[voter] += low[row, voter]
+            low[row, voter] = sums[voter]
+            any_bits = np.uint32(any_bits | sums[voter])
+        for voter in range(low.shape[1] if any_bits >> 16 else 0):
+            if sums[voter] >> 16:
+                carries.append((row * low.shape[1] + voter, np.int64(sums[voter] >> 16)))
+        for voter in range(len(sums)):
+            sums[voter] = 0
+        start = np.int64(stop)
+    return carries
 
 
 @kernel
-def _vote(
-    tokens: Ids, targets: NDArray[np.uint32], votes: Votes, weights: Ints, low: NDArray[np.uint16]
-) -> list[int]:
-    """Count the windows around `targets` into `low`. Return each cell that wrapped around."""
-    wrapped = [0][:0]
-    for place in range(len(targets)):
-        soon = np.int64(targets[min(place + _LOOK_AHEAD, len(targets) - 1)])
+def _sum_votes(
+    tokens: Ids,
+    targets: Unsigned,
+    start: int,
+    stop: int,
+    votes: Array,
+    weights: Unsigned,
+    sums: Unsigned,
+) -> None:
+    """Add up the votes around `targets[start:stop]`, which are all one word."""
+    for place in range(start, stop):
+        soon = np.int64(targets[np.uint64(min(place + _LOOK_AHEAD, len(targets) - 1))])
         prefetch(tokens, soon - 8)
         prefetch(tokens, soon + 8)
-        at = np.int64(targets[place])
-        target = np.uint32(tokens[at])
+        at = np.int64(targets[np.uint64(place)])
+        target = tokens[np.uint64(at)]
         for side in (-1, 1):
             for distance in range(len(weights)):
                 token = tokens[np.uint64(at + side * (distance + 1))]
                 if token == SENTENCE_END:
                     break
-                # A word's repeats say nothing of what it means.
-                weight = weights[distance] * (token != target)
-                for vote in range(votes.shape[1]):
-                    voter = votes[np.uint32(token), vote]
-                    if voter >= 0:
-                        count = low[target, np.uint16(voter)] + weight
-                        low[target, np.uint16(voter)] = count
-                        if count >> 16:
-                            wrapped.append(np.int64(target) * low.shape[1] + voter)
-    return wrapped
+                if token != target:  # A word's repeats say nothing of what it means.
+                    sums[votes[np.uint32(token)]] += weights[distance]

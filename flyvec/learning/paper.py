@@ -22,6 +22,9 @@ _SHUFFLED_TOGETHER = 1 << 22
 #: The starting rate times the number of batches in a job.
 _TOTAL_RATE = 200.0
 _HIGHEST_RATE = 0.5
+#: Over the number of words, the first weights' deviation. An untrained unit must be able to outbid
+#: a trained one, or it never learns; but larger weights take longer to shed.
+_SPREAD = 300.0
 
 
 class PaperRule(Rule):
@@ -37,7 +40,7 @@ class PaperRule(Rule):
     def begin(self, job: Job, earlier: Self | None, rows: Array) -> None:
         words = len(job.words)
         self.weights = job.rng(0).standard_normal((2 * words, job.settings.units), dtype=np.float32)
-        self.weights /= np.sqrt(2 * words)  # Centroids of about unit length, where the rule leads.
+        self.weights *= min(_SPREAD / words, 1)
         if earlier is not None:
             self.weights[np.concatenate([rows, words + rows])] = earlier.weights
 

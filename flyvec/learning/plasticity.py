@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from flyvec.arrays import Floats, Ids, Ints, row_blocks
 from flyvec.corpus.interning import SENTENCE_END
-from flyvec.jit import float_kernel, inline, kernel
+from flyvec.jit import allocating_kernel, inline, kernel
 from flyvec.threads import Pool
 
 Doubles = NDArray[np.float64]
@@ -81,12 +81,13 @@ def _list_inputs(tokens: Ids, targets: Ints, words: int, inputs: Ids) -> None:
                     length += 1
 
 
-@float_kernel
+@allocating_kernel
 def _find_winners(weights: Floats, scales: Doubles, inputs: Ids, winners: Ids) -> None:
     activity = np.empty(weights.shape[1], dtype=np.float32)
     for place in range(len(inputs)):
         activity[:] = 0
-        for row in inputs[place]:
+        for column in range(inputs.shape[1]):
+            row = inputs[place, column]
             for unit in range(len(activity) if row >= 0 else 0):
                 activity[unit] += weights[row, unit]
         best = -np.inf
@@ -95,7 +96,7 @@ def _find_winners(weights: Floats, scales: Doubles, inputs: Ids, winners: Ids) -
                 best, winners[place] = activity[unit] * scales[unit], unit
 
 
-@kernel
+@allocating_kernel
 def _sum_pulls(inputs: Ids, starts: Ints, rarity: Doubles) -> tuple[Ints, Ids, Doubles]:
     """Each unit's sum of u over the windows that it won, as rows and values between `ends`."""
     ends = np.zeros(len(starts), dtype=np.int64)
@@ -121,7 +122,7 @@ def _largest_untouched(weights: Floats, unit: int, touched: Ids) -> float:
     return float(column.max())
 
 
-@kernel
+@allocating_kernel
 def _update(
     weights: Floats,
     scales: Doubles,

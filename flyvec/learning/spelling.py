@@ -9,24 +9,22 @@ from flyvec.threads import Pool
 
 #: A word seen this often takes half as much from its spelling as a word never seen.
 _HALF_COUNT = 300
-# Each part of the grams has sums of its own. Their number is fixed, as it decides the rounding.
-_PARTS = 2
 
 
 def blend_spellings(vectors: Floats, subwords: Subwords, counts: Ints, pool: Pool) -> None:
     """Add to each row the sum over its grams, its own share left out: the more, the rarer it is."""
-    offsets = subwords.offsets
 
-    def lent_by(grams: slice) -> Floats:
-        lent = np.zeros_like(vectors)
-        bounds = offsets[grams.start : grams.stop + 1]
-        _lend(vectors, subwords.weights, subwords.members, bounds, lent)
+    def lent_along(axes: slice) -> Floats:
+        lent = np.zeros(vectors[:, axes].shape, dtype=np.float32)
+        grams = subwords.weights, subwords.members, subwords.offsets
+        _lend(vectors, axes.start, *grams, np.empty_like(lent[0]), lent)
         return lent
 
-    parts = list(pool.map(lent_by, row_blocks(len(offsets) - 1, len(offsets) // _PARTS + 1)))
+    rank = vectors.shape[1]
+    parts = list(pool.map(lent_along, row_blocks(rank, max(-(-rank // pool.workers), 16))))
 
     def blend(rows: slice) -> None:
-        lent = sum((part[rows] for part in parts), np.zeros_like(vectors[rows]))
+        lent = np.hstack([part[rows] for part in parts])
         # A short sum, from few or discordant relatives, stays short.
         lengths = np.sqrt(np.einsum("ij,ij->i", lent, lent)) + 1
         shares = _HALF_COUNT / (_HALF_COUNT + counts[rows]) / lengths
@@ -36,26 +34,31 @@ def blend_spellings(vectors: Floats, subwords: Subwords, counts: Ints, pool: Poo
 
 
 @kernel
-def _lend(vectors: Floats, weights: Floats, members: Ids, offsets: Ints, lent: Floats) -> None:
-    rank = vectors.shape[1]
-    total = np.empty(rank, dtype=np.float32)
+def _lend(
+    vectors: Floats,
+    first: int,
+    weights: Floats,
+    members: Ids,
+    offsets: Ints,
+    total: Floats,
+    lent: Floats,
+) -> None:
+    """Fill `lent`, which covers the axes of `vectors` from `first` on."""
     for gram in range(len(offsets) - 1):
-        start, stop = offsets[gram], offsets[gram + 1]
-        if stop - start == 1:
+        sharing = members[offsets[gram] : offsets[gram + 1]]
+        if len(sharing) == 1:
             continue
         mass = np.float32(PRIOR)
         total[:] = 0
-        for at in range(start, stop):
-            word = members[at]
-            for line in range(0, rank, 16):
-                prefetch(lent, word * rank + line)
-            weight = weights[word]
+        for word in sharing:
+            for line in range(0, len(total), 16):
+                prefetch(lent, word * len(total) + line)
+            weight, vector = weights[word], vectors[word, first:]
             mass += weight
-            for axis in range(rank):
-                total[axis] += weight * vectors[word, axis]
-        for at in range(start, stop):
-            word = members[at]
-            weight = weights[word]
+            for axis in range(len(total)):
+                total[axis] += weight * vector[axis]
+        for word in sharing:
+            weight, vector = weights[word], vectors[word, first:]
             scale = np.float32(1) / (mass - weight)
-            for axis in range(rank):
-                lent[word, axis] += scale * (total[axis] - weight * vectors[word, axis])
+            for axis in range(len(total)):
+                lent[word, axis] += scale * (total[axis] - weight * vector[axis])

@@ -19,10 +19,10 @@ from flyvec.progress import Stage
 from flyvec.subwords import Subwords
 from flyvec.synapses import Synapses
 
-#: For each round, and then for the epochs: the number of voters, and of votes that a word has.
-PLAN = ((256, 2), (512, 2), (1024, 1))
-VOTERS = PLAN[-1][0]
-_ROUND_RANK = 100
+#: The number of voters in each round, and then in the epochs.
+PLAN = (256, 512, 1024)
+VOTERS = PLAN[-1]
+_ROUND_RANK = 64
 _KMEANS_STEPS = 3
 #: New text of more than this many times the old deserves votes of its own.
 _MUCH_MORE = 8
@@ -50,18 +50,18 @@ class VoteRule(Rule):
             self._frozen = len(rows) > VOTERS and tokens * (1 + 1 / _MUCH_MORE) < job.counts.sum()
         if earlier is not None and self._frozen:
             # The old counts make sense only while the old words keep their votes.
-            self.votes = np.full((words, 1), -1, dtype=np.int16)
+            self.votes = np.full(words, -1, dtype=np.int16)
             self.votes[rows] = earlier.votes
             self.rounds = int(words > len(rows))
         elif words <= VOTERS:
-            self.votes = np.arange(words, dtype=np.int16)[:, None]
+            self.votes = np.arange(words, dtype=np.int16)
         else:
-            self.votes = job.rng(0).integers(PLAN[0][0], size=(words, PLAN[0][1]), dtype=np.int16)
+            self.votes = job.rng(0).integers(PLAN[0], size=words, dtype=np.int16)
             self.rounds = len(PLAN) - 1
         self.table = VoteTable.zeros(words, 0)
 
     def prepare(self, job: Job, number: int) -> None:
-        table = self._start_table(job) if self._frozen else self._zeros(job, PLAN[number][0])
+        table = self._start_table(job) if self._frozen else self._zeros(job, PLAN[number])
         self._count(job, table, f"round {number + 1}/{self.rounds}", 0, number)
         rng = job.rng(1, number)
         rank = min(job.settings.rank, _ROUND_RANK)
@@ -70,9 +70,8 @@ class VoteRule(Rule):
         if self._frozen:
             self._give_new_words_votes(job, vectors)
         else:
-            voters, each = PLAN[number + 1]
-            centres = kmeans(vectors[:FREQUENT], voters, _KMEANS_STEPS, rng, job.pool)
-            self.votes = nearest(vectors, centres, each, job.pool).astype(np.int16)
+            centres = kmeans(vectors[:FREQUENT], PLAN[number + 1], _KMEANS_STEPS, rng, job.pool)
+            self.votes = nearest(vectors, centres, job.pool).astype(np.int16)
 
     def epoch(self, job: Job, number: int) -> None:
         if number == 0:
@@ -83,12 +82,12 @@ class VoteRule(Rule):
     def finish(self, job: Job) -> tuple[Codes, Synapses]:
         settings, pool, rng = job.settings, job.pool, job.rng(2)
         stage = Stage(job.report, "hashing", 3, "steps")
-        with_spelling = settings.subwords and not job.corpus.unordered
-        subwords = pool.start(lambda: Subwords(job.words, job.counts) if with_spelling else None)
+        spelled = settings.subwords and not job.corpus.unordered
+        subwords = pool.start(lambda: Subwords(job.words, job.counts) if spelled else None)
         prior = 2 * settings.window * math.sqrt(self._epochs or settings.epochs)
         vectors = read_out(self.table, prior, settings.rank, rng, pool)
         stage.advance()
-        if (grams := subwords.result()) is not None:
+        if (grams := subwords()) is not None:
             blend_spellings(vectors, grams, job.counts, pool)
             vectors = centred(vectors, rng, pool)
         stage.advance()
@@ -100,7 +99,7 @@ class VoteRule(Rule):
         return {"votes": self.votes, "low": self.table.low, "carries": self.table.carries}
 
     def restore(self, section: Section, words: int, units: int) -> None:
-        self.votes = np.array(section("votes", np.int16, words, None))
+        self.votes = np.array(section("votes", np.int16, words))
         low, carries = section("low", np.uint16, words, None), section("carries", np.int64, 2, None)
         self.table = VoteTable(np.array(low), np.array(carries))
         if self.votes.max() >= (self.table.voters or VOTERS):
@@ -117,17 +116,17 @@ class VoteRule(Rule):
             voters = None
             if not self._frozen:  # An old voter's counts go where its most frequent word went.
                 voters = np.zeros(earlier.table.voters, dtype=np.int64)
-                old, first = np.unique(earlier.votes[:, 0], return_index=True)
-                voters[old] = self.votes[rows[first], 0]
+                old, first = np.unique(earlier.votes, return_index=True)
+                voters[old] = self.votes[rows[first]]
             table.add(earlier.table, rows, voters)
         return table
 
     def _give_new_words_votes(self, job: Job, vectors: Floats) -> None:
-        new = self.votes[:, 0] < 0
+        new = self.votes < 0
         centres = np.zeros((VOTERS, vectors.shape[1]), dtype=np.float32)
         old = np.flatnonzero(~new)[:FREQUENT]
-        add_rows(vectors[old], self.votes[old, 0].astype(np.int32), centres)
-        self.votes[new] = nearest(vectors[new], unit_length(centres), 1, job.pool)
+        add_rows(vectors[old], self.votes[old].astype(np.int32), centres)
+        self.votes[new] = nearest(vectors[new], unit_length(centres), job.pool)
 
     def _count(self, job: Job, table: VoteTable, name: str, *purpose: int) -> None:
         ballot = Ballot(job.thinning(*purpose), self.votes, _weights(job))

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from flyvec.arrays import Array, Floats, Ints, row_blocks
-from flyvec.jit import kernel
+from flyvec.jit import allocating_kernel
 from flyvec.threads import Pool
 
 _ROWS = 1024
@@ -28,10 +28,10 @@ class VoteTable:
     def voters(self) -> int:
         return int(self.low.shape[1])
 
-    def carry(self, cells: Array, times: Array | int = 1) -> None:
+    def carry(self, cells: Array, times: Array) -> None:
         """Add `times` 65,536 to each of `cells`."""
         if len(cells):
-            both = np.hstack([self.carries, np.broadcast_arrays(cells, times)])
+            both = np.hstack([self.carries, np.stack([cells, times])])
             distinct, places = np.unique(both[0], return_inverse=True)
             self.carries = np.stack([distinct, np.bincount(places, both[1]).astype(np.int64)])
 
@@ -73,7 +73,7 @@ class VoteTable:
         return list(row_blocks(len(self.low), size))
 
 
-@kernel
+@allocating_kernel
 def _column_sums(low: NDArray[np.uint16]) -> NDArray[np.uint32]:
     """Of at most 65,536 rows, so that no sum can wrap."""
     sums = np.zeros(low.shape[1], dtype=np.uint32)

@@ -1,6 +1,7 @@
 """The words most similar to a query."""
 
 from collections.abc import Iterable, Sequence
+from itertools import islice
 from numbers import Real
 from typing import Any, overload
 
@@ -101,12 +102,14 @@ class NeighbourSearch(Lookup):
         for place in np.flatnonzero(own < 0):
             weights[place] = self._bits(keys[place])
         rows = self._searched_rows(restrict_vocab)
-        best, scores = self.searcher.search(weights, topn + 1, rows, workers)
-        names, similarities = self.index_to_key, (scores / self.hash_length).tolist()
-        return [
-            [(names[row], score) for row, score in zip(*found, strict=True) if row != skip][:topn]
-            for skip, *found in zip(own.tolist(), best.tolist(), similarities, strict=True)
-        ]
+        answers: list[Neighbours] = []
+        for part, best, scores in self.searcher.search_in_parts(weights, topn + 1, rows, workers):
+            others = best != own[part, None]
+            others &= others.cumsum(axis=1) <= topn
+            names = map(self.index_to_key.__getitem__, best[others].tolist())
+            found = zip(names, (scores[others] / self.hash_length).tolist(), strict=True)
+            answers += [list(islice(found, size)) for size in others.sum(axis=1).tolist()]
+        return answers
 
     def _searched_rows(self, restrict_vocab: int | None) -> int:
         if restrict_vocab is None:

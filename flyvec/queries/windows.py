@@ -11,7 +11,7 @@ from flyvec.model import Model
 from flyvec.synapses import ContextTable
 from flyvec.threads import Pool
 
-_WORDS_AT_ONCE = 512
+_WORDS_AT_ONCE = 256
 
 
 def hash_windows(
@@ -31,12 +31,13 @@ def hash_windows(
         targets = known[part]
         contexts = np.zeros((len(targets), table.rows.shape[1]), dtype=np.float32)
         found = np.zeros(len(targets), dtype=np.bool_)
-        _sum_contexts(table, rows, targets, starts[part], stops[part], contexts, found)
+        own = synapses.dense(rows[targets])
+        _sum_contexts(table, rows, targets, own, starts[part], stops[part], contexts, found)
         bits = winners(synapses.activity(rows[targets], contexts, weight), model.hash_length)
         np.copyto(codes[part], pack(bits), where=found[:, None])
 
     parts = list(row_blocks(len(known), _WORDS_AT_ONCE)) if weight else []
-    if len(parts) > 4:
+    if len(parts) > 8:
         with Pool(workers) as pool:
             pool.run(hash_part, parts)
     else:
@@ -50,6 +51,7 @@ def _sum_contexts(
     table: ContextTable,
     rows: Ids,
     targets: Ints,
+    own: Floats,
     starts: Ints,
     stops: Ints,
     contexts: Floats,
@@ -57,18 +59,15 @@ def _sum_contexts(
 ) -> None:
     """`Synapses.context_of` for each target, and whether it has any known word around it."""
     vectors, scales, weights, attention = table
-    own = np.empty(vectors.shape[1], dtype=np.float32)
     for place, target in enumerate(targets):
-        for axis in range(len(own)):
-            own[axis] = scales[rows[target]] * np.float32(vectors[rows[target], axis])
         for position in range(starts[place], stops[place]):
             if rows[position] < 0 or position == target:
                 continue
             found[place], row = True, np.uint32(rows[position])
             product, weight = np.float32(0), scales[row] * weights[row]
-            for axis in range(len(own) if attention else 0):
-                product += own[axis] * np.float32(vectors[row, axis])
+            for axis in range(own.shape[1] if attention else 0):
+                product += own[place, axis] * np.float32(vectors[row, axis])
             for _ in range(attention):
                 weight *= np.float32(1) + product * scales[row]
-            for axis in range(len(own)):
+            for axis in range(own.shape[1]):
                 contexts[place, axis] += weight * np.float32(vectors[row, axis])

@@ -57,7 +57,7 @@ def decode_blocks(
     line = 1
     for block in itertools.chain([first] if first else [], blocks, [b""]):
         try:
-            text = newlines.decode(decoder.decode(block, final=not block), final=not block)
+            text = decoder.decode(block, final=not block)
         except UnicodeError as error:
             problem = f"{error}"
             if isinstance(error, UnicodeDecodeError):
@@ -68,6 +68,8 @@ def decode_blocks(
                 f"{name}, line {line}: {problem}; name the file's encoding, as in "
                 "encoding='cp1252' (--encoding), or pass errors='replace' (--errors)"
             ) from None
+        if "\r" in text or newlines.getstate()[1]:  # Looking is far faster than translating.
+            text = newlines.decode(text, final=not block)
         line += text.count("\n")
         yield text
 

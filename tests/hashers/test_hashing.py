@@ -23,11 +23,9 @@ def random_vectors(rows, rank, seed=0):
     return unit_length(np.random.default_rng(seed).standard_normal((rows, rank)))
 
 
-def test_nearest_is_an_argsort(pool):
+def test_nearest_is_an_argmax(pool):
     vectors, centres = random_vectors(1500, 8), random_vectors(20, 8, seed=1)
-    assert np.array_equal(
-        nearest(vectors, centres, 3, pool), np.argsort(-vectors @ centres.T)[:, :3]
-    )
+    assert np.array_equal(nearest(vectors, centres, pool), np.argmax(vectors @ centres.T, axis=1))
 
 
 def test_kmeans_steps_bring_centres_nearer(pool):

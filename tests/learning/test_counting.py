@@ -22,15 +22,15 @@ def whole(table):
     st.lists(st.lists(st.sampled_from("abcdefg"), min_size=1, max_size=30), min_size=1, max_size=8),
     st.lists(st.integers(1, 60_000), min_size=1, max_size=5),
     st.integers(1, 4),
-    st.sampled_from([16, 80, 1 << 20]),
+    st.sampled_from([1, 5, 1 << 20]),
 )
-def test_a_pass_counts_like_nested_loops(monkeypatch, sentences, weights, workers, pairs):
-    monkeypatch.setattr("flyvec.learning.counting._PAIRS_AT_ONCE", pairs)
+def test_a_pass_counts_like_nested_loops(monkeypatch, sentences, weights, workers, size):
+    monkeypatch.setattr("flyvec.learning.counting._CHUNK", size)
     with Pool(workers) as pool, closing(SpooledCorpus(sentences, pool, silent, 99, None)) as corpus:
         vocabulary = corpus.summary.words
         corpus.use_vocabulary(vocabulary, pool)
         words = unpack_strings(vocabulary.spellings)
-        votes = np.random.default_rng(0).integers(-1, 4, (len(words), 2), dtype=np.int16)
+        votes = np.random.default_rng(0).integers(-1, 4, len(words), dtype=np.int16)
         table = VoteTable.zeros(len(words), 4)
         ballot = Ballot(Thinning.of(vocabulary.counts, 0, 1), votes, np.array(weights))
         count_pass(corpus, ballot, table, pool, Stage(silent, "", None, ""))
@@ -40,8 +40,8 @@ def test_a_pass_counts_like_nested_loops(monkeypatch, sentences, weights, worker
         for at, target in enumerate(sentence):
             for other, word in enumerate(sentence):
                 if word != target and abs(other - at) <= len(weights):
-                    for voter in votes[words.index(word)]:
-                        expected[words.index(target), voter] += weights[abs(other - at) - 1]
+                    voter = votes[words.index(word)]
+                    expected[words.index(target), voter] += weights[abs(other - at) - 1]
     assert np.array_equal(whole(table), expected[:, :4])
     assert np.array_equal(sums, expected[:, :4].sum(axis=0))
 

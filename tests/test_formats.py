@@ -1,0 +1,49 @@
+"""The golden files open for ever, and the second reader agrees with the real one."""
+
+import json
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from flyvec import BioWord, KeyedHashes
+from formats.reader import Reader
+from tests.helpers import ROOT
+
+GOLDEN = ROOT / "formats" / "golden"
+ANSWERS = json.loads((GOLDEN / "answers.json").read_text("utf-8"))
+
+
+@pytest.mark.parametrize("name", ANSWERS)
+def test_a_golden_file_gives_its_answers_in_both_readers(name):
+    wv, second, answers = KeyedHashes.load(GOLDEN / name), Reader(GOLDEN / name), ANSWERS[name]
+    assert wv.index_to_key == second.words == list(answers["hashes"])
+    assert wv.to_bit_strings() == answers["hashes"]
+    assert np.array_equal(wv.vectors, second.bits)
+    assert wv.fingerprint == answers["fingerprint"]
+    for sentence, bits in answers["first word in context"].items():
+        found = wv.hash_in_context(sentence, 0)
+        assert found.to01() == bits
+        assert found.tolist() == second.hash_in_context(sentence.split(), 0)
+
+
+@pytest.mark.parametrize("name", ["v1-vote-trainable.flyvec", "v1-paper-trainable.flyvec"])
+def test_a_golden_file_trains_further(name):
+    model = BioWord.load(GOLDEN / name)
+    model.train([["the", "owl", "hoots"], ["the", "owl", "sleeps"]])
+    assert (model.wv.get_vecattr("owl", "count"), model.wv.get_vecattr("sleeps", "count")) == (2, 2)
+    assert set(ANSWERS[name]["hashes"]) < set(model.wv)
+
+
+@pytest.mark.parametrize("trained", ["model", "paper_model"])
+@given(rows=st.lists(st.integers(0, 119), min_size=1, max_size=50), data=st.data())
+def test_the_second_reader_hashes_todays_files_alike(request, tmp_path, trained, rows, data):
+    wv = request.getfixturevalue(trained).wv
+    wv.save(tmp_path / "model")
+    tokens, position = (
+        [wv.index_to_key[row] for row in rows],
+        data.draw(st.integers(0, len(rows) - 1)),
+    )
+    found = Reader(tmp_path / "model").hash_in_context(tokens, position)
+    assert found == wv.hash_in_context(tokens, position).tolist()

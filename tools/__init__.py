@@ -1,0 +1,1 @@
+"""Benchmarks and model building. Run each as `python -m tools.NAME`."""

@@ -1,0 +1,84 @@
+"""`flyvec train` beside gensim's Word2Vec: time, peak memory, size and scores, in one run."""
+
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+from flyvec import KeyedHashes
+from flyvec.queries.scoring import HashJudge
+from tools import peers
+from tools.harness import CORPORA, FLYVEC, THREADS, Usage, Workspace, measure, print_table
+
+
+def _train(sources: Sequence[Path], output: Path, min_count: int, workers: int = THREADS) -> Usage:
+    options = ["-o", output, "-q", "--min-count", min_count, "--workers", workers]
+    return measure([*FLYVEC, "train", *sources, *options])
+
+
+def _rows(space: Workspace, corpus: str, names: list[str], repeats: int) -> Iterator[list[object]]:
+    text, model, min_count = space.raw_text(corpus), space.folder / "model", CORPORA[corpus][2]
+    _train([space.raw_text("1m")], model, min_count)  # Compiles the kernels, if none are cached.
+    runs = {f"flyvec, {THREADS} threads": ([text], THREADS), "flyvec, 1 thread": ([text], 1)}
+    if not CORPORA[corpus][1]:
+        runs[f"flyvec, {THREADS} threads, from .xz"] = (space.parts(corpus), THREADS)
+    turns = [[_train(s, model, min_count, n) for s, n in runs.values()] for _ in range(repeats)]
+    medians = [sorted(usages)[repeats // 2] for usages in zip(*turns, strict=True)]
+
+    def row(name: str, usage: Usage, file: Path, scores: list[float]) -> list[object]:
+        ratio, size = usage.seconds / medians[0].seconds, file.stat().st_size / 1e6
+        return [
+            name,
+            f"{usage.seconds:.2f}",
+            f"{ratio:.2f}",
+            round(usage.megabytes),
+            size,
+            scores[-1],
+        ]
+
+    scores = peers.word_pair_scores(space, HashJudge(KeyedHashes.load(model)))
+    for name, usage in zip(runs, medians, strict=True):
+        yield row(name, usage, model, scores)
+    # What the machine's cores give at best: the same work twice, with nothing shared.
+    with ThreadPoolExecutor(THREADS) as threads:
+        apart = threads.map(lambda _: _train([text], model, min_count, 1), range(THREADS))
+        yield row(f"flyvec, 1 thread, {THREADS} runs at once", max(apart), model, scores)
+    for peer in names:
+        usage = peers.train(space, peer, corpus, draft := space.folder / "draft.bin")
+        file = draft.replace(space.folder / f"{peer}-{corpus}.bin")
+        yield row(
+            f"gensim {peer}",
+            usage,
+            file,
+            peers.word_pair_scores(space, peers.DenseJudge.of_file(file)),
+        )
+
+
+def _growth(space: Workspace, corpus: str) -> Iterator[list[object]]:
+    for times in (1, 10):  # `min_count` grows with the text, so the vocabulary stays.
+        usage = _train([space.raw_text(corpus)] * times, space.folder / "model", 5 * times)
+        words = len(KeyedHashes.load(space.folder / "model"))
+        yield [f"{times} x", f"{words:,}", usage.seconds, round(usage.megabytes)]
+
+
+def main() -> None:
+    parser = Workspace.parser(__doc__)
+    parser.add_argument("--corpus", choices=CORPORA, default="small")
+    parser.add_argument(
+        "--peers", nargs="*", choices=["cbow", "skip-gram", "fair"], default=["cbow"]
+    )
+    parser.add_argument(
+        "--repeats", type=int, default=5, help="our runs, of which the median counts"
+    )
+    parser.add_argument(
+        "--growth", action="store_true", help="also train on the text ten times over"
+    )
+    arguments = parser.parse_args()
+    space, title = Workspace(arguments), f"{arguments.corpus} corpus"
+    header = ["Seconds", "Time / ours", "Peak MB", "File MB", "Mean Spearman"]
+    print_table(title, header, _rows(space, arguments.corpus, arguments.peers, arguments.repeats))
+    if arguments.growth:
+        print_table(title, ["Words", "Seconds", "Peak MB"], _growth(space, arguments.corpus))
+
+
+if __name__ == "__main__":
+    main()
