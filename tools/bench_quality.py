@@ -6,7 +6,8 @@ Our scores are means over seeds. A peer is trained once, and its vectors are kep
 from collections.abc import Iterator, Sequence
 
 import numpy as np
-from sklearn.linear_model import LogisticRegressionCV
+from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import GridSearchCV
 
 from flyvec import BioWord, KeyedHashes, LineSentence, tokenize
 from flyvec.arrays import Array, unit_length
@@ -18,6 +19,7 @@ from tools.harness import CORPORA, WORD_PAIRS, Workspace, print_table
 from tools.peers import DenseJudge, vectors_file, word_pair_scores
 
 Row = list[object]
+_PENALTIES = (0.03, 0.1, 0.3, 1, 10, 100)
 _SCWS_WEIGHTS = (0.25, 0.5, 0.75, 1.0, 1.5)
 
 
@@ -89,7 +91,7 @@ class Comparison:
             rated = max(
                 (evaluate(judge, scws, weight) for weight in weights), key=lambda s: s.value
             )
-            classifier = LogisticRegressionCV(Cs=np.logspace(-2, 2, 5), cv=3, max_iter=500)
+            classifier = GridSearchCV(LogisticRegression(max_iter=1000), {"C": _PENALTIES}, cv=3)
             trec = classifier.fit(features["train"], labels["train"]).score(
                 features["test"], labels["test"]
             )

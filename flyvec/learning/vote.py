@@ -140,4 +140,4 @@ def _weights(job: Job) -> Ints:
     window = job.settings.window
     if job.corpus.unordered:
         return np.full(window, (window + 1) // 2, dtype=np.int64)
-    return np.arange(window, 0, -1, dtype=np.int64)
+    return np.rint(2 * window / np.arange(1, window + 1)).astype(np.int64)

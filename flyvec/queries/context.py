@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 from bitarray import frozenbitarray
 
-from flyvec.arrays import Codes, Ids, Ints, offsets_of, row_blocks
+from flyvec.arrays import Array, Codes, Floats, Ids, Ints, offsets_of, row_blocks
 from flyvec.checks import real_number, whole_number
 from flyvec.errors import QueryError, UnknownWordError
 from flyvec.hashes.bits import Warmup, to_bitarray, top_k
@@ -22,6 +22,15 @@ if TYPE_CHECKING:
 Sentence = str | Iterable[str]
 
 _MOST_WORDS_WITHOUT_KERNELS = 2000
+_SHARPNESS = 2.5
+
+
+def _sharpened(activity: Floats) -> Array:
+    """Each row's peak becomes 1, and a unit one deviation below it becomes `exp(-_SHARPNESS)`."""
+    wide = activity.astype(np.float64)
+    spread = wide.std(axis=1, keepdims=True).clip(min=1e-30)
+    sharp: Array = np.exp((wide - wide.max(axis=1, keepdims=True)) * (_SHARPNESS / spread))
+    return sharp
 
 
 class HashedWords(NamedTuple):
@@ -100,7 +109,10 @@ class ContextHashing(NeighbourSearch):
         return HashedWords(rows[rows >= 0], codes, offsets_of(rows >= 0)[offsets])
 
     def hash_sentence(self, sentence: Sentence) -> frozenbitarray:
-        """One hash for `sentence`, from the summed activity of its known words."""
+        """One hash for `sentence`, from the summed activity of its known words.
+
+        Each word's activity is sharpened first, so that every word leaves its strongest units.
+        """
         synapses = self._synapses("hash_sentence")
         tokens = self._tokens(sentence)
         rows = self._rows(tokens)
@@ -110,10 +122,10 @@ class ContextHashing(NeighbourSearch):
                 f"no word of {' '.join(tokens)[:80]!r} is in the vocabulary; "
                 "pass a sentence with a known word, or try hash_unseen(word)"
             )
-        parts = (
-            times[part] @ synapses.activity(rows[part]) for part in row_blocks(len(rows), 4096)
-        )
-        return to_bitarray(top_k(sum(parts, np.zeros(self.units)), self.hash_length), self.units)
+        total = np.zeros(self.units)
+        for part in row_blocks(len(rows), 1024):
+            total += times[part] @ _sharpened(synapses.activity(rows[part]))
+        return to_bitarray(top_k(total, self.hash_length), self.units)
 
     def hash_unseen(self, word: str) -> frozenbitarray:
         """A hash for `word` from the known words that share parts of its spelling.

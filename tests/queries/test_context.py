@@ -64,9 +64,9 @@ def test_without_known_context_the_hash_is_the_static_one(wv):
     assert wv.hash_sentence(word) == wv.get_hash(word)
 
 
-def test_a_sentence_hash_is_the_top_of_the_summed_activity(wv, topics):
+def test_a_sentence_hash_is_the_top_of_the_summed_sharpened_activity(wv, topics):
     tokens = topics.sentences[0] + topics.sentences[0][:2]
-    total = sum(map(wv.get_activity, tokens))
+    total = sum(np.exp(2.5 * (a - a.max()) / a.std()) for a in map(wv.get_activity, tokens))
     assert (
         wv.hash_sentence([*tokens, "?"]).tobytes() == pack(total >= np.sort(total)[-64]).tobytes()
     )
