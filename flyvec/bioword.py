@@ -24,10 +24,10 @@ from flyvec.learning.training import (
     check_job,
     take_census,
 )
-from flyvec.model_file import header_errors, read_model, write_model
+from flyvec.model_file import read_model, write_model
 from flyvec.progress import Report, silent
 from flyvec.queries.lexicon import UntrainedLexicon
-from flyvec.storage.container import read_container
+from flyvec.storage.container import header_errors, read_container
 from flyvec.storage.locations import Location
 from flyvec.storage.strings import unpack_strings
 from flyvec.threads import Pool, thread_count

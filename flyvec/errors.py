@@ -20,6 +20,10 @@ class FormatError(CorpusError):
     """A data file does not hold what was expected, or a format cannot hold a word."""
 
 
+class DataError(FlyvecError, ValueError):
+    """A matrix has the wrong shape, or holds what is not a finite number."""
+
+
 class ModelFileError(FlyvecError, ValueError):
     """A file is not a flyvec file, is damaged, or is of a newer version."""
 

@@ -1,7 +1,6 @@
 """A `Model` as the sections of a container. formats/README.md is the specification."""
 
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -12,7 +11,7 @@ from flyvec.corpus.tokenizer import TOKENIZERS
 from flyvec.errors import ModelFileError
 from flyvec.hashes.bits import code_bytes
 from flyvec.model import Model
-from flyvec.storage.container import Container, damaged, read_container, write_container
+from flyvec.storage.container import Container, header_errors, read_container, write_container
 from flyvec.storage.locations import Location
 from flyvec.storage.strings import pack_strings, unpack_strings
 from flyvec.synapses import Factors, Synapses, Tables
@@ -61,21 +60,10 @@ def training_section(file: Container, name: str, dtype: type, *shape: int | None
     return file.section(_TRAINING + name, dtype, *shape)
 
 
-@contextmanager
-def header_errors(file: Container) -> Iterator[None]:
-    """A header that passes its checksum may still be wrong, if another program wrote it."""
-    try:
-        yield
-    except ModelFileError:
-        raise
-    except (ValueError, TypeError, KeyError, IndexError) as error:
-        raise damaged(file.name, f"its parts do not fit together ({error})") from None
-
-
 def read_model(file: Container) -> Model:
     if file.kind != KIND:
         raise ModelFileError(
-            f"{file.name} holds a {file.kind}, not a word model; give a model file"
+            f"{file.name} holds {file.kind!r}, not a word model; give a model file"
         )
     with header_errors(file):
         meta = file.meta

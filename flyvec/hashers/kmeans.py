@@ -20,14 +20,25 @@ def nearest(vectors: Floats, centres: Floats, pool: Pool) -> Ids:
     return found
 
 
-def kmeans(vectors: Floats, count: int, steps: int, rng: np.random.Generator, pool: Pool) -> Floats:
-    """`count` centres, started at random vectors. Those that no vector is left for are random."""
+def first_centres(vectors: Floats, count: int, rng: np.random.Generator) -> Floats:
+    """`count` of the vectors at random, and random directions if there are too few."""
     centres = unit_length(rng.standard_normal((count, vectors.shape[1]), dtype=np.float32))
     centres[: len(vectors)] = vectors[rng.permutation(len(vectors))[:count]]
+    return centres
+
+
+def member_sums(vectors: Floats, centres: Floats, pool: Pool) -> tuple[Floats, Array]:
+    """For each centre, the sum and the number of the vectors that it is nearest to."""
+    owners, sums = nearest(vectors, centres, pool), np.zeros_like(centres)
+    add_rows(vectors, owners, sums)
+    return sums, np.bincount(owners, minlength=len(centres))
+
+
+def kmeans(vectors: Floats, count: int, steps: int, rng: np.random.Generator, pool: Pool) -> Floats:
+    """`count` centres of unit length. One without members stays where it is."""
+    centres = first_centres(vectors, count, rng)
     for _ in range(steps):
-        sums = centres * np.float32(1e-3)  # So that a centre without members stays where it is.
-        add_rows(vectors, nearest(vectors, centres, pool), sums)
-        centres = unit_length(sums)
+        centres = unit_length(member_sums(vectors, centres, pool)[0] + np.float32(1e-3) * centres)
     return centres
 
 

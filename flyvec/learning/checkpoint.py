@@ -7,9 +7,8 @@ from dataclasses import asdict
 
 from flyvec.errors import ModelFileError, SettingsError
 from flyvec.learning.rule import Job, Rule
-from flyvec.model_file import header_errors
 from flyvec.storage.atomic import check_writable
-from flyvec.storage.container import read_container, write_container
+from flyvec.storage.container import header_errors, read_container, write_container
 from flyvec.storage.locations import Location, as_text, is_url
 
 logger = logging.getLogger(__name__)

@@ -7,6 +7,7 @@ import os
 import struct
 import zlib
 from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
@@ -64,6 +65,17 @@ class Container:
         if zlib.crc32(array.data) != checksum:
             raise damaged(self.name, f"its section {name!r} fails its checksum")
         return array
+
+
+@contextmanager
+def header_errors(file: Container) -> Iterator[None]:
+    """A header that passes its checksum may still be wrong, if another program wrote it."""
+    try:
+        yield
+    except ModelFileError:
+        raise
+    except (ValueError, TypeError, KeyError, IndexError) as error:
+        raise damaged(file.name, f"its parts do not fit together ({error})") from None
 
 
 def _padding(size: int) -> bytes:

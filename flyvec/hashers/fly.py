@@ -1,0 +1,113 @@
+"""Hashers wired like a fly's olfactory circuit: each unit sums a random tenth of the inputs."""
+
+import itertools
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from flyvec.arrays import Array, Floats, Ids
+from flyvec.checks import whole_number
+from flyvec.errors import DataError, SettingsError
+from flyvec.hashers.hasher import Hasher
+from flyvec.hashers.rows import Rows
+from flyvec.hashes.bits import pack
+from flyvec.hashes.winners import winners
+from flyvec.jit import kernel
+from flyvec.storage.container import Container
+from flyvec.threads import Pool
+
+_LANES = 64  # Rows that go through the wiring together, side by side in vector registers.
+
+
+class _Fly(Hasher):
+    def _learn(
+        self, rows: Rows, units: int, rng: np.random.Generator, pool: Pool
+    ) -> dict[str, Array]:
+        if rows.width < 2:
+            raise DataError("a row of one number is 0 once it is centred; give wider rows")
+        each = max(round(rows.width / 10), 1)
+        wiring = [np.sort(rng.choice(rows.width, each, replace=False)) for _ in range(units)]
+        return {"wiring": np.array(wiring, dtype=np.int32)}
+
+    def _read(self, file: Container) -> dict[str, Array]:
+        wiring = file.section("wiring", np.int32, self.units_, None)
+        if wiring.min() < 0 or wiring.max() >= self.n_features_in_:
+            raise ValueError("a unit samples an input that does not exist")
+        return {"wiring": wiring}
+
+    def _activity(self, block: Floats) -> Floats:
+        block -= block.mean(axis=1, keepdims=True)
+        activity = np.empty((len(block), self.units_), dtype=np.float32)
+        inputs = np.zeros((block.shape[1], _LANES), dtype=np.float32)
+        sums = np.empty((16, _LANES), dtype=np.float32)
+        for start in range(0, len(block), _LANES):
+            some = block[start : start + _LANES]
+            inputs[:, : len(some)] = some.T
+            _sum_inputs(inputs, self.arrays_["wiring"], sums, activity[start : start + _LANES])
+        return activity
+
+
+class FlyHash(_Fly):
+    """Centre each row, expand it sparsely, and keep the top `hash_length` (Dasgupta et al. 2017).
+
+    >>> FlyHash(hash_length=4).fit_transform(np.arange(50.0)[None]).sum()
+    np.float32(4.0)
+    """
+
+    def _bits(self, block: Floats) -> Array:
+        return winners(self._activity(block), self.hash_length_)
+
+
+class DenseFly(_Fly):
+    """`FlyHash`'s units, active wherever they are above zero (Sharma and Navlakha 2018).
+
+    Here `hash_length` is the length of the pseudo-hash, and must divide `units`.
+
+    >>> rows = np.arange(50.0)[None]
+    >>> DenseFly(hash_length=4).fit(rows).pseudo_hash(rows).shape
+    (1, 4)
+    """
+
+    def _shape(self) -> tuple[int, int]:
+        units, blocks = super()._shape()
+        if units % blocks:
+            raise SettingsError(f"units is {units}; pass a multiple of hash_length ({blocks})")
+        return units, blocks
+
+    def _bits(self, block: Floats) -> Array:
+        return self._activity(block) > 0
+
+    def pseudo_hash(self, X: Any) -> Floats:
+        """For each row, the sign of the sum of each of `hash_length` blocks of units."""
+        self._require_fitted()
+
+        def signs(block: Floats) -> Array:
+            sums = self._activity(block).reshape(len(block), self.hash_length_, -1).sum(axis=2)
+            return np.asarray(sums > 0)
+
+        return self._map(X, signs, self.hash_length_, np.float32)
+
+    @staticmethod
+    def probes(pseudo_hash: Any, radius: int = 0) -> Iterator[bytes]:
+        """The keys of the buckets within `radius` bits of a pseudo-hash, its own first."""
+        bits = np.asarray(pseudo_hash).ravel() != 0
+        for distance in range(whole_number("radius", radius, 0) + 1):
+            for flipped in itertools.combinations(range(len(bits)), distance):
+                yield pack(bits ^ np.isin(np.arange(len(bits)), flipped)).tobytes()
+
+
+@kernel
+def _sum_inputs(inputs: Floats, wiring: Ids, sums: Floats, activity: Floats) -> None:
+    """`activity[row, unit]` sums `inputs[wiring[unit], row]`, a cache line of units at a time."""
+    for first in range(0, len(wiring), len(sums)):
+        units = min(len(sums), len(wiring) - first)
+        for unit in range(units):
+            for lane in range(inputs.shape[1]):
+                sums[unit, lane] = 0
+            for source in wiring[first + unit]:
+                for lane in range(inputs.shape[1]):
+                    sums[unit, lane] += inputs[np.uint32(source), lane]
+        for row in range(len(activity)):
+            for unit in range(units):
+                activity[row, np.uint64(first + unit)] = sums[unit, row]

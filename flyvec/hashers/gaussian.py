@@ -1,0 +1,65 @@
+"""Hashers that project on random Gaussian directions."""
+
+import numpy as np
+
+from flyvec.arrays import Array, Floats
+from flyvec.checks import whole_number
+from flyvec.errors import SettingsError
+from flyvec.hashers.hasher import Hasher
+from flyvec.hashers.rows import Rows
+from flyvec.hashes.winners import winners
+from flyvec.storage.container import Container
+from flyvec.threads import Pool
+
+
+class _Gaussian(Hasher):
+    def _learn(
+        self, rows: Rows, units: int, rng: np.random.Generator, pool: Pool
+    ) -> dict[str, Array]:
+        return {"directions": rng.standard_normal((rows.width, units), dtype=np.float32)}
+
+    def _read(self, file: Container) -> dict[str, Array]:
+        shape = self.n_features_in_, self.units_
+        return {"directions": file.section("directions", np.float32, *shape)}
+
+
+class RandExp(_Gaussian):
+    """A dense Gaussian expansion to `units`, of which the `hash_length` highest are active.
+
+    >>> RandExp(hash_length=2, units=8).fit_transform([[1.0, 2.0]]).sum()
+    np.float32(2.0)
+    """
+
+    def _bits(self, block: Floats) -> Array:
+        return winners(block @ self.arrays_["directions"], self.hash_length_)
+
+
+class SignLSH(_Gaussian):
+    """The signs of a Gaussian projection (Charikar 2002). Two differ in angle / pi of their bits.
+
+    All bits count, so `hash_length` and `units` are one setting: 64 unless either is given.
+
+    >>> SignLSH(32).fit_transform([[1.0, 2.0]]).shape
+    (1, 32)
+    """
+
+    def __init__(
+        self,
+        hash_length: int | None = None,
+        units: int | None = None,
+        *,
+        seed: int = 1,
+        workers: int | None = None,
+    ) -> None:
+        super().__init__(hash_length, units, seed=seed, workers=workers)  # type: ignore[arg-type]
+
+    def _shape(self) -> tuple[int, int]:
+        given = {self.hash_length, self.units} - {None}
+        if len(given) > 1:
+            raise SettingsError("in SignLSH, hash_length and units both count the bits; pass one")
+        bits = whole_number("the number of bits", given.pop() if given else 64)
+        return bits, bits
+
+    def _bits(self, block: Floats) -> Array:
+        signs: Array = block @ self.arrays_["directions"] > 0
+        return signs
