@@ -8,6 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from flyvec import BioWord, KeyedHashes
+from flyvec.hashers import Hasher, HashIndex
 from formats.reader import Reader
 from tests.helpers import ROOT
 
@@ -34,6 +35,16 @@ def test_a_golden_file_trains_further(name):
     model.train([["the", "owl", "hoots"], ["the", "owl", "sleeps"]])
     assert (model.wv.get_vecattr("owl", "count"), model.wv.get_vecattr("sleeps", "count")) == (2, 2)
     assert set(ANSWERS[name]["hashes"]) < set(model.wv)
+
+
+def test_the_golden_hashers_and_index_give_their_answers():
+    answers = json.loads((GOLDEN / "hashers.json").read_text("utf-8"))
+    for name, hashes in answers["hashes"].items():
+        assert (
+            Hasher.load(GOLDEN / name).transform_packed(answers["rows"]).tobytes().hex() == hashes
+        )
+    index = HashIndex.load(GOLDEN / "v1-index.flyvec")
+    assert index.search([0, 1, 0]) == [("é", 1, 0), ("cat", 1, 1)]
 
 
 @pytest.mark.parametrize("trained", ["model", "paper_model"])
