@@ -103,3 +103,9 @@ def mix(value: Any) -> np.uint64:
     bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
     bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
     return bits ^ (bits >> np.uint64(31))
+
+
+@inline
+def roll(draw: Any, sides: Any) -> int:
+    """A random number below `sides`, which is at most 2**31. It depends on `draw` alone."""
+    return int(np.int64(mix(draw) >> np.uint64(32)) * sides >> 32)

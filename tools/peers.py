@@ -40,7 +40,7 @@ def vectors_file(space: Workspace, peer: str, corpus: str) -> Path:
 
 
 class DenseJudge:
-    """Cosines of vectors. In context, a word is its vector plus a weight times its context's mean."""
+    """Cosines of vectors. In context, a word is its vector plus its weighted mean context."""
 
     def __init__(self, rows: dict[str, int], vectors: Array) -> None:
         self.rows, self.vectors = rows, unit_length(vectors)

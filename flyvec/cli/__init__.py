@@ -10,7 +10,7 @@ from typing import Any
 
 import click
 
-from flyvec.cli import demo, exchange, query, train
+from flyvec.cli import demo, drawing, exchange, query, train
 from flyvec.errors import FlyvecError
 
 _INTERRUPTED = 130
@@ -50,7 +50,8 @@ def main() -> None:
     """
 
 
-for _command in (demo.demo, train.train, *query.COMMANDS, exchange.export, exchange.import_):
+_OTHERS = demo.demo, train.train, exchange.export, exchange.import_, drawing.map_, drawing.layout
+for _command in (*query.COMMANDS, *_OTHERS):
     main.add_command(_command)
 
 

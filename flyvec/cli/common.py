@@ -12,6 +12,7 @@ if TYPE_CHECKING:
 
 model_argument = click.argument("model")
 json_option = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
+quiet_option = click.option("-q", "--quiet", is_flag=True, help="Draw no progress bars.")
 output_option = click.option("-o", "--output", required=True, help="The file to write.")
 units_option = click.option("--units", type=int, help="Bits in a hash.  [default: 512]")
 hash_length_option = click.option(
@@ -23,6 +24,11 @@ errors_option = click.option(
     "--errors", default="strict", show_default=True, help="For bad bytes: replace or ignore."
 )
 weight_option = click.option("--context-weight", type=float, help="How much the context counts.")
+
+
+def column(text: str) -> str | int:
+    """A column's name, or its position from 0."""
+    return int(text) if text.isdecimal() else text
 
 
 def open_model(model: str) -> "KeyedHashes":

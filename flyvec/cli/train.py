@@ -30,12 +30,16 @@ from flyvec.cli import common
 @click.option("--tokenizer", type=click.Choice(["words", "whitespace"]), default="words")
 @common.encoding_option
 @common.errors_option
-@click.option("--field", help="The text's field in JSON Lines or CSV; a number counts from 0.")
+@click.option(
+    "--field",
+    type=common.column,
+    help="The text's field in JSON Lines or CSV; a number counts from 0.",
+)
 @click.option("--spool-dir", help="The folder for the temporary word ids.")
 @click.option("--checkpoint", help="Keep progress in this file until training ends.")
 @click.option("--resume", is_flag=True, help="Go on from the checkpoint (OUTPUT.checkpoint).")
 @click.option("--scheduler", metavar="ADDRESS", help="Train on this Dask scheduler's workers.")
-@click.option("-q", "--quiet", is_flag=True, help="Draw no progress bars.")
+@common.quiet_option
 @common.json_option
 def train(
     corpus: tuple[str, ...],
@@ -44,7 +48,7 @@ def train(
     tokenizer: str,
     encoding: str | None,
     errors: str,
-    field: str | None,
+    field: str | int | None,
     checkpoint: str | None,
     resume: bool,
     scheduler: str | None,
@@ -57,8 +61,7 @@ def train(
     from flyvec.corpus.text import TextCorpus
 
     started = time.perf_counter()
-    column = int(field) if field and field.isdecimal() else field
-    text = TextCorpus(corpus, tokenizer, encoding=encoding, errors=errors, field=column)
+    text = TextCorpus(corpus, tokenizer, encoding=encoding, errors=errors, field=field)
     common.check_output(output, expand(text.sources))
     if resume:
         checkpoint = checkpoint or f"{output}.checkpoint"

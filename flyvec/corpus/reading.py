@@ -35,6 +35,13 @@ class Summary(NamedTuple):
     sentences: int
     checksum: int
 
+    def require_tokens(self) -> None:
+        if not self.tokens:
+            raise CorpusError(
+                "the corpus is empty: it holds no words; check the source, and note that a "
+                "generator or standard input can be read only once"
+            )
+
 
 def as_corpus(corpus: object) -> Iterable[Any]:
     """A path, folder, glob or URL stands for `TextCorpus` of it."""

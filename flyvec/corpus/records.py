@@ -3,7 +3,10 @@
 from collections.abc import Iterable, Iterator
 from typing import Any
 
+from flyvec.corpus.record_tables import read_records
 from flyvec.errors import CorpusError
+from flyvec.storage.locations import Location, as_text
+from flyvec.storage.tables import Column
 
 
 class Records:
@@ -20,9 +23,25 @@ class Records:
         if isinstance(records, str | bytes) or not isinstance(records, Iterable):
             raise CorpusError(
                 f"Records got {records!r:.40}; pass an iterable of item lists, "
-                "or Records(LineSentence(path)) for a file with a record on each line"
+                "or use Records.from_csv(path)"
             )
         self._records = records
+
+    @classmethod
+    def from_csv(
+        cls,
+        path: Location,
+        record: Column | None = None,
+        item: Column | None = None,
+        *,
+        encoding: str | None = None,
+    ) -> "Records":
+        """Gather a table with a row for each loan or purchase, in any order, into records.
+
+        `record` and `item` name the columns, or count them from 0. They may be left out if there
+        are only two, or if their names are usual ones such as `user` and `book`.
+        """
+        return cls(read_records(as_text(path), record, item, encoding))
 
     def __iter__(self) -> Iterator[Any]:
         for record in self._records:

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from flyvec.arrays import Ids, Ints
 from flyvec.corpus.interning import SENTENCE_END
-from flyvec.jit import kernel, mix
+from flyvec.jit import kernel, mix, roll
 
 _CERTAIN = 1 << 31
 
@@ -72,7 +72,7 @@ def shuffle_sentences(tokens: Ids, draw: int) -> None:
         if tokens[at] == SENTENCE_END:
             start = at + 1
         else:
-            other = start + np.int64(mix(~(draw + at)) % np.uint64(at - start + 1))
+            other = start + roll(~(draw + at), at - start + 1)
             tokens[at], tokens[other] = tokens[other], tokens[at]
 
 

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from flyvec.arrays import Array, Floats, row_blocks, unit_length
+from flyvec.arrays import Array, Floats, Ints, row_blocks, unit_length
 from flyvec.checks import checked_shape, whole_number
 from flyvec.errors import FormatError
 from flyvec.hashes.bits import pack
@@ -47,7 +47,12 @@ def from_hashes(words: Iterable[str], bits: Any) -> Model:
 
 
 def from_vectors(
-    words: Iterable[str], vectors: Any, units: int, hash_length: int | None, seed: int
+    words: Iterable[str],
+    vectors: Any,
+    units: int,
+    hash_length: int | None,
+    seed: int,
+    counts: Ints | None = None,
 ) -> Model:
     """Hash dense vectors, in the way that the vote rule hashes its own."""
     from flyvec.encoding import encode
@@ -61,9 +66,9 @@ def from_vectors(
         raise FormatError(f"the vector of {word!r} holds NaN or infinity; remove or correct it")
     with Pool() as pool:
         prepared = _prepared(vectors, max(units // 4, 2), rng)
-        factors = encode(prepared, None, units, hash_length, rng, pool)
+        factors = encode(prepared, counts, units, hash_length, rng, pool)
     settings = {"imported": "vectors", "seed": seed}
-    return Model(words, None, factors.codes, units, hash_length, factors, settings=settings)
+    return Model(words, counts, factors.codes, units, hash_length, factors, settings=settings)
 
 
 def _prepared(vectors: Array, rank: int, rng: np.random.Generator) -> Floats:

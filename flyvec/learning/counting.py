@@ -18,6 +18,7 @@ from flyvec.threads import Pool
 #: For each word, the voter that it votes for, or -1 if it has none yet.
 Votes = NDArray[np.int16]
 Unsigned = NDArray[np.uint32]
+Carries = list[tuple[np.int64, np.int64]]
 
 _CHUNK = 1 << 21
 _LOOK_AHEAD = 12
@@ -48,7 +49,7 @@ def count_pass(
 
         # Threads own disjoint rows, and integer sums do not depend on order, so any number of
         # workers gives the same table.
-        def count(rows: tuple[int, int], tokens: Ids = tokens) -> list[tuple[int, int]]:
+        def count(rows: tuple[int, int], tokens: Ids = tokens) -> Carries:
             return _vote(tokens, *_targets_by_row(tokens, window, *rows), votes, weights, table.low)
 
         carries = list(itertools.chain.from_iterable(pool.map(count, shares)))
@@ -65,35 +66,35 @@ def _share_rows(tokens: Ids, words: int, workers: int) -> list[tuple[int, int]]:
 
 @allocating_kernel
 def _targets_by_row(tokens: Ids, margin: int, first: int, stop: int) -> tuple[Unsigned, Unsigned]:
-    """The positions of the rows from `first` to `stop`, sorted by row, and where each row ends."""
+    """The positions of the rows from `first` to `stop`, sorted by row, and the rows' bounds."""
     body, rows = tokens[margin : len(tokens) - margin], np.uint32(stop - first)
     mine = np.empty(len(body) + 1, dtype=np.uint32)
     length = 0
     for at in range(len(body)):
         mine[np.uint64(length)] = at
         length += int(np.uint32(body[at] - first) < rows)
-    ends = np.zeros(rows + 1, dtype=np.uint32)
+    bounds = np.zeros(rows + 2, dtype=np.uint32)
     for at in mine[:length]:
-        ends[np.uint32(body[at] - first + 1)] += 1
-    for place in range(rows):
-        ends[place + 1] += ends[place]
+        bounds[np.uint32(body[at] - first + 2)] += 1
+    for place in range(rows + 1):
+        bounds[place + 1] += bounds[place]
     targets = np.empty(length, dtype=np.uint32)
     for at in mine[:length]:
-        row = np.uint32(body[at] - first)
-        targets[ends[row]] = at + margin
-        ends[row] += 1
-    return targets, ends
+        row = np.uint32(body[at] - first + 1)
+        targets[bounds[row]] = at + margin
+        bounds[row] += 1
+    return targets, bounds[:-1]
 
 
 @allocating_kernel
 def _vote(
-    tokens: Ids, targets: Unsigned, ends: Unsigned, votes: Array, weights: Unsigned, low: Array
-) -> list[tuple[int, int]]:
+    tokens: Ids, targets: Unsigned, bounds: Unsigned, votes: Array, weights: Unsigned, low: Array
+) -> Carries:
     """Count the windows around `targets` into `low`. Return the cells that carry, and how often."""
-    carries = [(0, 0)][:0]
+    carries = [(np.int64(0), np.int64(0))][:0]
     sums = np.zeros(low.shape[1] + 1, dtype=np.uint32)
-    start = 0
-    for stop in ends:
+    for place in range(len(bounds) - 1):
+        start, stop = bounds[place], bounds[place + 1]
         if stop == start:
             continue
         row = tokens[targets[start]]
@@ -110,7 +111,6 @@ def _vote(
                 carries.append((row * low.shape[1] + voter, np.int64(sums[voter] >> 16)))
         for voter in range(len(sums)):
             sums[voter] = 0
-        start = np.int64(stop)
     return carries
 
 

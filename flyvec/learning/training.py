@@ -58,17 +58,9 @@ def _check_memory(words: int, settings: Settings, workers: int) -> None:
     )
 
 
-def _require_tokens(summary: Summary) -> None:
-    if not summary.tokens:
-        raise CorpusError(
-            "the corpus is empty: it holds no words; check the source, and note that a "
-            "generator or standard input can be read only once"
-        )
-
-
 def take_census(census: Census, summary: Summary, settings: Settings) -> Census:
     """The vocabulary and the other tokens, once the corpus of `summary` is counted in."""
-    _require_tokens(summary)
+    summary.require_tokens()
     words = summary.words
     if summary.tokens >= _LETTERS_ARE_SUSPECT_FROM and np.diff(words.ends).max() == 2:
         logger.warning("every token is a single letter; unless that is meant, split into words")
@@ -93,7 +85,7 @@ class Training:
     ) -> None:
         vocabulary = census.vocabulary
         _check_memory(len(vocabulary.keys), settings, pool.workers)
-        _require_tokens(corpus.summary)
+        corpus.summary.require_tokens()
         table, seen = Tally(vocabulary), corpus.summary.words
         #: How many tokens of the corpus are in the vocabulary.
         self.known_tokens = int(seen.counts[table.find(seen) >= 0].sum())

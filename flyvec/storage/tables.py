@@ -3,6 +3,7 @@
 import csv
 import itertools
 import json
+import statistics
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from typing import Any
@@ -34,6 +35,19 @@ def read_columns(
     if first.lstrip().startswith("{"):
         return _json_rows(lines, name, columns)
     return _csv_rows(lines, head, name, columns)
+
+
+def first_row(head: list[str]) -> tuple[int, list[str]]:
+    """The line at which a table of several columns starts, after any titles, and its cells."""
+    best: tuple[int, int, list[str]] = (0, 0, [])
+    for separator in _SEPARATORS:
+        rows = [next(csv.reader([line], delimiter=separator), []) for line in head]
+        filled = [sum(bool(cell.strip()) for cell in row) for row in rows]
+        widths = [len(row) for row, cells in zip(rows, filled, strict=True) if cells > 1]
+        if widths and widths.count(width := statistics.mode(widths[::-1])) > best[0]:
+            start = next(n for n, row in enumerate(rows) if len(row) == width and filled[n] > 1)
+            best = widths.count(width), start, [cell.strip() for cell in rows[start]]
+    return best[1:]
 
 
 def _key(cell: object) -> str:

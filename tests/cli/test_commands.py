@@ -119,7 +119,8 @@ def started(*arguments):
     process = subprocess.Popen(command, stderr=subprocess.PIPE)
     said = b""
     while b"epoch 2/" not in said:
-        assert (more := process.stderr.read1())
+        more = process.stderr.read1()
+        assert more
         said += more
     return process
 

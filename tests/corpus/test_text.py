@@ -161,7 +161,10 @@ def test_a_subclass_keeps_its_own_iteration(tmp_path):
 @pytest.mark.slow
 @pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
 def test_one_line_of_100_megabytes_trains_whole_in_bounded_memory(tmp_path, topics):
-    code = "import sys, flyvec; assert flyvec.BioWord(sys.argv[1]).corpus_total_words == int(sys.argv[2])"
+    code = (
+        "import sys, flyvec\n"
+        "assert flyvec.BioWord(sys.argv[1]).corpus_total_words == int(sys.argv[2])"
+    )
     line, peaks = topics.text().replace("\n", " "), []
     for times in (48, 48, 480):  # The first run may compile.
         path = written(tmp_path / "line", line * times)

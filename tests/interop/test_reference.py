@@ -38,7 +38,10 @@ def test_a_folder_gives_the_hashes_of_the_reference(tmp_path, normalise):
     weights[:, 5] = np.arange(400) < 70  # Tied around the 50th place, unless normalised.
     written(tmp_path / "data" / "words.dict", pickle.dumps(made, 2))
     np.save(tmp_path / "data" / "weights.npy", weights)
-    config = f"synapses: ../data/weights.npy # K x 2V\r\ntokenizer: 'words.dict'\r\nnormalize_synapses: {normalise}\r\n"
+    config = (
+        "synapses: ../data/weights.npy # K x 2V\r\n"
+        f"tokenizer: 'words.dict'\r\nnormalize_synapses: {normalise}\r\n"
+    )
     written(tmp_path / "data" / "config.yaml", config)
     KeyedHashes.import_from(tmp_path).save(tmp_path / "model")
     wv = KeyedHashes.load(tmp_path / "model")

@@ -1,0 +1,140 @@
+"""Skip-gram: p comes from windows of sentences, or from whole records."""
+
+import logging
+from collections.abc import Iterable
+from contextlib import closing
+
+import numpy as np
+
+from flyvec.arrays import Ids, Ints
+from flyvec.callbacks import Listeners
+from flyvec.checks import one_of, real_number, whole_number
+from flyvec.corpus.reading import Corpus, SpooledCorpus, as_corpus
+from flyvec.corpus.tally import MOST_DISTINCT, Census
+from flyvec.corpus.thinning import Thinning, chunks, default_sample, keep_chances
+from flyvec.entropy.sampling import Sampler, learn_chunk, noise_table
+from flyvec.entropy.word_vectors import WordVectors
+from flyvec.errors import SettingsError, nothing_to_learn
+from flyvec.machine import require_memory
+from flyvec.progress import Stage
+from flyvec.storage.strings import unpack_strings
+from flyvec.threads import Pool
+
+logger = logging.getLogger(__name__)
+
+_FLOPS_A_CHUNK = 1 << 28
+
+
+class SkipGram:
+    """f is `-log softmax_j` of `<v_i, v_j>`, or of `-|v_i - v_j|^2` with `similarity="distance"`.
+
+    With `tables=1`, a word has one vector for both of its roles. `sentences` is whatever `BioWord`
+    takes, and the other settings are gensim's. Threads share the tables without locks, so only
+    `workers=1` repeats exactly.
+
+    >>> SkipGram([["cats", "purr"]] * 9, vector_size=8, sample=0).wv["cats"].shape
+    (8,)
+    """
+
+    def __init__(
+        self,
+        sentences: Corpus,
+        *,
+        vector_size: int = 100,
+        window: int = 5,
+        min_count: int = 5,
+        sample: float | None = None,
+        negative: int = 5,
+        epochs: int = 5,
+        alpha: float = 0.025,
+        similarity: str = "dot",
+        tables: int = 2,
+        workers: int | None = None,
+        seed: int = 1,
+        callbacks: Iterable[object] = (),
+    ) -> None:
+        self.vector_size = whole_number("vector_size", vector_size, 2)
+        self.window = whole_number("window", window, most=1000)
+        self.min_count = max(whole_number("min_count", min_count, 0), 1)
+        self.sample = None if sample is None else real_number("sample", sample)
+        self.negative = whole_number("negative", negative, most=50)
+        self.epochs, self.alpha = (
+            whole_number("epochs", epochs),
+            real_number("alpha", alpha, 1e-9, 1),
+        )
+        self.similarity = one_of("similarity", similarity, ("dot", "distance"))
+        self.tables, self.seed = (
+            whole_number("tables", tables, most=2),
+            whole_number("seed", seed, 0),
+        )
+        #: Each epoch's mean cost for a pair, as negative sampling estimates it.
+        self.costs_: list[float] = []
+        report, corpus = Listeners(self, tuple(callbacks)).report, as_corpus(sentences)
+        with (
+            Pool(workers) as pool,
+            closing(SpooledCorpus(corpus, pool, report, MOST_DISTINCT, None)) as read,
+        ):
+            read.summary.require_tokens()
+            words = (
+                Census.empty()
+                .grown(read.summary.words, self.min_count, None, MOST_DISTINCT)
+                .vocabulary
+            )
+            read.use_vocabulary(words, pool)
+            sampler = self._sampler(words.counts, read.unordered)
+            for epoch in range(self.epochs):
+                stage = Stage(
+                    report, f"epoch {epoch + 1}/{self.epochs}", read.summary.tokens, "tokens"
+                )
+                self.costs_.append(self._epoch(epoch, read, words.counts, sampler, pool, stage))
+                logger.info("epoch %d of %d cost %.4f", epoch + 1, self.epochs, self.costs_[-1])
+        if not np.isfinite(sampler.inputs).all():
+            raise SettingsError(f"training diverged with alpha={alpha}; lower it")
+        spelled = unpack_strings(words.spellings)
+        self.wv = WordVectors(
+            spelled, words.counts, read.tokenizer, sampler.inputs, sampler.by_distance
+        )
+
+    @property
+    def cost_(self) -> float:
+        return self.costs_[-1]
+
+    def _sampler(self, counts: Ints, unordered: bool) -> Sampler:
+        shape = len(counts), self.vector_size
+        task = f"training {len(counts):,} vectors of size {self.vector_size:,}"
+        require_memory(4 * self.tables * shape[0] * shape[1], task, "lower vector_size")
+        inputs = np.random.default_rng(self.seed).random(shape, dtype=np.float32)
+        inputs -= 0.5
+        inputs *= 2 / self.vector_size
+        outputs = inputs if self.tables == 1 else np.zeros(shape, dtype=np.float32)
+        drawing = self.window, self.negative, self.similarity == "distance", not unordered
+        return Sampler(inputs, outputs, noise_table(counts), *drawing)
+
+    def _epoch(
+        self,
+        epoch: int,
+        corpus: SpooledCorpus,
+        counts: Ints,
+        sampler: Sampler,
+        pool: Pool,
+        stage: Stage,
+    ) -> float:
+        # gensim's default, except that it would leave next to nothing of a toy corpus.
+        sample = max(1e-3, default_sample(counts)) if self.sample is None else self.sample
+        thinning = Thinning.of(counts, sample, self.seed, epoch)
+        expected = float(counts @ keep_chances(counts, sample)) + corpus.summary.sentences
+        work = 6 * self.vector_size * (self.negative + 1) * self.window
+        size = int(max(min(_FLOPS_A_CHUNK / work, expected / 16), 1))
+
+        def learn(numbered: tuple[int, Ids]) -> tuple[float, int]:
+            number, tokens = numbered
+            done = (epoch + min(number * size / expected, 1)) / self.epochs
+            draw = thinning.stream // 2 + number * size * (self.negative + 1)
+            scratch = np.empty(self.negative + 1, np.int32), np.empty(self.vector_size, np.float32)
+            return learn_chunk(sampler, tokens, self.alpha * max(1 - done, 4e-3), draw, *scratch)
+
+        parts = enumerate(chunks(corpus.thinned(thinning, pool, stage), size, self.window))
+        cost, pairs = sum(map(np.array, pool.map(learn, parts)), np.zeros(2))
+        if not pairs:
+            raise nothing_to_learn()
+        return float(cost / pairs)

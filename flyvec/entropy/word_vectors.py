@@ -1,0 +1,60 @@
+"""Words with dense vectors, as `SkipGram` learns them."""
+
+import dataclasses
+from collections.abc import Iterable
+
+import numpy as np
+
+from flyvec.arrays import Floats, Ints, unit_length
+from flyvec.checks import whole_number
+from flyvec.errors import QueryError
+from flyvec.interop.building import from_vectors
+from flyvec.keyed_hashes import KeyedHashes
+from flyvec.queries.lexicon import Lexicon
+
+
+class WordVectors(Lexicon):
+    """Similarity is the cosine or, for a model of distances, the negated distance."""
+
+    def __init__(
+        self,
+        words: list[str],
+        counts: Ints,
+        tokenizer: str | None,
+        vectors: Floats,
+        by_distance: bool,
+    ) -> None:
+        super().__init__(words, counts, tokenizer)
+        self.vectors, self.vector_size, self._by_distance = vectors, vectors.shape[1], by_distance
+
+    def __getitem__(self, keys: str | Iterable[str]) -> Floats:
+        if isinstance(keys, str) or not isinstance(keys, Iterable):
+            return np.array(self.vectors[self.get_index(keys)])
+        return self.vectors[list(map(self.get_index, keys))]
+
+    def similarity(self, first: str, second: str) -> float:
+        return float(self._similarities(self[[first]], self[second])[0])
+
+    def most_similar(self, word: str, topn: int = 10) -> list[tuple[str, float]]:
+        scores = self._similarities(self.vectors, self[word])
+        order = np.argsort(-scores, kind="stable")
+        best = order[order != self.get_index(word)][
+            : whole_number("topn", topn, 0, None, QueryError)
+        ]
+        return [(self.index_to_key[row], float(scores[row])) for row in best]
+
+    def to_hashes(
+        self, units: int = 512, hash_length: int | None = None, seed: int = 1
+    ) -> KeyedHashes:
+        """Hash the vectors. The result has every query, and can be saved."""
+        vectors = self.vectors - self.vectors.mean(axis=0) if self._by_distance else self.vectors
+        model = from_vectors(self.index_to_key, vectors, units, hash_length, seed, self._counts)
+        return KeyedHashes(dataclasses.replace(model, tokenizer=self.tokenizer))
+
+    def _similarities(self, vectors: Floats, vector: Floats) -> Floats:
+        scores: Floats = (
+            -np.linalg.norm(vectors - vector, axis=1)
+            if self._by_distance
+            else unit_length(vectors) @ unit_length(vector)
+        )
+        return scores
