@@ -7,11 +7,12 @@ import unicodedata
 
 from flyvec.errors import FormatError
 from flyvec.storage.locations import shown
-from flyvec.storage.tables import Column, first_row, read_columns
+from flyvec.storage.tables import Column, first_row, narrowed, read_columns
 from flyvec.storage.text import check_codec, read_lines
 
 logger = logging.getLogger(__name__)
 
+_ROLES = ("record", "item")
 _USUAL_NAMES = (
     r"record|user|borrower|reader|member|patron|customer|basket|order|playlist|session",
     r"item|book|title|isbn|movie|film|product|track|song",
@@ -43,7 +44,7 @@ def read_records(
 
 
 def _cleaned(value: object) -> str:
-    text = "" if value is None else unicodedata.normalize("NFC", str(value))
+    text = "" if value is None else unicodedata.normalize("NFC", narrowed(str(value)))
     return " ".join(text.split())
 
 
@@ -62,6 +63,7 @@ def _columns(cells: list[str], given: list[Column | None], name: str) -> list[Co
             if isinstance(column, int) and column < len(cells):
                 columns[place] = cells[column]
             elif column is None and len(left) == 1:
+                logger.warning("%s: %r is taken as the %s column", name, left[0], _ROLES[place])
                 columns[place] = left[0]
     if None in columns or columns[0] == columns[1]:
         raise FormatError(

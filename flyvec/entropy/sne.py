@@ -15,7 +15,7 @@ from flyvec.entropy import chances, costs
 from flyvec.entropy.costs import Pairs
 from flyvec.entropy.forces import pulls, pushes
 from flyvec.errors import DataError
-from flyvec.hashers.neighbours import principal_part
+from flyvec.hashers.neighbours import principal_axes
 from flyvec.hashers.rows import Rows
 from flyvec.machine import require_memory
 from flyvec.progress import Stage
@@ -92,7 +92,7 @@ class _NeighbourEmbedding(ABC):
     def _start(self, vectors: Floats) -> Array:
         """The principal axes, shrunk, with a little noise to part equal rows."""
         rng, points = np.random.default_rng(self.seed), np.zeros((len(vectors), 3))
-        axes = principal_part(vectors, self.dimensions, rng)
+        axes = vectors @ principal_axes(vectors, self.dimensions, rng).T
         points[:, : axes.shape[1]] = 1e-4 * axes / (axes.std() or 1)
         points[:, : self.dimensions] += 1e-6 * rng.standard_normal((len(points), self.dimensions))
         return points

@@ -7,9 +7,13 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from flyvec.errors import FormatError
+from flyvec.storage.tables import narrowed
 
 _NUMBER = re.compile(r"[-+\u2212]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d+)?")
 _PLAIN_NUMBER = str.maketrans(",\N{MINUS SIGN}", ".-")
+_NOT_A_NAME = re.compile(
+    r"^(|[-?]+|#.+|n/?a|nan|null|none|[-+]?inf(inity)?)$|\d[.,]\d", re.IGNORECASE
+)
 _MOST_TITLE_ROWS = 10
 
 
@@ -26,13 +30,20 @@ def _cells(line: str, separator: str) -> list[str]:
 
 def _score_column(cells: list[str]) -> int | None:
     """Where the first number after the two words is. It may have a decimal comma."""
-    return next((at for at in range(2, len(cells)) if _NUMBER.fullmatch(cells[at])), None)
+    return next((at for at in range(2, len(cells)) if _NUMBER.fullmatch(narrowed(cells[at]))), None)
 
 
 def _pair(cells: list[str], column: int | None) -> WordPair | None:
     if column is None or column != _score_column(cells) or not (cells[0] and cells[1]):
         return None
-    return WordPair(cells[0], cells[1], float(cells[column].translate(_PLAIN_NUMBER)))
+    return WordPair(cells[0], cells[1], float(narrowed(cells[column]).translate(_PLAIN_NUMBER)))
+
+
+def _lacks_its_score(cells: list[str], below: list[str], column: int) -> bool:
+    """Whether a row above the first pair is a damaged pair, rather than a title or a header."""
+    if len(cells) != len(below):
+        return len(cells) > len(below) and bool(re.fullmatch(r"\d+\.\d+", cells[-1]))
+    return bool(cells[0] and cells[1] and _NOT_A_NAME.search(cells[column]))
 
 
 def _without_margin(rows: list[list[str]]) -> list[list[str]]:
@@ -58,16 +69,18 @@ def read_word_pairs(
         try:
             rows = _without_margin([_cells(line, mark) for _, line in numbered] or [[]])
         except csv.Error:
-            continue
+            rows = [[] for _ in numbered]
         # By majority, so that neither a title with a number nor a missing score passes for a pair.
         column = statistics.mode(list(filter(None, map(_score_column, rows[::-1]))) or [None])
-        tables.append([_pair(row, column) for row in rows])
-    pairs = max(tables, key=lambda table: sum(map(bool, table)), default=[])
+        tables.append(([_pair(row, column) for row in rows], rows, column or 0))
+    pairs, rows, column = max(tables, key=lambda table: sum(map(bool, table[0])))
     start = next((place for place, pair in enumerate(pairs) if pair), None)
     if start is None or start > _MOST_TITLE_ROWS:
         raise FormatError(
             f"{name} is not a word-pair file; write word TAB word TAB score on each line"
         )
+    while start and _lacks_its_score(rows[start - 1], rows[start], column):
+        start -= 1
     for (number, line), pair in zip(numbered[start:], pairs[start:], strict=True):
         if pair is None:
             raise FormatError(

@@ -8,7 +8,7 @@ from flyvec.arrays import Array, Floats, row_blocks, unit_length
 from flyvec.checks import one_of, real_number, whole_number
 from flyvec.hashers.hasher import Hasher
 from flyvec.hashers.kmeans import first_centres, member_sums
-from flyvec.hashers.neighbours import smoothed
+from flyvec.hashers.neighbours import principal_axes, smoothed
 from flyvec.hashers.rows import Rows
 from flyvec.hashes.winners import winners
 from flyvec.storage.container import Container
@@ -17,6 +17,7 @@ from flyvec.threads import Pool
 _SAMPLE_ROWS, _ROWS_A_UNIT, _SAMPLE_CELLS = 8192, 16, 1 << 25
 _BATCH = 256
 _RATE = 0.3
+_AXES, _RIDGE = 100, 0.002
 
 
 class BioHash(Hasher):
@@ -39,7 +40,7 @@ class BioHash(Hasher):
         solver: str = "em",
         membership: str = "normalised",
         epochs: int = 15,
-        smoothing: int = 20,
+        smoothing: int = 12,
         delta: float = 0.0,
         repelled: int = 2,
         seed: int = 1,
@@ -87,18 +88,38 @@ class BioHash(Hasher):
         vectors = unit_length(sample - mean)
         # In a small sample, a few steps would already cross it.
         steps = self.smoothing * min(len(vectors), _SAMPLE_ROWS) // _SAMPLE_ROWS
-        if steps and len(vectors) > _BATCH:
-            vectors = smoothed(vectors, steps, rng, pool)
+        if not steps or len(vectors) <= _BATCH:
+            centres, wins = self._cluster(vectors, units, rng, pool)
+            return {"mean": mean, "centres": centres, "wins": wins}
+        axes = principal_axes(vectors, _AXES, rng)
+        rough = unit_length(vectors @ axes.T)
+        smooth = smoothed(rough, steps, pool)
+        centres, wins = self._cluster(smooth, units, rng, pool)
+        return {"mean": mean, "centres": self._aimed(centres, smooth, rough) @ axes, "wins": wins}
+
+    def _cluster(
+        self, vectors: Floats, units: int, rng: np.random.Generator, pool: Pool
+    ) -> tuple[Floats, Array]:
         centres = first_centres(vectors, units, rng)
         for epoch in range(self.epochs):
             wins = np.zeros(units, dtype=np.int64)
             if self.solver == "em":
                 self._average(vectors, centres, wins, pool)
             else:
-                self._descend(
-                    rng.permutation(vectors), centres, wins, _RATE * (1 - epoch / self.epochs)
-                )
-        return {"mean": mean, "centres": centres, "wins": wins}
+                rate = _RATE * (1 - epoch / self.epochs)
+                self._descend(rng.permutation(vectors), centres, wins, rate)
+        return centres, wins
+
+    def _aimed(self, centres: Floats, smooth: Floats, rough: Floats) -> Floats:
+        """Turn the centres, by ridge regression, so that `rough` rows get their `smooth` hashes."""
+        competing, length = self._competing(centres), self._shape()[1]
+        centred, wanted = rough - rough.mean(axis=0), np.float32(1e-3) * centres.T
+        for rows in row_blocks(len(rough), _BATCH):
+            wanted += centred[rows].T @ winners(smooth[rows] @ competing.T, length)
+        scatter = centred.T @ centred + _RIDGE * len(rough) * np.eye(rough.shape[1])
+        directions = unit_length(np.linalg.solve(scatter, wanted).T)
+        aimed: Floats = directions * np.linalg.norm(centres, axis=1, keepdims=True)
+        return aimed
 
     def _competing(self, centres: Floats) -> Floats:
         return centres if self.membership == "raw" else unit_length(centres)

@@ -17,7 +17,7 @@ from flyvec.jit import kernel
 from flyvec.storage.container import Container
 from flyvec.threads import Pool
 
-_LANES = 64  # Rows that go through the wiring together, side by side in vector registers.
+_LANES = 128  # Rows that go through the wiring together, side by side in vector registers.
 
 
 class _Fly(Hasher):
@@ -105,9 +105,15 @@ def _sum_inputs(inputs: Floats, wiring: Ids, sums: Floats, activity: Floats) -> 
         for unit in range(units):
             for lane in range(inputs.shape[1]):
                 sums[unit, lane] = 0
-            for source in wiring[first + unit]:
+            sources, grouped = wiring[first + unit], wiring.shape[1] // 4 * 4
+            for at in range(0, grouped, 4):  # Four at a time, for a quarter of the stores.
+                a, b, c, d = sources[at], sources[at + 1], sources[at + 2], sources[at + 3]
                 for lane in range(inputs.shape[1]):
-                    sums[unit, lane] += inputs[np.uint32(source), lane]
+                    pair = inputs[a, lane] + inputs[b, lane]
+                    sums[unit, lane] += pair + (inputs[c, lane] + inputs[d, lane])
+            for source in sources[grouped:]:
+                for lane in range(inputs.shape[1]):
+                    sums[unit, lane] += inputs[source, lane]
         for row in range(len(activity)):
             for unit in range(units):
                 activity[row, np.uint64(first + unit)] = sums[unit, row]

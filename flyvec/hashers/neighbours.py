@@ -8,10 +8,9 @@ from flyvec.jit import kernel
 from flyvec.threads import Pool
 
 _NEIGHBOURS = 8
-_AXES = 50
 #: The share of itself that a row keeps at each step. Where the data has no structure, the
-#: neighbours cancel out and this is all that is left, so smoothing does no harm there.
-_KEPT = 0.03
+#: neighbours cancel out and this is all that is left.
+_KEPT = 0.05
 
 
 def nearest_neighbours(vectors: Floats, count: int, pool: Pool) -> tuple[Ids, Floats]:
@@ -33,37 +32,27 @@ def nearest_neighbours(vectors: Floats, count: int, pool: Pool) -> tuple[Ids, Fl
     return found, distances
 
 
-def principal_part(vectors: Floats, axes: int, rng: np.random.Generator) -> Floats:
-    """Centred `vectors` on about their top principal `axes`, by subspace iteration."""
-    if vectors.shape[1] <= axes:
-        return vectors
-    basis = rng.standard_normal((axes, vectors.shape[1]), dtype=np.float32)
+def principal_axes(vectors: Floats, count: int, rng: np.random.Generator) -> Floats:
+    """Rows that span about the top `count` principal axes of centred `vectors`."""
+    if vectors.shape[1] <= count:
+        return np.eye(vectors.shape[1], dtype=np.float32)
+    axes = rng.standard_normal((count, vectors.shape[1]), dtype=np.float32)
     for _ in range(3):
-        basis = orthonormal(basis @ vectors.T @ vectors)
-    projected: Floats = vectors @ basis.T
-    return projected
+        axes = orthonormal(axes @ vectors.T @ vectors)
+    return axes
 
 
-def smoothed(vectors: Floats, steps: int, rng: np.random.Generator, pool: Pool) -> Floats:
+def smoothed(vectors: Floats, steps: int, pool: Pool) -> Floats:
     """Average each row with its neighbours, `steps` times, so that connected rows draw together."""
-    mean = vectors.mean(axis=0)
-    centred = vectors - mean
-    near, _ = nearest_neighbours(
-        unit_length(principal_part(centred, _AXES, rng)), _NEIGHBOURS, pool
-    )
-    sources = np.repeat(np.arange(len(near), dtype=np.int32), _NEIGHBOURS)
-    degrees = (np.bincount(near.ravel(), minlength=len(near)) + _NEIGHBOURS).astype(np.float32)
-
-    def smooth(columns: slice) -> Floats:
-        current = own = np.ascontiguousarray(centred[:, columns])
-        for _ in range(steps):
-            sums = np.zeros_like(own)
-            _add_across(current, sources, near.ravel(), sums)
-            current = sums * ((1 - _KEPT) / degrees[:, None]) + _KEPT * own
-        current -= current.mean(axis=0)
-        return current
-
-    return unit_length(np.hstack(list(pool.map(smooth, row_blocks(vectors.shape[1], 64)))) + mean)
+    near = nearest_neighbours(vectors, _NEIGHBOURS, pool)[0].ravel()
+    sources = np.repeat(np.arange(len(vectors), dtype=np.int32), _NEIGHBOURS)
+    degrees = (np.bincount(near, minlength=len(vectors)) + _NEIGHBOURS).astype(np.float32)
+    current = vectors
+    for _ in range(steps):
+        sums = np.zeros_like(vectors)
+        _add_across(current, sources, near, sums)
+        current = sums * ((1 - _KEPT) / degrees[:, None]) + _KEPT * vectors
+    return unit_length(current - current.mean(axis=0) + vectors.mean(axis=0))
 
 
 @kernel

@@ -14,6 +14,7 @@ from flyvec.evaluation.statistics import Correlation, pearson, spearman
 from flyvec.hashes.bits import overlaps
 from flyvec.queries.gensim_queries import GensimQueries
 from flyvec.storage.locations import Location, as_text, shown
+from flyvec.storage.tables import narrowed
 from flyvec.storage.text import read_lines
 
 
@@ -27,7 +28,8 @@ class HashJudge:
 
     def row(self, word: str) -> int:
         row = self._by_capitals.get(word.upper())
-        row = self._wv.get_index(word, -1) if row is None else row
+        if row is None:
+            row = self._wv.get_index(word if word in self._wv else narrowed(word), -1)
         return row if row < self._words else -1
 
     def similarities(self, pairs: Sequence[WordPair]) -> Array:

@@ -15,7 +15,13 @@ Column = str | int
 
 _SEPARATORS = "\t,;|"
 _MOST_TITLE_ROWS = 20
+_NARROW = {code + 0xFEE0: code for code in range(0x21, 0x7F)}
 _LONGEST_CELL = 2**31 - 1
+
+
+def narrowed(text: str) -> str:
+    """`text` with ASCII in place of the full-width forms that East Asian keyboards type."""
+    return text if text.isascii() else text.translate(_NARROW)
 
 
 def is_json_lines(line: str) -> bool:

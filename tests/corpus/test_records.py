@@ -9,6 +9,7 @@ from tests.helpers import written
     ("content", "columns"),
     [
         ("user,book\n1,a\n2,b\n1,é\n2,a\n", {}),
+        ("user,book\n\uff11,\uff41\n2,b\n1,é\n2,a\n", {}),
         ("1,a\n2,b\n1,é\n2,a", {}),
         ("Loans of May\n\nwho\twhat\n1\ta\n2\tb\n1\té\n2\ta\n", {}),
         (

@@ -34,6 +34,7 @@ def test_the_bootstrap_interval_of_a_mean_is_the_textbook_one():
         "My pairs\n\nWord 1;Word 2;Human (mean)\ncat;dog;7,5\ncar;sea;1\n1;2;0,25\n",
         '# from 2020, set 3, part 2\n"cat","dog","7,5"\n"car", sea ,1\n1,2,2.5e-1\n',
         "Ratings for spring 2024\ncat dog 7.5\ncar  sea 1\n1 2 0.25\n",
+        "cat\tdog\t\uff17\uff0e\uff15\ncar\tsea\t1\n1\t2\t0.25\n",
         ",word1,word2,score\n0,cat,dog,7.5\n1,car,sea,1\n2,1,2,0.25\n",
         "word1\tword2\tPOS\tscore\tsd\ncat\tdog\tN\t7.5\t9\ncar\tsea\tN\t1\t9\n1\t2\tN\t0.25\t9\n",
     ],
@@ -54,6 +55,15 @@ def test_word_pairs_as_people_save_them(tmp_path, content):
 def test_a_broken_pair_file_is_located(wv, tmp_path, content, message):
     with pytest.raises(FormatError, match=message):
         wv.evaluate(written(tmp_path / "f", content))
+
+
+@pytest.mark.parametrize("score", ["", "NaN", "n/a", "-inf", "#DIV/0!", "about 6.5", "x\t6.5"])
+@pytest.mark.parametrize("line", [1, 2, 4])
+def test_a_pair_without_its_score_is_never_taken_for_a_header(score, line):
+    lines = ["a\tb\t1\n"] * 4
+    lines[line - 1] = f"c\td\t{score}\n"
+    with pytest.raises(FormatError, match=f"line {line}"):
+        read_word_pairs(lines, "file")
 
 
 def test_pairs_are_scored_with_their_coverage(wv, tmp_path):

@@ -104,12 +104,12 @@ def test_the_share_of_differing_signs_is_the_angle_over_pi(angle):
 
 @given(st.integers(1, 150), st.integers(1, 9), st.integers(2, 9))
 def test_the_fly_hashers_are_their_plain_formulas(rows, length, expansion):
-    data = np.random.default_rng(rows).integers(9, size=(rows, 32)).astype(float)  # Exact sums.
+    data = np.random.default_rng(rows).integers(9, size=(rows, 64)).astype(float)  # Exact sums.
     sparse, dense = (kind(length, length * expansion).fit(data) for kind in (FlyHash, DenseFly))
-    projection = np.zeros((length * expansion, 32))
+    projection = np.zeros((length * expansion, 64))
     np.put_along_axis(projection, sparse.arrays_["wiring"], 1, axis=1)
     activity = (data - data.mean(axis=1, keepdims=True)) @ projection.T
-    assert set(projection.sum(axis=1)) == {3}
+    assert set(projection.sum(axis=1)) == {6}
     assert np.array_equal(sparse.transform_packed(data), top_k(activity, length))
     assert np.array_equal(dense.transform(data), activity > 0)
     assert np.array_equal(
