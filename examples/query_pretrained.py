@@ -4,7 +4,7 @@ import flyvec
 
 wv = flyvec.load_pretrained("english")
 print("violin:", *dict(wv.most_similar("violin", topn=5)))
-print("paris - france + italy:", *dict(wv.most_similar(["paris", "italy"], ["france"], topn=3)))
+print("king - man + woman:", *dict(wv.most_similar(["king", "woman"], ["man"], topn=3)))
 print("odd one out:", wv.doesnt_match(["breakfast", "lunch", "dinner", "volcano"]))
 print("volcanoish:", *dict(wv.most_similar(wv.hash_unseen("volcanoish"), topn=3)))
 for unit, words in wv.explain("bank", "river")[:3]:

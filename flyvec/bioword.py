@@ -82,9 +82,12 @@ class BioWord:
         #: The sentences and the tokens of the last corpus.
         self.corpus_count = self.corpus_total_words = 0
         self._trained: Trained | None = None
-        self._wv: KeyedHashes | UntrainedLexicon | None = None
-        self._census: Census | None = None  # From `build_vocab`, for the next `train`.
-        self._running: Training | None = None  # From its first epoch's end, for callbacks to see.
+        self._wv: KeyedHashes | None = None
+        # From `build_vocab`, for the next `train`.
+        self._census: Census | None = None
+        self._words: UntrainedLexicon | None = None
+        # By thread: its job, once that has an epoch to show to its callbacks.
+        self._running: dict[int, Training] = {}
         self._lock = threading.RLock()
         if sentences is not None or corpus_file is not None:
             self.train(sentences, corpus_file)
@@ -97,11 +100,12 @@ class BioWord:
     @property
     def wv(self) -> KeyedHashes:
         """The hashes as they are now. Further training makes a new object."""
-        if self._running is not None:
-            return KeyedHashes(self._running.result().model)
-        if self._wv is None:
-            self._wv = KeyedHashes(self._require_trained().model)
-        return cast(KeyedHashes, self._wv)
+        if self._words is not None and self._trained is None and not self._running:
+            return cast(KeyedHashes, self._words)
+        model, wv = self._current().model, self._wv
+        if wv is None or wv.model is not model:
+            wv = self._wv = KeyedHashes(model)
+        return wv
 
     @property
     def centroids(self) -> Floats:
@@ -131,7 +135,7 @@ class BioWord:
         if self._trained is None:
             words = self._census.vocabulary
             spelled = unpack_strings(words.spellings)
-            self._wv = UntrainedLexicon(spelled, words.counts, tokenizer_of(corpus))
+            self._words = UntrainedLexicon(spelled, words.counts, tokenizer_of(corpus))
 
     def train(
         self,
@@ -164,20 +168,20 @@ class BioWord:
                 try:
                     for event in training.steps(checkpoint):
                         if event == "on_epoch_end":
-                            self._running = training
+                            self._running[threading.get_ident()] = training
                         listeners.announce(event)
                 finally:
-                    self._running = None
+                    self._running.clear()
                 self._trained = training.result()
-            self._wv, self._census, self.epochs = None, None, settings.epochs
-            if checkpoint is not None:
-                checkpoint.remove()
+            self._words, self._census, self.epochs = None, None, settings.epochs
         listeners.announce("on_train_end")
+        if checkpoint is not None:  # Only now, so that a callback can save the model first.
+            checkpoint.remove()
         return training.known_tokens * settings.epochs, read.summary.tokens * settings.epochs
 
     def save(self, path: Location) -> None:
         """Write the model with all that further training needs. `wv.save` writes far less."""
-        trained = self._running.result() if self._running else self._require_trained()
+        trained = self._current()
         write_model(path, trained.model, trained.state.stored())
 
     @classmethod
@@ -198,7 +202,7 @@ class BioWord:
 
     def __getstate__(self) -> dict[str, Any]:
         """What is tied to this process stays here."""
-        return {**vars(self), "_lock": None, "_running": None, "client": None, "callbacks": ()}
+        return {**vars(self), "_lock": None, "_running": {}, "client": None, "callbacks": ()}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state, _lock=threading.RLock())
@@ -206,7 +210,10 @@ class BioWord:
     def _known(self) -> Census:
         return Census.empty() if self._trained is None else self._trained.state.census
 
-    def _require_trained(self) -> Trained:
+    def _current(self) -> Trained:
+        """A job's callbacks see it as it stands. Other threads see the model from before it."""
+        if running := self._running.get(threading.get_ident()):
+            return running.result()
         if self._trained is None:
             raise NotTrainedError("the model has not learned anything yet; call train(sentences)")
         return self._trained

@@ -130,6 +130,13 @@ def test_building_the_vocabulary_first_changes_nothing(topics, model):
     assert file_bytes(stepwise) == file_bytes(model)
 
 
+def test_words_that_training_never_sees_are_warned_of(topics, caplog):
+    model = BioWord()
+    model.build_vocab([*topics.sentences, ["elsewhere"] * 5])
+    model.train(topics.sentences)
+    assert "1 words of the vocabulary are not in this corpus" in caplog.text
+
+
 def test_a_spent_generator_is_explained(topics):
     model, sentences = BioWord(), iter(topics.sentences)
     model.build_vocab(sentences)
@@ -174,6 +181,19 @@ def test_threads_may_train_and_query_at_once(topics, model):
 
     with ThreadPoolExecutor(4) as threads:
         assert list(threads.map(work, range(6))) == [work(0)] * 6
+
+
+def test_other_threads_see_the_old_model_until_training_ends(topics):
+    class Watcher(Callback):
+        def on_epoch_end(self, model):
+            with ThreadPoolExecutor(1) as thread:
+                seen.append((thread.submit(lambda: model.fingerprint).result(), model.fingerprint))
+
+    model, seen = BioWord(topics.sentences[:500]), []
+    before = model.fingerprint
+    model.train(topics.sentences[500:], callbacks=[Watcher()])
+    assert seen[-1] == (before, model.fingerprint)
+    assert before != model.fingerprint
 
 
 @pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")

@@ -11,7 +11,7 @@ from flyvec import KeyedHashes
 from tests.helpers import ROOT, written
 
 PRINTS = {
-    "query_pretrained": ["cello", "milan", "odd one out: volcano"],
+    "query_pretrained": ["cello", "queen", "odd one out: volcano"],
     "word_senses": ["river", "loan"],
     "search_sentences": ["disease -> Doctors", "stars -> Telescopes"],
     "classify_text": ["potatoes -> food", "playoffs -> sport"],

@@ -3,6 +3,7 @@
 import os
 import time
 from contextlib import ExitStack
+from types import SimpleNamespace
 from typing import Any
 
 import click
@@ -77,8 +78,11 @@ def train(
     with ExitStack() as stack:
         client = stack.enter_context(connect(scheduler)) if scheduler else None
         bars = stack.enter_context(Bars(quiet))
-        model = BioWord(text, callbacks=[bars], checkpoint=checkpoint, client=client, **settings)
-    (model if trainable else model.wv).save(output)
+        # As a callback, so that the checkpoint outlives a save that fails.
+        saver = SimpleNamespace(on_train_end=lambda m: (m if trainable else m.wv).save(output))
+        model = BioWord(
+            text, callbacks=[bars, saver], checkpoint=checkpoint, client=client, **settings
+        )
     _report(output, model, time.perf_counter() - started, as_json)
 
 

@@ -21,10 +21,10 @@ _AXES, _RIDGE = 100, 0.002
 
 
 class BioHash(Hasher):
-    """k-means under the normalised inner product; the `hash_length` nearest centres are active.
+    """k-means on normalised rows; the `hash_length` nearest centres are active.
 
     `solver` is `"em"` or `"sgd"`, the published rule, where the unit ranked `repelled` is pushed
-    away by the factor `delta`. With `membership="raw"`, centres compete without being normalised.
+    away by the factor `delta`. `membership` says whether centres compete `"raw"` or `"normalised"`.
     `fit` learns from a sample that it first smooths for `smoothing` steps; see docs/hashers.md.
 
     >>> rows = np.random.default_rng(0).random((100, 10))
@@ -38,7 +38,7 @@ class BioHash(Hasher):
         units: int | None = None,
         *,
         solver: str = "em",
-        membership: str = "normalised",
+        membership: str = "raw",
         epochs: int = 15,
         smoothing: int = 12,
         delta: float = 0.0,

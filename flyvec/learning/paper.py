@@ -40,8 +40,10 @@ class PaperRule(Rule):
     def begin(self, job: Job, earlier: Self | None, rows: Array) -> None:
         words = len(job.words)
         self.weights = job.rng(0).standard_normal((2 * words, job.settings.units), dtype=np.float32)
-        self.weights *= min(_SPREAD / words, 1)
-        if earlier is not None:
+        if earlier is None:
+            self.weights *= min(_SPREAD / words, 1)
+        else:  # New words start faint: the units are trained, and would be slow to shed noise.
+            self.weights *= 0.01 / np.sqrt(words)
             self.weights[np.concatenate([rows, words + rows])] = earlier.weights
 
     def epoch(self, job: Job, number: int) -> None:

@@ -6,6 +6,7 @@ from dataclasses import asdict, dataclass
 
 import numpy as np
 
+from flyvec.arrays import Array
 from flyvec.corpus.reading import SpooledCorpus, Summary
 from flyvec.corpus.tally import Census, Tally
 from flyvec.errors import CorpusError, SettingsError
@@ -71,6 +72,21 @@ def take_census(census: Census, summary: Summary, settings: Settings) -> Census:
     return census
 
 
+def _check_coverage(words: int, seen: Array, old: Array) -> None:
+    """Speak up if the vocabulary came from other text than the corpus. Both arrays hold rows."""
+    if not len(seen):
+        raise CorpusError(
+            "no word of this corpus is in the vocabulary or frequent enough to join it, so "
+            "nothing would be learned; check the text and its tokenizer, or lower min_count"
+        )
+    if missing := words - len(np.union1d(seen, old)):
+        logger.warning(
+            "%d words of the vocabulary are not in this corpus, so their hashes will mean little; "
+            "give train the text that build_vocab had",
+            missing,
+        )
+
+
 class Training:
     """One job. It leaves `earlier` as it is, so a failure loses nothing."""
 
@@ -87,24 +103,19 @@ class Training:
         _check_memory(len(vocabulary.keys), settings, pool.workers)
         corpus.summary.require_tokens()
         table, seen = Tally(vocabulary), corpus.summary.words
+        found, old = table.find(seen), np.arange(0)
+        if earlier is not None:
+            old = table.find(earlier.state.census.vocabulary)
         #: How many tokens of the corpus are in the vocabulary.
-        self.known_tokens = int(seen.counts[table.find(seen) >= 0].sum())
-        if not self.known_tokens:
-            raise CorpusError(
-                "no word of this corpus is in the vocabulary or frequent enough to join it, so "
-                "nothing would be learned; check the text and its tokenizer, or lower min_count"
-            )
+        self.known_tokens = int(seen.counts[found >= 0].sum())
+        _check_coverage(len(table), found[found >= 0], old)
         corpus.use_vocabulary(vocabulary, pool)
         words, number = unpack_strings(vocabulary.spellings), earlier.state.jobs if earlier else 0
         self._job = Job(settings, corpus, words, vocabulary.counts, number, pool, report)
         self._census, self._earlier = census, earlier
         self._tokenizer = (earlier and earlier.model.tokenizer) or corpus.tokenizer
         self._rule = RULES[settings.rule]()
-        if earlier is None:
-            self._rule.begin(self._job, None, np.arange(0))
-        else:
-            rows = table.find(earlier.state.census.vocabulary)
-            self._rule.begin(self._job, earlier.state.rule, rows)
+        self._rule.begin(self._job, earlier.state.rule if earlier else None, old)
 
     def steps(self, checkpoint: Checkpoint | None) -> Iterator[str]:
         """Run the steps that `checkpoint` lacks. Yield the name of each event for callbacks."""

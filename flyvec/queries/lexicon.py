@@ -24,7 +24,13 @@ class _Misspelling(UnknownWordError):
         for known in reversed(self._words):
             if abs(len(known) - len(word)) <= 2:
                 alike[known.casefold()] = known
-        near = difflib.get_close_matches(word, alike, n=3, cutoff=0.65)
+
+        def likeness(known: str) -> float:
+            matcher = difflib.SequenceMatcher(None, known, word)
+            return matcher.ratio() + matcher.quick_ratio()  # The second forgives swapped letters.
+
+        close = difflib.get_close_matches(word, alike, n=20, cutoff=0.65)
+        near = sorted(close, key=likeness, reverse=True)[:3]
         if not near:
             return f"{self.args[0]}; test with `word in wv`, or try hash_unseen(word)"
         return f"{self.args[0]}; did you mean {' or '.join(repr(alike[w]) for w in near)}?"

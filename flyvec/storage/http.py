@@ -174,11 +174,11 @@ class HttpBody(io.RawIOBase):
 
 
 def current_version(url: str) -> str | None:
-    """What the server says identifies the file now: "" if nothing, None if it is out of reach."""
+    """What the server says identifies the file now, or None if it is out of reach."""
     try:
         reply = requests.head(url, allow_redirects=True, timeout=TIMEOUT_SECONDS / 6)
     except (requests.RequestException, ValueError):
         return None
     if not reply.ok:
         return None
-    return repr((_version(reply), _total_size(reply))) if any(_version(reply)) else ""
+    return repr((_version(reply), _total_size(reply)))

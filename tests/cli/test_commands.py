@@ -8,6 +8,7 @@ from click.testing import CliRunner
 
 from flyvec import BioWord, KeyedHashes
 from flyvec.cli import main
+from flyvec.errors import StorageError
 from tests.helpers import FLYVEC, file_bytes, written
 
 
@@ -142,6 +143,17 @@ def test_resume_after_a_kill_gives_the_same_file(tmp_path):
     )
     assert (tmp_path / "out").read_bytes() == file_bytes(BioWord("text", epochs=500).wv)
     assert not os.path.exists("state")
+
+
+def test_the_checkpoint_outlives_a_save_that_fails(monkeypatch):
+    def full(*_):
+        raise StorageError("no space is left")
+
+    with monkeypatch.context() as patch:
+        patch.setattr(KeyedHashes, "save", full)
+        run("train text -o out --checkpoint state", code=1)
+    assert "epoch" not in run("train text -o out --checkpoint state --resume").stderr
+    assert len(KeyedHashes.load("out")) == 120
 
 
 def test_the_demo_shows_sensible_neighbours():
