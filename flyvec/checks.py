@@ -15,7 +15,7 @@ def whole_number(
     error: type[FlyvecError] = SettingsError,
 ) -> int:
     """Return `value` as an int, if it is a whole number within the bounds."""
-    if isinstance(value, Integral) and not isinstance(value, bool):
+    if isinstance(value, int | Integral) and not isinstance(value, bool):
         number = int(value)
         if number >= least and (most is None or number <= most):
             return number

@@ -24,7 +24,7 @@ _ASK_GENSIM = (
 
 
 def _row(name: str, peer: str, items: int, *calls: Callable[[], object]) -> list[object]:
-    ours, theirs = (1e6 * seconds / items for seconds in best_times(*calls, repeats=3))
+    ours, theirs = (1e6 * seconds / items for seconds in best_times(*calls))
     return [name, peer, f"{ours:,.1f}", f"{theirs:,.1f}", theirs / ours]
 
 

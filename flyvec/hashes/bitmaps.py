@@ -35,15 +35,23 @@ def build_bitmaps(codes: Codes, units: int) -> Bitmaps:
     return bitmaps
 
 
+@allocating_kernel
 def best_rows(
     bitmaps: Bitmaps, weights: NDArray[np.int16], rows: int, count: int
 ) -> tuple[Ints, Ints]:
     """For each row of unit `weights`, the best `count` of the first `rows`, and their scores."""
-    best = np.full((len(weights), count), _NO_RESULT, dtype=np.int64)
-    _search(bitmaps, *_list_terms(weights), rows, np.empty(64 * WIDTH, dtype=np.uint64), best)
-    best.sort(axis=1)
-    best = best[:, ::-1]
-    return ~best & _ROW_MASK, best >> 32
+    heaps = np.full((len(weights), count), _NO_RESULT, dtype=np.int64)
+    terms, bounds = _list_terms(weights)
+    _search(bitmaps, terms, bounds, rows, np.empty(64 * WIDTH, dtype=np.uint64), heaps)
+    best, scores = np.empty_like(heaps), np.empty_like(heaps)
+    for query in range(len(heaps)):
+        for last in range(count - 1, -1, -1):  # The worst that is left goes last.
+            best[query, last], scores[query, last] = (
+                ~heaps[query, 0] & _ROW_MASK,
+                heaps[query, 0] >> 32,
+            )
+            _replace_least(heaps[query, :last], heaps[query, last])
+    return best, scores
 
 
 @kernel
@@ -157,18 +165,23 @@ def _collect(planes: Bitmaps, depth: int, bias: int, first: int, rows: int, heap
             for plane in range(depth):
                 score |= (np.int64(planes[plane * WIDTH + lane]) >> bit & 1) << plane
             result = (score - bias) << 32 | (_ROW_MASK - row)  # The earlier row wins a tie.
-            if row >= rows or result < heap[0]:
-                continue
-            place = 0
-            while 2 * place + 1 < len(heap):
-                child = 2 * place + 1
-                if child + 1 < len(heap) and heap[child + 1] < heap[child]:
-                    child += 1
-                if heap[child] >= result:
-                    break
-                heap[place] = heap[child]
-                place = child
-            heap[place] = result
+            if row < rows and result > heap[0]:
+                _replace_least(heap, result)
+
+
+@kernel
+def _replace_least(heap: Ints, value: int) -> None:
+    place = 0
+    while 2 * place + 1 < len(heap):
+        child = 2 * place + 1
+        if child + 1 < len(heap) and heap[child + 1] < heap[child]:
+            child += 1
+        if heap[child] >= value:
+            break
+        heap[place] = heap[child]
+        place = child
+    if len(heap):
+        heap[place] = value
 
 
 @kernel

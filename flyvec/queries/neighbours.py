@@ -76,7 +76,8 @@ class NeighbourSearch(Lookup):
         topn = whole_number("topn", topn, 0, error=QueryError)
         own = {self.get_index(key) for key, _ in terms if isinstance(key, WORD_TYPES)}
         count = max(10 * topn, _FEWEST_RERANKED) if rerank else topn
-        (best,), (scores,) = self.searcher.search(weights[None], count + len(own), rows)
+        results = self.searcher.search(weights[None], count + len(own), rows)
+        best, scores = results[0][0], results[1][0]
         if rerank:
             best, scores = self._reranked(best, terms)
             scale = 1.0
@@ -147,8 +148,10 @@ class NeighbourSearch(Lookup):
 def _weighted(keys: Any, sign: int) -> list[tuple[Key, float]]:
     if keys is None:
         return []
+    if isinstance(keys, str):
+        return [(keys, sign)]
     is_vector = isinstance(keys, np.ndarray) and keys.ndim == 1 and keys.dtype.kind in "biuf"
-    if isinstance(keys, str | bitarray) or is_vector or not isinstance(keys, Iterable):
+    if isinstance(keys, bitarray) or is_vector or not isinstance(keys, Iterable):
         return [(keys, sign)]
     return [
         (key[0], sign * real_number("a key's weight", key[1], -1e9, 1e9, QueryError))

@@ -10,7 +10,12 @@ from flyvec.hashes.bits import pack, to_bitarray, top_k
 SENTENCE = st.lists(st.integers(-20, 119), max_size=30)
 
 
-@pytest.mark.parametrize("trained", ["model", "paper_model"])
+@pytest.fixture(scope="module")
+def odd_model(topics):
+    return BioWord(topics.sentences, units=43, rank=7)
+
+
+@pytest.mark.parametrize("trained", ["model", "paper_model", "odd_model"])
 @given(
     sentences=st.lists(SENTENCE, max_size=3),
     weight=st.sampled_from([None, 0, 3]),
