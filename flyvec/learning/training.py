@@ -103,9 +103,8 @@ class Training:
         _check_memory(len(vocabulary.keys), settings, pool.workers)
         corpus.summary.require_tokens()
         table, seen = Tally(vocabulary), corpus.summary.words
-        found, old = table.find(seen), np.arange(0)
-        if earlier is not None:
-            old = table.find(earlier.state.census.vocabulary)
+        before = earlier.state.census if earlier else Census.empty()
+        found, old = table.find(seen), table.find(before.vocabulary)
         #: How many tokens of the corpus are in the vocabulary.
         self.known_tokens = int(seen.counts[found >= 0].sum())
         _check_coverage(len(table), found[found >= 0], old)
