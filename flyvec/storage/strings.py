@@ -6,8 +6,6 @@ import numpy as np
 
 from flyvec.arrays import Bytes
 
-TERMINATOR = 0xFF
-
 
 def pack_strings(strings: Iterable[str]) -> Bytes:
     encoded = [string.encode("utf-8", "surrogatepass") for string in strings]
