@@ -33,6 +33,11 @@ def of_records(records: Sequence[Sequence[int]], items: int, rng: np.random.Gene
     return Pairs.summed(entries[first], entries[second], 1 / partners[first], items)
 
 
+def highest_perplexity(rows: int) -> float:
+    """The most that `rows` vectors allow: a neighbourhood holds three times as many."""
+    return max((rows - 1) / 3, 1)
+
+
 def of_neighbourhoods(vectors: Floats, perplexity: float, pool: Pool) -> Pairs:
     """Pick any vector, and then a near one, by a Gaussian whose width gives `perplexity`."""
     count = min(int(3 * perplexity), len(vectors) - 1)

@@ -4,7 +4,7 @@ import csv
 import io
 from collections import Counter
 from collections.abc import Hashable, Iterable
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -19,6 +19,15 @@ from flyvec.errors import CorpusError, NotTrainedError
 from flyvec.interop.words import guarded
 from flyvec.storage.atomic import write_atomically
 from flyvec.storage.locations import Location
+
+
+class _Fitted(NamedTuple):
+    rows: dict[Any, int]
+    pairs: Pairs
+    #: The shelves, the nearest first, and each item's own.
+    places: Array
+    chosen: Array
+    positions: dict[Any, Array]
 
 
 class LibraryLayout:
@@ -47,7 +56,7 @@ class LibraryLayout:
         self.min_distance = real_number("min_distance", min_distance, 1e-9, 1e9)
         self.max_items = None if max_items is None else whole_number("max_items", max_items, 2)
         self.seed, self.callbacks = whole_number("seed", seed, 0), tuple(callbacks)
-        self._fitted: tuple[dict[Any, int], Pairs, Array, Array] | None = None
+        self._fitted: _Fitted | None = None
 
     def fit(self, records: Iterable[Iterable[Hashable]] | Location) -> Self:
         """`records` are lists of items, `Records`, or a path for `Records.from_csv`."""
@@ -61,16 +70,15 @@ class LibraryLayout:
         chosen = anneal(pairs, places, np.random.default_rng(self.seed), report)
         places *= self.min_distance * (1 + 1e-9)  # So that rounding cannot bring two too close.
         # Annealing is not certain to beat its start, which is by popularity.
-        best = min(places[chosen], places, key=lambda points: walking(pairs, points)[0])
-        self._fitted, self.cost_ = (rows, pairs, places, best), walking(pairs, best)[0]
-        self._positions = dict(zip(rows, best, strict=True))
+        trials = [(walking(pairs, points)[0], points) for points in (places[chosen], places)]
+        self.cost_, best = min(trials, key=lambda trial: trial[0])
+        self._fitted = _Fitted(rows, pairs, places, best, dict(zip(rows, best, strict=True)))
         return self
 
     @property
     def positions(self) -> dict[Any, Array]:
         """Each item's coordinates, the most borrowed first."""
-        self._require_fitted()
-        return self._positions
+        return self._require_fitted().positions
 
     def costs(
         self, records: Iterable[Iterable[Hashable]] | Location | None = None
@@ -79,7 +87,7 @@ class LibraryLayout:
 
         It is over the fitted records, or over other `records`, whose unknown items are left out.
         """
-        rows, pairs, places, best = self._require_fitted()
+        rows, pairs, places, best, _ = self._require_fitted()
         if records is not None:
             pairs = self._pairs(_listed(records), rows)
         shuffled = np.random.default_rng(self.seed).permutation(places)
@@ -102,7 +110,7 @@ class LibraryLayout:
         points = np.array(list(self.positions.values()))
         pictures.draw_plan(path, list(map(str, self.positions)), points)
 
-    def _require_fitted(self) -> tuple[dict[Any, int], Pairs, Array, Array]:
+    def _require_fitted(self) -> _Fitted:
         if self._fitted is None:
             raise NotTrainedError("this LibraryLayout is not fitted; call fit(records) first")
         return self._fitted

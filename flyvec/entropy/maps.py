@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from flyvec.checks import one_of, whole_number
-from flyvec.entropy import pictures
+from flyvec.entropy import chances, pictures
 from flyvec.entropy.sne import TSNE
 from flyvec.keyed_hashes import KeyedHashes
 from flyvec.storage.atomic import write_atomically
@@ -30,7 +30,7 @@ class WordMap:
         self, wv: KeyedHashes, words: int = 2000, *, seed: int = 1, callbacks: Iterable[object] = ()
     ) -> None:
         self.words = wv.index_to_key[: whole_number("words", words, 3)]
-        perplexity = min(15, max((len(self.words) - 1) / 3, 1))
+        perplexity = min(15, chances.highest_perplexity(len(self.words)))
         tsne = TSNE(perplexity=perplexity, seed=seed, callbacks=callbacks).fit(wv[self.words])
         self.points, self.cost_ = tsne.embedding_, tsne.cost_
         self._wv = wv

@@ -58,15 +58,11 @@ class SkipGram:
         self.min_count = max(whole_number("min_count", min_count, 0), 1)
         self.sample = None if sample is None else real_number("sample", sample)
         self.negative = whole_number("negative", negative, most=50)
-        self.epochs, self.alpha = (
-            whole_number("epochs", epochs),
-            real_number("alpha", alpha, 1e-9, 1),
-        )
+        self.epochs = whole_number("epochs", epochs)
+        self.alpha = real_number("alpha", alpha, 1e-9, 1)
         self.similarity = one_of("similarity", similarity, ("dot", "distance"))
-        self.tables, self.seed = (
-            whole_number("tables", tables, most=2),
-            whole_number("seed", seed, 0),
-        )
+        self.tables = whole_number("tables", tables, most=2)
+        self.seed = whole_number("seed", seed, 0)
         #: Each epoch's mean cost for a pair, as negative sampling estimates it.
         self.costs_: list[float] = []
         report, corpus = Listeners(self, tuple(callbacks)).report, as_corpus(sentences)

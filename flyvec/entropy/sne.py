@@ -72,7 +72,8 @@ class _NeighbourEmbedding(ABC):
             raise DataError(f"a map of {rows.count} rows has no neighbourhoods; give at least 3")
         needed = rows.count * (12 * rows.width + 400 * int(min(self.perplexity, rows.count)))
         require_memory(needed, f"a map of {rows.count:,} rows", "take a sample, or narrower rows")
-        if (perplexity := min(self.perplexity, max((rows.count - 1) / 3, 1))) < self.perplexity:
+        perplexity = min(self.perplexity, chances.highest_perplexity(rows.count))
+        if perplexity < self.perplexity:
             logger.warning("perplexity is lowered to %.1f, as there are so few rows", perplexity)
         stage = Stage(Listeners(self, self.callbacks).report, "mapping", self.steps, "steps")
         vectors = rows[:]
