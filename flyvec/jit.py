@@ -4,7 +4,10 @@ Importing this module imports numba, which takes most of a second: the modules t
 answer a one-off query reach it only on demand.
 """
 
+import functools
+import zlib
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
@@ -16,7 +19,18 @@ from numba.extending import intrinsic
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 
+@functools.cache
+def _kernels_checksum() -> str:
+    """Of this file, and of every file that imports from it."""
+    sources = (path.read_bytes() for path in sorted(Path(__file__).parent.rglob("*.py")))
+    kernels = b"".join(source for source in sources if b"from flyvec.jit import" in source)
+    return f"{zlib.crc32(kernels):08x}"
+
+
 def _compiled(function: Function, **options: Any) -> Function:
+    # numba's cache watches only a kernel's own file, so after an upgrade it would go on serving
+    # the helpers and constants of the old release. It files each kernel under this name.
+    function.__qualname__ += f"_{_kernels_checksum()}"
     # Kernels are serial and release the GIL: numba's own `parallel=True` kills forked
     # children and aborts when two threads enter it.
     options.update(nogil=True, error_model="numpy")

@@ -1,8 +1,11 @@
 import os
 from pathlib import Path
 
+import boto3
 import pytest
+from distributed import Client, LocalCluster
 from hypothesis import HealthCheck, settings
+from moto.server import ThreadedMotoServer
 
 from flyvec import BioWord
 from tests.server import Server
@@ -58,6 +61,41 @@ def server(monkeypatch):
     monkeypatch.setenv("NO_PROXY", "127.0.0.1")
     with Server() as running:
         yield running
+
+
+@pytest.fixture(scope="module")
+def s3():
+    """A local S3 server with the bucket `bucket`."""
+    server = ThreadedMotoServer("127.0.0.1", 0, verbose=False)
+    server.start()
+    environment = {
+        "AWS_ENDPOINT_URL": f"http://127.0.0.1:{server.get_host_and_port()[1]}",
+        "AWS_ACCESS_KEY_ID": "test",
+        "AWS_SECRET_ACCESS_KEY": "test",
+        "AWS_DEFAULT_REGION": "us-east-1",
+        "AWS_EC2_METADATA_DISABLED": "true",
+        "NO_PROXY": "127.0.0.1",
+    }
+    with pytest.MonkeyPatch.context() as patch:
+        for name, value in environment.items():
+            patch.setenv(name, value)
+        client = boto3.client("s3")
+        client.create_bucket(Bucket="bucket")
+        yield client
+    server.stop()
+
+
+@pytest.fixture(scope="module")
+def client():
+    """A local Dask cluster."""
+    options = {"threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": None}
+    with LocalCluster(n_workers=2, **options) as cluster, Client(cluster) as running:
+        yield running
+
+
+@pytest.fixture(scope="session")
+def gensim():
+    return pytest.importorskip("gensim", reason="gensim has no wheels for this Python")
 
 
 @pytest.fixture(scope="session")

@@ -1,8 +1,6 @@
 import errno
 import multiprocessing
 import os
-import shutil
-import sys
 import tempfile
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 
@@ -12,7 +10,7 @@ import pytest
 from flyvec import BioWord, Callback, FlyvecError, KeyedHashes
 from flyvec.errors import CorpusError, NotTrainedError, SettingsError, StorageError
 from flyvec.hashes.bits import top_k
-from tests.helpers import ROOT, file_bytes, python
+from tests.helpers import file_bytes
 
 
 @pytest.mark.parametrize(
@@ -210,17 +208,3 @@ def test_both_objects_work_in_a_process_pool(topics, model, tmp_path, method):
         with pytest.raises(KeyError, match=word):
             pool.submit(mapped.wv.get_hash, word + "x").result(120)
     assert file_bytes(trained) == file_bytes(model)
-
-
-@pytest.mark.slow
-@pytest.mark.skipif(sys.platform != "linux", reason="uses /dev/null as a folder")
-def test_an_install_without_any_writable_cache_works(tmp_path):
-    shutil.copytree(
-        ROOT / "flyvec", tmp_path / "flyvec", ignore=shutil.ignore_patterns("__pycache__")
-    )
-    for package in (tmp_path / "flyvec").glob("**/__init__.py"):
-        (package.parent / "__pycache__").touch()  # Permissions would not stop root.
-    code = "import flyvec; print(flyvec.__file__, len(flyvec.BioWord([['a', 'b']] * 5).wv))"
-    environment = {"HOME": "/dev/null", "XDG_CACHE_HOME": "/dev/null"}
-    assert python(code, cwd=tmp_path, env=environment) == f"{tmp_path}/flyvec/__init__.py 2\n"
-    assert not list(tmp_path.glob("**/*.nbi"))

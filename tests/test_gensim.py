@@ -4,14 +4,14 @@ import logging
 import warnings
 from types import SimpleNamespace
 
-import gensim.models
 import numpy as np
 import pytest
-from gensim.models.callbacks import CallbackAny2Vec
-from gensim.models.phrases import Phrases
 
 import flyvec
 from tests.helpers import written
+
+gensim = pytest.importorskip("gensim")
+CallbackAny2Vec = pytest.importorskip("gensim.models.callbacks").CallbackAny2Vec
 
 LIBRARIES = {
     "gensim": (
@@ -74,7 +74,7 @@ def test_a_script_that_builds_trains_and_updates(library, topics):
 
 def test_a_script_with_phrases(library, topics):
     sentences = [["New", "York", *sentence] for sentence in topics.sentences[:300]]
-    phrased = Phrases(sentences, min_count=5, threshold=1)[sentences]
+    phrased = gensim.models.Phrases(sentences, min_count=5, threshold=1)[sentences]
     assert "New_York" in library.Word2Vec(phrased, workers=1).wv
 
 

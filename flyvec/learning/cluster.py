@@ -1,105 +1,41 @@
 """A corpus that is spread over the workers of a Dask cluster.
 
 Each worker reads and spools its own share of the sources. Only tallies, votes and tables of
-counts travel. A task names all that it needs, so after a worker's death another reads its share.
+counts travel.
 """
 
 import functools
-import threading
 import uuid
+import warnings
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 
 from flyvec.corpus.interning import Words
-from flyvec.corpus.reading import SpooledCorpus, Summary, tokenizer_of
+from flyvec.corpus.reading import Summary, tokenizer_of
 from flyvec.corpus.sources import expand
 from flyvec.corpus.tally import Tally
-from flyvec.corpus.text import TextCorpus
-from flyvec.errors import CorpusError, SettingsError, require
-from flyvec.learning.counting import Ballot, count_pass
+from flyvec.errors import SettingsError
+from flyvec.learning.cluster_tasks import Share, close_shares, count_share, distributed, read_share
+from flyvec.learning.counting import Ballot
 from flyvec.learning.votes import VoteTable
-from flyvec.progress import Report, Stage, silent
+from flyvec.progress import Report, Stage
 from flyvec.storage.locations import STDIN, Location
 from flyvec.threads import Pool
 
 Result = TypeVar("Result")
 
 
-class Share(NamedTuple):
-    """The sources that one worker reads, and how."""
-
-    run: str
-    number: int
-    corpus: TextCorpus
-    cap: int
-    folder: Location | None
-
-
-class _Spools:
-    """The shares that this worker process has read."""
-
-    def __init__(self) -> None:
-        self._lock = threading.Lock()
-        self._open: dict[tuple[str, int], SpooledCorpus] = {}
-
-    def get(self, share: Share, pool: Pool) -> SpooledCorpus:
-        key = share.run, share.number
-        if key not in self._open:
-            corpus = SpooledCorpus(share.corpus, pool, silent, share.cap, share.folder)
-            with self._lock:
-                self._open[key] = corpus
-        return self._open[key]
-
-    def close(self, run: str) -> None:
-        with self._lock:
-            for key in [key for key in self._open if key[0] == run]:
-                self._open.pop(key).close()
-
-
-_SPOOLS = _Spools()
-
-
-def _distributed() -> Any:
-    return require("distributed", "dask[distributed]", "training on a cluster")
-
-
 def connect(address: str) -> Any:
     """A client of the Dask scheduler at `address`."""
     try:
-        return _distributed().Client(address, timeout=10, set_as_default=False)
+        return distributed().Client(address, timeout=10, set_as_default=False)
     except (OSError, ValueError) as error:
         raise SettingsError(
             f"cannot reach a Dask scheduler at {address} ({error}); check that one runs there"
         ) from None
-
-
-def _worker_pool() -> Pool:
-    return Pool(_distributed().get_worker().state.nthreads)
-
-
-def _read(share: Share) -> tuple[Summary, str]:
-    with _worker_pool() as pool:
-        return _SPOOLS.get(share, pool).summary, _distributed().get_worker().address
-
-
-def _count(
-    share: Share, checksum: int, vocabulary: Words, ballot: Ballot, voters: int
-) -> tuple[VoteTable, str]:
-    with _worker_pool() as pool:
-        corpus = _SPOOLS.get(share, pool)
-        if corpus.summary.checksum != checksum:
-            raise CorpusError(f"{share.corpus} changed during training; keep it still, and retry")
-        corpus.use_vocabulary(vocabulary, pool)
-        table = VoteTable.zeros(len(vocabulary.keys), voters)
-        count_pass(corpus, ballot, table, pool, Stage(silent, "", None, ""))
-    return table, _distributed().get_worker().address
-
-
-def _close(run: str) -> None:
-    _SPOOLS.close(run)
 
 
 class ClusterCorpus:
@@ -110,7 +46,7 @@ class ClusterCorpus:
     def __init__(
         self, corpus: Any, client: Any, report: Report, cap: int, folder: Location | None
     ) -> None:
-        if not isinstance(client, _distributed().Client):
+        if not isinstance(client, distributed().Client):
             raise SettingsError(f"client is {client!r:.60}; pass a dask.distributed.Client")
         if not tokenizer_of(corpus) or not corpus.is_divisible() or STDIN in corpus.sources:
             raise SettingsError(
@@ -137,7 +73,7 @@ class ClusterCorpus:
 
     def close(self) -> None:
         with suppress(Exception):  # A cluster that is gone has no spools left.
-            self._client.run(_close, self._run)
+            self._client.run(close_shares, self._run)
 
     def use_vocabulary(self, vocabulary: Words, _pool: Pool) -> None:
         self._vocabulary = vocabulary
@@ -150,14 +86,14 @@ class ClusterCorpus:
             own = ballot._replace(thinning=ballot.thinning._replace(stream=stream))
             return self._checksums[number], self._vocabulary, own, table.voters
 
-        for number, counted in self._on_each_share(_count, arguments):
+        for number, counted in self._on_each_share(count_share, arguments):
             table.add(counted)
             stage.advance(self._tokens[number])
 
     def _read(self, stage: Stage, cap: int) -> Summary:
         tally, sentences = Tally(cap=cap), 0
         self._tokens, self._checksums = [], []
-        for _, summary in stage.track(self._on_each_share(_read, lambda _: ())):
+        for _, summary in stage.track(self._on_each_share(read_share, lambda _: ())):
             tally.add(summary.words)
             sentences += summary.sentences
             self._tokens.append(summary.tokens)
@@ -168,16 +104,7 @@ class ClusterCorpus:
         self, task: Callable[..., tuple[Result, str]], arguments: Callable[[int], tuple[Any, ...]]
     ) -> Iterator[tuple[int, Result]]:
         """Run `task` on each share where it was last, if that worker lives. Fetch one at a time."""
-        futures = [
-            self._client.submit(
-                # A partial keeps Dask from looking into the arguments for tasks of its own.
-                functools.partial(task, share, *arguments(share.number)),
-                key=f"flyvec{task.__name__}-{uuid.uuid4().hex}",
-                workers=[self._homes[share.number]],
-                allow_other_workers=True,
-            )
-            for share in self._shares
-        ]
+        futures = [self._submit(task, share, *arguments(share.number)) for share in self._shares]
         try:
             for number, future in enumerate(futures):
                 result, self._homes[number] = future.result()
@@ -185,3 +112,15 @@ class ClusterCorpus:
                 yield number, result
         finally:
             self._client.cancel(futures)
+
+    def _submit(self, task: Callable[..., object], share: Share, *arguments: object) -> Any:
+        with warnings.catch_warnings():
+            # Dask would have us scatter a large vocabulary, but that dies with its worker.
+            warnings.filterwarnings("ignore", "Sending large graph")
+            return self._client.submit(
+                # A partial keeps Dask from looking into the arguments for tasks of its own.
+                functools.partial(task, share, *arguments),
+                key=f"flyvec-{task.__name__}-{uuid.uuid4().hex}",
+                workers=[self._homes[share.number]],
+                allow_other_workers=True,
+            )

@@ -17,7 +17,7 @@ def blend_spellings(vectors: Floats, subwords: Subwords, counts: Ints, pool: Poo
     def lent_along(axes: slice) -> Floats:
         lent = np.zeros(vectors[:, axes].shape, dtype=np.float32)
         grams = subwords.weights, subwords.members, subwords.offsets
-        _lend(vectors, axes.start, *grams, np.empty_like(lent[0]), lent)
+        _lend(vectors, axes.start, *grams, PRIOR, np.empty_like(lent[0]), lent)
         return lent
 
     rank = vectors.shape[1]
@@ -40,6 +40,7 @@ def _lend(
     weights: Floats,
     members: Ids,
     offsets: Ints,
+    prior: float,
     total: Floats,
     lent: Floats,
 ) -> None:
@@ -48,7 +49,7 @@ def _lend(
         sharing = members[offsets[gram] : offsets[gram + 1]]
         if len(sharing) == 1:
             continue
-        mass = np.float32(PRIOR)
+        mass = np.float32(prior)
         total[:] = 0
         for word in sharing:
             for line in range(0, len(total), 16):

@@ -103,12 +103,9 @@ def _upload(url: str) -> Iterator[IO[bytes]]:
             f"cannot write {shown(url)}: HTTP addresses are read-only; "
             "save to a path or to s3://, and upload the file"
         )
-    with (
-        cloud.cloud_errors("write", url),
-        # Opened first, so that a bad address fails early. An error in the block aborts it.
-        cloud.open_url(url, "wb") as remote,
-        tempfile.TemporaryFile() as file,
-    ):
+    with cloud.cloud_errors("write", url), tempfile.TemporaryFile() as file:
+        cloud.check_upload(url)
         yield file
         file.seek(0)
-        shutil.copyfileobj(file, remote)
+        with cloud.open_url(url, "wb") as remote:
+            shutil.copyfileobj(file, remote)

@@ -3,7 +3,7 @@
 import fnmatch
 import re
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import IO, Any, cast
 
 from flyvec.errors import FlyvecError, MissingDependencyError, StorageError, require
@@ -13,6 +13,7 @@ from flyvec.storage.locations import shown, without_secrets
 _DEPENDENCIES = {
     "s3": ("boto3", "boto3"),
     "s3a": ("boto3", "boto3"),
+    "s3n": ("boto3", "boto3"),
     "gs": ("google.cloud.storage", "google-cloud-storage"),
     "gcs": ("google.cloud.storage", "google-cloud-storage"),
     "azure": ("azure.storage.blob", "azure-storage-blob"),
@@ -45,6 +46,21 @@ def open_url(url: str, mode: str) -> IO[bytes]:
     import smart_open
 
     return cast(IO[bytes], smart_open.open(url, cast(Any, mode), compression="disable"))
+
+
+def check_upload(url: str) -> None:
+    """Raise now what can be known of an upload to `url`, and leave what is there untouched.
+
+    Only S3's is tried. Over SSH or FTP, opening a file for writing already empties it.
+    """
+    import smart_open
+
+    class Abort(BaseException):
+        """smart_open drops an upload to S3 whose block raises."""
+
+    if smart_open.parse_uri(url).scheme.startswith("s3"):
+        with suppress(Abort), open_url(url, "wb"):
+            raise Abort
 
 
 def _s3() -> Any:

@@ -117,7 +117,10 @@ def test_a_failure_is_a_message_and_comes_before_training(command, message):
 def started(*arguments):
     """A `train` process, once its second epoch has begun."""
     command = [*FLYVEC, "train", "text", "-o", "out", "--spool-dir", ".", *arguments]
+    # A shell's background job ignores Ctrl-C, and its children would inherit that.
+    inherited = signal.signal(signal.SIGINT, signal.default_int_handler)
     process = subprocess.Popen(command, stderr=subprocess.PIPE)
+    signal.signal(signal.SIGINT, inherited)
     said = b""
     while b"epoch 2/" not in said:
         more = process.stderr.read1()

@@ -3,7 +3,6 @@ import pickle
 
 import numpy as np
 import pytest
-from gensim.corpora import Dictionary
 
 from flyvec import KeyedHashes
 from flyvec.errors import FormatError
@@ -13,8 +12,10 @@ from tests.helpers import written
 
 @pytest.mark.parametrize("protocol", [2, 4])
 @pytest.mark.parametrize("size", [3, 1000, 1001, 2500])
-def test_a_dictionary_is_read_as_data(protocol, size):
-    made = Dictionary([[f"w{number}" for number in range(size - 1)], ["w1", "dfs"], ["w1"]])
+def test_a_dictionary_is_read_as_data(gensim, protocol, size):
+    made = gensim.corpora.Dictionary(
+        [[f"w{number}" for number in range(size - 1)], ["w1", "dfs"], ["w1"]]
+    )
     found = read_dictionary(pickle.dumps(made, protocol), "file")
     assert found == made.token2id
     assert next(iter(found)) == "w1"
@@ -31,8 +32,8 @@ def test_a_pickle_never_runs(tmp_path):
 
 
 @pytest.mark.parametrize("normalise", [True, False])
-def test_a_folder_gives_the_hashes_of_the_reference(tmp_path, normalise):
-    made = Dictionary([["cat", "dog", "the"], ["the", "zoo"]])
+def test_a_folder_gives_the_hashes_of_the_reference(gensim, tmp_path, normalise):
+    made = gensim.corpora.Dictionary([["cat", "dog", "the"], ["the", "zoo"]])
     rng = np.random.default_rng(0)
     weights = rng.standard_normal((400, 8), "f4") * rng.random((400, 1), "f4")
     weights[:, 5] = np.arange(400) < 70  # Tied around the 50th place, unless normalised.

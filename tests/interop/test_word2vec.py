@@ -2,7 +2,6 @@ import gzip
 
 import numpy as np
 import pytest
-from gensim.models import KeyedVectors
 from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
@@ -22,9 +21,9 @@ def read(path):
 
 
 @pytest.mark.parametrize("binary", [False, True])
-def test_gensim_gives_our_similarities_and_we_read_our_hashes_back(wv, tmp_path, binary):
+def test_gensim_gives_our_similarities_and_we_read_our_hashes_back(gensim, wv, tmp_path, binary):
     wv.save_word2vec_format(tmp_path / "out", binary=binary)
-    theirs = KeyedVectors.load_word2vec_format(tmp_path / "out", binary=binary)
+    theirs = gensim.models.KeyedVectors.load_word2vec_format(tmp_path / "out", binary=binary)
     assert theirs.index_to_key == wv.index_to_key
     assert theirs.most_similar(0, topn=None) == pytest.approx(wv.most_similar(0, topn=None))
     assert np.array_equal(
@@ -33,11 +32,21 @@ def test_gensim_gives_our_similarities_and_we_read_our_hashes_back(wv, tmp_path,
 
 
 @given(arrays("f4", (3, 4), elements=st.floats(-9, 9, width=32)), st.booleans())
-def test_we_read_what_gensim_writes(tmp_path, vectors, binary):
-    theirs = KeyedVectors(4)
+def test_we_read_what_gensim_writes(gensim, tmp_path, vectors, binary):
+    theirs = gensim.models.KeyedVectors(4)
     theirs.add_vectors(["é", "1", "a\xa0b"], vectors)
     theirs.save_word2vec_format(str(tmp_path / "in"), binary=binary)
     assert read(tmp_path / "in") == (theirs.index_to_key, vectors.tolist())
+
+
+@given(arrays("f4", (3, 4), elements=st.integers(-999, 999).map(lambda n: n / 64)), st.booleans())
+def test_we_read_what_word2vec_itself_writes(tmp_path, vectors, binary):
+    """It puts a space after each word and each number in text, and a newline after any vector."""
+    words, content = ["</s>", "é", "1"], b"3 4\n"
+    for word, vector in zip(words, vectors, strict=True):
+        numbers = vector.tobytes() if binary else "".join(f"{x:f} " for x in vector).encode()
+        content += f"{word} ".encode() + numbers + b"\n"
+    assert read(written(tmp_path / "in", content)) == (words, vectors.tolist())
 
 
 @pytest.mark.parametrize("width", [20, 300])

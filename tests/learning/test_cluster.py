@@ -2,19 +2,12 @@ import os
 import signal
 import subprocess
 
+import dask
 import pytest
-from distributed import Client, LocalCluster
 
 from flyvec import BioWord, Callback, KeyedHashes, TextCorpus
 from flyvec.errors import FormatError, SettingsError
 from tests.helpers import FLYVEC, file_bytes, written
-
-
-@pytest.fixture(scope="module")
-def client():
-    options = {"threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": None}
-    with LocalCluster(n_workers=2, **options) as cluster, Client(cluster) as running:
-        yield running
 
 
 @pytest.fixture
@@ -31,6 +24,12 @@ def test_the_cluster_gives_the_file_of_one_machine_and_the_driver_reads_no_text(
     expected = file_bytes(BioWord(TextCorpus(parts)))
     monkeypatch.delattr(TextCorpus, "text")
     assert file_bytes(BioWord(TextCorpus(parts), client=client)) == expected
+
+
+def test_a_large_vocabulary_draws_no_advice_from_dask(client, parts, recwarn):
+    with dask.config.set({"distributed.admin.large-graph-warning-threshold": "1 kB"}):
+        BioWord(TextCorpus(parts), client=client)
+    assert [warning for warning in recwarn if "large graph" in str(warning.message)] == []
 
 
 def test_a_worker_may_die(client, parts):

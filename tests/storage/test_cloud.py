@@ -1,34 +1,14 @@
 import gzip
 import sys
+from types import SimpleNamespace
 
-import boto3
 import pytest
-from moto.server import ThreadedMotoServer
+import smart_open.transport
 
 from flyvec import BioWord, KeyedHashes, TextCorpus
 from flyvec.errors import MissingDependencyError, StorageError
-from flyvec.storage.atomic import check_writable
-
-
-@pytest.fixture(scope="module")
-def s3():
-    server = ThreadedMotoServer("127.0.0.1", 0, verbose=False)
-    server.start()
-    environment = {
-        "AWS_ENDPOINT_URL": f"http://127.0.0.1:{server.get_host_and_port()[1]}",
-        "AWS_ACCESS_KEY_ID": "test",
-        "AWS_SECRET_ACCESS_KEY": "test",
-        "AWS_DEFAULT_REGION": "us-east-1",
-        "AWS_EC2_METADATA_DISABLED": "true",
-        "NO_PROXY": "127.0.0.1",
-    }
-    with pytest.MonkeyPatch.context() as patch:
-        for name, value in environment.items():
-            patch.setenv(name, value)
-        client = boto3.client("s3")
-        client.create_bucket(Bucket="bucket")
-        yield client
-    server.stop()
+from flyvec.storage.atomic import check_writable, write_atomically
+from tests.helpers import written
 
 
 def test_objects_folders_and_globs_are_corpora(s3):
@@ -58,3 +38,28 @@ def test_a_missing_extra_is_named(s3, monkeypatch, opener):
     monkeypatch.setitem(sys.modules, "boto3", None)
     with pytest.raises(MissingDependencyError, match='pip install "boto3"'):
         opener("s3://bucket/text")
+
+
+@pytest.mark.parametrize("scheme", ["s3", "plain"])
+def test_neither_a_check_nor_a_failed_write_touches_what_is_there(
+    s3, tmp_path, monkeypatch, scheme
+):
+    # Like SSH and FTP, this transport empties a file as it opens it, and cannot abort.
+    path = written(tmp_path / "kept", b"")
+    transport = SimpleNamespace(
+        parse_uri=lambda _: {"scheme": "plain"}, open_uri=lambda _, mode, *__: path.open(mode)
+    )
+    monkeypatch.setitem(smart_open.transport._REGISTRY, "plain", transport)
+    url = f"{scheme}://bucket/kept"
+    with write_atomically(url) as file:
+        file.write(b"old")
+    check_writable(url)
+    with pytest.raises(KeyboardInterrupt), write_atomically(url):
+        raise KeyboardInterrupt
+    assert list(TextCorpus(url)) == [["old"]]
+
+
+@pytest.mark.parametrize("url", ["s3://absent/model", "unknown://bucket/model"])
+def test_a_hopeless_upload_is_refused_beforehand(s3, url):
+    with pytest.raises(StorageError, match=url):
+        check_writable(url)
