@@ -28,14 +28,6 @@ def unit_length(vectors: Array) -> Floats:
     return scaled
 
 
-def orthonormal(matrix: Array) -> Floats:
-    """The nearest matrix with orthonormal rows: its polar factor. Missing directions stay out."""
-    wide = matrix.astype(np.float64)
-    energies, axes = np.linalg.eigh(wide @ wide.T)
-    scales = np.where(energies > 1e-12 * energies[-1], energies.clip(min=1e-300) ** -0.5, 0)
-    return np.ascontiguousarray((axes * scales) @ axes.T @ wide, dtype=np.float32)
-
-
 def offsets_of(lengths: Array | list[int]) -> Ints:
     """Where each of several runs starts when they are laid end to end, and where the last ends."""
     offsets = np.zeros(len(lengths) + 1, dtype=np.int64)

@@ -162,6 +162,5 @@ def find_words(slots: Ids, table: Words, wanted: Words, found: Ids) -> None:
     """Write to `found` where each of `wanted` is in `table`, or `EMPTY`."""
     for word in range(len(wanted.keys)):
         start, stop = wanted.ends[word], wanted.ends[word + 1] - 1
-        found[word] = slots[
-            _slot_of(slots, table, wanted.keys[word], wanted.spellings, start, stop)
-        ]
+        slot = _slot_of(slots, table, wanted.keys[word], wanted.spellings, start, stop)
+        found[word] = slots[slot]

@@ -55,10 +55,9 @@ class Spool:
 
     def words(self, block: Block) -> Words:
         size = block.words
-        layout = [(np.uint8, block.letters), (np.int64, size + 1), (np.uint64, size)]
-        return Words(
-            *self._read(block.offset + 4 * (block.length + size), *layout, (np.int64, size))
-        )
+        types = np.uint8, np.int64, np.uint64, np.int64
+        layout = zip(types, (block.letters, size + 1, size, size), strict=True)
+        return Words(*self._read(block.offset + 4 * (block.length + size), *layout))
 
     def set_rows(self, block: Block, rows: Ids) -> None:
         """Record the vocabulary row, or -1, of each of the block's words."""

@@ -9,6 +9,7 @@ from flyvec.arrays import Array, Bytes, Ids, Ints, offsets_of
 from flyvec.corpus.blocks import Separated
 from flyvec.corpus.interning import Words, add_words, empty_slots, find_words, intern
 from flyvec.errors import CorpusError
+from flyvec.ranking import highest
 
 logger = logging.getLogger(__name__)
 
@@ -36,9 +37,8 @@ class Tally:
     def add(self, more: Words) -> None:
         size, letters = self._size + len(more.keys), self._letters() + len(more.spellings)
         if size > len(self._table.keys) or letters > len(self._table.spellings):
-            self._rebuild(
-                self.words, size // 2 + len(more.keys), letters // 2 + len(more.spellings)
-            )
+            spare = size // 2 + len(more.keys), letters // 2 + len(more.spellings)
+            self._rebuild(self.words, *spare)
         self._size = add_words(self._slots, self._table, self._size, more)
         if self._cap is not None and self._load() > self._cap:
             self._prune(self._cap)
@@ -66,13 +66,13 @@ class Tally:
         before = self._size
         while self._load() > cap * 3 // 4:
             counts = self.words.counts
-            kept = np.sort(np.argsort(-counts, kind="stable")[: min(self._size, cap) * 3 // 4])
-            highest = int(np.delete(counts, kept).max())
+            kept = np.flatnonzero(highest(counts, min(self._size, cap) * 3 // 4))
+            most_seen = int(np.delete(counts, kept).max())
             self._rebuild(select(self.words, kept))
         logger.warning(
             "pruned %d rare tokens (seen at most %d times) to stay under the cap of %d distinct "
             "tokens; raise max_vocab_size to keep more",
-            *(before - self._size, highest, cap),
+            *(before - self._size, most_seen, cap),
         )
 
 

@@ -79,10 +79,8 @@ def _offset(points: Array, row: int, others: Array, other: Any) -> tuple[float, 
 @allocating_kernel
 def _build(points: Array, masses: Array) -> tuple[Array, Ids, Ints]:
     """Halve each node's box across its longest side, down to single points."""
-    bodies, ranges = (
-        np.zeros((2 * len(points) - 1, 5)),
-        np.zeros((2 * len(points) - 1, 2), np.int32),
-    )
+    bodies = np.zeros((2 * len(points) - 1, 5))
+    ranges = np.zeros((len(bodies), 2), np.int32)
     order = np.arange(len(points))
     ranges[0, 1] = len(points)
     for node in range(len(bodies)):

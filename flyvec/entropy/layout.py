@@ -1,7 +1,5 @@
 """Where to shelve items so that borrowers walk least."""
 
-import csv
-import io
 from collections import Counter
 from collections.abc import Hashable, Iterable
 from typing import Any, NamedTuple, Self
@@ -17,8 +15,8 @@ from flyvec.entropy.costs import Pairs, walking
 from flyvec.entropy.shelves import anneal, lattice
 from flyvec.errors import CorpusError, NotTrainedError
 from flyvec.interop.words import guarded
-from flyvec.storage.atomic import write_atomically
 from flyvec.storage.locations import Location
+from flyvec.storage.tables import write_csv
 
 
 class _Fitted(NamedTuple):
@@ -96,14 +94,10 @@ class LibraryLayout:
 
     def save_csv(self, path: Location) -> None:
         """Write each item with its coordinates."""
-        text = io.StringIO()
-        table = csv.writer(text)
-        table.writerow(["item", *"xyz"[: self.dimensions]])
         names = guarded(list(map(str, self.positions)))
         places = (place.tolist() for place in self.positions.values())
-        table.writerows([name, *place] for name, place in zip(names, places, strict=True))
-        with write_atomically(path) as file:
-            file.write(text.getvalue().encode(errors="replace"))
+        rows = ([name, *place] for name, place in zip(names, places, strict=True))
+        write_csv(path, [["item", *"xyz"[: self.dimensions]], *rows])
 
     def draw(self, path: Location) -> None:
         """Draw the plan as `.png` or `.svg`: from above, and in 3-D also from the side."""

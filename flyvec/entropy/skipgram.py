@@ -16,7 +16,7 @@ from flyvec.entropy.sampling import Sampler, learn_chunk, noise_table
 from flyvec.entropy.word_vectors import WordVectors
 from flyvec.errors import SettingsError, nothing_to_learn
 from flyvec.machine import require_memory
-from flyvec.progress import Stage
+from flyvec.progress import Report, Stage
 from flyvec.storage.strings import unpack_strings
 from flyvec.threads import Pool
 
@@ -70,30 +70,26 @@ class SkipGram:
             Pool(workers) as pool,
             closing(SpooledCorpus(corpus, pool, report, MOST_DISTINCT, None)) as read,
         ):
-            read.summary.require_tokens()
-            words = (
-                Census.empty()
-                .grown(read.summary.words, self.min_count, None, MOST_DISTINCT)
-                .vocabulary
-            )
-            read.use_vocabulary(words, pool)
-            sampler = self._sampler(words.counts, read.unordered)
-            for epoch in range(self.epochs):
-                stage = Stage(
-                    report, f"epoch {epoch + 1}/{self.epochs}", read.summary.tokens, "tokens"
-                )
-                self.costs_.append(self._epoch(epoch, read, words.counts, sampler, pool, stage))
-                logger.info("epoch %d of %d cost %.4f", epoch + 1, self.epochs, self.costs_[-1])
-        if not np.isfinite(sampler.inputs).all():
-            raise SettingsError(f"training diverged with alpha={alpha}; lower it")
-        spelled = unpack_strings(words.spellings)
-        self.wv = WordVectors(
-            spelled, words.counts, read.tokenizer, sampler.inputs, sampler.by_distance
-        )
+            self.wv = self._train(read, pool, report)
 
     @property
     def cost_(self) -> float:
         return self.costs_[-1]
+
+    def _train(self, corpus: SpooledCorpus, pool: Pool, report: Report) -> WordVectors:
+        summary = corpus.summary
+        summary.require_tokens()
+        words = Census.empty().grown(summary.words, self.min_count, None, MOST_DISTINCT).vocabulary
+        corpus.use_vocabulary(words, pool)
+        sampler = self._sampler(words.counts, corpus.unordered)
+        for epoch in range(self.epochs):
+            stage = Stage(report, f"epoch {epoch + 1}/{self.epochs}", summary.tokens, "tokens")
+            self.costs_.append(self._epoch(epoch, corpus, words.counts, sampler, pool, stage))
+            logger.info("epoch %d of %d cost %.4f", epoch + 1, self.epochs, self.cost_)
+        if not np.isfinite(sampler.inputs).all():
+            raise SettingsError(f"training diverged with alpha={self.alpha}; lower it")
+        spelled, vectors = unpack_strings(words.spellings), sampler.inputs
+        return WordVectors(spelled, words.counts, corpus.tokenizer, vectors, sampler.by_distance)
 
     def _sampler(self, counts: Ints, unordered: bool) -> Sampler:
         shape = len(counts), self.vector_size

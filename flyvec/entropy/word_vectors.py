@@ -11,6 +11,7 @@ from flyvec.errors import QueryError
 from flyvec.interop.building import from_vectors
 from flyvec.keyed_hashes import KeyedHashes
 from flyvec.queries.lexicon import Lexicon
+from flyvec.ranking import ranked
 
 
 class WordVectors(Lexicon):
@@ -36,11 +37,10 @@ class WordVectors(Lexicon):
         return float(self._similarities(self[[first]], self[second])[0])
 
     def most_similar(self, word: str, topn: int = 10) -> list[tuple[str, float]]:
+        """The `topn` other words that are most similar to `word`."""
+        topn, own = whole_number("topn", topn, 0, error=QueryError), self.get_index(word)
         scores = self._similarities(self.vectors, self[word])
-        order = np.argsort(-scores, kind="stable")
-        best = order[order != self.get_index(word)][
-            : whole_number("topn", topn, 0, None, QueryError)
-        ]
+        best = [row for row in ranked(scores, topn + 1) if row != own][:topn]
         return [(self.index_to_key[row], float(scores[row])) for row in best]
 
     def to_hashes(

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Protocol
 
 import numpy as np
@@ -59,21 +59,18 @@ def evaluate(
         return _score_wic(judge, read_wic(lines, location), location, context_weight, tune_on)
     if any(map(SCWS_LINE.match, lines[:20])):
         contexts = read_scws(lines, name)
-        found, gold = covered(judge.in_context(contexts, context_weight), contexts, name)
-        details = {"static": spearman(*covered(judge.in_context(contexts, 0), contexts, name))}
-        size = len(contexts)
-    else:
-        pairs = read_word_pairs(lines, name)
-        (found, gold), details, size = (
-            covered(judge.similarities(pairs), pairs, name),
-            {},
-            len(pairs),
-        )
+        score = _score_ratings(judge.in_context(contexts, context_weight), contexts, name)
+        static = spearman(*covered(judge.in_context(contexts, 0), contexts, name))
+        return replace(score, details={"static": static})
+    pairs = read_word_pairs(lines, name)
+    return _score_ratings(judge.similarities(pairs), pairs, name)
+
+
+def _score_ratings(found: Array, pairs: Sequence[WordPair | ContextPair], name: str) -> Score:
+    found, gold = covered(found, pairs, name)
     if np.isnan(value := spearman(found, gold)):
         raise QueryError(f"the covered pairs of {name} all tie, so they have no order; add pairs")
-    return Score(
-        name, "spearman", value, bootstrap(spearman, found, gold), len(gold), size, details
-    )
+    return Score(name, "spearman", value, bootstrap(spearman, found, gold), len(gold), len(pairs))
 
 
 def covered(

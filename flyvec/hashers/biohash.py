@@ -5,10 +5,11 @@ from typing import Any, Self
 import numpy as np
 
 from flyvec.arrays import Array, Floats, row_blocks, unit_length
+from flyvec.axes import principal_span
 from flyvec.checks import one_of, real_number, whole_number
 from flyvec.hashers.hasher import Hasher
 from flyvec.hashers.kmeans import first_centres, member_sums
-from flyvec.hashers.neighbours import principal_axes, smoothed
+from flyvec.hashers.neighbours import smoothed
 from flyvec.hashers.rows import Rows
 from flyvec.hashes.winners import winners
 from flyvec.storage.container import Container
@@ -91,7 +92,7 @@ class BioHash(Hasher):
         if not steps or len(vectors) <= _BATCH:
             centres, wins = self._cluster(vectors, units, rng, pool)
             return {"mean": mean, "centres": centres, "wins": wins}
-        axes = principal_axes(vectors, _AXES, rng)
+        axes = principal_span(vectors, _AXES, rng)
         rough = unit_length(vectors @ axes.T)
         smooth = smoothed(rough, steps, pool)
         centres, wins = self._cluster(smooth, units, rng, pool)

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from flyvec.arrays import Floats, orthonormal, row_blocks, unit_length
+from flyvec.arrays import Floats, row_blocks, unit_length
+from flyvec.axes import orthonormal
 from flyvec.hashers.kmeans import kmeans
 from flyvec.hashes.winners import winners
 from flyvec.threads import Pool

@@ -81,9 +81,8 @@ class Hasher(ABC):
     def transform_packed(self, X: Any) -> Codes:
         """The hashes as `np.packbits` packs them, in a 32nd of the memory."""
         self._require_fitted()
-        return self._map(
-            X, lambda block: pack(self._bits(block)), code_bytes(self.units_), np.uint8
-        )
+        width = code_bytes(self.units_)
+        return self._map(X, lambda block: pack(self._bits(block)), width, np.uint8)
 
     def fit_transform(self, X: Any, y: object = None) -> Floats:
         return self.fit(X).transform(X)
@@ -110,12 +109,11 @@ class Hasher(ABC):
                 f"{file.name} holds {found!r}, not a {cls.__name__}; open it with its own class"
             )
         with header_errors(file):
-            hasher = own(**file.meta["settings"])
-            hasher.n_features_in_ = whole_number("width", file.meta["width"])
-            hasher.units_ = whole_number("units", file.meta["units"])
-            hasher.hash_length_ = whole_number(
-                "hash_length", file.meta["hash_length"], 1, hasher.units_
-            )
+            meta = file.meta
+            hasher = own(**meta["settings"])
+            hasher.n_features_in_ = whole_number("width", meta["width"])
+            hasher.units_ = whole_number("units", meta["units"])
+            hasher.hash_length_ = whole_number("hash_length", meta["hash_length"], 1, hasher.units_)
             hasher.arrays_ = hasher._read(file)
         return hasher
 

@@ -47,7 +47,7 @@ class HashIndex:
     def add(
         self, hashes: Any, ids: Iterable[int | str] | None = None, *, packed: bool = False
     ) -> Self:
-        """Add rows of 0s and 1s, or of packed bytes. `ids` are all strings or all whole numbers."""
+        """Add bitarrays, or rows of 0s and 1s or of packed bytes. `ids` are strings or integers."""
         codes, units = self._codes(hashes, packed)
         given: Any = range(len(self), len(self) + len(codes)) if ids is None else ids
         new = [key.item() if isinstance(key, np.generic) else key for key in given]

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from flyvec.arrays import Floats, Ids, orthonormal, row_blocks, unit_length
+from flyvec.arrays import Floats, Ids, row_blocks, unit_length
 from flyvec.hashes.winners import winners
 from flyvec.jit import kernel
 from flyvec.threads import Pool
@@ -30,16 +30,6 @@ def nearest_neighbours(vectors: Floats, count: int, pool: Pool) -> tuple[Ids, Fl
 
     pool.run(search, row_blocks(len(vectors), max(min(2**22 // len(vectors), 256), 16)))
     return found, distances
-
-
-def principal_axes(vectors: Floats, count: int, rng: np.random.Generator) -> Floats:
-    """Rows that span about the top `count` principal axes of centred `vectors`."""
-    if vectors.shape[1] <= count:
-        return np.eye(vectors.shape[1], dtype=np.float32)
-    axes = rng.standard_normal((count, vectors.shape[1]), dtype=np.float32)
-    for _ in range(3):
-        axes = orthonormal(axes @ vectors.T @ vectors)
-    return axes
 
 
 def smoothed(vectors: Floats, steps: int, pool: Pool) -> Floats:

@@ -1,4 +1,4 @@
-"""Users' matrices, read a block at a time: arrays, memory maps, data frames and sparse matrices."""
+"""Users' matrices, read a block at a time: arrays, memory maps, sparse ones, lists of hashes."""
 
 from typing import Any
 
@@ -6,6 +6,7 @@ import numpy as np
 
 from flyvec.arrays import Array, Floats, row_blocks
 from flyvec.errors import DataError
+from flyvec.hashes.bits import as_array
 
 _BLOCK_CELLS = 1 << 20
 
@@ -16,7 +17,7 @@ class Rows:
     def __init__(self, matrix: Any, width: int | None = None) -> None:
         self._sparse = hasattr(matrix, "tocsr")
         try:
-            self._matrix = matrix.tocsr() if self._sparse else np.asarray(matrix)
+            self._matrix = matrix.tocsr() if self._sparse else as_array(matrix)
         except ValueError:
             raise DataError("the rows differ in length; give a 2-D matrix") from None
         shape, dtype = self._matrix.shape, self._matrix.dtype

@@ -1,33 +1,25 @@
 """Exact search through an inverted index of one bitmap a unit.
 
-A query reads only its own units' bitmaps, and adds them with carry-save adders into bit-sliced
-counters: plane p holds bit p of 512 rows' scores. One bit-sliced comparison with the worst of
-the best rows so far then passes over all 512, nearly always.
+A query reads only its own units' bitmaps, and adds them into bit-sliced `counters`. One comparison
+with the worst of the best rows so far then passes over 512 rows at once, nearly always.
 """
-
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from flyvec.arrays import Codes, Ints
+from flyvec.hashes.counters import GROUP, LOW_PLANES, TILE_LANES, Bitmaps, add_bitmaps, exceeding
 from flyvec.hashes.lanes import WIDTH, any_set, filled, load, store
-from flyvec.jit import allocating_kernel, inline, kernel, prefetch, trailing_zeros
+from flyvec.jit import allocating_kernel, kernel, trailing_zeros
 
-Bitmaps = NDArray[np.uint64]
-
-# A tile holds every unit's bitmap for 2,048 rows, so a batch of queries finds it in the cache.
-_TILE_LANES = 32
-_TILE_ROWS = 64 * _TILE_LANES
-_GROUP = 16  # The bitmaps that one tree of adders takes.
-_LOW_PLANES = 4  # The planes that this tree keeps in registers.
+_TILE_ROWS = 64 * TILE_LANES
 _ROW_MASK = (1 << 32) - 1
 _NO_RESULT = -(1 << 62)
 
 
 def build_bitmaps(codes: Codes, units: int) -> Bitmaps:
     """Transpose `codes` into tiles. An extra, empty bitmap pads queries to whole groups."""
-    shape = (-(-len(codes) // _TILE_ROWS), units + 1, _TILE_LANES)
+    shape = (-(-len(codes) // _TILE_ROWS), units + 1, TILE_LANES)
     memory = np.zeros(shape[0] * shape[1] * shape[2] + 8, dtype=np.uint64)
     start = -memory.ctypes.data % 64 // 8  # On a cache line, so that no load spans two.
     bitmaps = memory[start : start + len(memory) - 8].reshape(shape)
@@ -46,10 +38,8 @@ def best_rows(
     best, scores = np.empty_like(heaps), np.empty_like(heaps)
     for query in range(len(heaps)):
         for last in range(count - 1, -1, -1):  # The worst that is left goes last.
-            best[query, last], scores[query, last] = (
-                ~heaps[query, 0] & _ROW_MASK,
-                heaps[query, 0] >> 32,
-            )
+            best[query, last] = ~heaps[query, 0] & _ROW_MASK
+            scores[query, last] = heaps[query, 0] >> 32
             _replace_least(heaps[query, :last], heaps[query, last])
     return best, scores
 
@@ -74,7 +64,7 @@ def _list_terms(weights: NDArray[np.int16]) -> tuple[Ints, Ints]:
     Between consecutive bounds lie a query's negative terms, then its positive ones, and so on.
     """
     queries, units = weights.shape
-    room = 2 * _GROUP * queries
+    room = 2 * GROUP * queries
     for weight in weights.ravel():
         room += abs(weight)
     terms, bounds = np.empty(room, dtype=np.int64), np.zeros(2 * queries + 1, dtype=np.int64)
@@ -83,74 +73,13 @@ def _list_terms(weights: NDArray[np.int16]) -> tuple[Ints, Ints]:
         sign = 1 if part % 2 else -1
         for unit in range(units):
             for _ in range(sign * weights[part // 2, unit]):
-                terms[length] = unit * _TILE_LANES
+                terms[length] = unit * TILE_LANES
                 length += 1
-        while length % _GROUP:
-            terms[length] = units * _TILE_LANES
+        while length % GROUP:
+            terms[length] = units * TILE_LANES
             length += 1
         bounds[part + 1] = length
     return terms, bounds
-
-
-@inline
-def _add(first: Any, second: Any, third: Any) -> tuple[Any, Any]:
-    """The carry and the sum of three bits, 512 times over."""
-    odd = first ^ second
-    return (first & second) | (odd & third), odd ^ third
-
-
-@inline
-def _fetch(bitmaps: Bitmaps, at: int) -> Any:
-    """Load a piece of a bitmap, and ask for the same piece of the next tile."""
-    prefetch(bitmaps, at + bitmaps.shape[1] * _TILE_LANES)
-    return load(bitmaps, at)
-
-
-@inline
-def _add_four(
-    bitmaps: Bitmaps, at: int, terms: Ints, term: int, ones: Any, twos: Any
-) -> tuple[Any, Any, Any]:
-    first, second = at + terms[np.uint64(term)], at + terms[np.uint64(term + 1)]
-    left, ones = _add(_fetch(bitmaps, first), _fetch(bitmaps, second), ones)
-    first, second = at + terms[np.uint64(term + 2)], at + terms[np.uint64(term + 3)]
-    right, ones = _add(_fetch(bitmaps, first), _fetch(bitmaps, second), ones)
-    carry, twos = _add(left, right, twos)
-    return carry, ones, twos
-
-
-@inline
-def _add_bitmaps(
-    bitmaps: Bitmaps, at: int, terms: Ints, start: int, stop: int, planes: Bitmaps, depth: int
-) -> None:
-    """Add the bitmaps `terms[start:stop]` into the counters in `planes`."""
-    ones, twos = load(planes, 0), load(planes, WIDTH)
-    fours, eights = load(planes, 2 * WIDTH), load(planes, 3 * WIDTH)
-    for term in range(start, stop, _GROUP):
-        left, ones, twos = _add_four(bitmaps, at, terms, term, ones, twos)
-        right, ones, twos = _add_four(bitmaps, at, terms, term + 4, ones, twos)
-        first, fours = _add(left, right, fours)
-        left, ones, twos = _add_four(bitmaps, at, terms, term + 8, ones, twos)
-        right, ones, twos = _add_four(bitmaps, at, terms, term + 12, ones, twos)
-        second, fours = _add(left, right, fours)
-        carry, eights = _add(first, second, eights)
-        for plane in range(_LOW_PLANES, depth):
-            bits = load(planes, plane * WIDTH)
-            store(planes, plane * WIDTH, bits ^ carry)
-            carry = bits & carry
-    store(planes, 0, ones)
-    store(planes, WIDTH, twos)
-    store(planes, 2 * WIDTH, fours)
-    store(planes, 3 * WIDTH, eights)
-
-
-@inline
-def _exceeding(planes: Bitmaps, depth: int, level: int) -> Any:
-    """Which counters are above `level`."""
-    above = filled(level < 0)
-    for plane in range(depth if level >= 0 else 0):
-        bits = load(planes, plane * WIDTH)
-        above = bits & above if level >> plane & 1 else bits | above
-    return above
 
 
 @kernel
@@ -192,22 +121,22 @@ def _search(
         for query in range(len(best)):
             start, middle, stop = bounds[2 * query], bounds[2 * query + 1], bounds[2 * query + 2]
             # Flipping the planes of the negative terms' sum turns it into `bias` less that sum.
-            flipped, depth = 0, _LOW_PLANES
+            flipped, depth = 0, LOW_PLANES
             while 1 << flipped <= middle - start:
                 flipped += 1
             bias = (1 << flipped) - 1
             while 1 << depth <= bias + stop - middle:
                 depth += 1
-            for lane in range(0, _TILE_LANES, WIDTH):
-                at = tile * bitmaps.shape[1] * _TILE_LANES + lane
+            for lane in range(0, TILE_LANES, WIDTH):
+                at = tile * bitmaps.shape[1] * TILE_LANES + lane
                 for plane in range(depth):
                     store(planes, plane * WIDTH, filled(False))
                 if flipped:
-                    _add_bitmaps(bitmaps, at, terms, start, middle, planes, depth)
+                    add_bitmaps(bitmaps, at, terms, start, middle, planes, depth)
                     for plane in range(flipped):
                         store(planes, plane * WIDTH, load(planes, plane * WIDTH) ^ filled(True))
-                _add_bitmaps(bitmaps, at, terms, middle, stop, planes, depth)
-                above = _exceeding(planes, depth, (best[query, 0] >> 32) + bias)
+                add_bitmaps(bitmaps, at, terms, middle, stop, planes, depth)
+                above = exceeding(planes, depth, (best[query, 0] >> 32) + bias)
                 if any_set(above):
                     store(planes, depth * WIDTH, above)
                     _collect(planes, depth, bias, tile * _TILE_ROWS + 64 * lane, rows, best[query])

@@ -1,11 +1,12 @@
 """Hashes in their three forms: 0/1 arrays, packed bytes and bitarrays. NumPy only."""
 
-import sys
+from typing import Any
 
 import numpy as np
-from bitarray import frozenbitarray
+from bitarray import bitarray, frozenbitarray
 
 from flyvec.arrays import Array, Bytes, Codes
+from flyvec.ranking import highest
 
 
 def code_bytes(units: int) -> int:
@@ -25,6 +26,18 @@ def to_bitarray(code: Codes, units: int) -> frozenbitarray:
     return bits if len(bits) == units else bits[:units]
 
 
+def from_bitarray(bits: bitarray) -> Bytes:
+    """Its 0s and 1s. `np.asarray` would give its packed bytes."""
+    return np.frombuffer(bits.unpack(), dtype=np.uint8)
+
+
+def as_array(rows: Any) -> Array:
+    """`np.asarray`, except that a row that is a bitarray gives its bits."""
+    if isinstance(rows, list | tuple):
+        rows = [from_bitarray(row) if isinstance(row, bitarray) else row for row in rows]
+    return np.asarray(rows)
+
+
 def overlaps(codes: Codes, others: Codes) -> Array:
     """How many active units each of `codes` shares with `others`: one code, or one for each."""
     shared = codes & others
@@ -36,21 +49,4 @@ def overlaps(codes: Codes, others: Codes) -> Array:
 
 def top_k(activity: Array, k: int) -> Codes:
     """The hash of the `k` most active units of a vector, or of each row. Ties go to low units."""
-    kth = np.partition(activity, -k, axis=-1)[..., -k, None]
-    above, tied = activity > kth, activity == kth
-    spare = k - above.sum(axis=-1, keepdims=True)
-    return pack(above | (tied & (tied.cumsum(axis=-1) <= spare)))
-
-
-class Warmup:
-    """Decides when a kind of query moves from NumPy to kernels.
-
-    Loading numba takes most of a second, so a program's first query goes without it.
-    """
-
-    def __init__(self) -> None:
-        self.free_queries = 1
-
-    def use_kernels(self) -> bool:
-        self.free_queries -= 1
-        return self.free_queries < 0 or "flyvec.jit" in sys.modules
+    return pack(highest(activity, k))

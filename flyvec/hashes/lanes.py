@@ -1,7 +1,7 @@
 """A 512-bit value for kernels, with `&`, `|` and `^`.
 
-LLVM keeps it in vector registers, which it does not manage for a
-loop over plain uint64 with this many live values.
+LLVM keeps it in vector registers, which it does not manage for a loop over plain uint64 with this
+many live values.
 """
 
 import operator

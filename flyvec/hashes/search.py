@@ -6,7 +6,9 @@ from functools import cached_property, partial
 import numpy as np
 
 from flyvec.arrays import Array, Codes, Ints, row_blocks
-from flyvec.hashes.bits import Warmup, overlaps, pack, unpack
+from flyvec.hashes.bits import overlaps, pack, unpack
+from flyvec.hashes.warmup import Warmup
+from flyvec.ranking import ranked
 
 _SCAN_ROWS = 1 << 13
 _QUERIES_AT_ONCE = 64
@@ -44,8 +46,7 @@ class Searcher:
     def scan(self, weights: Array, count: int, rows: int) -> tuple[Ints, Array]:
         """The best `count` of the first `rows` hashes and their scores. Ties go to early rows."""
         scores = self.scores(weights, rows)
-        contenders = np.flatnonzero(scores >= np.partition(scores, -count)[-count])
-        best = contenders[np.argsort(-scores[contenders], kind="stable")[:count]]
+        best = ranked(scores, count)
         return best, scores[best]
 
     def search(self, weights: Array, count: int, rows: int | None = None) -> tuple[Ints, Array]:

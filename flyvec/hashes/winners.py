@@ -1,4 +1,4 @@
-"""Winner-take-all for many rows at once."""
+"""Winner-take-all for many rows at once: `ranking.highest` as a kernel."""
 
 import numpy as np
 
@@ -7,7 +7,7 @@ from flyvec.jit import float_kernel, inline
 
 
 def winners(activity: Floats, k: int) -> Bytes:
-    """A 0/1 matrix that marks the `k` most active units of each row: `top_k`, but unpacked."""
+    """A 0/1 matrix that marks the `k` most active units of each row."""
     bits = np.empty(activity.shape, dtype=np.uint8)
     _mark_winners(np.ascontiguousarray(activity, dtype=np.float32), k, bits)
     return bits

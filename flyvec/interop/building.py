@@ -6,9 +6,10 @@ from typing import Any
 import numpy as np
 
 from flyvec.arrays import Array, Floats, Ints, row_blocks, unit_length
+from flyvec.axes import principal_axes, random_directions
 from flyvec.checks import checked_shape, whole_number
 from flyvec.errors import FormatError
-from flyvec.hashes.bits import pack
+from flyvec.hashes.bits import as_array, pack
 from flyvec.interop.words import first_of_each
 from flyvec.model import Model
 
@@ -17,7 +18,7 @@ _FEWEST_TO_CENTRE = 1000
 
 
 def _distinct(words: Iterable[str], matrix: Any) -> tuple[list[str], Array]:
-    words, matrix = list(words), np.asarray(matrix)
+    words, matrix = list(words), as_array(matrix)
     if matrix.ndim != 2 or len(matrix) != len(words) or not words or matrix.shape[1] < 2:
         raise FormatError(
             f"{len(words)} words came with a matrix of shape {matrix.shape}; "
@@ -79,10 +80,10 @@ def _prepared(vectors: Array, rank: int, rng: np.random.Generator) -> Floats:
     sample = unit_length(vectors[:_SAMPLE])
     # The mean of a few words is no mere offset: without it, alike words would turn apart.
     mean = sample.mean(axis=0) * min(len(sample) / _FEWEST_TO_CENTRE, 1)
-    axes = np.linalg.eigh((sample - mean).T @ (sample - mean))[1][:, ::-1][:, :rank].copy()
+    axes = principal_axes((sample - mean).T @ (sample - mean), rank)[1]
     prepared = np.empty((len(vectors), axes.shape[1]), dtype=np.float32)
     for rows in row_blocks(len(vectors), 4096):
         prepared[rows] = unit_length((unit_length(vectors[rows]) - mean) @ axes)
-    blank = ~(vectors.any(axis=1) & prepared.any(axis=1))  # These must not all share one hash.
-    prepared[blank] = unit_length(rng.standard_normal((int(blank.sum()), axes.shape[1])))
+    blank = ~(vectors.any(axis=1) & prepared.any(axis=1))
+    prepared[blank] = random_directions(int(blank.sum()), axes.shape[1], rng)
     return prepared

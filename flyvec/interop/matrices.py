@@ -17,7 +17,7 @@ from flyvec.interop.words import refuse_words
 from flyvec.model import Model
 from flyvec.storage.atomic import write_atomically
 from flyvec.storage.locations import beside, shown
-from flyvec.storage.streams import read_blocks
+from flyvec.storage.streams import read_bytes
 from flyvec.storage.text import read_text
 
 
@@ -87,7 +87,7 @@ def _as_exported(location: str, what: str) -> Iterator[None]:
 
 
 def read_npz(location: str) -> Model:
-    content = b"".join(read_blocks(location))
+    content = read_bytes(location)
     with _as_exported(location, "an .npz file of words and hashes"):
         arrays = np.lib.npyio.NpzFile(io.BytesIO(content), allow_pickle=False)
         if "packed" in arrays:
@@ -98,10 +98,9 @@ def read_npz(location: str) -> Model:
 
 
 def read_faiss(location: str) -> Model:
-    content = np.frombuffer(b"".join(read_blocks(location)), dtype=np.uint8)
+    content = np.frombuffer(read_bytes(location), dtype=np.uint8)
     with _as_exported(location, "a faiss binary index with its words beside it"):
         index = _faiss().deserialize_index_binary(content)
         labels = json.loads("".join(read_text(beside(location, ".words.json"))))
-        return from_hashes(
-            labels["words"], unpack(index.reconstruct_n(0, index.ntotal), labels["units"])
-        )
+        codes = index.reconstruct_n(0, index.ntotal)
+        return from_hashes(labels["words"], unpack(codes, labels["units"]))

@@ -16,7 +16,7 @@ from flyvec.interop.building import from_hashes
 from flyvec.interop.gensim_dictionary import read_dictionary
 from flyvec.model import Model
 from flyvec.storage.locations import shown
-from flyvec.storage.streams import read_blocks
+from flyvec.storage.streams import read_bytes
 from flyvec.storage.text import read_lines, read_text
 from flyvec.synapses import Tables
 
@@ -59,13 +59,12 @@ def read_folder(location: str, hash_length: int | None) -> Model:
     weights_path, dictionary_path = (
         os.path.join(os.path.dirname(path), config[key]) for key in ("synapses", "tokenizer")
     )
-    ids = read_dictionary(b"".join(read_blocks(dictionary_path)), dictionary_path)
+    ids = read_dictionary(read_bytes(dictionary_path), dictionary_path)
     weights = _read_weights(weights_path, len(ids))
     if config.get("normalize_synapses", "").lower() in ("true", "yes", "on"):
         weights = weights / (np.linalg.norm(weights, axis=1, keepdims=True) + 1e-32)
-    units, active = checked_shape(
-        len(weights), _HASH_LENGTH if hash_length is None else hash_length
-    )
+    hash_length = _HASH_LENGTH if hash_length is None else hash_length
+    units, active = checked_shape(len(weights), hash_length)
     columns = np.array(list(ids.values()))
     context, target = weights.T[columns], weights.T[len(ids) + columns]
     # The reference cuts at a midpoint, so a tie there leaves a word fewer bits.
@@ -76,7 +75,7 @@ def read_folder(location: str, hash_length: int | None) -> Model:
 
 
 def _read_weights(path: str, words: int) -> Floats:
-    content = io.BytesIO(b"".join(read_blocks(path)))
+    content = io.BytesIO(read_bytes(path))
     try:
         weights: Floats = np.lib.format.read_array(content, allow_pickle=False)
     except (ValueError, EOFError) as error:

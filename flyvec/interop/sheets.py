@@ -1,7 +1,6 @@
 """Hashes as text tables: bit strings for SQL columns, and TSV for the Embedding Projector."""
 
 import csv
-import io
 import re
 from collections.abc import Iterator
 
@@ -15,7 +14,7 @@ from flyvec.interop.words import guarded, refuse_words, unguarded
 from flyvec.model import Model
 from flyvec.storage.atomic import write_atomically
 from flyvec.storage.locations import beside, shown
-from flyvec.storage.tables import read_columns
+from flyvec.storage.tables import read_columns, write_csv
 from flyvec.storage.text import read_lines
 
 
@@ -26,12 +25,8 @@ def bit_strings(model: Model) -> Iterator[str]:
 def write_bits(location: str, model: Model) -> None:
     """CSV with the columns `word` and `bits`, for `COPY` and `.import`."""
     refuse_words(model.words, "\0\r", "CSV for a database")
-    with write_atomically(location) as file:
-        text = io.StringIO()
-        rows = csv.writer(text, quoting=csv.QUOTE_ALL, lineterminator="\n")
-        rows.writerow(["word", "bits"])
-        rows.writerows(zip(guarded(model.words), bit_strings(model), strict=True))
-        file.write(text.getvalue().encode())
+    rows = zip(guarded(model.words), bit_strings(model), strict=True)
+    write_csv(location, [("word", "bits"), *rows], quoting=csv.QUOTE_ALL, lineterminator="\n")
 
 
 def read_bits(location: str) -> Model:

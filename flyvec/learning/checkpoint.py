@@ -16,6 +16,15 @@ logger = logging.getLogger(__name__)
 _KIND = "checkpoint"
 
 
+def _identity(job: Job) -> dict[str, object]:
+    summary = job.corpus.summary
+    return {
+        **asdict(job.settings),
+        "input": [summary.tokens, summary.checksum, len(job.words), job.corpus.unordered],
+        "starting model": job.origin and job.origin.fingerprint,
+    }
+
+
 class Checkpoint:
     """Holds a rule's arrays, and what identifies the job. The corpus itself is read again."""
 
@@ -25,17 +34,8 @@ class Checkpoint:
             raise SettingsError("checkpoint is a URL; pass a local path")
         check_writable(self._path)
 
-    def resume(self, job: Job, rule: Rule, earlier: str | None) -> int:
-        """Restore `rule`, and return how many steps it has behind it: 0 if there is no file.
-
-        `earlier` is the fingerprint of the model that the job started from.
-        """
-        summary = job.corpus.summary
-        self._identity = {
-            **asdict(job.settings),
-            "input": [summary.tokens, summary.checksum, len(job.words), job.corpus.unordered],
-            "starting model": earlier,
-        }
+    def resume(self, job: Job, rule: Rule) -> int:
+        """Restore `rule`, and return how many steps it has behind it: 0 if there is no file."""
         if not os.path.exists(self._path):
             return 0
         file = read_container(self._path, mmap=False)
@@ -43,7 +43,7 @@ class Checkpoint:
             raise ModelFileError(f"{self._path} is not a checkpoint; choose another name for one")
         with header_errors(file):
             stored, steps = dict(file.meta["job"]), int(file.meta["steps"])
-        if changed := [name for name, value in self._identity.items() if stored.get(name) != value]:
+        if changed := [name for name, value in _identity(job).items() if stored.get(name) != value]:
             raise SettingsError(
                 f"cannot resume from {self._path}: it was made with different "
                 f"{' and '.join(changed)}; restore that, or delete the checkpoint to start again"
@@ -53,8 +53,8 @@ class Checkpoint:
         logger.info("resuming from %s after step %d", self._path, steps)
         return steps
 
-    def save(self, rule: Rule, steps: int) -> None:
-        write_container(self._path, _KIND, {"job": self._identity, "steps": steps}, rule.arrays())
+    def save(self, job: Job, rule: Rule, steps: int) -> None:
+        write_container(self._path, _KIND, {"job": _identity(job), "steps": steps}, rule.arrays())
 
     def remove(self) -> None:
         with suppress(FileNotFoundError):

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from flyvec.arrays import Array, Floats, orthonormal, row_blocks, unit_length
+from flyvec.arrays import Floats, row_blocks, unit_length
+from flyvec.axes import principal_axes, random_directions
 from flyvec.errors import nothing_to_learn
 from flyvec.jit import bits_float, float_bits, float_kernel, inline
 from flyvec.learning.votes import VoteTable
@@ -39,7 +40,7 @@ def read_out(
     for block_scatter, block_total in pool.map(moments, row_blocks(frequent, 2000)):
         scatter += block_scatter
         total += block_total
-    energies, axes = _principal_axes(scatter - np.outer(total, total / frequent), rank, rng)
+    energies, axes = principal_axes(scatter - np.outer(total, total / frequent), rank, rng)
     # With few words for each axis, most axes are noise, which whitening would amplify.
     power = _WHITENING * words / (words + 10 * rank)
     axes *= np.where(energies > 1e-5 * energies[0], energies.clip(min=1e-30) ** -power, 0)
@@ -53,7 +54,7 @@ def read_out(
 
 
 def centred(vectors: Floats, rng: np.random.Generator, pool: Pool) -> Floats:
-    """Centre and normalise in place. Zero rows turn random, or all would share one hash."""
+    """Centre and normalise in place. Zero rows turn random."""
     mean = vectors[:FREQUENT].mean(axis=0)
     blank = np.empty(len(vectors), dtype=bool)
 
@@ -63,19 +64,8 @@ def centred(vectors: Floats, rng: np.random.Generator, pool: Pool) -> Floats:
         blank[rows] = empty | ~vectors[rows].any(axis=1)
 
     pool.run(centre, row_blocks(len(vectors), 16 * _ROWS))
-    vectors[blank] = unit_length(rng.standard_normal((int(blank.sum()), vectors.shape[1])))
+    vectors[blank] = random_directions(int(blank.sum()), vectors.shape[1], rng)
     return vectors
-
-
-def _principal_axes(scatter: Floats, rank: int, rng: np.random.Generator) -> tuple[Array, Floats]:
-    """The top eigenvalues and eigenvectors. Subspace iteration finds them if they are few."""
-    basis = np.eye(len(scatter), dtype=np.float32)
-    if len(scatter) > 3 * rank:
-        basis = rng.standard_normal((rank * 3 // 2, len(scatter)), dtype=np.float32)
-        for _ in range(4):
-            basis = orthonormal(basis @ scatter @ scatter)
-    energies, axes = np.linalg.eigh(basis @ scatter @ basis.T)
-    return energies[::-1][:rank], basis.T @ np.ascontiguousarray(axes[:, ::-1][:, :rank])
 
 
 @inline

@@ -1,6 +1,7 @@
 """What a learning rule is, and what it is given."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Protocol, Self
@@ -12,6 +13,7 @@ from flyvec.corpus.reading import SpooledCorpus
 from flyvec.corpus.thinning import Thinning, default_sample
 from flyvec.learning.cluster import ClusterCorpus
 from flyvec.learning.settings import Settings
+from flyvec.model import Model
 from flyvec.progress import Report, Stage
 from flyvec.synapses import Synapses
 from flyvec.threads import Pool
@@ -27,6 +29,8 @@ class Job:
     counts: Ints
     #: How many calls came before this one. It goes into every seed.
     number: int
+    #: The model that they made.
+    origin: Model | None
     pool: Pool
     report: Report
 
@@ -51,9 +55,7 @@ class Section(Protocol):
 
 
 class Rule(ABC):
-    """What a rule has learned. A job runs its `rounds` of preparation, and then its epochs."""
-
-    rounds = 0
+    """What a rule has learned. A job runs its `rounds`, and then its epochs."""
 
     @staticmethod
     @abstractmethod
@@ -64,8 +66,9 @@ class Rule(ABC):
     def begin(self, job: Job, earlier: Self | None, rows: Array) -> None:
         """Start afresh, or from `earlier`, which stays as it is; its words are now at `rows`."""
 
-    def prepare(self, job: Job, number: int) -> None:
-        raise NotImplementedError
+    def rounds(self, job: Job) -> list[Callable[[], None]]:
+        """The steps that come before the epochs."""
+        return []
 
     @abstractmethod
     def epoch(self, job: Job, number: int) -> None: ...

@@ -109,28 +109,29 @@ class Training:
         self.known_tokens = int(seen.counts[found >= 0].sum())
         _check_coverage(len(table), found[found >= 0], old)
         corpus.use_vocabulary(vocabulary, pool)
-        words, number = unpack_strings(vocabulary.spellings), earlier.state.jobs if earlier else 0
-        self._job = Job(settings, corpus, words, vocabulary.counts, number, pool, report)
-        self._census, self._earlier = census, earlier
-        self._tokenizer = (earlier and earlier.model.tokenizer) or corpus.tokenizer
+        words = unpack_strings(vocabulary.spellings)
+        number, origin = (earlier.state.jobs, earlier.model) if earlier else (0, None)
+        self._job = Job(settings, corpus, words, vocabulary.counts, number, origin, pool, report)
+        self._census = census
+        self._tokenizer = (origin and origin.tokenizer) or corpus.tokenizer
         self._rule = RULES[settings.rule]()
         self._rule.begin(self._job, earlier.state.rule if earlier else None, old)
 
     def steps(self, checkpoint: Checkpoint | None) -> Iterator[str]:
         """Run the steps that `checkpoint` lacks. Yield the name of each event for callbacks."""
         job, rule = self._job, self._rule
-        origin = self._earlier.model.fingerprint if checkpoint and self._earlier else None
-        done = checkpoint.resume(job, rule, origin) if checkpoint else 0
-        for step in range(done, rule.rounds + job.settings.epochs):
-            if (epoch := step - rule.rounds) < 0:
-                rule.prepare(job, step)
-                logger.info("finished round %d of %d", step + 1, rule.rounds)
+        rounds = rule.rounds(job)
+        done = checkpoint.resume(job, rule) if checkpoint else 0
+        for step in range(done, len(rounds) + job.settings.epochs):
+            if (epoch := step - len(rounds)) < 0:
+                rounds[step]()
+                logger.info("finished round %d of %d", step + 1, len(rounds))
             else:
                 yield "on_epoch_begin"
                 rule.epoch(job, epoch)
                 logger.info("finished epoch %d of %d", epoch + 1, job.settings.epochs)
             if checkpoint:
-                checkpoint.save(rule, step + 1)
+                checkpoint.save(job, rule, step + 1)
             if epoch >= 0:
                 yield "on_epoch_end"
 

@@ -1,6 +1,8 @@
 """The vote rule: count votes, read vectors out of the counts, let the vectors choose new votes."""
 
 import math
+from collections.abc import Callable
+from functools import partial
 from typing import Self
 
 import numpy as np
@@ -35,8 +37,11 @@ class VoteRule(Rule):
     table: VoteTable
     #: How many epochs the counts hold.
     _epochs = 0
+    #: The rule that this one goes on from, and the rows that its words have now.
     _earlier: "tuple[VoteRule, Array] | None" = None
+    #: Whether the words of `_earlier` keep their votes.
     _frozen = False
+    _rounds = 0
 
     @staticmethod
     def memory(words: int, settings: Settings) -> int:
@@ -52,26 +57,16 @@ class VoteRule(Rule):
             # The old counts make sense only while the old words keep their votes.
             self.votes = np.full(words, -1, dtype=np.int16)
             self.votes[rows] = earlier.votes
-            self.rounds = int(words > len(rows))
+            self._rounds = int(words > len(rows))
         elif words <= VOTERS:
             self.votes = np.arange(words, dtype=np.int16)
         else:
             self.votes = job.rng(0).integers(PLAN[0], size=words, dtype=np.int16)
-            self.rounds = len(PLAN) - 1
+            self._rounds = len(PLAN) - 1
         self.table = VoteTable.zeros(words, 0)
 
-    def prepare(self, job: Job, number: int) -> None:
-        table = self._start_table(job) if self._frozen else self._zeros(job, PLAN[number])
-        self._count(job, table, f"round {number + 1}/{self.rounds}", 0, number)
-        rng = job.rng(1, number)
-        rank = min(job.settings.rank, _ROUND_RANK)
-        vectors = read_out(table, 2 * job.settings.window, rank, rng, job.pool)
-        del table
-        if self._frozen:
-            self._give_new_words_votes(job, vectors)
-        else:
-            centres = kmeans(vectors[:FREQUENT], PLAN[number + 1], _KMEANS_STEPS, rng, job.pool)
-            self.votes = nearest(vectors, centres, job.pool).astype(np.int16)
+    def rounds(self, job: Job) -> list[Callable[[], None]]:
+        return [partial(self._regroup, job, number) for number in range(self._rounds)]
 
     def epoch(self, job: Job, number: int) -> None:
         if number == 0:
@@ -104,6 +99,20 @@ class VoteRule(Rule):
         self.table = VoteTable(np.array(low), np.array(carries))
         if self.votes.max() >= (self.table.voters or VOTERS):
             raise ValueError("a word votes for a voter that does not exist")
+
+    def _regroup(self, job: Job, number: int) -> None:
+        """Count with the voters as they are, and choose better ones from the result."""
+        table = self._start_table(job) if self._frozen else self._zeros(job, PLAN[number])
+        self._count(job, table, f"round {number + 1}/{self._rounds}", 0, number)
+        rng = job.rng(1, number)
+        rank = min(job.settings.rank, _ROUND_RANK)
+        vectors = read_out(table, 2 * job.settings.window, rank, rng, job.pool)
+        del table
+        if self._frozen:
+            self._give_new_words_votes(job, vectors)
+        else:
+            centres = kmeans(vectors[:FREQUENT], PLAN[number + 1], _KMEANS_STEPS, rng, job.pool)
+            self.votes = nearest(vectors, centres, job.pool).astype(np.int16)
 
     def _zeros(self, job: Job, voters: int = VOTERS) -> VoteTable:
         return VoteTable.zeros(len(job.words), min(voters, len(job.words)))

@@ -11,7 +11,8 @@ from bitarray import frozenbitarray
 from flyvec.arrays import Array, Codes, Floats, Ids, Ints, offsets_of, row_blocks
 from flyvec.checks import real_number, whole_number
 from flyvec.errors import QueryError, UnknownWordError
-from flyvec.hashes.bits import Warmup, to_bitarray, top_k
+from flyvec.hashes.bits import to_bitarray, top_k
+from flyvec.hashes.warmup import Warmup
 from flyvec.model import Model
 from flyvec.queries.neighbours import NeighbourSearch
 

@@ -11,6 +11,7 @@ from flyvec.hashes.bits import unpack
 from flyvec.queries.context import ContextHashing
 from flyvec.queries.lookup import Key
 from flyvec.queries.neighbours import Neighbours
+from flyvec.ranking import ranked
 
 _FREQUENT = 20_000
 
@@ -62,7 +63,5 @@ class Explanations(ContextHashing):
         return activity
 
     def _most_active(self, activity: Floats, topn: int) -> Neighbours:
-        best = np.argsort(-activity, kind="stable")[
-            : whole_number("topn", topn, 0, None, QueryError)
-        ]
+        best = ranked(activity, whole_number("topn", topn, 0, error=QueryError))
         return [(self.index_to_key[row], float(activity[row])) for row in best if activity[row]]

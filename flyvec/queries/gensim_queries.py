@@ -35,12 +35,11 @@ class GensimQueries(Explanations):
     ) -> Floats:
         """The weighted mean of several keys' vectors."""
         keys = _listed(keys, "get_mean_vector")
-        if weights is not None and len(weights) != len(keys):
+        weights = [1.0] * len(keys) if weights is None else weights
+        if len(weights) != len(keys):
             raise QueryError(f"{len(keys)} keys have {len(weights)} weights; pass one for each")
         total, mass = np.zeros(self.units, dtype=np.float32), 0.0
-        for key, weight in zip(
-            keys, [1.0] * len(keys) if weights is None else weights, strict=True
-        ):
+        for key, weight in zip(keys, weights, strict=True):
             if not (ignore_missing and isinstance(key, str) and key not in self):
                 vector = self._weights(key).astype(np.float32)
                 total += weight * (unit_length(vector) if pre_normalize else vector)

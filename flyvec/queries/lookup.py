@@ -9,7 +9,7 @@ from bitarray import bitarray, frozenbitarray
 
 from flyvec.arrays import Array, Codes, Floats
 from flyvec.errors import QueryError
-from flyvec.hashes.bits import to_bitarray, unpack
+from flyvec.hashes.bits import from_bitarray, to_bitarray, unpack
 from flyvec.model import Model
 from flyvec.queries.lexicon import Lexicon
 from flyvec.synapses import Synapses
@@ -104,7 +104,7 @@ class Lookup(Lexicon):
             return unpack(self.model.codes[self.get_index(key)], self.units)
         weights: Array
         if isinstance(key, bitarray):
-            weights = np.frombuffer(key.unpack(), dtype=np.uint8)
+            weights = from_bitarray(key)
         else:
             try:
                 weights = np.asarray(key, dtype=np.float64)

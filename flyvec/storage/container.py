@@ -4,7 +4,6 @@ import json
 import math
 import mmap as mmap_module
 import os
-import struct
 import zlib
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -19,24 +18,11 @@ from flyvec.storage import sniff
 from flyvec.storage.atomic import write_atomically
 from flyvec.storage.compression import MAGIC_BYTES, opener_for
 from flyvec.storage.locations import Location, as_text, is_url, shown, storage_error
+from flyvec.storage.preamble import PREAMBLE, VERSION, check_start, checked_blocks, damaged
 from flyvec.storage.streams import DamagedArchiveError, read_blocks
 
-VERSION = 1
 _ALIGNMENT = 64
-_PREAMBLE = struct.Struct("<12sIII")  # Magic, version, header length, header checksum.
 _DTYPES = ("|u1", "|i1", "<u2", "<i2", "<u4", "<i4", "<u8", "<i8", "<f4", "<f8")
-
-_REMEDIES = {
-    "a gensim model (a pickle)": "flyvec never unpickles: in gensim, call "
-    "wv.save_word2vec_format(path), and open that with load_word2vec_format or `flyvec import`",
-    "a pickle": "flyvec never unpickles, as that can run code: give a file that save() wrote",
-    "a web page (HTML)": "the address led to a page about the file: use the direct link",
-    "a Git LFS pointer": "run `git lfs pull` to fetch the file itself",
-}
-
-
-def damaged(name: str, problem: str) -> ModelFileError:
-    return ModelFileError(f"{name} is damaged: {problem}; copy, download or save it again")
 
 
 @dataclass(frozen=True)
@@ -94,7 +80,7 @@ def write_container(
         offset += array.nbytes + len(_padding(array.nbytes))
     content = {"kind": kind, "meta": meta, "sections": sections, "data_bytes": offset}
     header = json.dumps(content, sort_keys=True, separators=(",", ":"), allow_nan=False).encode()
-    start = _PREAMBLE.pack(sniff.MAGIC, VERSION, len(header), zlib.crc32(header)) + header
+    start = PREAMBLE.pack(sniff.MAGIC, VERSION, len(header), zlib.crc32(header)) + header
     with write_atomically(location) as file:
         file.write(start + _padding(len(start)))
         for array in stored:
@@ -110,7 +96,7 @@ def read_container(location: Location, *, mmap: bool = True) -> Container:
         if is_url(source):
             from flyvec.storage.downloads import cached_copy
 
-            if copy := cached_copy(source, lambda blocks: _checked(blocks, name)):
+            if copy := cached_copy(source, lambda blocks: checked_blocks(blocks, name)):
                 return _read_copy(str(copy), name, mmap)
         return _parse(_content(source, name, mmap), name)
     except DamagedArchiveError as error:
@@ -139,53 +125,20 @@ def _content(source: str, name: str, mmap: bool) -> memoryview:
         except OSError as error:
             raise storage_error("read", source, error) from None
     content = bytearray()
-    for block in _checked(read_blocks(source), name):
+    for block in checked_blocks(read_blocks(source), name):
         content += block
     return memoryview(content).toreadonly()
 
 
-def _checked(blocks: Iterator[bytes], name: str) -> Iterator[bytes]:
-    """Yield `blocks`, unless the first shows that the rest is not worth reading."""
-    first = next(blocks, b"")
-    _check_start(first[: sniff.HEAD_BYTES], name)
-    yield first
-    yield from blocks
-
-
-def _check_start(head: bytes, name: str) -> None:
-    if not head:
-        raise damaged(name, "it is empty")
-    if not sniff.MAGIC.startswith(head[: len(sniff.MAGIC)]):
-        if head.startswith(sniff.MAGIC[:7]):
-            raise damaged(name, "its first bytes were altered, as by a transfer in text mode")
-        kind = sniff.describe(head)
-        remedy = _REMEDIES.get(
-            kind or "",
-            "give a file that save() or `flyvec train` wrote; "
-            "word2vec, GloVe and fastText files open with load_word2vec_format or `flyvec import`",
-        )
-        raise ModelFileError(f"{name} is {kind + ', ' if kind else ''}not a flyvec file; {remedy}")
-    if len(head) < _PREAMBLE.size:
-        raise damaged(name, "it is cut off")
-    version = _PREAMBLE.unpack_from(head)[1]
-    if version > VERSION:
-        raise ModelFileError(
-            f"{name} has format version {version}, and this flyvec reads up to {VERSION}; "
-            "upgrade flyvec to open it"
-        )
-    if version < 1:
-        raise damaged(name, "its version is 0")
-
-
 def _parse(content: memoryview, name: str) -> Container:
-    _check_start(bytes(content[: sniff.HEAD_BYTES]), name)
-    _, version, length, checksum = _PREAMBLE.unpack_from(content)
-    end = _PREAMBLE.size + length
-    if end > len(content) or zlib.crc32(content[_PREAMBLE.size : end]) != checksum:
+    check_start(bytes(content[: sniff.HEAD_BYTES]), name)
+    _, version, length, checksum = PREAMBLE.unpack_from(content)
+    end = PREAMBLE.size + length
+    if end > len(content) or zlib.crc32(content[PREAMBLE.size : end]) != checksum:
         raise damaged(name, "its header is cut off or fails its checksum")
     start = end + len(_padding(end))
     try:
-        header = json.loads(bytes(content[_PREAMBLE.size : end]))
+        header = json.loads(bytes(content[PREAMBLE.size : end]))
         if (size := start + header["data_bytes"]) != len(content):
             cut = "it is cut off: " if len(content) < size else ""
             raise damaged(name, f"{cut}it has {len(content):,} bytes instead of {size:,}")

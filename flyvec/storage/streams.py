@@ -34,6 +34,11 @@ def read_blocks(
             yield block
 
 
+def read_bytes(location: str) -> bytes:
+    """All the unpacked content of `location`."""
+    return b"".join(read_blocks(location))
+
+
 def _open_stored(location: str) -> AbstractContextManager[IO[bytes]]:
     if location == STDIN:
         return nullcontext(sys.stdin.buffer)

@@ -1,14 +1,17 @@
-"""Reading named columns from JSON Lines and from CSV as spreadsheets save it."""
+"""Reading named columns from JSON Lines and from CSV as spreadsheets save it, and writing CSV."""
 
 import csv
+import io
 import itertools
 import json
 import statistics
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from typing import Any
 
 from flyvec.errors import FormatError
+from flyvec.storage.atomic import write_atomically
+from flyvec.storage.locations import Location
 
 #: A column's name or, in a table without a header, its position from 0.
 Column = str | int
@@ -41,6 +44,14 @@ def read_columns(
     if first.lstrip().startswith("{"):
         return _json_rows(lines, name, columns)
     return _csv_rows(lines, head, name, columns)
+
+
+def write_csv(location: Location, rows: Iterable[Iterable[object]], **dialect: Any) -> None:
+    """Write `rows` in UTF-8. `dialect` goes to `csv.writer`."""
+    text = io.StringIO()
+    csv.writer(text, **dialect).writerows(rows)
+    with write_atomically(location) as file:
+        file.write(text.getvalue().encode(errors="replace"))
 
 
 def first_row(head: list[str]) -> tuple[int, list[str]]:

@@ -3,11 +3,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from flyvec.entropy import SNE, TSNE, chances, costs
+from flyvec.entropy import chances, costs
 from flyvec.entropy.costs import Pairs
+from flyvec.entropy.gradients import GaussianGradient, StudentGradient
 from flyvec.entropy.sampling import DISTANCE_BIAS, Sampler, learn_chunk
 from flyvec.entropy.shelves import _gain
-from flyvec.entropy.sne import _Gradient
 from flyvec.threads import Pool
 
 N = 6
@@ -48,7 +48,7 @@ def test_each_cost_is_its_formula():
     assert costs.softmax_of_products(pairs, v)[0] == pytest.approx(np.log1p(np.exp(17 - 29)))
 
 
-@pytest.mark.parametrize(("method", "spread"), [(TSNE, 10), (SNE, 1)])
+@pytest.mark.parametrize(("method", "spread"), [(StudentGradient, 10), (GaussianGradient, 1)])
 @pytest.mark.parametrize("dimensions", [1, 2, 3])
 def test_the_tree_gives_nearly_the_exact_cost_and_gradient(method, spread, dimensions):
     rng, points = np.random.default_rng(0), np.zeros((600, 3))
@@ -56,9 +56,9 @@ def test_the_tree_gives_nearly_the_exact_cost_and_gradient(method, spread, dimen
     points[:20] = points[0]
     with Pool(2) as pool:
         pairs = chances.of_neighbourhoods((points + rng.random((600, 3))).astype("f4"), 10, pool)
-        gradient = _Gradient(method(), pairs, 600, pool)
+        gradient = method(pairs, 600, pool)
         cost, slope = gradient.cost(points), gradient(points, 1)
-    exact_cost, exact_slope = method()._exact(pairs, points)
+    exact_cost, exact_slope = gradient.exact(points)
     assert cost == pytest.approx(exact_cost, rel=0.01)
     assert np.linalg.norm(slope - exact_slope) < 0.08 * np.linalg.norm(exact_slope)
 

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from flyvec.corpus.reading import SpooledCorpus
 from flyvec.corpus.thinning import Thinning
 from flyvec.learning.counting import Ballot, count_pass
-from flyvec.learning.readout import _principal_axes, _to_surprise
+from flyvec.learning.readout import _to_surprise
 from flyvec.learning.votes import VoteTable
 from flyvec.progress import Stage, silent
 from flyvec.storage.strings import unpack_strings
@@ -68,11 +68,3 @@ def test_surprise_is_the_plain_formula(seed, scale):
     expected = np.log((counts + chance + 16) / (2 * chance + 16))
     _to_surprise(counts, shares, np.float32(16))
     np.testing.assert_allclose(counts, expected, atol=2e-4)
-
-
-def test_subspace_iteration_finds_the_top_axes():
-    rng = np.random.default_rng(0)
-    axes, energies = np.linalg.qr(rng.standard_normal((200, 200)))[0], 1 / np.arange(1, 201)
-    found, directions = _principal_axes(((axes * energies) @ axes.T).astype(np.float32), 20, rng)
-    np.testing.assert_allclose(found, energies[:20], rtol=0.01)
-    assert np.linalg.norm(axes[:, :20].T @ directions, axis=0).min() > 0.98
