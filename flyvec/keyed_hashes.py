@@ -6,15 +6,19 @@ from typing import Any, Self
 from flyvec.arrays import Floats
 from flyvec.interop import building, formats, matrices, sheets, word2vec
 from flyvec.model_file import read_model, write_model
+from flyvec.queries.explanations import Explanations
+from flyvec.queries.gensim_queries import GensimQueries
 from flyvec.queries.scoring import Scoring
+from flyvec.queries.sentences import SentenceHashing
 from flyvec.storage.container import read_container
 from flyvec.storage.locations import Location
 
 
-class KeyedHashes(Scoring):
+class KeyedHashes(GensimQueries, Scoring, SentenceHashing, Explanations):
     """Words with their sparse binary hashes: gensim's `KeyedVectors`, in bits.
 
-    It never changes, so threads may share it.
+    It never changes, so threads may share it. In its methods' examples, `wv` is the model that
+    `load_pretrained("english")` gives.
 
     >>> wv = KeyedHashes.from_hashes(["cat", "dog"], [[1, 1, 0, 0], [0, 1, 1, 0]])
     >>> wv.most_similar("cat")
@@ -27,7 +31,12 @@ class KeyedHashes(Scoring):
         return self._synapses("centroids").centroids()
 
     def save(self, path: Location) -> None:
-        """Write the model to a path or `s3://` URL, whole or not at all. `.gz` compresses."""
+        """Write the model to a path or `s3://` URL, whole or not at all. `.gz` compresses.
+
+        >>> wv.save("words.flyvec")
+        >>> KeyedHashes.load("words.flyvec").fingerprint == wv.fingerprint
+        True
+        """
         write_model(path, self.model)
 
     @classmethod
@@ -50,7 +59,11 @@ class KeyedHashes(Scoring):
         hash_length: int | None = None,
         seed: int = 1,
     ) -> Self:
-        """Hash dense vectors: a row for each word, the most frequent first."""
+        """Hash dense vectors: a row for each word, the most frequent first.
+
+        >>> KeyedHashes.from_vectors(["up", "down"], [[0, 1.5], [0, -2]]).overlap("up", "down")
+        0
+        """
         return cls(building.from_vectors(words, vectors, units, hash_length, seed))
 
     @classmethod
@@ -72,7 +85,12 @@ class KeyedHashes(Scoring):
         return cls(formats.import_model(path, format, **options))
 
     def export(self, path: Location, format: str | None = None) -> None:
-        """Write the hashes for another tool. The name tells the `format`, unless that is given."""
+        """Write the hashes for another tool. The name tells the `format`, unless that is given.
+
+        >>> wv.export("hashes.npz")
+        >>> KeyedHashes.import_from("hashes.npz").overlap("cat", "dog")
+        32
+        """
         formats.export_model(path, self.model, format)
 
     @classmethod

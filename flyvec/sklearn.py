@@ -1,14 +1,12 @@
 """A scikit-learn transformer from texts to sparse features."""
 
 from collections.abc import Iterable
-from contextlib import suppress
 from typing import Any, Self
 
 import numpy as np
 
 from flyvec.arrays import Array
-from flyvec.errors import QueryError, UnknownWordError, require
-from flyvec.hashes.bits import code_bytes
+from flyvec.errors import QueryError, require
 from flyvec.interop.matrices import to_sparse
 from flyvec.keyed_hashes import KeyedHashes
 from flyvec.pretrained import locate
@@ -46,12 +44,7 @@ class HashVectorizer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         check_is_fitted(self)
         if isinstance(X, str) or getattr(X, "ndim", 1) != 1:
             raise QueryError("X must hold one text for each row; pass a list, or a single column")
-        texts = list(X)
-        codes = np.zeros((len(texts), code_bytes(self.wv_.units)), dtype=np.uint8)
-        for code, text in zip(codes, texts, strict=True):
-            with suppress(UnknownWordError):
-                code[:] = np.frombuffer(self.wv_.hash_sentence(text).tobytes(), dtype=np.uint8)
-        return to_sparse(codes, self.wv_.units)
+        return to_sparse(self.wv_.hash_sentences(X), self.wv_.units)
 
     def get_feature_names_out(self, input_features: object = None) -> Array:
         check_is_fitted(self)

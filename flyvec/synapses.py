@@ -14,6 +14,13 @@ from flyvec.hashes.bits import unpack
 Rows = Array | slice
 
 
+def frequencies(counts: Ints | None, words: int) -> Array:
+    """Each word's share of the text. Without counts, their order and Zipf's law stand in."""
+    amounts = 1 / np.arange(1, words + 1) if counts is None else counts
+    shares: Array = amounts / amounts.sum()
+    return shares
+
+
 class ContextTable(NamedTuple):
     """A context is the sum over its words of `row * scale * weight * (1 + cosine) ** attention`.
 
@@ -91,9 +98,7 @@ class Factors(Synapses):
     @cached_property
     def contexts(self) -> ContextTable:
         vectors = self.vectors
-        # Without counts, the words' order and Zipf's law stand in for them.
-        counts = 1 / np.arange(1, len(vectors) + 1) if self.counts is None else self.counts
-        weights = self.smoothing / (self.smoothing + counts / counts.sum())
+        weights = self.smoothing / (self.smoothing + frequencies(self.counts, len(vectors)))
         lengths = np.sqrt(np.einsum("ij,ij->i", vectors, vectors, dtype=np.float32).clip(min=1))
         return ContextTable(vectors, 1 / lengths, weights.astype(np.float32), self.attention)
 

@@ -23,7 +23,7 @@ def check_map(path: Location) -> bool:
 class WordMap:
     """The `words` most frequent words of `wv`, placed by their hashes.
 
-    >>> WordMap(flyvec.load_pretrained("english")).save("map.html")  # doctest: +SKIP
+    >>> WordMap(wv, words=100).save("map.html")
     """
 
     def __init__(

@@ -1,1 +1,1 @@
-"""The parts of `KeyedHashes`, each a class that extends the one before it."""
+"""The parts of `KeyedHashes`: `Lookup`, and a class on top of it for each kind of query."""

@@ -1,37 +1,24 @@
-"""Hashing new text: words in their context, whole sentences, and unknown words."""
+"""Hashing new text: words in their context, and words that the model lacks."""
 
 import itertools
 from collections.abc import Iterable
 from functools import cached_property
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from bitarray import frozenbitarray
 
-from flyvec.arrays import Array, Codes, Floats, Ids, Ints, offsets_of, row_blocks
+from flyvec.arrays import Codes, Ids, Ints, offsets_of
 from flyvec.checks import real_number, whole_number
 from flyvec.errors import QueryError, UnknownWordError
 from flyvec.hashes.bits import to_bitarray, top_k
 from flyvec.hashes.warmup import Warmup
 from flyvec.model import Model
-from flyvec.queries.neighbours import NeighbourSearch
-
-if TYPE_CHECKING:
-    from flyvec.subwords import Subwords
-
-#: Text, or its tokens.
-Sentence = str | Iterable[str]
+from flyvec.queries.lexicon import Sentence
+from flyvec.queries.lookup import Lookup
+from flyvec.subwords import Subwords
 
 _MOST_WORDS_WITHOUT_KERNELS = 2000
-_SHARPNESS = 2.5
-
-
-def _sharpened(activity: Floats) -> Array:
-    """Each row's peak becomes 1, and a unit one deviation below it becomes `exp(-_SHARPNESS)`."""
-    wide = activity.astype(np.float64)
-    spread = wide.std(axis=1, keepdims=True).clip(min=1e-30)
-    sharp: Array = np.exp((wide - wide.max(axis=1, keepdims=True)) * (_SHARPNESS / spread))
-    return sharp
 
 
 class HashedWords(NamedTuple):
@@ -44,7 +31,7 @@ class HashedWords(NamedTuple):
     offsets: Ints
 
 
-class ContextHashing(NeighbourSearch):
+class ContextHashing(Lookup):
     """Hashes that are computed from the weights."""
 
     def __init__(self, model: Model) -> None:
@@ -62,19 +49,25 @@ class ContextHashing(NeighbourSearch):
 
         The context is `window` tokens on each side; with none known, this is the static hash.
 
-        >>> wv.hash_in_context("the bank of the river", "bank")  # doctest: +SKIP
+        >>> bank = wv.hash_in_context("the bank of the river", "bank")
+        >>> wv.overlap(bank, "river") > wv.overlap("bank", "river")
+        True
         """
         options = self._context_options(context_weight, window)
         tokens = self._tokens(sentence)
         rows = self._rows(tokens)
         position = self._position(tokens, rows, target)
-        self.get_index(tokens[position])
+        self.get_index(tokens[position])  # Raises if the target is unknown.
         return to_bitarray(self._hash_at(rows, position, *options), self.units)
 
     def hash_words(
         self, sentence: Sentence, context_weight: float | None = None, window: int | None = None
     ) -> list[tuple[str, frozenbitarray]]:
-        """Each known word of `sentence`, with its hash in that context."""
+        """Each known word of `sentence`, with its hash in that context.
+
+        >>> [(word, bits.count()) for word, bits in wv.hash_words("Cats zzzqx sleep")]
+        [('cats', 64), ('sleep', 64)]
+        """
         options = self._context_options(context_weight, window)
         tokens = self._tokens(sentence)
         rows = self._rows(tokens)
@@ -97,7 +90,11 @@ class ContextHashing(NeighbourSearch):
         *,
         workers: int | None = None,
     ) -> HashedWords:
-        """`hash_words` for many sentences, as flat arrays, on `workers` threads (default: all)."""
+        """`hash_words` for many sentences, as flat arrays, on `workers` threads (default: all).
+
+        >>> wv.hash_words_batch(["cats sleep", "dogs bark loudly"]).offsets
+        array([0, 2, 5])
+        """
         from flyvec.queries.windows import hash_windows
 
         if isinstance(sentences, str):
@@ -109,29 +106,13 @@ class ContextHashing(NeighbourSearch):
         codes = hash_windows(self.model, rows, offsets, *options, workers=workers)
         return HashedWords(rows[rows >= 0], codes, offsets_of(rows >= 0)[offsets])
 
-    def hash_sentence(self, sentence: Sentence) -> frozenbitarray:
-        """One hash for `sentence`, from the summed activity of its known words.
-
-        Each word's activity is sharpened first, so that every word leaves its strongest units.
-        """
-        synapses = self._synapses("hash_sentence")
-        tokens = self._tokens(sentence)
-        rows = self._rows(tokens)
-        rows, times = np.unique(rows[rows >= 0], return_counts=True)
-        if not len(rows):
-            raise UnknownWordError(
-                f"no word of {' '.join(tokens)[:80]!r} is in the vocabulary; "
-                "pass a sentence with a known word, or try hash_unseen(word)"
-            )
-        total = np.zeros(self.units)
-        for part in row_blocks(len(rows), 1024):
-            total += times[part] @ _sharpened(synapses.activity(rows[part]))
-        return to_bitarray(top_k(total, self.hash_length), self.units)
-
     def hash_unseen(self, word: str) -> frozenbitarray:
         """A hash for `word` from the known words that share parts of its spelling.
 
         A known word gets its own hash.
+
+        >>> "volcano" in dict(wv.most_similar(wv.hash_unseen("volcanoish")))
+        True
         """
         if word in self:
             return self.get_hash(word)
@@ -148,9 +129,7 @@ class ContextHashing(NeighbourSearch):
         return to_bitarray(top_k(shares @ synapses.activity(rows), self.hash_length), self.units)
 
     @cached_property
-    def _subwords(self) -> "Subwords":
-        from flyvec.subwords import Subwords
-
+    def _subwords(self) -> Subwords:
         return Subwords(self.index_to_key, self.model.counts)
 
     def _context_options(self, weight: float | None, window: int | None) -> tuple[float, int]:
@@ -161,26 +140,6 @@ class ContextHashing(NeighbourSearch):
             real_number("context_weight", weight, most=1e6, error=QueryError),
             min(whole_number("window", window, 0, error=QueryError), 1 << 40),
         )
-
-    def _tokens(self, sentence: Sentence) -> list[str]:
-        if isinstance(sentence, str):
-            return self.tokenize(sentence)
-        try:
-            tokens = list(sentence)
-            "".join(tokens)  # The fastest test that all are strings.
-        except TypeError:
-            raise QueryError(
-                f"the sentence is {sentence!r:.60}; pass text, or a list of strings"
-            ) from None
-        return tokens
-
-    def _rows(self, tokens: list[str]) -> Ids:
-        """Each token's row, or -1."""
-        exact = map(self.key_to_index.get, tokens, itertools.repeat(-1))
-        rows = np.fromiter(exact, dtype=np.int32, count=len(tokens))
-        for position in np.flatnonzero(rows < 0).tolist() if self.tokenizer else ():
-            rows[position] = self.get_index(tokens[position], -1)
-        return rows
 
     def _position(self, tokens: list[str], rows: Ids, target: int | str) -> int:
         if isinstance(target, str):

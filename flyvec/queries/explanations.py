@@ -8,9 +8,7 @@ from flyvec.arrays import Array, Floats, row_blocks
 from flyvec.checks import whole_number
 from flyvec.errors import QueryError
 from flyvec.hashes.bits import unpack
-from flyvec.queries.context import ContextHashing
-from flyvec.queries.lookup import Key
-from flyvec.queries.neighbours import Neighbours
+from flyvec.queries.lookup import Key, Lookup, Neighbours
 from flyvec.ranking import ranked
 
 _FREQUENT = 20_000
@@ -21,7 +19,7 @@ class SharedUnit(NamedTuple):
     words: list[str]
 
 
-class Explanations(ContextHashing):
+class Explanations(Lookup):
     """Units, by their words."""
 
     def unit_words(
@@ -30,6 +28,9 @@ class Explanations(ContextHashing):
         """The frequent words that excite `unit` most, with their activity.
 
         A model of hashes alone gives the most frequent words that have the unit.
+
+        >>> len(wv.unit_words(7, topn=3))
+        3
         """
         unit = whole_number("unit", unit, 0, self.units - 1, QueryError)
         activity = self._activity_of(np.array([unit]), restrict_vocab)[:, 0]
@@ -38,7 +39,8 @@ class Explanations(ContextHashing):
     def explain(self, first: Key, second: Key, topn: int = 5) -> list[SharedUnit]:
         """The units that two words or hashes share, the most telling first, with their words.
 
-        >>> wv.explain("bank", "river")[0].words  # doctest: +SKIP
+        >>> len(wv.explain("bank", "river")) == wv.overlap("bank", "river")
+        True
         """
         bits = [self._bits(first), self._bits(second)]
         shared = np.flatnonzero(bits[0] & bits[1])

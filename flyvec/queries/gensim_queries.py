@@ -8,15 +8,18 @@ import numpy as np
 
 from flyvec.arrays import Array, Floats, unit_length
 from flyvec.errors import QueryError
-from flyvec.queries.explanations import Explanations
-from flyvec.queries.lookup import Key, Word
-from flyvec.queries.neighbours import Neighbours
+from flyvec.queries.lookup import Key, Neighbours, Word
+from flyvec.queries.neighbours import NeighbourSearch
 
 logger = logging.getLogger(__name__)
 
 
-class GensimQueries(Explanations):
-    """Each gives what gensim gives for the 0/1 `vectors`."""
+class GensimQueries(NeighbourSearch):
+    """Each gives what gensim gives for the 0/1 `vectors`.
+
+    >>> wv.doesnt_match(["breakfast", "lunch", "dinner", "volcano"])
+    'volcano'
+    """
 
     def get_vector(self, key: Word, norm: bool = False) -> Floats:
         """`wv[key]`, scaled to unit length if `norm`."""

@@ -1,14 +1,18 @@
 """Finding words in a vocabulary."""
 
 import difflib
-from collections.abc import Iterator
+import itertools
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import numpy as np
 
-from flyvec.arrays import Ints
+from flyvec.arrays import Ids, Ints
 from flyvec.corpus.tokenizer import tokenize
 from flyvec.errors import NotTrainedError, QueryError, UnknownWordError
+
+#: Text, or its tokens.
+Sentence = str | Iterable[str]
 
 
 class _Misspelling(UnknownWordError):
@@ -32,7 +36,10 @@ class _Misspelling(UnknownWordError):
         close = difflib.get_close_matches(word, alike, n=20, cutoff=0.65)
         near = sorted(close, key=likeness, reverse=True)[:3]
         if not near:
-            return f"{self.args[0]}; test with `word in wv`, or try hash_unseen(word)"
+            return (
+                f"{self.args[0]}; test with `word in wv`, or go by its spelling with "
+                "hash_unseen(word) (flyvec similar --unseen)"
+            )
         return f"{self.args[0]}; did you mean {' or '.join(repr(alike[w]) for w in near)}?"
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -90,6 +97,26 @@ class Lexicon:
     def tokenize(self, text: str) -> list[str]:
         """Split `text` as the training text was split, or else at white space."""
         return text.split() if self.tokenizer is None else tokenize(text, self.tokenizer)
+
+    def _tokens(self, sentence: Sentence) -> list[str]:
+        if isinstance(sentence, str):
+            return self.tokenize(sentence)
+        try:
+            tokens = list(sentence)
+            "".join(tokens)  # The fastest test that all are strings.
+        except TypeError:
+            raise QueryError(
+                f"the sentence is {sentence!r:.60}; pass text, or a list of strings"
+            ) from None
+        return tokens
+
+    def _rows(self, tokens: list[str]) -> Ids:
+        """Each token's row, or -1."""
+        exact = map(self.key_to_index.get, tokens, itertools.repeat(-1))
+        rows = np.fromiter(exact, dtype=np.int32, count=len(tokens))
+        for position in np.flatnonzero(rows < 0).tolist() if self.tokenizer else ():
+            rows[position] = self.get_index(tokens[position], -1)
+        return rows
 
     def _find(self, key: object) -> int | None:
         if isinstance(key, str):

@@ -8,6 +8,7 @@ import numpy as np
 from bitarray import bitarray, frozenbitarray
 
 from flyvec.arrays import Array, Codes, Floats
+from flyvec.checks import whole_number
 from flyvec.errors import QueryError
 from flyvec.hashes.bits import from_bitarray, to_bitarray, unpack
 from flyvec.model import Model
@@ -17,6 +18,7 @@ from flyvec.synapses import Synapses
 Word = str | int
 #: A word, its row, or a hash: a bitarray or an array with a number for each unit.
 Key = Word | bitarray | Array
+Neighbours = list[tuple[str, float]]
 WORD_TYPES = (str, int, np.integer)
 
 
@@ -42,7 +44,11 @@ class Lookup(Lexicon):
         return f"<{type(self).__name__}: {shape}>"
 
     def __getitem__(self, keys: Word | Iterable[Word]) -> Floats:
-        """A word's hash as 0s and 1s, or a row for each of several: `wv["cat"]`, `wv[words]`."""
+        """A word's hash as 0s and 1s, or a row for each of several.
+
+        >>> wv["cat"].shape, wv[["cat", "dog"]].shape
+        ((512,), (2, 512))
+        """
         single = isinstance(keys, WORD_TYPES) or not isinstance(keys, Iterable)
         rows = self.get_index(keys) if single else list(map(self.get_index, keys))  # type: ignore[arg-type]
         return unpack(self.model.codes[rows], self.units).astype(np.float32)
@@ -67,27 +73,47 @@ class Lookup(Lexicon):
         return vectors
 
     def get_hash(self, word: Word) -> frozenbitarray:
-        """A word's hash as bits: `(wv.get_hash("cat") & wv.get_hash("dog")).count()`."""
+        """A word's hash as bits.
+
+        >>> (wv.get_hash("cat") & wv.get_hash("dog")).count()
+        32
+        """
         return to_bitarray(self.model.codes[self.get_index(word)], self.units)
 
     def get_activity(self, word: Word) -> Floats:
-        """The units' activity for a word. Its hash marks the `hash_length` highest."""
+        """The units' activity for a word. Its hash marks the `hash_length` highest.
+
+        >>> wv.get_hash("cat")[wv.get_activity("cat").argmax()]
+        1
+        """
         row = self.get_index(word)
         activity: Floats = self._synapses("get_activity").activity(slice(row, row + 1))[0]
         return activity
 
     def get_dense(self, word: Word) -> Floats:
-        """The dense vector, of unit length, that a word's hash was made from."""
+        """The dense vector, of unit length, that a word's hash was made from.
+
+        >>> wv.get_dense("cat").shape
+        (100,)
+        """
         row = self.get_index(word)
         vector: Floats = self._synapses("get_dense").dense(slice(row, row + 1))[0]
         return vector
 
     def overlap(self, first: Key, second: Key) -> int:
-        """How many active units two words or hashes share: `wv.overlap("cat", "dog")`."""
+        """How many active units two words or hashes share.
+
+        >>> wv.overlap("cat", wv.get_hash("dog"))
+        32
+        """
         return int(np.count_nonzero(self._bits(first) & self._bits(second)))
 
     def similarity(self, w1: Key, w2: Key) -> float:
-        """The overlap as a share of the hash length: 1 for equal hashes."""
+        """The overlap as a share of the hash length: 1 for equal hashes.
+
+        >>> wv.similarity("cat", "dog")
+        0.5
+        """
         return self.overlap(w1, w2) / self.hash_length
 
     def _synapses(self, purpose: str) -> Synapses:
@@ -97,6 +123,11 @@ class Lookup(Lexicon):
                 "train a model, or import dense vectors"
             )
         return self.model.synapses
+
+    def _searched_rows(self, restrict_vocab: int | None) -> int:
+        if restrict_vocab is None:
+            return len(self)
+        return whole_number("restrict_vocab", restrict_vocab, error=QueryError)
 
     def _weights(self, key: Key) -> Array:
         """A number for each unit: uint8 for a word or a bitarray, and floats for an array."""

@@ -14,10 +14,9 @@ from flyvec.errors import QueryError
 from flyvec.hashes.bits import unpack
 from flyvec.hashes.search import Searcher, whole_weights
 from flyvec.model import Model
-from flyvec.queries.lookup import WORD_TYPES, Key, Lookup
+from flyvec.queries.lookup import WORD_TYPES, Key, Lookup, Neighbours
 
 Keys = Key | Iterable[Key | tuple[Key, float]] | None
-Neighbours = list[tuple[str, float]]
 
 _FEWEST_RERANKED = 200
 
@@ -66,7 +65,8 @@ class NeighbourSearch(Lookup):
         most frequent words, and `topn=None` gives every word's similarity. `rerank` orders the
         best candidates by the cosine of their dense vectors, and gives that.
 
-        >>> wv.most_similar(["king", "woman"], ["man"], topn=3)  # doctest: +SKIP
+        >>> "queen" in dict(wv.most_similar(["king", "woman"], ["man"], topn=3))
+        True
         """
         terms = [*_weighted(positive, 1), *_weighted(negative, -1)]
         weights, scale = self._query(terms)
@@ -93,7 +93,11 @@ class NeighbourSearch(Lookup):
         restrict_vocab: int | None = None,
         workers: int | None = None,
     ) -> list[Neighbours]:
-        """`most_similar` for each of many words or hashes, on `workers` threads (default: all)."""
+        """`most_similar` for each of many words or hashes, on `workers` threads (default: all).
+
+        >>> wv.most_similar_batch(["cat", "violin"], topn=1)
+        [[('dog', 0.5)], [('cello', ...)]]
+        """
         if isinstance(words, str | bitarray):
             raise QueryError("most_similar_batch takes a list of words; for one, use most_similar")
         keys = list(words)
@@ -111,11 +115,6 @@ class NeighbourSearch(Lookup):
             found = zip(names, (scores[others] / self.hash_length).tolist(), strict=True)
             answers += [list(islice(found, size)) for size in others.sum(axis=1).tolist()]
         return answers
-
-    def _searched_rows(self, restrict_vocab: int | None) -> int:
-        if restrict_vocab is None:
-            return len(self)
-        return whole_number("restrict_vocab", restrict_vocab, error=QueryError)
 
     def _query(self, terms: Sequence[tuple[Key, float]]) -> tuple[Array, float]:
         """The weight of each unit, and the score that counts as a similarity of 1."""

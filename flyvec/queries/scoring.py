@@ -12,7 +12,8 @@ from flyvec.evaluation.pair_files import WordPair, read_word_pairs
 from flyvec.evaluation.scores import Score, covered, evaluate
 from flyvec.evaluation.statistics import Correlation, pearson, spearman
 from flyvec.hashes.bits import overlaps
-from flyvec.queries.gensim_queries import GensimQueries
+from flyvec.queries.context import ContextHashing
+from flyvec.queries.neighbours import NeighbourSearch
 from flyvec.storage.locations import Location, as_text, shown
 from flyvec.storage.tables import narrowed
 from flyvec.storage.text import read_lines
@@ -21,7 +22,7 @@ from flyvec.storage.text import read_lines
 class HashJudge:
     """Judges pairs by overlap. Without regard to case, a word means its most frequent form."""
 
-    def __init__(self, wv: GensimQueries, words: int | None = None, any_case: bool = True) -> None:
+    def __init__(self, wv: ContextHashing, words: int | None = None, any_case: bool = True) -> None:
         self._wv, self._words = wv, len(wv) if words is None else min(words, len(wv))
         rows = range(self._words - 1, -1, -1) if any_case else ()
         self._by_capitals = {wv.index_to_key[row].upper(): row for row in rows}
@@ -53,7 +54,7 @@ class HashJudge:
         return found
 
 
-class Scoring(GensimQueries):
+class Scoring(NeighbourSearch, ContextHashing):
     """Benchmarks."""
 
     def evaluate(

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 from flyvec import BioWord
 from flyvec.errors import QueryError
-from flyvec.hashes.bits import pack, to_bitarray, top_k
+from flyvec.hashes.bits import to_bitarray, top_k
 
 SENTENCE = st.lists(st.integers(-20, 119), max_size=30)
 
@@ -67,14 +67,6 @@ def test_without_known_context_the_hash_is_the_static_one(wv):
     assert wv.hash_in_context([word, "?", other], 0, window=1) == wv.get_hash(word)
     assert wv.hash_in_context([word, "?", other], 0, window=2) != wv.get_hash(word)
     assert wv.hash_sentence(word) == wv.get_hash(word)
-
-
-def test_a_sentence_hash_is_the_top_of_the_summed_sharpened_activity(wv, topics):
-    tokens = topics.sentences[0] + topics.sentences[0][:2]
-    total = sum(np.exp(2.5 * (a - a.max()) / a.std()) for a in map(wv.get_activity, tokens))
-    assert (
-        wv.hash_sentence([*tokens, "?"]).tobytes() == pack(total >= np.sort(total)[-64]).tobytes()
-    )
 
 
 def test_an_unseen_word_is_hashed_by_its_spelling(wv):

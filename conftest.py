@@ -1,0 +1,17 @@
+"""What the examples in docstrings run with."""
+
+import pytest
+
+from flyvec import load_pretrained
+
+
+@pytest.fixture(scope="session")
+def english():
+    return load_pretrained("english")
+
+
+@pytest.fixture(autouse=True)
+def _example_setting(request, doctest_namespace, monkeypatch):
+    if isinstance(request.node, pytest.DoctestItem):
+        doctest_namespace["wv"] = request.getfixturevalue("english")
+        monkeypatch.chdir(request.getfixturevalue("tmp_path"))

@@ -1,0 +1,75 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from flyvec import KeyedHashes
+from flyvec.errors import QueryError
+from flyvec.hashes.bits import overlaps, pack
+
+SENTENCES = st.lists(st.lists(st.integers(-20, 119), max_size=12), max_size=8)
+
+
+def test_a_sentence_hash_is_the_top_of_the_summed_sharpened_activity(wv, topics):
+    tokens = topics.sentences[0] + topics.sentences[0][:2]
+    total = sum(np.exp(2.5 * (a - a.max()) / a.std()) for a in map(wv.get_activity, tokens))
+    assert (
+        wv.hash_sentence([*tokens, "?"]).tobytes() == pack(total >= np.sort(total)[-64]).tobytes()
+    )
+
+
+@given(SENTENCES, st.booleans())
+def test_many_at_once_are_hashed_as_each_alone(wv, monkeypatch, numbers, distinctive):
+    sentences = [[wv.index_to_key[n] if n >= 0 else f"new{n}" for n in own] for own in numbers]
+    expected = np.zeros((len(sentences), 64), dtype=np.uint8)
+    for code, sentence in zip(expected, sentences, strict=True):
+        if any(distinctive or word in wv for word in sentence):
+            code[:] = np.asarray(wv.hash_sentence(sentence, distinctive=distinctive))
+    with monkeypatch.context() as patch:
+        patch.setattr("flyvec.queries.sentences._SENTENCES_AT_ONCE", 3)
+        patch.setattr("flyvec.queries.sentences._WORDS_AT_ONCE", 5)
+        found = wv.hash_sentences(iter(sentences), distinctive=distinctive)
+    assert np.array_equal(found.any(axis=1), expected.any(axis=1))
+    assert (overlaps(found, expected)[found.any(axis=1)] >= 63).all()  # Rounding may turn a tie.
+
+
+@pytest.mark.parametrize(
+    ("text", "same", "other"),
+    [
+        ("Who invented Qwxzturf?", "Qwxzturf was invented by whom", "Who invented Vbnmfoam?"),
+        ("What is the capital of Peru?", "Peru's capital", "What is the capital of Chile?"),
+        ("What is a violin?", "What is the cello?", "What is a glacier?"),
+    ],
+    ids=["unknown words", "known words", "related words"],
+)
+def test_a_distinctive_hash_goes_by_the_rare_words(english, text, same, other):
+    codes = english.hash_sentences([text, same, other], distinctive=True)
+    _, near, far = overlaps(codes, codes[0])
+    assert near > far + 4
+
+
+def test_a_distinctive_hash_is_the_same_for_text_and_for_its_tokens(english):
+    expected = english.hash_sentence("who invented qwxzturf", distinctive=True)
+    assert english.hash_sentence(["Who", "invented", "Qwxzturf", "?"], distinctive=True) == expected
+
+
+def test_a_words_signature_never_changes(english):
+    """Users store these hashes beside the model's fingerprint."""
+    assert list(english.hash_sentence("qwxzturf", distinctive=True).search(1))[:5] == [
+        4,
+        5,
+        6,
+        9,
+        15,
+    ]
+
+
+def test_a_sentence_without_a_hash_is_spoken_of(wv, caplog):
+    assert not wv.hash_sentences([wv.index_to_key[0], "ßßßß", ""])[1:].any()
+    assert "2 sentences have no known word" in caplog.text
+    with pytest.raises(KeyError, match="no word"):
+        wv.hash_sentence("", distinctive=True)
+    with pytest.raises(QueryError, match="for one"):
+        wv.hash_sentences("a text")
+    with pytest.raises(QueryError, match="needs weights"):
+        KeyedHashes.from_hashes("ab", np.eye(2)).hash_sentences(["a"])
