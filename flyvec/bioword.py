@@ -8,23 +8,16 @@ from typing import Any, Self, cast
 
 from flyvec.arrays import Floats
 from flyvec.callbacks import Listeners
-from flyvec.corpus.reading import Corpus, SpooledCorpus, as_corpus, tokenizer_of
+from flyvec.corpus.reading import Corpus, SpooledCorpus, tokenizer_of
 from flyvec.corpus.tally import MOST_DISTINCT, Census
-from flyvec.corpus.text import LineSentence
-from flyvec.errors import ModelFileError, NotTrainedError, SettingsError
-from flyvec.gensim_arguments import units_from, warn_of_ignored
+from flyvec.errors import NotTrainedError, SettingsError
+from flyvec.gensim_arguments import corpus_from, units_from, warn_of_ignored
 from flyvec.keyed_hashes import KeyedHashes
 from flyvec.learning.checkpoint import Checkpoint
 from flyvec.learning.cluster import ClusterCorpus
-from flyvec.learning.settings import Settings
-from flyvec.learning.state import State
-from flyvec.learning.training import (
-    Trained,
-    Training,
-    check_job,
-    take_census,
-)
-from flyvec.model_file import read_model, write_model
+from flyvec.learning.settings import Settings, epochs_for_records
+from flyvec.learning.state import Trained
+from flyvec.learning.training import Training, check_job, take_census
 from flyvec.progress import Report, silent
 from flyvec.queries.lexicon import UntrainedLexicon
 from flyvec.storage.container import header_errors, read_container
@@ -43,6 +36,9 @@ class BioWord:
     >>> model.wv["cats"].sum()
     np.float32(64.0)
     """
+
+    #: `epochs` as it was chosen without a corpus, until the first corpus settles it.
+    _default_epochs: int | None = None
 
     def __init__(
         self,
@@ -72,11 +68,13 @@ class BioWord:
         self._warned: set[str] = set()
         warn_of_ignored(ignored, self._warned)
         self.units, self.hash_length = units_from(units, vector_size, 512), hash_length
-        self.window, self.min_count, self.max_final_vocab = window, min_count, max_final_vocab
+        self.min_count, self.max_final_vocab = min_count, max_final_vocab
         self.max_vocab_size = MOST_DISTINCT if max_vocab_size is None else max_vocab_size
-        self.sample, self.epochs, self.rule, self.rank = sample, epochs, rule, rank
-        self.subwords, self.seed, self.workers = subwords, seed, thread_count(workers)
-        vars(self).update(asdict(Settings.of(self)))
+        self.rule, self.rank, self.subwords, self.seed = rule, rank, subwords, seed
+        self.window, self.sample, self.epochs = window, sample, epochs
+        vars(self).update(asdict(Settings.of(self)))  # Checked, and with their defaults filled in.
+        self._default_epochs = self.epochs if epochs is None else None
+        self.workers = thread_count(workers)
         self.callbacks = tuple(callbacks or ())
         self.spool_dir, self.checkpoint, self.client = spool_dir, checkpoint, client
         #: The sentences and the tokens of the last corpus.
@@ -128,10 +126,11 @@ class BioWord:
         warn_of_ignored(ignored, self._warned)
         if self._trained is not None and not update:
             raise SettingsError("this model is trained; pass update=True, or start a new model")
-        corpus, settings = _one_corpus(corpus_iterable, corpus_file), Settings.of(self)
+        corpus, settings = corpus_from(corpus_iterable, corpus_file), Settings.of(self)
         with self._lock, Pool(self.workers) as pool, self._read(corpus, settings, pool) as read:
             before = self._census if update and self._census else self._known()
             self._census = take_census(before, read.summary, settings)
+            self.epochs, self._default_epochs = self._epochs_for(read), None
         if self._trained is None:
             words = self._census.vocabulary
             spelled = unpack_strings(words.spellings)
@@ -155,13 +154,14 @@ class BioWord:
         `total_examples` and `total_words` are not needed: the corpus is counted as it is read.
         """
         warn_of_ignored(ignored, self._warned)
-        corpus = _one_corpus(corpus_iterable if sentences is None else sentences, corpus_file)
+        corpus = corpus_from(corpus_iterable if sentences is None else sentences, corpus_file)
         listeners = Listeners(self, [*self.callbacks, *(callbacks or ())])
         with self._lock, Pool(self.workers) as pool:
             settings = Settings.of(self, epochs)
             check_job(self._trained, settings, pool.workers, on_cluster=self.client is not None)
             checkpoint = None if self.checkpoint is None else Checkpoint(self.checkpoint)
             with self._read(corpus, settings, pool, listeners.report) as read:
+                settings = Settings.of(self, self._epochs_for(read) if epochs is None else epochs)
                 census = self._census or take_census(self._known(), read.summary, settings)
                 training = Training(read, census, self._trained, settings, pool, listeners.report)
                 listeners.announce("on_train_begin")
@@ -173,7 +173,8 @@ class BioWord:
                 finally:
                     self._running.clear()
                 self._trained = training.result()
-            self._words, self._census, self.epochs = None, None, settings.epochs
+            self._words = self._census = self._default_epochs = None
+            self.epochs = settings.epochs
         listeners.announce("on_train_end")
         if checkpoint is not None:  # Only now, so that a callback can save the model first.
             checkpoint.remove()
@@ -181,22 +182,16 @@ class BioWord:
 
     def save(self, path: Location) -> None:
         """Write the model with all that further training needs. `wv.save` writes far less."""
-        trained = self._current()
-        write_model(path, trained.model, trained.state.stored())
+        self._current().write(path)
 
     @classmethod
     def load(cls, path: Location, mmap: bool | str | None = True) -> Self:
         """Open a file that `save` wrote, from a path or URL."""
         file = read_container(path, mmap=bool(mmap))
-        model = read_model(file)
-        if file.meta.get("training") is None:
-            raise ModelFileError(
-                f"{file.name} holds hashes without what training needs; open it with "
-                "KeyedHashes.load, or use a file from BioWord.save or `flyvec train --trainable`"
-            )
         with header_errors(file):
-            loaded, state = cls(**model.settings), State.read(file, model)
-        loaded._trained = Trained(model, state)
+            trained = Trained.read(file)
+            loaded = cls(**trained.model.settings)
+        state, loaded._trained = trained.state, trained
         loaded.corpus_count, loaded.corpus_total_words = state.sentences, state.tokens
         return loaded
 
@@ -210,6 +205,11 @@ class BioWord:
     def _known(self) -> Census:
         return Census.empty() if self._trained is None else self._trained.state.census
 
+    def _epochs_for(self, corpus: SpooledCorpus | ClusterCorpus) -> int | None:
+        if corpus.unordered and self.rule == "vote" and self.epochs == self._default_epochs:
+            return epochs_for_records(corpus.summary.tokens, corpus.summary.sentences, self.window)
+        return self.epochs
+
     def _current(self) -> Trained:
         """A job's callbacks see it as it stands. Other threads see the model from before it."""
         if running := self._running.get(threading.get_ident()):
@@ -221,18 +221,11 @@ class BioWord:
     def _read(
         self, corpus: Iterable[Any], settings: Settings, pool: Pool, report: Report = silent
     ) -> "closing[SpooledCorpus | ClusterCorpus]":
+        how = report, settings.max_vocab_size, self.spool_dir
         read: SpooledCorpus | ClusterCorpus
         if self.client is None:
-            read = SpooledCorpus(corpus, pool, report, settings.max_vocab_size, self.spool_dir)
+            read = SpooledCorpus(corpus, pool, *how)
         else:
-            read = ClusterCorpus(
-                corpus, self.client, report, settings.max_vocab_size, self.spool_dir
-            )
+            read = ClusterCorpus(corpus, self.client, *how)
         self.corpus_count, self.corpus_total_words = read.summary.sentences, read.summary.tokens
         return closing(read)
-
-
-def _one_corpus(sentences: Corpus | None, corpus_file: Location | None) -> Iterable[Any]:
-    if (sentences is None) == (corpus_file is None):
-        raise SettingsError("there must be exactly one corpus; pass sentences or corpus_file")
-    return as_corpus(sentences) if corpus_file is None else LineSentence(corpus_file)

@@ -1,9 +1,13 @@
 """The arguments of gensim's `Word2Vec` that `BioWord` takes only so that scripts keep running."""
 
 import warnings
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from typing import Any
 
+from flyvec.corpus.reading import Corpus, as_corpus
+from flyvec.corpus.text import LineSentence
 from flyvec.errors import SettingsError
+from flyvec.storage.locations import Location
 
 _WITHOUT_EFFECT = {
     *("sg", "hs", "negative", "ns_exponent", "cbow_mean", "shrink_windows", "compute_loss"),
@@ -41,3 +45,10 @@ def units_from(units: int | None, vector_size: int | None, default: int) -> int:
             stacklevel=3,
         )
     return vector_size
+
+
+def corpus_from(sentences: Corpus | None, corpus_file: Location | None) -> Iterable[Any]:
+    """The corpus, which has two names too."""
+    if (sentences is None) == (corpus_file is None):
+        raise SettingsError("there must be exactly one corpus; pass sentences or corpus_file")
+    return as_corpus(sentences) if corpus_file is None else LineSentence(corpus_file)

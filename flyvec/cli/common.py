@@ -10,6 +10,12 @@ import click
 if TYPE_CHECKING:
     from flyvec.keyed_hashes import KeyedHashes
 
+
+def column(text: str) -> str | int:
+    """A column's name, or its position from 0."""
+    return int(text) if text.isdecimal() else text
+
+
 model_argument = click.argument("model")
 json_option = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
 quiet_option = click.option("-q", "--quiet", is_flag=True, help="Draw no progress bars.")
@@ -23,12 +29,11 @@ encoding_option = click.option("--encoding", help="The text's encoding.  [defaul
 errors_option = click.option(
     "--errors", default="strict", show_default=True, help="For bad bytes: replace or ignore."
 )
+record_option = click.option(
+    "--record", type=column, help="The column that tells who borrowed, bought or rated."
+)
+item_option = click.option("--item", type=column, help="The column that tells what.")
 weight_option = click.option("--context-weight", type=float, help="How much the context counts.")
-
-
-def column(text: str) -> str | int:
-    """A column's name, or its position from 0."""
-    return int(text) if text.isdecimal() else text
 
 
 def open_model(model: str) -> "KeyedHashes":

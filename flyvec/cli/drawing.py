@@ -5,6 +5,7 @@ import os
 import click
 
 from flyvec.cli import common
+from flyvec.errors import MissingDependencyError
 
 
 @click.command("map")
@@ -34,8 +35,8 @@ def map_(model: str, output: str, words: int, seed: int, quiet: bool, as_json: b
 @click.option("-o", "--output", help="The CSV of places.  [default: TABLE's name + .layout.csv]")
 @click.option("--plan", help="The picture, .png or .svg.  [default: the output's name + .png]")
 @click.option("--no-plan", is_flag=True, help="Draw no picture.")
-@click.option("--record", type=common.column, help="The column that tells who borrowed.")
-@click.option("--item", type=common.column, help="The column that tells what was borrowed.")
+@common.record_option
+@common.item_option
 @click.option("--dimensions", default=2, show_default=True, help="2 or 3.")
 @click.option("--min-distance", default=1.0, show_default=True, help="Between any two items.")
 @click.option("--max-items", type=int, help="Place only so many of the most borrowed.")
@@ -58,7 +59,10 @@ def layout(
     quiet: bool,
     as_json: bool,
 ) -> None:
-    """Shelve the items of TABLE, a CSV with a row for each loan, so that borrowers walk least."""
+    """Shelve items so that borrowers walk least.
+
+    TABLE is a CSV with a row for each loan.
+    """
     from flyvec.cli.bars import Bars
     from flyvec.corpus.records import Records
     from flyvec.entropy.layout import LibraryLayout
@@ -68,7 +72,10 @@ def layout(
     output = output or beside(os.path.basename(shown(table)), ".layout.csv")
     plan = None if no_plan else plan or beside(output, ".png")
     if plan:
-        check_picture(plan)
+        try:
+            check_picture(plan)
+        except MissingDependencyError as error:
+            raise click.ClickException(f"{error}, or add --no-plan") from None
     for path in filter(None, (output, plan)):
         common.check_output(path, [table])
     with Bars(quiet) as bars:

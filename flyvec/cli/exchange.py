@@ -45,7 +45,10 @@ def export(model: str, output: str, format_name: str | None, as_json: bool) -> N
 def import_(
     source: str, output: str, format_name: str | None, as_json: bool, **options: Any
 ) -> None:
-    """Make a model of another tool's vectors or hashes: word2vec, GloVe, fastText, FlyVec."""
+    """Make a model of another tool's vectors or hashes.
+
+    SOURCE may come from word2vec, GloVe, fastText, the reference FlyVec, or `flyvec export`.
+    """
     from flyvec.keyed_hashes import KeyedHashes
 
     common.check_output(output, [source])

@@ -1,7 +1,8 @@
 """The commands that ask a model something."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import asdict
+from functools import partial
 from typing import TYPE_CHECKING
 
 import click
@@ -11,6 +12,7 @@ from flyvec.cli.common import open_model, printable, show
 
 if TYPE_CHECKING:
     from flyvec.evaluation.scores import Score
+    from flyvec.queries.lookup import Key
 
 #: So many scans take about as long as loading the kernels does.
 _SCANS = 200
@@ -23,6 +25,7 @@ _SCANS = 200
 @click.option("--negative", multiple=True, help="A word to move away from; makes all one query.")
 @click.option("--restrict-vocab", type=int, help="Search only so many of the most frequent words.")
 @click.option("--rerank", is_flag=True, help="Order the best by their dense vectors.")
+@click.option("--unseen", is_flag=True, help="Hash unknown words by their spelling.")
 @common.json_option
 def similar(
     model: str,
@@ -31,16 +34,19 @@ def similar(
     negative: tuple[str, ...],
     restrict_vocab: int | None,
     rerank: bool,
+    unseen: bool,
     as_json: bool,
 ) -> None:
     """List the words most similar to each WORD."""
     wv = open_model(model)
     wv.searcher.warmup.free_queries = _SCANS
-    queries = {" ".join(words): list(words)} if negative else {word: [word] for word in words}
-    found = {
-        name: wv.most_similar(keys, negative, topn, restrict_vocab=restrict_vocab, rerank=rerank)
-        for name, keys in queries.items()
-    }
+
+    def keys(some: Iterable[str]) -> "list[Key]":
+        return [wv.hash_unseen(word) if unseen and word not in wv else word for word in some]
+
+    ask = partial(wv.most_similar, topn=topn, restrict_vocab=restrict_vocab, rerank=rerank)
+    queries = {" ".join(words): words} if negative else {word: (word,) for word in words}
+    found = {name: ask(keys(positive), keys(negative)) for name, positive in queries.items()}
 
     def lines() -> Iterator[str]:
         for name, neighbours in found.items():
@@ -67,7 +73,10 @@ def hash_(
     window: int | None,
     as_json: bool,
 ) -> None:
-    """Print each known word of SENTENCE with its hash in that context, in hexadecimal."""
+    """Hash the words of a sentence in their context.
+
+    Each known word is printed with its hash, in hexadecimal.
+    """
     wv, text = open_model(model), " ".join(sentence)
     if whole and target is not None:
         raise click.UsageError("--whole and --target exclude each other; choose one")
@@ -91,7 +100,10 @@ def hash_(
 @click.option("-n", "--topn", default=5, show_default=True, help="Words to list for each unit.")
 @common.json_option
 def explain(model: str, first: str, second: str, topn: int, as_json: bool) -> None:
-    """Show the units that two words share, each by the words that excite it most."""
+    """Show the units that two words share.
+
+    Each comes with the words that excite it most.
+    """
     wv = open_model(model)
     shared = wv.explain(first, second, topn)
     lines = [
@@ -130,7 +142,10 @@ def evaluate(
     encoding: str | None,
     as_json: bool,
 ) -> None:
-    """Score a model on word-pair, SCWS or WiC files, with coverage and a 95% interval."""
+    """Score a model on word-pair, SCWS or WiC files.
+
+    Each score comes with its coverage and a 95% interval.
+    """
     wv = open_model(model)
     scores = [
         wv.evaluate(file, context_weight=context_weight, tune_on=tune_on, encoding=encoding)
@@ -139,9 +154,8 @@ def evaluate(
     lines = list(map(_score_line, scores))
     if len(scores) > 1:
         lines.append(f"mean\t{100 * sum(score.value for score in scores) / len(scores):.1f}")
-    show(
-        as_json, [{**asdict(s), s.measure: s.value, "coverage": s.coverage} for s in scores], lines
-    )
+    result = [{**asdict(s), s.measure: s.value, "coverage": s.coverage} for s in scores]
+    show(as_json, result, lines)
 
 
 def _score_line(score: "Score") -> str:

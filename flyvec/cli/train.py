@@ -28,7 +28,12 @@ from flyvec.cli import common
 @click.option("--subwords/--no-subwords", default=True, help="Let spelling help rare words.")
 @click.option("--workers", type=int, help="Threads.  [default: all cores]")
 @common.seed_option
-@click.option("--tokenizer", type=click.Choice(["words", "whitespace"]), default="words")
+@click.option(
+    "--tokenizer",
+    type=click.Choice(["words", "whitespace"]),
+    default="words",
+    help="`whitespace` keeps case and punctuation.",
+)
 @common.encoding_option
 @common.errors_option
 @click.option(
@@ -36,6 +41,9 @@ from flyvec.cli import common
     type=common.column,
     help="The text's field in JSON Lines or CSV; a number counts from 0.",
 )
+@click.option("--records", is_flag=True, help="CORPUS is one table, with a row for each loan.")
+@common.record_option
+@common.item_option
 @click.option("--spool-dir", help="The folder for the temporary word ids.")
 @click.option("--checkpoint", help="Keep progress in this file until training ends.")
 @click.option("--resume", is_flag=True, help="Go on from the checkpoint (OUTPUT.checkpoint).")
@@ -50,6 +58,9 @@ def train(
     encoding: str | None,
     errors: str,
     field: str | int | None,
+    records: bool,
+    record: str | int | None,
+    item: str | int | None,
     checkpoint: str | None,
     resume: bool,
     scheduler: str | None,
@@ -57,13 +68,23 @@ def train(
     as_json: bool,
     **settings: Any,
 ) -> None:
-    """Train on CORPUS: files, folders, globs, URLs, or - for standard input."""
+    """Train a model on text, or on a table of records.
+
+    CORPUS is files, folders, globs, URLs, or - for standard input.
+    """
     from flyvec.corpus.sources import expand
     from flyvec.corpus.text import TextCorpus
 
     started = time.perf_counter()
     text = TextCorpus(corpus, tokenizer, encoding=encoding, errors=errors, field=field)
-    common.check_output(output, expand(text.sources))
+    sources = expand(text.sources)
+    common.check_output(output, sources)
+    records = records or record is not None or item is not None
+    if records and (len(sources), tokenizer, errors, field) != (1, "words", "strict", None):
+        raise click.UsageError(
+            "records come from one table, and are not text; "
+            "give a single file, and leave out --tokenizer, --errors and --field"
+        )
     if resume:
         checkpoint = checkpoint or f"{output}.checkpoint"
     elif checkpoint and os.path.exists(checkpoint):
@@ -73,15 +94,17 @@ def train(
 
     from flyvec.bioword import BioWord
     from flyvec.cli.bars import Bars
+    from flyvec.corpus.records import Records
     from flyvec.learning.cluster import connect
 
+    sentences = Records.from_csv(sources[0], record, item, encoding=encoding) if records else text
     with ExitStack() as stack:
         client = stack.enter_context(connect(scheduler)) if scheduler else None
         bars = stack.enter_context(Bars(quiet))
         # As a callback, so that the checkpoint outlives a save that fails.
         saver = SimpleNamespace(on_train_end=lambda m: (m if trainable else m.wv).save(output))
         model = BioWord(
-            text, callbacks=[bars, saver], checkpoint=checkpoint, client=client, **settings
+            sentences, callbacks=[bars, saver], checkpoint=checkpoint, client=client, **settings
         )
     _report(output, model, time.perf_counter() - started, as_json)
 

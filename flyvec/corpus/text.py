@@ -85,7 +85,11 @@ def _plain_text(pieces: Iterator[str], name: str) -> Iterator[str]:
     if is_json_lines(first.lstrip().partition("\n")[0]):
         raise FormatError(f"{name} is JSON Lines, not plain text; {remedy}")
     if {"csv", "tsv", "json", "jsonl"} & set(os.path.basename(name).lower().split(".")[1:]):
-        logger.warning("%s is read as plain text, with all its columns; %s", name, remedy)
+        logger.warning(
+            "%s is read as plain text, with all its columns; %s, or, if its rows are loans or "
+            "ratings, use Records.from_csv (--records)",
+            *(name, remedy),
+        )
     return itertools.chain([first], pieces)
 
 

@@ -8,6 +8,12 @@ from flyvec.errors import SettingsError
 
 #: By rule.
 DEFAULT_EPOCHS = {"vote": 2, "paper": 3}
+_MOST_EPOCHS = 30
+
+
+def epochs_for_records(items: int, records: int, window: int) -> int:
+    """Enough for an item to meet the rest of its record four times, `2 * window` an epoch."""
+    return min(max(2 * items // (max(records, 1) * window), DEFAULT_EPOCHS["vote"]), _MOST_EPOCHS)
 
 
 @dataclass(frozen=True)

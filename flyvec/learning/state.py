@@ -9,12 +9,14 @@ import numpy as np
 from flyvec.arrays import Array
 from flyvec.checks import whole_number
 from flyvec.corpus.tally import Census, words_from
+from flyvec.errors import ModelFileError
 from flyvec.learning.paper import PaperRule
 from flyvec.learning.rule import Rule
 from flyvec.learning.vote import VoteRule
 from flyvec.model import Model
-from flyvec.model_file import training_section
+from flyvec.model_file import read_model, training_section, write_model
 from flyvec.storage.container import Container
+from flyvec.storage.locations import Location
 from flyvec.storage.strings import pack_strings
 
 RULES: dict[str, type[Rule]] = {"vote": VoteRule, "paper": PaperRule}
@@ -39,9 +41,8 @@ class State:
     @classmethod
     def read(cls, file: Container, model: Model) -> "State":
         section = functools.partial(training_section, file)
-        vocabulary = words_from(
-            pack_strings(model.words), file.section("counts", np.int64, len(model.words))
-        )
+        counts = file.section("counts", np.int64, len(model.words))
+        vocabulary = words_from(pack_strings(model.words), counts)
         others = words_from(
             section("other_words", np.uint8, None), section("other_counts", np.int64, None)
         )
@@ -50,3 +51,24 @@ class State:
         header = file.meta["training"]
         numbers = (whole_number(name, header[name], 0) for name in ("jobs", "sentences", "tokens"))
         return cls(Census(vocabulary, others), rule, *numbers)
+
+
+@dataclass(frozen=True, eq=False)
+class Trained:
+    """A model, and the state to train it further from."""
+
+    model: Model
+    state: State
+
+    def write(self, location: Location) -> None:
+        write_model(location, self.model, self.state.stored())
+
+    @classmethod
+    def read(cls, file: Container) -> "Trained":
+        model = read_model(file)
+        if file.meta.get("training") is None:
+            raise ModelFileError(
+                f"{file.name} holds hashes without what training needs; open it with "
+                "KeyedHashes.load, or use a file from BioWord.save or `flyvec train --trainable`"
+            )
+        return cls(model, State.read(file, model))

@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Iterator
-from dataclasses import asdict, dataclass
+from dataclasses import asdict
 
 import numpy as np
 
@@ -14,7 +14,7 @@ from flyvec.learning.checkpoint import Checkpoint
 from flyvec.learning.cluster import ClusterCorpus
 from flyvec.learning.rule import Job
 from flyvec.learning.settings import Settings
-from flyvec.learning.state import RULES, State
+from flyvec.learning.state import RULES, State, Trained
 from flyvec.machine import require_memory
 from flyvec.model import Model
 from flyvec.progress import Report
@@ -24,14 +24,6 @@ from flyvec.threads import Pool
 logger = logging.getLogger(__name__)
 
 _LETTERS_ARE_SUSPECT_FROM = 1000
-
-
-@dataclass(frozen=True, eq=False)
-class Trained:
-    """A model, and the state to train it further from."""
-
-    model: Model
-    state: State
 
 
 def check_job(earlier: Trained | None, settings: Settings, workers: int, on_cluster: bool) -> None:

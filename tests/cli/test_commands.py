@@ -6,7 +6,7 @@ import subprocess
 import pytest
 from click.testing import CliRunner
 
-from flyvec import BioWord, KeyedHashes
+from flyvec import BioWord, KeyedHashes, Records
 from flyvec.cli import main
 from flyvec.errors import StorageError
 from tests.helpers import FLYVEC, file_bytes, written
@@ -66,6 +66,25 @@ def test_queries_print_what_the_library_gives(wv):
     assert wv.fingerprint in run("info model").stdout
 
 
+def test_an_unknown_word_is_asked_for_by_its_spelling(wv):
+    word = wv.index_to_key[0]
+    assert as_json(f"similar model {word}ish --unseen")[f"{word}ish"][0][0] == word
+    assert as_json(f"similar model {word} --unseen") == as_json(f"similar model {word}")
+
+
+@pytest.mark.parametrize("flags", ["--records", "--record user --item book", "--item 1"])
+def test_a_table_of_loans_trains_as_records(topics, tmp_path, flags):
+    loans = topics.sentences[:200]
+    rows = (f"{user},{book},5\n" for user, books in enumerate(loans) for book in books)
+    written(tmp_path / "loans.csv", "".join(["user,book,stars\n", *rows]))
+    run(f"train loans.csv -o out {flags}")
+    assert (tmp_path / "out").read_bytes() == file_bytes(BioWord(Records(loans)).wv)
+
+
+def test_the_list_of_commands_cuts_no_summary_short():
+    assert "..." not in run("--help", terminal_width=78).stdout.partition("Commands:")[2]
+
+
 def test_evaluate_prints_spearman_and_coverage(wv, tmp_path):
     lines = [f"{word} {wv.index_to_key[0]} {wv.overlap(word, 0)}\n" for word in wv.index_to_key[:9]]
     written(tmp_path / "pairs", "".join([*lines, "a b 1\n"]))
@@ -98,6 +117,10 @@ def test_a_word_cannot_break_the_output():
         ("train text -o out --checkpoint out", "also the output"),
         ("train text -o out --spool-dir absent", "does not exist"),
         ("train model -o out", "a flyvec model, not plain text"),
+        ("train text text -o out --records", "one table"),
+        ("train text -o out --records --field 0", "leave out"),
+        ("train text -o out --records", "--record, --item"),
+        ("similar model ßßßß", "--unseen"),
         ("similar text word", "not a flyvec file"),
         ("similar model word", "not in the vocabulary"),
         ("hash model word", "no word of"),

@@ -79,5 +79,6 @@ def test_layout_writes_places_and_a_plan_and_prints_three_costs(tmp_path, monkey
     assert {row[0] for row in rows[2:]} == {"'=1+1", "Poems"}
     assert (tmp_path / "loans.layout.png").stat().st_size > 1000
     monkeypatch.setitem(sys.modules, "matplotlib.figure", None)
-    assert 'pip install "matplotlib"' in CliRunner().invoke(main, "layout loans.csv").stderr
+    said = CliRunner().invoke(main, "layout loans.csv").stderr
+    assert 'pip install "matplotlib", or add --no-plan' in said
     assert CliRunner().invoke(main, "layout loans.csv --no-plan --dimensions 3").exit_code == 0
