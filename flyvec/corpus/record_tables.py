@@ -7,7 +7,7 @@ import unicodedata
 
 from flyvec.errors import FormatError
 from flyvec.storage.locations import shown
-from flyvec.storage.tables import Column, first_row, narrowed, read_columns
+from flyvec.storage.tables import Column, first_rows, narrowed, read_columns
 from flyvec.storage.text import check_codec, read_lines
 
 logger = logging.getLogger(__name__)
@@ -26,7 +26,9 @@ def read_records(
     check_codec(encoding, "strict")
     name, lines = shown(location), read_lines(location, encoding)
     head = list(itertools.islice(lines, 50))
-    start, cells = first_row(head)
+    start, rows = first_rows(head)
+    # A row that names groups of columns may stand above the header.
+    cells = next((row for row in rows[:3] if all(_usually_named(row))), rows[0])
     columns = _columns(cells, [record, item], name)
     by_position = all(isinstance(column, int) for column in columns)
     if by_position:  # Blank lines in place of the titles keep the lines' numbers.
@@ -48,10 +50,15 @@ def _cleaned(value: object) -> str:
     return " ".join(text.split())
 
 
+def _usually_named(cells: list[str]) -> list[list[str]]:
+    """For each role, the cells that have one of its usual names."""
+    patterns = (re.compile(rf"(?i)({usual})s?[ _-]?(id|name)?") for usual in _USUAL_NAMES)
+    return [list(filter(pattern.fullmatch, cells)) for pattern in patterns]
+
+
 def _columns(cells: list[str], given: list[Column | None], name: str) -> list[Column]:
     columns: list[Column | None] = []
-    for column, usual in zip(given, _USUAL_NAMES, strict=True):
-        found = [cell for cell in cells if re.fullmatch(rf"(?i)({usual})s?[ _-]?(id|name)?", cell)]
+    for column, found in zip(given, _usually_named(cells), strict=True):
         columns.append(found[0] if column is None and len(found) == 1 else column)
     filled = [place for place, cell in enumerate(cells) if cell]
     if columns == [None, None] and len(filled) == 2:

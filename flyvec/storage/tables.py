@@ -54,16 +54,16 @@ def write_csv(location: Location, rows: Iterable[Iterable[object]], **dialect: A
         file.write(text.getvalue().encode(errors="replace"))
 
 
-def first_row(head: list[str]) -> tuple[int, list[str]]:
-    """The line at which a table of several columns starts, after any titles, and its cells."""
-    best: tuple[int, int, list[str]] = (0, 0, [])
+def first_rows(head: list[str]) -> tuple[int, list[list[str]]]:
+    """The line at which a table of several columns starts, after any titles, and its rows."""
+    best: tuple[int, int, list[list[str]]] = (0, 0, [[]])
     for separator in _SEPARATORS:
         rows = [next(csv.reader([line], delimiter=separator), []) for line in head]
         filled = [sum(bool(cell.strip()) for cell in row) for row in rows]
         widths = [len(row) for row, cells in zip(rows, filled, strict=True) if cells > 1]
         if widths and widths.count(width := statistics.mode(widths[::-1])) > best[0]:
             start = next(n for n, row in enumerate(rows) if len(row) == width and filled[n] > 1)
-            best = widths.count(width), start, [cell.strip() for cell in rows[start]]
+            best = widths.count(width), start, [list(map(str.strip, row)) for row in rows[start:]]
     return best[1:]
 
 

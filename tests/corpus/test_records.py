@@ -18,6 +18,9 @@ from tests.helpers import written
             {},
         ),
         ("n|k|v\n0|1|a\n0|2|b\n0|1|é\n0|2|a\n", {"record": "K", "item": 2}),
+        ("Loan,,Review,\nuser,book,stars,day\n1,a,5,x\n2,b,5,x\n1,é,5,x\n2,a,5,x\n", {}),
+        ("Who,What\n(id),(name)\nuser,book\n1,a\n2,b\n1,é\n2,a\n", {}),
+        ("Loan,,Review\nuser,book,stars\n1,a,5\n2,b,5\n1,é,5\n2,a,5\n", {"item": 1}),
         ("what,who\na,1\nb,2\né,1\na,2\n", {"record": "who"}),
     ],
 )
