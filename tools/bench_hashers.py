@@ -101,13 +101,8 @@ def _speeds(images: Array) -> Iterator[list[object]]:
         start = time.perf_counter()
         KMeans(20 * length, random_state=1).fit(images)
         theirs = time.perf_counter() - start
-        yield [
-            f"`BioHash.fit`, {20 * length} units",
-            "scikit-learn `KMeans`",
-            f"{ours:.2f}",
-            theirs,
-            theirs / ours,
-        ]
+        task = f"`BioHash.fit`, {20 * length} units"
+        yield [task, "scikit-learn `KMeans`", f"{ours:.2f}", theirs, theirs / ours]
     some, other = images[:5000], flyhash.FlyHash(784, _FLY_UNITS, sparsity=32 / _FLY_UNITS, seed=1)
     hasher = FlyHash(32, _FLY_UNITS).fit(some)
     ours, theirs = best_times(lambda: hasher.transform(some), lambda: other(some), repeats=2)
@@ -140,11 +135,8 @@ def main() -> None:
         order = np.random.default_rng(0).permutation(len(file["y"]))
         images, labels = file["x"][order].astype(np.float32), file["y"][order]
     images -= images[_QUERIES:].mean(axis=0)
-    print_table(
-        "Task",
-        ["Peer", "Our seconds", "Peer's seconds", "Times faster"],
-        _speeds(images[_QUERIES:]),
-    )
+    header = ["Peer", "Our seconds", "Peer's seconds", "Times faster"]
+    print_table("Task", header, _speeds(images[_QUERIES:]))
     mnist, words = _mnist(images, labels, ON_MNIST, arguments.seeds), _words(arguments.seeds)
     shown = {**mnist, **{f"{name} in the paper": scores for name, scores in PAPER.items()}}
     if arguments.variants:

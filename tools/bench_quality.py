@@ -3,7 +3,7 @@
 Our scores are means over seeds. A peer is trained once, and its vectors are kept in `--work`.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 from sklearn.linear_model import LogisticRegression
@@ -16,9 +16,10 @@ from flyvec.hashes.winners import winners
 from flyvec.queries.scoring import HashJudge
 from flyvec.sklearn import HashVectorizer
 from tools.harness import CORPORA, WORD_PAIRS, Workspace, print_table
-from tools.peers import DenseJudge, vectors_file, word_pair_scores
+from tools.peers import NAMES, DenseJudge, vectors_file, word_pair_scores
 
 Row = list[object]
+Features = Callable[[Sequence[str]], Array]
 _PENALTIES = (0.03, 0.1, 0.3, 1, 10, 100)
 _SCWS_WEIGHTS = (0.25, 0.5, 0.75, 1.0, 1.5)
 
@@ -79,46 +80,38 @@ class Comparison:
         yield self._row('flyvec `rule="paper"`, 20,000 words', 64, models)
 
     def contexts(self) -> Iterator[Row]:
-        scws, wic = (self.space.data / name for name in ("scws/ratings.txt.xz", "wic/dev.data.txt"))
-        texts, labels = {}, {}
-        for part in ("train", "test"):
-            lines = (self.space.data / "trec" / f"{part}.tsv").read_text("utf-8").splitlines()
-            labels[part], texts[part] = zip(*(line.split("\t") for line in lines), strict=True)
-
-        def scores(
-            judge: Judge, weights: Sequence[float | None], features: dict[str, Array]
-        ) -> Array:
-            rated = max(
-                (evaluate(judge, scws, weight) for weight in weights), key=lambda s: s.value
-            )
-            classifier = GridSearchCV(LogisticRegression(max_iter=1000), {"C": _PENALTIES}, cv=3)
-            trec = classifier.fit(features["train"], labels["train"]).score(
-                features["test"], labels["test"]
-            )
-            return 100 * np.array(
-                [rated.details["static"], rated.value, evaluate(judge, wic).value, trec]
-            )
-
         ours = [
-            scores(
-                HashJudge(wv),
-                [None],
-                {p: HashVectorizer(wv).fit_transform(t) for p, t in texts.items()},
-            )
+            self._in_context(HashJudge(wv), [None], HashVectorizer(wv).fit_transform)
             for wv in self.ours
         ]
         yield ["flyvec hashes", *np.mean(ours, axis=0).tolist()]
-        means = {
-            part: unit_length(np.array([self.skip_gram.mean(tokenize(text)) for text in own]))
-            for part, own in texts.items()
-        }
-        yield ["gensim skip-gram", *scores(self.skip_gram, _SCWS_WEIGHTS, means).tolist()]
+
+        def means(texts: Sequence[str]) -> Array:
+            return unit_length(np.array([self.skip_gram.mean(tokenize(text)) for text in texts]))
+
+        yield ["gensim skip-gram", *self._in_context(self.skip_gram, _SCWS_WEIGHTS, means)]
+
+    def _in_context(
+        self, judge: Judge, weights: Sequence[float | None], features: Features
+    ) -> list[float]:
+        scws, wic = (self.space.data / name for name in ("scws/ratings.txt.xz", "wic/dev.data.txt"))
+        rated = max((evaluate(judge, scws, weight) for weight in weights), key=lambda s: s.value)
+        classifier = GridSearchCV(LogisticRegression(max_iter=1000), {"C": _PENALTIES}, cv=3)
+        classifier.fit(*self._questions("train", features))
+        trec = classifier.score(*self._questions("test", features))
+        scores = rated.details["static"], rated.value, evaluate(judge, wic).value, trec
+        return [100 * score for score in scores]
+
+    def _questions(self, part: str, features: Features) -> tuple[Array, Sequence[str]]:
+        lines = (self.space.data / "trec" / f"{part}.tsv").read_text("utf-8").splitlines()
+        labels, texts = zip(*(line.split("\t") for line in lines), strict=True)
+        return features(texts), labels
 
 
 def main() -> None:
     parser = Workspace.parser(__doc__)
     parser.add_argument("--corpus", choices=CORPORA, default="small")
-    parser.add_argument("--peers", nargs="*", default=["cbow", "skip-gram"], help='also "fair"')
+    parser.add_argument("--peers", nargs="*", choices=NAMES, default=["cbow", "skip-gram"])
     parser.add_argument("--seeds", type=int, default=3)
     extras = ["imported", "halves", "paper", "sizes"]
     parser.add_argument("--also", nargs="*", choices=[*extras, "contexts"], default=[])
@@ -133,9 +126,8 @@ def main() -> None:
     title = f"{arguments.corpus} corpus"
     print_table(title, ["Bytes a word", *WORD_PAIRS, "Mean"], rows())
     if "contexts" in arguments.also:
-        print_table(
-            title, ["SCWS static", "SCWS in context", "WiC dev", "TREC"], comparison.contexts()
-        )
+        header = ["SCWS static", "SCWS in context", "WiC dev", "TREC"]
+        print_table(title, header, comparison.contexts())
 
 
 if __name__ == "__main__":

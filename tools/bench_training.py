@@ -25,15 +25,8 @@ def _rows(space: Workspace, corpus: str, names: list[str], repeats: int) -> Iter
     medians = [sorted(usages)[repeats // 2] for usages in zip(*turns, strict=True)]
 
     def row(name: str, usage: Usage, file: Path, scores: list[float]) -> list[object]:
-        ratio, size = usage.seconds / medians[0].seconds, file.stat().st_size / 1e6
-        return [
-            name,
-            f"{usage.seconds:.2f}",
-            f"{ratio:.2f}",
-            round(usage.megabytes),
-            size,
-            scores[-1],
-        ]
+        times = f"{usage.seconds:.2f}", f"{usage.seconds / medians[0].seconds:.2f}"
+        return [name, *times, round(usage.megabytes), file.stat().st_size / 1e6, scores[-1]]
 
     scores = peers.word_pair_scores(space, HashJudge(KeyedHashes.load(model)))
     for name, usage in zip(runs, medians, strict=True):
@@ -45,12 +38,8 @@ def _rows(space: Workspace, corpus: str, names: list[str], repeats: int) -> Iter
     for peer in names:
         usage = peers.train(space, peer, corpus, draft := space.folder / "draft.bin")
         file = draft.replace(space.folder / f"{peer}-{corpus}.bin")
-        yield row(
-            f"gensim {peer}",
-            usage,
-            file,
-            peers.word_pair_scores(space, peers.DenseJudge.of_file(file)),
-        )
+        scores = peers.word_pair_scores(space, peers.DenseJudge.of_file(file))
+        yield row(f"gensim {peer}", usage, file, scores)
 
 
 def _growth(space: Workspace, corpus: str) -> Iterator[list[object]]:
@@ -63,15 +52,9 @@ def _growth(space: Workspace, corpus: str) -> Iterator[list[object]]:
 def main() -> None:
     parser = Workspace.parser(__doc__)
     parser.add_argument("--corpus", choices=CORPORA, default="small")
-    parser.add_argument(
-        "--peers", nargs="*", choices=["cbow", "skip-gram", "fair"], default=["cbow"]
-    )
-    parser.add_argument(
-        "--repeats", type=int, default=5, help="our runs, of which the median counts"
-    )
-    parser.add_argument(
-        "--growth", action="store_true", help="also train on the text ten times over"
-    )
+    parser.add_argument("--peers", nargs="*", choices=peers.NAMES, default=["cbow"])
+    parser.add_argument("--repeats", type=int, default=5, help="our runs; the median counts")
+    parser.add_argument("--growth", action="store_true", help="also train on ten times the text")
     arguments = parser.parse_args()
     space, title = Workspace(arguments), f"{arguments.corpus} corpus"
     header = ["Seconds", "Time / ours", "Peak MB", "File MB", "Mean Spearman"]

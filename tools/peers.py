@@ -18,6 +18,7 @@ from flyvec.evaluation.statistics import spearman
 from flyvec.storage.text import read_lines
 from tools.harness import CORPORA, THREADS, WORD_PAIRS, Usage, Workspace, measure
 
+NAMES = ("cbow", "skip-gram", "fair")
 _THINNING = {"100k": 2.5e-4, "1m": 1e-4, "small": 2e-5, "large": 1e-5}
 
 
