@@ -55,6 +55,7 @@ def test_a_script_that_trains_saves_and_asks(library, topics, tmp_path, caplog):
     assert "epoch" in caplog.text.lower()
 
 
+@pytest.mark.filterwarnings("ignore:progress_per does nothing")
 def test_a_script_that_builds_trains_and_updates(library, topics):
     class Epochs(CallbackAny2Vec):
         def on_epoch_end(self, model):

@@ -1,36 +1,77 @@
-"""The package works outside the checkout, with nothing but what it declares."""
+"""The package as a newcomer gets it: from a clone, a git URL or a wheel."""
 
+import os
 import shutil
-import subprocess
 import sys
 
 import pytest
 
-from tests.helpers import ROOT
+from tests.helpers import ROOT, written
+from tests.miniature import write_miniature_data
+from tests.pages import PAGES, blocks, run_shell
+
+pytestmark = pytest.mark.slow
 
 
-def run(*command, cwd):
-    done = subprocess.run(command, cwd=cwd, capture_output=True, text=True)
-    assert done.returncode == 0, done.stderr
-    return done.stdout
+@pytest.fixture
+def shell(tmp_path):
+    """Runs commands in a fresh clone, with an empty virtual environment activated."""
+    ignored = shutil.ignore_patterns(".*", "__pycache__")
+    clone = shutil.copytree(ROOT, tmp_path / "clone", ignore=ignored)
+    identity = "-c user.name=test -c user.email=test@example.org"
+    run_shell(f"git init && git add . && git {identity} commit -m Copy", cwd=clone)
+    run_shell(f"'{sys.executable}' -m venv venv", cwd=tmp_path)
+    path = os.pathsep.join([str(tmp_path / "venv" / "bin"), os.environ["PATH"]])
+
+    def run(code, cwd=clone, **variables):
+        return run_shell(code, cwd=cwd, env={**os.environ, "PATH": path, **variables})
+
+    return run
 
 
-@pytest.mark.slow
-@pytest.mark.parametrize("source", ["wheel", "git"])
-def test_an_installed_copy_runs_the_demo_and_has_the_model(tmp_path, source):
-    copy, programs = tmp_path / "copy", tmp_path / "venv" / "bin"
-    shutil.copytree(ROOT, copy, ignore=shutil.ignore_patterns(".*", "__pycache__"))
-    run(sys.executable, "-m", "venv", "venv", cwd=tmp_path)
-    if source == "wheel":
-        run(programs / "pip", "wheel", "--no-deps", copy, cwd=tmp_path)
-        (package,) = tmp_path.glob("*.whl")
-    else:
-        identity = ["-c", "user.name=test", "-c", "user.email=test@example.org"]
-        for arguments in (["init"], ["add", "."], [*identity, "commit", "-m", "Copy"]):
-            run("git", *arguments, cwd=copy)
-        package = f"git+{copy.as_uri()}"
-    run(programs / "pip", "install", "--no-compile", package, cwd=tmp_path)
-    shutil.rmtree(copy)
-    assert "in two contexts" in run(programs / "flyvec", "demo", cwd=tmp_path)
-    assert "dog" in run(programs / "flyvec", "similar", "english", "cat", "-n", "30", cwd=tmp_path)
-    assert list(tmp_path.glob("venv/**/flyvec/py.typed"))
+def commands(page):
+    return "".join(block.code for block in blocks(page) if block.needs_a_clone)
+
+
+def test_no_page_is_left_out():
+    assert list(filter(commands, PAGES)) == ["README.md", "docs/benchmarks.md"]
+
+
+def test_the_readmes_commands_install_demonstrate_and_test(shell):
+    printed = shell(commands("README.md"), PYTEST_ADDOPTS="tests/test_pretrained.py")
+    assert "in two contexts" in printed
+    assert " passed in " in printed
+
+
+def test_a_git_url_brings_the_model_and_the_types(shell, tmp_path):
+    shell(f"pip install --no-deps git+{(tmp_path / 'clone').as_uri()}")
+    for name in ("py.typed", "pretrained/english.flyvec", "entropy/map.html"):
+        assert list(tmp_path.glob(f"venv/**/flyvec/{name}"))
+
+
+def test_a_wheel_without_extras_runs_the_readme_and_names_what_it_lacks(shell, topics, tmp_path):
+    shell("pip wheel --no-deps . && pip install --no-compile *.whl && mv README.md ..")
+    shutil.rmtree(tmp_path / "clone")
+    written(tmp_path / "corpus.txt", topics.text())
+    shell("python -m doctest README.md && flyvec map english -o map.html --words 300", tmp_path)
+    needs = {
+        "map english -o map.png": "matplotlib",
+        "export english -o a.faiss": "faiss-cpu",
+        "export english -o a.npz --format scipy": "scipy",
+        "train s3://bucket/text -o a": "boto3",
+        "train corpus.txt -o a --scheduler tcp://127.0.0.1:1": "dask[distributed]",
+    }
+    for command, package in needs.items():
+        assert f'pip install "{package}"' in shell(f"! flyvec {command} 2>&1", tmp_path)
+
+
+def test_the_benchmarks_commands_run(shell, tmp_path):
+    pytest.importorskip("gensim")
+    script = commands("docs/benchmarks.md")
+    variables = {
+        "FLYVEC_DATA": str(write_miniature_data(tmp_path / "data")),
+        "TMPDIR": str(tmp_path),
+    }
+    printed = shell(script, **variables)
+    assert printed.count("\n| --- |") >= script.count("python -m")
+    assert "122 words" in shell("python -m tools.build_english", **variables)

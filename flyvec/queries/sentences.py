@@ -33,7 +33,7 @@ class SentenceHashing(Lookup):
         By default all known words count alike, which suits classifying. A `distinctive` hash suits
         search: rare words count most, and each word, known or not, also stands for itself.
 
-        >>> texts = "Who invented the radio?", "The radio's inventor", "Who invented the piano?"
+        >>> texts = "Where is Peru?", "Peru lies where?", "Where is Mars?"
         >>> asked, same, other = (wv.hash_sentence(text, distinctive=True) for text in texts)
         >>> wv.overlap(asked, same) > wv.overlap(asked, other)
         True

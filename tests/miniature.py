@@ -1,0 +1,46 @@
+"""Made-up benchmark data in the layout of the real data, so that the tools run in seconds."""
+
+import lzma
+
+import numpy as np
+
+from tests.helpers import written
+from tests.topics import Topics
+
+PAIR_FILES = ("MEN-TR-3k", "WS-353-ALL", "SIMLEX-999", "RW-STANFORD")
+
+
+def write_miniature_data(folder):
+    topics, rng = Topics(topics=4, words=30, sentences=600), np.random.default_rng(0)
+    text = topics.text() + "cat dog\n" * 20
+    pairs = [
+        (first, second, topics.topic_of[first[0]] == topics.topic_of[second[0]])
+        for first, second in zip(topics.sentences[:60], topics.sentences[60:120], strict=True)
+    ]
+    rated = [f"{a[0]}\t{b[0]}\t{9 * same}\n" for a, b, same in pairs]
+    in_context = [
+        f"1\t{a[0]}\tn\t{b[0]}\tn\t<b> {a[0]} </b> {a[1]}\t<b> {b[0]} </b> {b[1]}\t{9 * same}\n"
+        for a, b, same in pairs
+    ]
+    senses = [f"{a[0]}\tN\t0-0\t{' '.join(a)}\t{' '.join(b)}\n" for a, b, _ in pairs]
+    questions = [f"{topics.topic_of[words[0]]}\t{' '.join(words)}\n" for words in topics.sentences]
+    ratings = [
+        f"{user},{film},5\n" for user, films in enumerate(topics.sentences) for film in set(films)
+    ]
+    files = {
+        **{f"wikipedia/part{number}.txt.xz": [text] for number in (1, 2, 3, 4)},
+        **{f"wordsim/EN-{name}.txt": rated for name in PAIR_FILES},
+        "scws/ratings.txt.xz": in_context,
+        **{f"wic/{part}.data.txt": senses for part in ("train", "dev")},
+        **{f"wic/{part}.gold.txt": [f"{'FT'[p[2]]}\n" for p in pairs] for part in ("train", "dev")},
+        **{f"trec/{part}.tsv": questions for part in ("train", "test")},
+        "movielens/ratings.csv": ["userId,movieId,rating\n", *ratings],
+    }
+    for name, lines in files.items():
+        content = "".join(lines).encode()
+        written(folder / name, lzma.compress(content) if name.endswith(".xz") else content)
+    digits = rng.integers(10, size=1300)
+    images = rng.integers(128, size=(10, 784))[digits] + rng.integers(128, size=(1300, 784))
+    (folder / "mnist").mkdir()
+    np.savez(folder / "mnist" / "mnist.npz", x=images.astype(np.uint8), y=digits)
+    return folder
