@@ -10,14 +10,12 @@ from flyvec.arrays import Array, Floats, Ids
 from flyvec.checks import whole_number
 from flyvec.errors import DataError, SettingsError
 from flyvec.hashers.hasher import Hasher
-from flyvec.hashers.rows import Rows
+from flyvec.hashers.rows import LANES, Rows
 from flyvec.hashes.bits import pack
 from flyvec.hashes.winners import winners
 from flyvec.jit import kernel
 from flyvec.storage.container import Container
 from flyvec.threads import Pool
-
-_LANES = 128  # Rows that go through the wiring together, side by side in vector registers.
 
 
 class _Fly(Hasher):
@@ -39,12 +37,12 @@ class _Fly(Hasher):
     def _activity(self, block: Floats) -> Floats:
         block -= block.mean(axis=1, keepdims=True)
         activity = np.empty((len(block), self.units_), dtype=np.float32)
-        inputs = np.zeros((block.shape[1], _LANES), dtype=np.float32)
-        sums = np.empty((16, _LANES), dtype=np.float32)
-        for start in range(0, len(block), _LANES):
-            some = block[start : start + _LANES]
+        inputs = np.zeros((block.shape[1], LANES), dtype=np.float32)
+        sums = np.empty((16, LANES), dtype=np.float32)
+        for start in range(0, len(block), LANES):
+            some = block[start : start + LANES]
             inputs[:, : len(some)] = some.T
-            _sum_inputs(inputs, self.arrays_["wiring"], sums, activity[start : start + _LANES])
+            _sum_inputs(inputs, self.arrays_["wiring"], sums, activity[start : start + LANES])
         return activity
 
 

@@ -9,6 +9,8 @@ from flyvec.errors import DataError
 from flyvec.hashes.bits import as_array
 
 _BLOCK_CELLS = 1 << 20
+#: Rows that a kernel takes together, side by side in vector registers.
+LANES = 128
 
 
 class Rows:
@@ -47,4 +49,6 @@ class Rows:
     def blocks(self, output_width: int = 0) -> list[slice]:
         """Slices that are small both as they are and at `output_width`."""
         size = _BLOCK_CELLS // max(self.width, output_width)
+        if output_width and size > LANES:  # Rows left over would cost as much as a whole group.
+            size -= size % LANES
         return list(row_blocks(self.count, min(max(size, 16), 1024)))
