@@ -2,6 +2,8 @@
 # in the checkout and installs ARGUMENTS there, unless pyproject.toml and $PYTHON are as last time.
 set -eu
 cd "$(dirname "$0")/.."
+# Packages are compiled at first use. Without bytecode, each process would do that again.
+unset PYTHONDONTWRITEBYTECODE
 
 make_venv() {
     venv=$1
