@@ -5,7 +5,7 @@ import secrets
 import shutil
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from typing import IO
 
 from flyvec.errors import FlyvecError, StorageError
@@ -103,9 +103,12 @@ def _upload(url: str) -> Iterator[IO[bytes]]:
             f"cannot write {shown(url)}: HTTP addresses are read-only; "
             "save to a path or to s3://, and upload the file"
         )
-    with cloud.cloud_errors("write", url), tempfile.TemporaryFile() as file:
-        cloud.check_upload(url)
+    with cloud.cloud_errors("write", url), ExitStack() as stack, tempfile.TemporaryFile() as file:
+        remote = None
+        if cloud.can_abort(url):  # Then opening it first is safe, and a bad address fails early.
+            remote = stack.enter_context(cloud.open_url(url, "wb"))
         yield file
+        if remote is None:
+            remote = stack.enter_context(cloud.open_url(url, "wb"))
         file.seek(0)
-        with cloud.open_url(url, "wb") as remote:
-            shutil.copyfileobj(file, remote)
+        shutil.copyfileobj(file, remote)

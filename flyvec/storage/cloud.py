@@ -3,7 +3,7 @@
 import fnmatch
 import re
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from typing import IO, Any, cast
 
 from flyvec.errors import FlyvecError, MissingDependencyError, StorageError, require
@@ -48,19 +48,14 @@ def open_url(url: str, mode: str) -> IO[bytes]:
     return cast(IO[bytes], smart_open.open(url, cast(Any, mode), compression="disable"))
 
 
-def check_upload(url: str) -> None:
-    """Raise now what can be known of an upload to `url`, and leave what is there untouched.
+def can_abort(url: str) -> bool:
+    """Whether an upload to `url` is dropped if its block raises. An unknown scheme is an error.
 
-    Only S3's is tried. Over SSH or FTP, opening a file for writing already empties it.
+    Only S3's is known to be. Over SSH or FTP, opening a file for writing already empties it.
     """
     import smart_open
 
-    class Abort(BaseException):
-        """smart_open drops an upload to S3 whose block raises."""
-
-    if smart_open.parse_uri(url).scheme.startswith("s3"):
-        with suppress(Abort), open_url(url, "wb"):
-            raise Abort
+    return bool(smart_open.parse_uri(url).scheme.startswith("s3"))
 
 
 def _s3() -> Any:

@@ -48,7 +48,7 @@ def cached_copy(url: str, checked: Callable[[Iterator[bytes]], Iterable[bytes]])
     if copies and version is None:
         logger.info("%s is out of reach: using the cached copy", shown(url))
         return copies[0]
-    if path in copies and (version or is_http(url)):
+    if path in copies and version:
         return path
     if not os.access(folder, os.W_OK):
         logger.warning("cannot cache %s in %s; set FLYVEC_CACHE", shown(url), folder)

@@ -104,9 +104,9 @@ def test_wic_is_tuned_on_train_alone(wv, topics, tmp_path):
             "".join(f"{w}\tN\t0-5\tform {a}\t{b} form\n" for w, a, b, _ in rows),
         )
         written(tmp_path / f"{name}.gold.txt", "\r\n".join("FT"[same] for *_, same in rows))
-    assert wv.evaluate(tmp_path / "dev.data.txt").value > 0.75
+    assert wv.evaluate(tmp_path / "dev.data.txt").value >= 0.85
     written(tmp_path / "dev.gold.txt", "F\nT\n" * 20)
-    assert wv.evaluate(tmp_path / "dev.data.txt").value < 0.25
+    assert wv.evaluate(tmp_path / "dev.data.txt").value <= 0.15
     (tmp_path / "train.data.txt").unlink()
     with pytest.raises(QueryError, match="tune_on"):
         wv.evaluate(tmp_path / "dev.data.txt")
