@@ -6,24 +6,24 @@ from contextlib import closing
 from dataclasses import asdict
 from typing import Any, Self, cast
 
-from flyvec.arrays import Floats
 from flyvec.callbacks import Listeners
 from flyvec.corpus.reading import Corpus, SpooledCorpus, tokenizer_of
-from flyvec.corpus.tally import MOST_DISTINCT, Census
+from flyvec.corpus.vocabulary import MOST_DISTINCT, Vocabulary
 from flyvec.errors import NotTrainedError, SettingsError
-from flyvec.gensim_arguments import corpus_from, units_from, warn_of_ignored
 from flyvec.keyed_hashes import KeyedHashes
 from flyvec.learning.checkpoint import Checkpoint
-from flyvec.learning.cluster import ClusterCorpus
+from flyvec.learning.dask_driver import DaskCorpus
+from flyvec.learning.gensim_arguments import corpus_from, units_from, warn_of_ignored
 from flyvec.learning.settings import Settings, epochs_for_records
 from flyvec.learning.state import Trained
 from flyvec.learning.training import Training, check_job, take_census
-from flyvec.progress import Report, silent
+from flyvec.numeric.arrays import Floats
 from flyvec.queries.lexicon import UntrainedLexicon
+from flyvec.runtime.progress import Report, silent
+from flyvec.runtime.threads import Pool, thread_count
 from flyvec.storage.container import header_errors, read_container
 from flyvec.storage.locations import Location
 from flyvec.storage.strings import unpack_strings
-from flyvec.threads import Pool, thread_count
 
 
 class BioWord:
@@ -82,7 +82,7 @@ class BioWord:
         self._trained: Trained | None = None
         self._wv: KeyedHashes | None = None
         # From `build_vocab`, for the next `train`.
-        self._census: Census | None = None
+        self._census: Vocabulary | None = None
         self._words: UntrainedLexicon | None = None
         # By thread: its job, once that has an epoch to show to its callbacks.
         self._running: dict[int, Training] = {}
@@ -132,7 +132,7 @@ class BioWord:
             self._census = take_census(before, read.summary, settings)
             self.epochs, self._default_epochs = self._epochs_for(read), None
         if self._trained is None:
-            words = self._census.vocabulary
+            words = self._census.words
             spelled = unpack_strings(words.spellings)
             self._words = UntrainedLexicon(spelled, words.counts, tokenizer_of(corpus))
 
@@ -202,10 +202,10 @@ class BioWord:
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state, _lock=threading.RLock())
 
-    def _known(self) -> Census:
-        return Census.empty() if self._trained is None else self._trained.state.census
+    def _known(self) -> Vocabulary:
+        return Vocabulary.empty() if self._trained is None else self._trained.state.census
 
-    def _epochs_for(self, corpus: SpooledCorpus | ClusterCorpus) -> int | None:
+    def _epochs_for(self, corpus: SpooledCorpus | DaskCorpus) -> int | None:
         if corpus.unordered and self.rule == "vote" and self.epochs == self._default_epochs:
             return epochs_for_records(corpus.summary.tokens, corpus.summary.sentences, self.window)
         return self.epochs
@@ -220,12 +220,12 @@ class BioWord:
 
     def _read(
         self, corpus: Iterable[Any], settings: Settings, pool: Pool, report: Report = silent
-    ) -> "closing[SpooledCorpus | ClusterCorpus]":
+    ) -> "closing[SpooledCorpus | DaskCorpus]":
         how = report, settings.max_vocab_size, self.spool_dir
-        read: SpooledCorpus | ClusterCorpus
+        read: SpooledCorpus | DaskCorpus
         if self.client is None:
             read = SpooledCorpus(corpus, pool, *how)
         else:
-            read = ClusterCorpus(corpus, self.client, *how)
+            read = DaskCorpus(corpus, self.client, *how)
         self.corpus_count, self.corpus_total_words = read.summary.sentences, read.summary.tokens
         return closing(read)

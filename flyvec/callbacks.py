@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from flyvec.errors import SettingsError
-from flyvec.progress import Progress
+from flyvec.runtime.progress import Progress
 
 _EVENTS = ("on_train_begin", "on_epoch_begin", "on_epoch_end", "on_train_end", "on_progress")
 

@@ -3,9 +3,9 @@
 from collections.abc import Iterable
 from typing import Any, Self
 
-from flyvec.arrays import Floats
 from flyvec.interop import building, formats, matrices, sheets, word2vec
-from flyvec.model_file import read_model, write_model
+from flyvec.model.file import read_model, write_model
+from flyvec.numeric.arrays import Floats
 from flyvec.queries.explanations import Explanations
 from flyvec.queries.gensim_queries import GensimQueries
 from flyvec.queries.scoring import Scoring

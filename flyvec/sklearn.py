@@ -5,10 +5,10 @@ from typing import Any, Self
 
 import numpy as np
 
-from flyvec.arrays import Array
 from flyvec.errors import QueryError, require
 from flyvec.interop.matrices import to_sparse
 from flyvec.keyed_hashes import KeyedHashes
+from flyvec.numeric.arrays import Array
 from flyvec.pretrained import locate
 from flyvec.storage.locations import Location, as_text
 

@@ -1,11 +1,8 @@
 import os
 from pathlib import Path
 
-import boto3
 import pytest
-from distributed import Client, LocalCluster
 from hypothesis import HealthCheck, settings
-from moto.server import ThreadedMotoServer
 
 from flyvec import BioWord
 from tests.server import Server
@@ -66,6 +63,9 @@ def server(monkeypatch):
 @pytest.fixture(scope="module")
 def s3():
     """A local S3 server with the bucket `bucket`."""
+    import boto3
+    from moto.server import ThreadedMotoServer
+
     server = ThreadedMotoServer("127.0.0.1", 0, verbose=False)
     server.start()
     environment = {
@@ -88,6 +88,8 @@ def s3():
 @pytest.fixture(scope="module")
 def client():
     """A local Dask cluster."""
+    from distributed import Client, LocalCluster
+
     options = {"threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": None}
     with LocalCluster(n_workers=2, **options) as cluster, Client(cluster) as running:
         yield running

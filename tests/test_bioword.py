@@ -9,7 +9,7 @@ import pytest
 
 from flyvec import BioWord, Callback, FlyvecError, KeyedHashes
 from flyvec.errors import CorpusError, NotTrainedError, SettingsError, StorageError
-from flyvec.hashes.bits import top_k
+from flyvec.numeric.bits import top_k
 from tests.helpers import file_bytes
 
 
@@ -81,7 +81,7 @@ def test_a_misspelled_setting_is_a_type_error():
 
 
 def test_what_the_machine_cannot_hold_is_refused(many_topics, monkeypatch):
-    monkeypatch.setattr("flyvec.machine.memory", lambda: 10**9)
+    monkeypatch.setattr("flyvec.runtime.machine.memory", lambda: 10**9)
     with pytest.raises(SettingsError, match=r"1,500 words.*GB.*lower units"):
         BioWord(many_topics.sentences, rule="paper", units=40_000, workers=1)
 

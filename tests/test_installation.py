@@ -38,7 +38,7 @@ def test_no_page_is_left_out():
 
 
 def test_the_readmes_commands_install_demonstrate_and_test(shell):
-    printed = shell(commands("README.md"), PYTEST_ADDOPTS="tests/test_pretrained.py")
+    printed = shell(commands("README.md"), PYTEST_ADDOPTS="tests/pretrained/test_shipped.py")
     assert "in two contexts" in printed
     assert " passed in " in printed
 

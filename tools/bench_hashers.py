@@ -11,9 +11,9 @@ import numpy as np
 from sklearn.cluster import KMeans
 
 import flyvec
-from flyvec.arrays import Array
 from flyvec.hashers import BioHash, DenseFly, FlyHash, Hasher, HashIndex, RandExp, SignLSH
-from flyvec.hashes.bits import overlaps
+from flyvec.numeric.arrays import Array
+from flyvec.numeric.bits import overlaps
 from tools.harness import Workspace, best_times, print_table
 
 LENGTHS, BYTES = (2, 4, 8, 16, 32), (8, 16, 32, 64, 128)

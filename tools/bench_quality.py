@@ -10,9 +10,9 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GridSearchCV
 
 from flyvec import BioWord, KeyedHashes, LineSentence, tokenize
-from flyvec.arrays import Array, unit_length
 from flyvec.evaluation.scores import Judge, evaluate
-from flyvec.hashes.winners import winners
+from flyvec.numeric.arrays import Array, unit_length
+from flyvec.numeric.winners import winners
 from flyvec.queries.scoring import HashJudge
 from flyvec.sklearn import HashVectorizer
 from tools.harness import CORPORA, WORD_PAIRS, Workspace, print_table

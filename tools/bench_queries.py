@@ -12,8 +12,8 @@ from gensim.models import KeyedVectors
 from threadpoolctl import threadpool_limits
 
 from flyvec import BioWord, KeyedHashes, TextCorpus
-from flyvec.arrays import Array, row_blocks, unit_length
-from flyvec.hashes.bits import pack, unpack
+from flyvec.numeric.arrays import Array, row_blocks, unit_length
+from flyvec.numeric.bits import pack, unpack
 from tools.harness import FLYVEC, THREADS, Workspace, best_times, print_table
 
 _WORDS, _QUERIES = 100_000, 1000

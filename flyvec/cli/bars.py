@@ -5,7 +5,7 @@ from typing import Any, Self
 
 from tqdm import tqdm
 
-from flyvec.progress import Progress
+from flyvec.runtime.progress import Progress
 
 
 class Bars:

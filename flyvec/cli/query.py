@@ -118,7 +118,7 @@ def explain(model: str, first: str, second: str, topn: int, as_json: bool) -> No
 @common.json_option
 def info(model: str, as_json: bool) -> None:
     """Describe a model file."""
-    from flyvec.model_file import describe
+    from flyvec.model.file import describe
     from flyvec.pretrained import locate
 
     facts = describe(locate(model))

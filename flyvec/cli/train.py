@@ -95,7 +95,7 @@ def train(
     from flyvec.bioword import BioWord
     from flyvec.cli.bars import Bars
     from flyvec.corpus.records import Records
-    from flyvec.learning.cluster import connect
+    from flyvec.learning.dask_driver import connect
 
     sentences = Records.from_csv(sources[0], record, item, encoding=encoding) if records else text
     with ExitStack() as stack:

@@ -9,9 +9,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from flyvec.arrays import Bytes, Ids, Ints
 from flyvec.corpus.blocks import Separated
-from flyvec.jit import inline, kernel, prefetch
+from flyvec.numeric.arrays import Bytes, Ids, Ints
+from flyvec.runtime.jit import inline, kernel, prefetch
 
 #: Stands after each sentence in a stream of ids.
 SENTENCE_END = -1

@@ -8,19 +8,19 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from flyvec.arrays import Ids
 from flyvec.corpus.blocks import Separated, text_blocks, token_blocks
 from flyvec.corpus.interning import SENTENCE_END, Words, intern
 from flyvec.corpus.records import Records
 from flyvec.corpus.splitting import separate
 from flyvec.corpus.spool import Block, Spool
-from flyvec.corpus.tally import Tally
+from flyvec.corpus.subsampling import Subsampling, shuffle_sentences, subsample
 from flyvec.corpus.text import TextCorpus
-from flyvec.corpus.thinning import Thinning, shuffle_sentences, thin
+from flyvec.corpus.vocabulary import TokenCounts
 from flyvec.errors import CorpusError, FlyvecError
-from flyvec.progress import Report, Stage
+from flyvec.numeric.arrays import Ids
+from flyvec.runtime.progress import Report, Stage
+from flyvec.runtime.threads import Pool
 from flyvec.storage.locations import Location
-from flyvec.threads import Pool
 
 logger = logging.getLogger(__name__)
 
@@ -99,37 +99,37 @@ class SpooledCorpus:
             ends = np.flatnonzero(ids[1:] == SENTENCE_END)
             return ids, words, int(np.count_nonzero(ids[ends] >= 0)), zlib.crc32(block.data)
 
-        tally = Tally(cap=cap)
+        counted = TokenCounts(cap=cap)
         sentences = checksum = 0
         last = SENTENCE_END
         for ids, words, ended, block_checksum in pool.map(number, blocks):
             if not len(ids):
                 continue
-            tally.add(words)
+            counted.add(words)
             self._spool.append(ids, words)
             sentences += ended + bool(last >= 0 > ids[0])
             checksum, last = zlib.crc32(block_checksum.to_bytes(4), checksum), ids[-1]
             if not is_text:
                 stage.advance(self._spool.blocks[-1].tokens)
         tokens = self._spool.tokens
-        logger.info("read %d tokens, %d distinct, in %d sentences", tokens, len(tally), sentences)
-        return Summary(tally.words, tokens, sentences, checksum)
+        logger.info("read %d tokens, %d distinct, in %d sentences", tokens, len(counted), sentences)
+        return Summary(counted.words, tokens, sentences, checksum)
 
     def use_vocabulary(self, vocabulary: Words, pool: Pool) -> None:
         """Make later passes speak in rows of `vocabulary`, and leave other words out."""
-        table, spool = Tally(vocabulary), self._spool
+        table, spool = TokenCounts(vocabulary), self._spool
         pool.run(lambda block: spool.set_rows(block, table.find(spool.words(block))), spool.blocks)
 
-    def thinned(self, thinning: Thinning, pool: Pool, stage: Stage) -> Iterator[Ids]:
+    def subsampled(self, subsampling: Subsampling, pool: Pool, stage: Stage) -> Iterator[Ids]:
         """One pass over the corpus, a block at a time."""
 
-        def thin_block(block: Block) -> tuple[Ids, int]:
+        def subsample_block(block: Block) -> tuple[Ids, int]:
             ids, rows = self._spool.ids_and_rows(block)
-            kept = thin(ids, rows, block.position, thinning)
+            kept = subsample(ids, rows, block.position, subsampling)
             if self.unordered:  # Windows over shuffled records sample their pairs evenly.
-                shuffle_sentences(kept, thinning.stream + block.position)
+                shuffle_sentences(kept, subsampling.stream + block.position)
             return kept, block.tokens
 
-        for kept, tokens in pool.map(thin_block, self._spool.blocks):
+        for kept, tokens in pool.map(subsample_block, self._spool.blocks):
             yield kept
             stage.advance(tokens)

@@ -10,10 +10,10 @@ import re
 
 import numpy as np
 
-from flyvec.arrays import Bytes, Ints
 from flyvec.corpus.blocks import Separated
 from flyvec.corpus.tokenizer import TOKENIZERS
-from flyvec.jit import kernel
+from flyvec.numeric.arrays import Bytes, Ints
+from flyvec.runtime.jit import kernel
 
 _SPACE, _NEWLINE, _FIRST_NON_ASCII = 32, 10, 128
 _OTHER_SPACE = re.compile(r"[^\S \n]")

@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from flyvec.arrays import Array, Ids
 from flyvec.corpus.interning import Words
+from flyvec.numeric.arrays import Array, Ids
 from flyvec.storage.atomic import write_errors
 from flyvec.storage.locations import Location, as_text
 

@@ -8,10 +8,10 @@ import os
 from collections.abc import Callable, Iterable, Iterator
 from typing import IO, Any, Self
 
-from flyvec.checks import one_of, whole_number
 from flyvec.corpus.sources import expand
 from flyvec.corpus.tokenizer import TOKENIZERS, tokenize
 from flyvec.errors import CorpusError, FormatError
+from flyvec.runtime.checks import one_of, whole_number
 from flyvec.storage.locations import Location, as_text, shown
 from flyvec.storage.tables import Column, is_json_lines, read_columns
 from flyvec.storage.text import check_codec, decode_blocks, read_text, split_lines

@@ -3,7 +3,7 @@
 import unicodedata
 from collections.abc import Callable
 
-from flyvec.checks import one_of
+from flyvec.runtime.checks import one_of
 
 _HAN = (
     (0x3005, 0x3005),

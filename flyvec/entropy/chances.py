@@ -7,10 +7,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from flyvec.arrays import Array, Floats, offsets_of, row_blocks
 from flyvec.entropy.costs import Pairs
-from flyvec.hashers.neighbours import nearest_neighbours
-from flyvec.threads import Pool
+from flyvec.numeric.arrays import Array, Floats, offsets_of, row_blocks
+from flyvec.numeric.neighbours import nearest_neighbours
+from flyvec.runtime.threads import Pool
 
 _MOST_PARTNERS, _MOST_PAIRS = 100, 1 << 23
 
@@ -54,10 +54,10 @@ def _gaussians(squares: Array, perplexity: float) -> Array:
     squares /= squares.mean(axis=1, keepdims=True).clip(min=1e-300)
     log_sharpness = np.zeros((len(squares), 1))
     for step in 16 / 2 ** np.arange(22):
-        energies = squares * np.exp(log_sharpness)
-        p: Array = np.exp(-energies)
+        eigenvalues = squares * np.exp(log_sharpness)
+        p: Array = np.exp(-eigenvalues)
         totals = p.sum(axis=1, keepdims=True)
         p /= totals
-        entropies = np.log(totals) + (p * energies).sum(axis=1, keepdims=True)
+        entropies = np.log(totals) + (p * eigenvalues).sum(axis=1, keepdims=True)
         log_sharpness += np.where(entropies > np.log(perplexity), step, -step)
     return p

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from flyvec.arrays import Array
+from flyvec.numeric.arrays import Array
 
 
 class Pairs(NamedTuple):

@@ -8,10 +8,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from flyvec.arrays import Array, Ids, Ints, row_blocks
 from flyvec.entropy.costs import Pairs
-from flyvec.jit import allocating_kernel, float_kernel, inline
-from flyvec.threads import Pool
+from flyvec.numeric.arrays import Array, Ids, Ints, row_blocks
+from flyvec.runtime.jit import allocating_kernel, float_kernel, inline
+from flyvec.runtime.threads import Pool
 
 _ROWS = 1024
 #: A cell counts as one body if its size is less than this share of its distance.

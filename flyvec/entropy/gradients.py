@@ -4,11 +4,11 @@ from abc import ABC, abstractmethod
 
 import numpy as np
 
-from flyvec.arrays import Array
 from flyvec.entropy import costs
 from flyvec.entropy.costs import Pairs
 from flyvec.entropy.forces import pulls, pushes
-from flyvec.threads import Pool
+from flyvec.numeric.arrays import Array
+from flyvec.runtime.threads import Pool
 
 _MOST_EXACT = 200
 

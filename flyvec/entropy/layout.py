@@ -6,15 +6,15 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from flyvec.arrays import Array
 from flyvec.callbacks import Listeners
-from flyvec.checks import real_number, whole_number
 from flyvec.corpus.records import Records
 from flyvec.entropy import chances, pictures
 from flyvec.entropy.costs import Pairs, walking
 from flyvec.entropy.shelves import anneal, lattice
 from flyvec.errors import CorpusError, NotTrainedError
 from flyvec.interop.words import guarded
+from flyvec.numeric.arrays import Array
+from flyvec.runtime.checks import real_number, whole_number
 from flyvec.storage.locations import Location
 from flyvec.storage.tables import write_csv
 

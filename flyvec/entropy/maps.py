@@ -4,10 +4,10 @@ import json
 from collections.abc import Iterable
 from pathlib import Path
 
-from flyvec.checks import one_of, whole_number
 from flyvec.entropy import chances, pictures
 from flyvec.entropy.sne import TSNE
 from flyvec.keyed_hashes import KeyedHashes
+from flyvec.runtime.checks import one_of, whole_number
 from flyvec.storage.atomic import write_atomically
 from flyvec.storage.locations import Location, as_text, suffix
 

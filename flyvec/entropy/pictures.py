@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from flyvec.arrays import Array
-from flyvec.checks import one_of
 from flyvec.errors import require
+from flyvec.numeric.arrays import Array
+from flyvec.runtime.checks import one_of
 from flyvec.storage.atomic import write_atomically
 from flyvec.storage.locations import Location, as_text, suffix
 

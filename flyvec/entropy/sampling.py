@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from flyvec.arrays import Floats, Ids, Ints
 from flyvec.corpus.interning import SENTENCE_END
-from flyvec.jit import float_kernel, inline, prefetch, roll
+from flyvec.numeric.arrays import Floats, Ids, Ints
+from flyvec.runtime.jit import float_kernel, inline, prefetch, roll
 
 _LIMIT, _STEPS = 8, 64  # Scores are clipped to the limit, and looked up in steps of 1 / 64.
 _SIGMOID = (1 / (1 + np.exp(_LIMIT - np.arange(2 * _LIMIT * _STEPS + 1) / _STEPS))).astype("f4")

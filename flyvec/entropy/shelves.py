@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from flyvec.arrays import Array, Floats, Ids, Ints
 from flyvec.entropy.costs import Pairs
-from flyvec.hashers.neighbours import nearest_neighbours
-from flyvec.jit import float_kernel, roll
-from flyvec.progress import Report, Stage
-from flyvec.threads import Pool
+from flyvec.numeric.arrays import Array, Floats, Ids, Ints
+from flyvec.numeric.neighbours import nearest_neighbours
+from flyvec.runtime.jit import float_kernel, roll
+from flyvec.runtime.progress import Report, Stage
+from flyvec.runtime.threads import Pool
 
 #: By dimensions: the densest lattices (hexagonal and face-centred cubic), with a spacing of 1.
 _BASES = {

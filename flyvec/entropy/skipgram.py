@@ -6,19 +6,19 @@ from contextlib import closing
 
 import numpy as np
 
-from flyvec.arrays import Ids, Ints
 from flyvec.callbacks import Listeners
-from flyvec.checks import one_of, real_number, whole_number
 from flyvec.corpus.reading import Corpus, SpooledCorpus, as_corpus
-from flyvec.corpus.tally import MOST_DISTINCT, Census
-from flyvec.corpus.thinning import Thinning, chunks, default_sample, keep_chances
+from flyvec.corpus.subsampling import Subsampling, chunks, default_sample, keep_probabilities
+from flyvec.corpus.vocabulary import MOST_DISTINCT, Vocabulary
 from flyvec.entropy.sampling import Sampler, learn_chunk, noise_table
 from flyvec.entropy.word_vectors import WordVectors
 from flyvec.errors import SettingsError, nothing_to_learn
-from flyvec.machine import require_memory
-from flyvec.progress import Report, Stage
+from flyvec.numeric.arrays import Ids, Ints
+from flyvec.runtime.checks import one_of, real_number, whole_number
+from flyvec.runtime.machine import require_memory
+from flyvec.runtime.progress import Report, Stage
+from flyvec.runtime.threads import Pool
 from flyvec.storage.strings import unpack_strings
-from flyvec.threads import Pool
 
 logger = logging.getLogger(__name__)
 
@@ -79,7 +79,7 @@ class SkipGram:
     def _train(self, corpus: SpooledCorpus, pool: Pool, report: Report) -> WordVectors:
         summary = corpus.summary
         summary.require_tokens()
-        words = Census.empty().grown(summary.words, self.min_count, None, MOST_DISTINCT).vocabulary
+        words = Vocabulary.empty().grown(summary.words, self.min_count, None, MOST_DISTINCT).words
         corpus.use_vocabulary(words, pool)
         sampler = self._sampler(words.counts, corpus.unordered)
         for epoch in range(self.epochs):
@@ -113,19 +113,19 @@ class SkipGram:
     ) -> float:
         # gensim's default, except that it would leave next to nothing of a toy corpus.
         sample = max(1e-3, default_sample(counts)) if self.sample is None else self.sample
-        thinning = Thinning.of(counts, sample, self.seed, epoch)
-        expected = float(counts @ keep_chances(counts, sample)) + corpus.summary.sentences
+        subsampling = Subsampling.of(counts, sample, self.seed, epoch)
+        expected = float(counts @ keep_probabilities(counts, sample)) + corpus.summary.sentences
         work = 6 * self.vector_size * (self.negative + 1) * self.window
         size = int(max(min(_FLOPS_A_CHUNK / work, expected / 16), 1))
 
         def learn(numbered: tuple[int, Ids]) -> tuple[float, int]:
             number, tokens = numbered
             done = (epoch + min(number * size / expected, 1)) / self.epochs
-            draw = thinning.stream // 2 + number * size * (self.negative + 1)
+            draw = subsampling.stream // 2 + number * size * (self.negative + 1)
             scratch = np.empty(self.negative + 1, np.int32), np.empty(self.vector_size, np.float32)
             return learn_chunk(sampler, tokens, self.alpha * max(1 - done, 4e-3), draw, *scratch)
 
-        parts = enumerate(chunks(corpus.thinned(thinning, pool, stage), size, self.window))
+        parts = enumerate(chunks(corpus.subsampled(subsampling, pool, stage), size, self.window))
         cost, pairs = sum(map(np.array, pool.map(learn, parts)), np.zeros(2))
         if not pairs:
             raise nothing_to_learn()

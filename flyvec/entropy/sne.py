@@ -6,17 +6,17 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from flyvec.arrays import Array, Floats
-from flyvec.axes import principal_span
 from flyvec.callbacks import Listeners
-from flyvec.checks import real_number, whole_number
 from flyvec.entropy import chances
 from flyvec.entropy.gradients import GaussianGradient, Gradient, StudentGradient
 from flyvec.errors import DataError
-from flyvec.hashers.rows import Rows
-from flyvec.machine import require_memory
-from flyvec.progress import Stage
-from flyvec.threads import Pool
+from flyvec.numeric.arrays import Array, Floats
+from flyvec.numeric.pca import principal_span
+from flyvec.numeric.rows import Rows
+from flyvec.runtime.checks import real_number, whole_number
+from flyvec.runtime.machine import require_memory
+from flyvec.runtime.progress import Stage
+from flyvec.runtime.threads import Pool
 
 logger = logging.getLogger(__name__)
 

@@ -5,13 +5,13 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from flyvec.arrays import Floats, Ints, unit_length
-from flyvec.checks import whole_number
 from flyvec.errors import QueryError
 from flyvec.interop.building import from_vectors
 from flyvec.keyed_hashes import KeyedHashes
+from flyvec.numeric.arrays import Floats, Ints, unit_length
+from flyvec.numeric.topk import ranked
 from flyvec.queries.lexicon import Lexicon
-from flyvec.ranking import ranked
+from flyvec.runtime.checks import whole_number
 
 
 class WordVectors(Lexicon):

@@ -28,8 +28,8 @@ def score_analogies(
                     "': section'; correct or remove the line"
                 )
             if (right := solve(*question)) is not None or count_unknown:
-                for tally in (*sections[-1:], total):
-                    tally["correct" if right else "incorrect"].append(question)
+                for counted in (*sections[-1:], total):
+                    counted["correct" if right else "incorrect"].append(question)
     if not (asked := len(total["correct"]) + len(total["incorrect"])):
         raise QueryError(f"the model knows the words of no question in {name}; train on more text")
     return len(total["correct"]) / asked, [*sections, total]

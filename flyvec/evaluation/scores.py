@@ -7,11 +7,11 @@ from typing import Protocol
 
 import numpy as np
 
-from flyvec.arrays import Array
 from flyvec.errors import QueryError
 from flyvec.evaluation.context_files import SCWS_LINE, WIC_LINE, ContextPair, read_scws, read_wic
 from flyvec.evaluation.pair_files import WordPair, read_word_pairs
 from flyvec.evaluation.statistics import bootstrap, spearman
+from flyvec.numeric.arrays import Array
 from flyvec.storage.locations import Location, as_text, shown
 from flyvec.storage.text import read_lines
 

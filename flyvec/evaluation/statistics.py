@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from flyvec.arrays import Array
+from flyvec.numeric.arrays import Array
 
 _RESAMPLES = 1000
 

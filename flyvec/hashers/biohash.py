@@ -4,16 +4,16 @@ from typing import Any, Self
 
 import numpy as np
 
-from flyvec.arrays import Array, Floats, row_blocks, unit_length
-from flyvec.axes import principal_span
-from flyvec.checks import one_of, real_number, whole_number
 from flyvec.hashers.hasher import Hasher
-from flyvec.hashers.kmeans import first_centres, member_sums
-from flyvec.hashers.neighbours import smoothed
-from flyvec.hashers.rows import Rows
-from flyvec.hashes.winners import winners
+from flyvec.numeric.arrays import Array, Floats, row_blocks, unit_length
+from flyvec.numeric.kmeans import first_centres, member_sums
+from flyvec.numeric.neighbours import smoothed
+from flyvec.numeric.pca import principal_span
+from flyvec.numeric.rows import Rows
+from flyvec.numeric.winners import winners
+from flyvec.runtime.checks import one_of, real_number, whole_number
+from flyvec.runtime.threads import Pool
 from flyvec.storage.container import Container
-from flyvec.threads import Pool
 
 _SAMPLE_ROWS, _ROWS_A_UNIT, _SAMPLE_CELLS = 8192, 16, 1 << 25
 _BATCH = 256

@@ -6,16 +6,16 @@ from typing import Any
 
 import numpy as np
 
-from flyvec.arrays import Array, Floats, Ids
-from flyvec.checks import whole_number
 from flyvec.errors import DataError, SettingsError
 from flyvec.hashers.hasher import Hasher
-from flyvec.hashers.rows import LANES, Rows
-from flyvec.hashes.bits import pack
-from flyvec.hashes.winners import winners
-from flyvec.jit import kernel
+from flyvec.numeric.arrays import Array, Floats, Ids
+from flyvec.numeric.bits import pack
+from flyvec.numeric.rows import LANES, Rows
+from flyvec.numeric.winners import winners
+from flyvec.runtime.checks import whole_number
+from flyvec.runtime.jit import kernel
+from flyvec.runtime.threads import Pool
 from flyvec.storage.container import Container
-from flyvec.threads import Pool
 
 
 class _Fly(Hasher):

@@ -2,14 +2,14 @@
 
 import numpy as np
 
-from flyvec.arrays import Array, Floats
-from flyvec.checks import whole_number
 from flyvec.errors import SettingsError
 from flyvec.hashers.hasher import Hasher
-from flyvec.hashers.rows import Rows
-from flyvec.hashes.winners import winners
+from flyvec.numeric.arrays import Array, Floats
+from flyvec.numeric.rows import Rows
+from flyvec.numeric.winners import winners
+from flyvec.runtime.checks import whole_number
+from flyvec.runtime.threads import Pool
 from flyvec.storage.container import Container
-from flyvec.threads import Pool
 
 
 class _Gaussian(Hasher):

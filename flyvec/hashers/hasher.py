@@ -7,15 +7,15 @@ from typing import Any, Self
 
 import numpy as np
 
-from flyvec.arrays import Array, Codes, Floats
-from flyvec.checks import checked_shape, whole_number
 from flyvec.errors import DataError, ModelFileError, NotTrainedError, SettingsError
-from flyvec.hashers.rows import Rows
-from flyvec.hashes.bits import code_bytes, pack
-from flyvec.machine import require_memory
+from flyvec.numeric.arrays import Array, Codes, Floats
+from flyvec.numeric.bits import code_bytes, pack
+from flyvec.numeric.rows import Rows
+from flyvec.runtime.checks import checked_shape, whole_number
+from flyvec.runtime.machine import require_memory
+from flyvec.runtime.threads import Pool
 from flyvec.storage.container import Container, header_errors, read_container, write_container
 from flyvec.storage.locations import Location
-from flyvec.threads import Pool
 
 _KIND = "hasher"
 #: Units for each active one, unless `units` is given: 5% are active, as in the fly.

@@ -5,12 +5,12 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from flyvec.arrays import Array, Codes, Ints, row_blocks
-from flyvec.checks import whole_number
 from flyvec.errors import DataError, ModelFileError, QueryError
-from flyvec.hashers.rows import Rows
-from flyvec.hashes.bits import code_bytes, pack, unpack
-from flyvec.hashes.search import Searcher
+from flyvec.numeric.arrays import Array, Codes, Ints, row_blocks
+from flyvec.numeric.bits import code_bytes, pack, unpack
+from flyvec.numeric.rows import Rows
+from flyvec.runtime.checks import whole_number
+from flyvec.search.searcher import Searcher
 from flyvec.storage.container import header_errors, read_container, write_container
 from flyvec.storage.locations import Location
 from flyvec.storage.strings import pack_strings, unpack_strings

@@ -5,13 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from flyvec.arrays import Array, Floats, Ints, row_blocks, unit_length
-from flyvec.axes import principal_axes, random_directions
-from flyvec.checks import checked_shape, whole_number
 from flyvec.errors import FormatError
-from flyvec.hashes.bits import as_array, pack
 from flyvec.interop.words import first_of_each
-from flyvec.model import Model
+from flyvec.model.data import Model
+from flyvec.numeric.arrays import Array, Floats, Ints, row_blocks, unit_length
+from flyvec.numeric.bits import as_array, pack
+from flyvec.numeric.pca import principal_components, random_directions
+from flyvec.runtime.checks import checked_shape, whole_number
 
 _SAMPLE = 20_000
 _FEWEST_TO_CENTRE = 1000
@@ -56,8 +56,8 @@ def from_vectors(
     counts: Ints | None = None,
 ) -> Model:
     """Hash dense vectors, in the way that the vote rule hashes its own."""
-    from flyvec.encoding import encode
-    from flyvec.threads import Pool
+    from flyvec.model.binarisation import encode
+    from flyvec.runtime.threads import Pool
 
     units, hash_length = checked_shape(units, hash_length)
     rng = np.random.default_rng(whole_number("seed", seed, 0))
@@ -80,7 +80,7 @@ def _prepared(vectors: Array, rank: int, rng: np.random.Generator) -> Floats:
     sample = unit_length(vectors[:_SAMPLE])
     # The mean of a few words is no mere offset: without it, alike words would turn apart.
     mean = sample.mean(axis=0) * min(len(sample) / _FEWEST_TO_CENTRE, 1)
-    axes = principal_axes((sample - mean).T @ (sample - mean), rank)[1]
+    axes = principal_components((sample - mean).T @ (sample - mean), rank)[1]
     prepared = np.empty((len(vectors), axes.shape[1]), dtype=np.float32)
     for rows in row_blocks(len(vectors), 4096):
         prepared[rows] = unit_length((unit_length(vectors[rows]) - mean) @ axes)

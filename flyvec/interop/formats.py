@@ -4,12 +4,12 @@ import functools
 import os
 from collections.abc import Callable
 
-from flyvec.checks import one_of, whole_number
 from flyvec.errors import SettingsError
 from flyvec.interop import matrices, reference, sheets
 from flyvec.interop.building import from_hashes, from_vectors, is_binary
 from flyvec.interop.word2vec import read_word2vec, write_word2vec
-from flyvec.model import Model
+from flyvec.model.data import Model
+from flyvec.runtime.checks import one_of, whole_number
 from flyvec.storage.compression import CODECS
 from flyvec.storage.locations import Location, as_text, shown, suffix
 

@@ -9,12 +9,12 @@ from typing import Any
 
 import numpy as np
 
-from flyvec.arrays import Codes, offsets_of, row_blocks
 from flyvec.errors import FormatError, require
-from flyvec.hashes.bits import unpack
 from flyvec.interop.building import from_hashes
 from flyvec.interop.words import refuse_words
-from flyvec.model import Model
+from flyvec.model.data import Model
+from flyvec.numeric.arrays import Codes, offsets_of, row_blocks
+from flyvec.numeric.bits import unpack
 from flyvec.storage.atomic import write_atomically
 from flyvec.storage.locations import beside, shown
 from flyvec.storage.streams import read_bytes

@@ -8,17 +8,17 @@ import re
 
 import numpy as np
 
-from flyvec.arrays import Floats
-from flyvec.checks import checked_shape
 from flyvec.errors import FormatError
-from flyvec.hashes.bits import pack
 from flyvec.interop.building import from_hashes
 from flyvec.interop.gensim_dictionary import read_dictionary
-from flyvec.model import Model
+from flyvec.model.data import Model
+from flyvec.model.weights import Tables
+from flyvec.numeric.arrays import Floats
+from flyvec.numeric.bits import pack
+from flyvec.runtime.checks import checked_shape
 from flyvec.storage.locations import shown
 from flyvec.storage.streams import read_bytes
 from flyvec.storage.text import read_lines, read_text
-from flyvec.synapses import Tables
 
 logger = logging.getLogger(__name__)
 

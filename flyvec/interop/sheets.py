@@ -6,12 +6,12 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from flyvec.arrays import Floats
 from flyvec.errors import FormatError
-from flyvec.hashes.bits import to_bitarray
 from flyvec.interop.building import from_hashes
 from flyvec.interop.words import guarded, refuse_words, unguarded
-from flyvec.model import Model
+from flyvec.model.data import Model
+from flyvec.numeric.arrays import Floats
+from flyvec.numeric.bits import to_bitarray
 from flyvec.storage.atomic import write_atomically
 from flyvec.storage.locations import beside, shown
 from flyvec.storage.tables import read_columns, write_csv

@@ -8,11 +8,11 @@ from contextlib import closing
 
 import numpy as np
 
-from flyvec.arrays import Floats, row_blocks
 from flyvec.errors import FormatError
-from flyvec.hashes.bits import unpack
 from flyvec.interop.words import refuse_words
-from flyvec.model import Model
+from flyvec.model.data import Model
+from flyvec.numeric.arrays import Floats, row_blocks
+from flyvec.numeric.bits import unpack
 from flyvec.storage.atomic import write_atomically
 from flyvec.storage.locations import Location, as_text, shown
 from flyvec.storage.streams import read_blocks

@@ -8,15 +8,15 @@ from typing import Protocol, Self
 
 import numpy as np
 
-from flyvec.arrays import Array, Codes, Ints
 from flyvec.corpus.reading import SpooledCorpus
-from flyvec.corpus.thinning import Thinning, default_sample
-from flyvec.learning.cluster import ClusterCorpus
+from flyvec.corpus.subsampling import Subsampling, default_sample
+from flyvec.learning.dask_driver import DaskCorpus
 from flyvec.learning.settings import Settings
-from flyvec.model import Model
-from flyvec.progress import Report, Stage
-from flyvec.synapses import Synapses
-from flyvec.threads import Pool
+from flyvec.model.data import Model
+from flyvec.model.weights import Synapses
+from flyvec.numeric.arrays import Array, Codes, Ints
+from flyvec.runtime.progress import Report, Stage
+from flyvec.runtime.threads import Pool
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,7 +24,7 @@ class Job:
     """One call of `train`."""
 
     settings: Settings
-    corpus: SpooledCorpus | ClusterCorpus
+    corpus: SpooledCorpus | DaskCorpus
     words: list[str]
     counts: Ints
     #: How many calls came before this one. It goes into every seed.
@@ -41,8 +41,8 @@ class Job:
     def rng(self, *purpose: int) -> np.random.Generator:
         return np.random.default_rng([self.settings.seed, self.number, *purpose, len(purpose)])
 
-    def thinning(self, *purpose: int) -> Thinning:
-        return Thinning.of(self.counts, self.sample, self.settings.seed, self.number, *purpose)
+    def subsampling(self, *purpose: int) -> Subsampling:
+        return Subsampling.of(self.counts, self.sample, self.settings.seed, self.number, *purpose)
 
     def stage(self, name: str) -> Stage:
         return Stage(self.report, name, self.corpus.summary.tokens, "tokens")

@@ -3,8 +3,8 @@
 from dataclasses import dataclass, fields
 from typing import Any
 
-from flyvec.checks import checked_shape, one_of, real_number, whole_number
 from flyvec.errors import SettingsError
+from flyvec.runtime.checks import checked_shape, one_of, real_number, whole_number
 
 #: By rule.
 DEFAULT_EPOCHS = {"vote": 2, "paper": 3}

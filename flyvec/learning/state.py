@@ -6,15 +6,15 @@ from typing import Any
 
 import numpy as np
 
-from flyvec.arrays import Array
-from flyvec.checks import whole_number
-from flyvec.corpus.tally import Census, words_from
+from flyvec.corpus.vocabulary import Vocabulary, words_from
 from flyvec.errors import ModelFileError
-from flyvec.learning.paper import PaperRule
+from flyvec.learning.paper.rule import PaperRule
 from flyvec.learning.rule import Rule
-from flyvec.learning.vote import VoteRule
-from flyvec.model import Model
-from flyvec.model_file import read_model, training_section, write_model
+from flyvec.learning.vote.rule import VoteRule
+from flyvec.model.data import Model
+from flyvec.model.file import read_model, training_section, write_model
+from flyvec.numeric.arrays import Array
+from flyvec.runtime.checks import whole_number
 from flyvec.storage.container import Container
 from flyvec.storage.locations import Location
 from flyvec.storage.strings import pack_strings
@@ -24,7 +24,7 @@ RULES: dict[str, type[Rule]] = {"vote": VoteRule, "paper": PaperRule}
 
 @dataclass(frozen=True, eq=False)
 class State:
-    census: Census
+    census: Vocabulary
     rule: Rule
     #: How many calls of `train` led here.
     jobs: int
@@ -50,7 +50,7 @@ class State:
         rule.restore(section, len(model.words), model.units)
         header = file.meta["training"]
         numbers = (whole_number(name, header[name], 0) for name in ("jobs", "sentences", "tokens"))
-        return cls(Census(vocabulary, others), rule, *numbers)
+        return cls(Vocabulary(vocabulary, others), rule, *numbers)
 
 
 @dataclass(frozen=True, eq=False)

@@ -6,20 +6,20 @@ from dataclasses import asdict
 
 import numpy as np
 
-from flyvec.arrays import Array
 from flyvec.corpus.reading import SpooledCorpus, Summary
-from flyvec.corpus.tally import Census, Tally
+from flyvec.corpus.vocabulary import TokenCounts, Vocabulary
 from flyvec.errors import CorpusError, SettingsError
 from flyvec.learning.checkpoint import Checkpoint
-from flyvec.learning.cluster import ClusterCorpus
+from flyvec.learning.dask_driver import DaskCorpus
 from flyvec.learning.rule import Job
 from flyvec.learning.settings import Settings
 from flyvec.learning.state import RULES, State, Trained
-from flyvec.machine import require_memory
-from flyvec.model import Model
-from flyvec.progress import Report
+from flyvec.model.data import Model
+from flyvec.numeric.arrays import Array
+from flyvec.runtime.machine import require_memory
+from flyvec.runtime.progress import Report
+from flyvec.runtime.threads import Pool
 from flyvec.storage.strings import unpack_strings
-from flyvec.threads import Pool
 
 logger = logging.getLogger(__name__)
 
@@ -51,7 +51,7 @@ def _check_memory(words: int, settings: Settings, workers: int) -> None:
     )
 
 
-def take_census(census: Census, summary: Summary, settings: Settings) -> Census:
+def take_census(census: Vocabulary, summary: Summary, settings: Settings) -> Vocabulary:
     """The vocabulary and the other tokens, once the corpus of `summary` is counted in."""
     summary.require_tokens()
     words = summary.words
@@ -60,7 +60,7 @@ def take_census(census: Census, summary: Summary, settings: Settings) -> Census:
     census = census.grown(
         words, settings.min_count, settings.max_final_vocab, settings.max_vocab_size
     )
-    logger.info("the vocabulary has %d words", len(census.vocabulary.keys))
+    logger.info("the vocabulary has %d words", len(census.words.keys))
     return census
 
 
@@ -84,19 +84,19 @@ class Training:
 
     def __init__(
         self,
-        corpus: SpooledCorpus | ClusterCorpus,
-        census: Census,
+        corpus: SpooledCorpus | DaskCorpus,
+        census: Vocabulary,
         earlier: Trained | None,
         settings: Settings,
         pool: Pool,
         report: Report,
     ) -> None:
-        vocabulary = census.vocabulary
+        vocabulary = census.words
         _check_memory(len(vocabulary.keys), settings, pool.workers)
         corpus.summary.require_tokens()
-        table, seen = Tally(vocabulary), corpus.summary.words
-        before = earlier.state.census if earlier else Census.empty()
-        found, old = table.find(seen), table.find(before.vocabulary)
+        table, seen = TokenCounts(vocabulary), corpus.summary.words
+        before = earlier.state.census if earlier else Vocabulary.empty()
+        found, old = table.find(seen), table.find(before.words)
         #: How many tokens of the corpus are in the vocabulary.
         self.known_tokens = int(seen.counts[found >= 0].sum())
         _check_coverage(len(table), found[found >= 0], old)

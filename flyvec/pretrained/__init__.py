@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from flyvec.checks import one_of
 from flyvec.keyed_hashes import KeyedHashes
+from flyvec.runtime.checks import one_of
 
 NAMES = ("english",)
 

@@ -8,15 +8,15 @@ from typing import NamedTuple
 import numpy as np
 from bitarray import frozenbitarray
 
-from flyvec.arrays import Codes, Ids, Ints, offsets_of
-from flyvec.checks import real_number, whole_number
 from flyvec.errors import QueryError, UnknownWordError
-from flyvec.hashes.bits import to_bitarray, top_k
-from flyvec.hashes.warmup import Warmup
-from flyvec.model import Model
+from flyvec.model.data import Model
+from flyvec.model.subwords import Subwords
+from flyvec.numeric.arrays import Codes, Ids, Ints, offsets_of
+from flyvec.numeric.bits import to_bitarray, top_k
 from flyvec.queries.lexicon import Sentence
 from flyvec.queries.lookup import Lookup
-from flyvec.subwords import Subwords
+from flyvec.runtime.checks import real_number, whole_number
+from flyvec.runtime.warmup import Warmup
 
 _MOST_WORDS_WITHOUT_KERNELS = 2000
 
@@ -74,7 +74,7 @@ class ContextHashing(Lookup):
         known = np.flatnonzero(rows >= 0).tolist()
         codes: Iterable[Codes]
         if len(known) > _MOST_WORDS_WITHOUT_KERNELS or self._warmup.use_kernels():
-            from flyvec.queries.windows import hash_windows
+            from flyvec.model.windows import hash_windows
 
             codes = hash_windows(self.model, rows, offsets_of([len(rows)]), *options, workers=None)
         else:
@@ -95,7 +95,7 @@ class ContextHashing(Lookup):
         >>> wv.hash_words_batch(["cats sleep", "dogs bark loudly"]).offsets
         array([0, 2, 5])
         """
-        from flyvec.queries.windows import hash_windows
+        from flyvec.model.windows import hash_windows
 
         if isinstance(sentences, str):
             raise QueryError("hash_words_batch takes a list of sentences; for one, use hash_words")

@@ -4,12 +4,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from flyvec.arrays import Array, Floats, row_blocks
-from flyvec.checks import whole_number
 from flyvec.errors import QueryError
-from flyvec.hashes.bits import unpack
+from flyvec.numeric.arrays import Array, Floats, row_blocks
+from flyvec.numeric.bits import unpack
+from flyvec.numeric.topk import ranked
 from flyvec.queries.lookup import Key, Lookup, Neighbours
-from flyvec.ranking import ranked
+from flyvec.runtime.checks import whole_number
 
 _FREQUENT = 20_000
 

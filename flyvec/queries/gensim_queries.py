@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from flyvec.arrays import Array, Floats, unit_length
 from flyvec.errors import QueryError
+from flyvec.numeric.arrays import Array, Floats, unit_length
 from flyvec.queries.lookup import Key, Neighbours, Word
 from flyvec.queries.neighbours import NeighbourSearch
 

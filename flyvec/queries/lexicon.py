@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from flyvec.arrays import Ids, Ints
 from flyvec.corpus.tokenizer import tokenize
 from flyvec.errors import NotTrainedError, QueryError, UnknownWordError
+from flyvec.numeric.arrays import Ids, Ints
 
 #: Text, or its tokens.
 Sentence = str | Iterable[str]

@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 from bitarray import bitarray, frozenbitarray
 
-from flyvec.arrays import Array, Codes, Floats
-from flyvec.checks import whole_number
 from flyvec.errors import QueryError
-from flyvec.hashes.bits import from_bitarray, to_bitarray, unpack
-from flyvec.model import Model
+from flyvec.model.data import Model
+from flyvec.model.weights import Synapses
+from flyvec.numeric.arrays import Array, Codes, Floats
+from flyvec.numeric.bits import from_bitarray, to_bitarray, unpack
 from flyvec.queries.lexicon import Lexicon
-from flyvec.synapses import Synapses
+from flyvec.runtime.checks import whole_number
 
 Word = str | int
 #: A word, its row, or a hash: a bitarray or an array with a number for each unit.

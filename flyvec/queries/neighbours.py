@@ -8,13 +8,13 @@ from typing import Any, overload
 import numpy as np
 from bitarray import bitarray
 
-from flyvec.arrays import Array, Floats, Ints, unit_length
-from flyvec.checks import real_number, whole_number
 from flyvec.errors import QueryError
-from flyvec.hashes.bits import unpack
-from flyvec.hashes.search import Searcher, whole_weights
-from flyvec.model import Model
+from flyvec.model.data import Model
+from flyvec.numeric.arrays import Array, Floats, Ints, unit_length
+from flyvec.numeric.bits import unpack
 from flyvec.queries.lookup import WORD_TYPES, Key, Lookup, Neighbours
+from flyvec.runtime.checks import real_number, whole_number
+from flyvec.search.searcher import Searcher, whole_weights
 
 Keys = Key | Iterable[Key | tuple[Key, float]] | None
 

@@ -5,13 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from flyvec.arrays import Array
 from flyvec.evaluation.analogies import score_analogies
 from flyvec.evaluation.context_files import ContextPair
 from flyvec.evaluation.pair_files import WordPair, read_word_pairs
 from flyvec.evaluation.scores import Score, covered, evaluate
 from flyvec.evaluation.statistics import Correlation, pearson, spearman
-from flyvec.hashes.bits import overlaps
+from flyvec.numeric.arrays import Array
+from flyvec.numeric.bits import overlaps
 from flyvec.queries.context import ContextHashing
 from flyvec.queries.neighbours import NeighbourSearch
 from flyvec.storage.locations import Location, as_text, shown

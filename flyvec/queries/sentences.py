@@ -9,12 +9,12 @@ from functools import cached_property
 import numpy as np
 from bitarray import frozenbitarray
 
-from flyvec.arrays import Array, Codes, Floats, row_blocks, unit_length
 from flyvec.errors import QueryError, UnknownWordError
-from flyvec.hashes.bits import code_bytes, to_bitarray, top_k
+from flyvec.model.weights import frequencies
+from flyvec.numeric.arrays import Array, Codes, Floats, row_blocks, unit_length
+from flyvec.numeric.bits import code_bytes, to_bitarray, top_k
 from flyvec.queries.lexicon import Sentence
 from flyvec.queries.lookup import Lookup
-from flyvec.synapses import frequencies
 
 logger = logging.getLogger(__name__)
 

@@ -11,8 +11,8 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from flyvec.arrays import Array
 from flyvec.errors import ModelFileError
 from flyvec.storage import sniff
 from flyvec.storage.atomic import write_atomically
@@ -33,12 +33,12 @@ class Container:
     version: int
     kind: str
     meta: dict[str, Any]
-    _sections: dict[str, tuple[Array, int]]
+    _sections: dict[str, tuple[NDArray[Any], int]]
 
     def __contains__(self, section: str) -> bool:
         return section in self._sections
 
-    def section(self, name: str, dtype: type, *shape: int | None) -> Array:
+    def section(self, name: str, dtype: type, *shape: int | None) -> NDArray[Any]:
         """The read-only array `name`, which must have `dtype` and `shape` (None: any length)."""
         if name not in self._sections:
             raise damaged(self.name, f"its section {name!r} is missing")
@@ -69,7 +69,7 @@ def _padding(size: int) -> bytes:
 
 
 def write_container(
-    location: Location, kind: str, meta: Mapping[str, Any], arrays: Mapping[str, Array]
+    location: Location, kind: str, meta: Mapping[str, Any], arrays: Mapping[str, NDArray[Any]]
 ) -> None:
     """Write `meta` and `arrays` atomically. The same content always gives the same bytes."""
     stored = [np.ascontiguousarray(a, dtype=a.dtype.newbyteorder("<")) for a in arrays.values()]
@@ -153,7 +153,7 @@ def _parse(content: memoryview, name: str) -> Container:
         raise damaged(name, "its header does not describe its content") from None
 
 
-def _view(data: memoryview, dtype: str, shape: list[int], offset: int, **_: object) -> Array:
+def _view(data: memoryview, dtype: str, shape: list[int], offset: int, **_: object) -> NDArray[Any]:
     if dtype not in _DTYPES or offset % _ALIGNMENT or min(offset, *shape) < 0:
         raise ValueError(dtype, shape, offset)
     return np.frombuffer(data, dtype, math.prod(shape), offset).reshape(shape)

@@ -3,16 +3,15 @@
 from collections.abc import Iterable
 
 import numpy as np
+from numpy.typing import NDArray
 
-from flyvec.arrays import Bytes
 
-
-def pack_strings(strings: Iterable[str]) -> Bytes:
+def pack_strings(strings: Iterable[str]) -> NDArray[np.uint8]:
     encoded = [string.encode("utf-8", "surrogatepass") for string in strings]
     return np.frombuffer(b"\xff".join([*encoded, b""]), dtype=np.uint8)
 
 
-def unpack_strings(packed: Bytes) -> list[str]:
+def unpack_strings(packed: NDArray[np.uint8]) -> list[str]:
     data = packed.tobytes()
     if b"\n" not in data:  # Then one call can decode them all, which is five times as fast.
         return data.replace(b"\xff", b"\n").decode("utf-8", "surrogatepass").split("\n")[:-1]

@@ -8,7 +8,7 @@ from flyvec.entropy.costs import Pairs
 from flyvec.entropy.gradients import GaussianGradient, StudentGradient
 from flyvec.entropy.sampling import DISTANCE_BIAS, Sampler, learn_chunk
 from flyvec.entropy.shelves import _gain
-from flyvec.threads import Pool
+from flyvec.runtime.threads import Pool
 
 N = 6
 COSTS = {

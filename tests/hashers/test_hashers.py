@@ -10,10 +10,10 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 
 from flyvec import KeyedHashes
-from flyvec.arrays import unit_length
 from flyvec.errors import DataError, ModelFileError, NotTrainedError, SettingsError
 from flyvec.hashers import BioHash, DenseFly, FlyHash, Hasher, RandExp, SignLSH
-from flyvec.hashes.bits import top_k, unpack
+from flyvec.numeric.arrays import unit_length
+from flyvec.numeric.bits import top_k, unpack
 from tests.helpers import file_bytes
 
 ALL = [SignLSH, FlyHash, DenseFly, RandExp, BioHash]

@@ -5,10 +5,10 @@ from hypothesis import strategies as st
 
 from flyvec.errors import DataError, QueryError
 from flyvec.hashers import HashIndex
-from flyvec.hashers.neighbours import nearest_neighbours
-from flyvec.hashes.bits import pack
-from flyvec.hashes.winners import winners
-from flyvec.threads import Pool
+from flyvec.numeric.bits import pack
+from flyvec.numeric.neighbours import nearest_neighbours
+from flyvec.numeric.winners import winners
+from flyvec.runtime.threads import Pool
 
 
 @given(

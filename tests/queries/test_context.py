@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 from flyvec import BioWord
 from flyvec.errors import QueryError
-from flyvec.hashes.bits import to_bitarray, top_k
+from flyvec.numeric.bits import to_bitarray, top_k
 
 SENTENCE = st.lists(st.integers(-20, 119), max_size=30)
 

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 from flyvec import KeyedHashes
 from flyvec.errors import QueryError
-from flyvec.hashes.bits import overlaps, pack
+from flyvec.numeric.bits import overlaps, pack
 
 SENTENCES = st.lists(st.lists(st.integers(-20, 119), max_size=12), max_size=8)
 

@@ -1,0 +1,106 @@
+"""Passes over the spool: frequent words thinned out, the rest in chunks that windows can cross."""
+
+import math
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from flyvec.corpus.interning import SENTENCE_END
+from flyvec.numeric.arrays import Ids, Ints
+from flyvec.runtime.jit import kernel, mix, roll
+
+_CERTAIN = 1 << 31
+
+
+class Subsampling(NamedTuple):
+    """Which tokens one pass keeps: each row's chance, in 2**-31, and the pass's random stream."""
+
+    chances: NDArray[np.uint32]
+    stream: int
+
+    @classmethod
+    def of(cls, counts: Ints, sample: float, *seeds: int) -> "Subsampling":
+        stream = int(np.random.SeedSequence(seeds).generate_state(1, np.uint64)[0] >> 2)
+        return cls(np.ceil(keep_probabilities(counts, sample) * _CERTAIN).astype(np.uint32), stream)
+
+
+def keep_probabilities(counts: Ints, sample: float) -> NDArray[np.float64]:
+    """word2vec's chance of keeping a token of each word.
+
+    As in gensim, a `sample` of 0 keeps all, and one of 1 or more is a count instead of a share.
+    """
+    if not sample:
+        return np.ones(len(counts))
+    ratio = (sample if sample >= 1 else sample * counts.sum()) / counts
+    return np.minimum(np.sqrt(ratio) + ratio, 1.0)
+
+
+def subsample(ids: Ids, rows: Ids, position: int, subsampling: Subsampling) -> Ids:
+    """A block's vocabulary rows and sentence ends, less the tokens that this pass drops.
+
+    The draw depends on a token's `position` in the corpus alone, so neither the number of
+    workers nor the way the text was cut into blocks or files changes it.
+    """
+    chances = subsampling.chances[rows] * (rows >= 0)
+    kept = np.empty(len(ids), dtype=np.int32)
+    return kept[: _subsample(ids, rows, chances, subsampling.stream + position, kept)]
+
+
+@kernel
+def _subsample(ids: Ids, rows: Ids, chances: NDArray[np.uint32], draw: int, kept: Ids) -> int:
+    length = 0
+    for word in ids:
+        if word == SENTENCE_END:
+            if length == 0 or kept[length - 1] != SENTENCE_END:
+                kept[length] = SENTENCE_END
+                length += 1
+        else:
+            # Written always and kept by chance: a branch here would be unpredictable.
+            kept[np.uint64(length)] = rows[np.uint32(word)]
+            length += np.int64(mix(draw) >> np.uint64(33)) < chances[np.uint32(word)]
+            draw += 1
+    return length
+
+
+@kernel
+def shuffle_sentences(tokens: Ids, draw: int) -> None:
+    """Put the tokens of each sentence in a random order."""
+    start = 0
+    for at in range(len(tokens)):
+        if tokens[at] == SENTENCE_END:
+            start = at + 1
+        else:
+            other = start + roll(~(draw + at), at - start + 1)
+            tokens[at], tokens[other] = tokens[other], tokens[at]
+
+
+def default_sample(counts: Ints) -> float:
+    """Thinning that suits the corpus: more for more text, and never most of a small one."""
+    tokens = int(counts.sum())
+    sample = 0.08 / math.sqrt(tokens)
+    while keep_probabilities(counts, sample) @ counts < max(tokens / 5, min(tokens, 20_000)):
+        sample *= 1.5
+    return sample
+
+
+def chunks(blocks: Iterable[Ids], size: int, margin: int) -> Iterator[Ids]:
+    """Regroup `blocks` into chunks of `size` tokens (the last may be less) and a margin each side.
+
+    The margins repeat the neighbouring tokens, so windows reach across chunks. The chunks do
+    not depend on where blocks end, nor on blank lines.
+    """
+    edge = np.full(margin, SENTENCE_END, dtype=np.int32)
+    waiting, length = [edge], margin
+    for block in filter(len, blocks):
+        repeats_end = block[0] == waiting[-1][-1] == SENTENCE_END
+        if len(block) > repeats_end:
+            waiting.append(block[int(repeats_end) :])
+            length += len(waiting[-1])
+        while length >= size + 2 * margin:
+            tokens = np.concatenate(waiting)
+            yield tokens[: size + 2 * margin]
+            waiting, length = [tokens[size:]], length - size
+    if length > margin:
+        yield np.concatenate([*waiting, edge])

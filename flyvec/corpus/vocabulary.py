@@ -1,0 +1,143 @@
+"""How often each distinct token occurred, and the vocabulary chosen from that."""
+
+import logging
+from dataclasses import dataclass
+
+import numpy as np
+
+from flyvec.corpus.blocks import Separated
+from flyvec.corpus.interning import Words, add_words, empty_slots, find_words, intern
+from flyvec.errors import CorpusError
+from flyvec.numeric.arrays import Array, Bytes, Ids, Ints, offsets_of
+from flyvec.numeric.topk import highest
+
+logger = logging.getLogger(__name__)
+
+#: The default cap on distinct tokens. Each costs about 60 bytes.
+MOST_DISTINCT = 4_000_000
+_MOST_BYTES_EACH = 64
+
+
+class TokenCounts:
+    """A growing table of words and counts. Past `cap` words, the rarest are forgotten."""
+
+    _size: int
+
+    def __init__(self, words: Words | None = None, cap: int | None = None) -> None:
+        self._cap = cap
+        self._rebuild(Words.with_room(0, 0) if words is None else words)
+
+    def __len__(self) -> int:
+        return self._size
+
+    @property
+    def words(self) -> Words:
+        return self._table.first(self._size)
+
+    def add(self, more: Words) -> None:
+        size, letters = self._size + len(more.keys), self._letters() + len(more.spellings)
+        if size > len(self._table.keys) or letters > len(self._table.spellings):
+            spare = size // 2 + len(more.keys), letters // 2 + len(more.spellings)
+            self._rebuild(self.words, *spare)
+        self._size = add_words(self._slots, self._table, self._size, more)
+        if self._cap is not None and self._load() > self._cap:
+            self._prune(self._cap)
+
+    def find(self, wanted: Words) -> Ids:
+        """The place of each of `wanted`, or -1."""
+        found = np.empty(len(wanted.keys), dtype=np.int32)
+        find_words(self._slots, self._table, wanted, found)
+        return found
+
+    def _letters(self) -> int:
+        return int(self._table.ends[self._size])
+
+    def _load(self) -> int:
+        """The number of words, or more if they are so long that they weigh as more."""
+        return max(self._size, self._letters() // _MOST_BYTES_EACH - (1 << 16))
+
+    def _rebuild(self, words: Words, spare_words: int = 0, spare_letters: int = 0) -> None:
+        room = len(words.keys) + spare_words
+        self._table = Words.with_room(room, len(words.spellings) + spare_letters)
+        self._slots = empty_slots(room)
+        self._size = add_words(self._slots, self._table, 0, words)
+
+    def _prune(self, cap: int) -> None:
+        before = self._size
+        while self._load() > cap * 3 // 4:
+            counts = self.words.counts
+            kept = np.flatnonzero(highest(counts, min(self._size, cap) * 3 // 4))
+            most_seen = int(np.delete(counts, kept).max())
+            self._rebuild(select(self.words, kept))
+        logger.warning(
+            "pruned %d rare tokens (seen at most %d times) to stay under the cap of %d distinct "
+            "tokens; raise max_vocab_size to keep more",
+            *(before - self._size, most_seen, cap),
+        )
+
+
+def select(words: Words, rows: Array) -> Words:
+    """The words at `rows`, in that order."""
+    lengths = np.diff(words.ends)[rows]
+    ends = offsets_of(lengths)
+    if np.all(rows[1:] > rows[:-1]):  # A mask takes an eighth of the memory of indices.
+        chosen = np.zeros(len(words.keys), dtype=bool)
+        chosen[rows] = True
+        letters = np.repeat(chosen, np.diff(words.ends))
+    else:
+        letters = np.repeat(words.ends[rows] - ends[:-1], lengths) + np.arange(ends[-1])
+    return Words(words.spellings[letters], ends, words.keys[rows], words.counts[rows])
+
+
+def words_from(spellings: Bytes, counts: Ints) -> Words:
+    """Rebuild `Words` from the two arrays of them that are stored."""
+    _, words = intern(Separated(spellings.tobytes(), 0xFF, 0xFE))
+    if len(words.keys) != len(counts):
+        raise ValueError("the words and their counts differ in number")
+    return words._replace(counts=np.array(counts))
+
+
+def by_frequency(words: Words, rows: Array) -> Array:
+    """`rows` in the order of a vocabulary: by falling count, then by their bytes."""
+    data = words.spellings.tobytes()
+    starts, stops = words.ends[rows].tolist(), (words.ends[rows + 1] - 1).tolist()
+    spellings = [data[start:stop] for start, stop in zip(starts, stops, strict=True)]
+    rows = rows[sorted(range(len(rows)), key=spellings.__getitem__)]
+    return rows[np.argsort(-words.counts[rows], kind="stable")]
+
+
+@dataclass(frozen=True)
+class Vocabulary:
+    """Every token seen so far: the `vocabulary`, and the `others` that may join it later."""
+
+    words: Words
+    others: Words
+
+    @classmethod
+    def empty(cls) -> "Vocabulary":
+        return cls(Words.with_room(0, 0), Words.with_room(0, 0))
+
+    def grown(self, more: Words, min_count: int, most: int | None, cap: int) -> "Vocabulary":
+        """Count `more` in. Words of the vocabulary stay; others join while there is room."""
+        known = len(self.words.keys)
+        words = more
+        if known:
+            counted = TokenCounts(self.words)
+            counted.add(self.others)
+            counted.add(more)
+            words = counted.words
+        joining = by_frequency(words, known + np.flatnonzero(words.counts[known:] >= min_count))
+        rows = joining if most is None else joining[: max(most - known, 0)]
+        if known:
+            rows = by_frequency(words, np.concatenate([np.arange(known), rows]))
+        if not len(rows):
+            raise CorpusError(
+                f"no word occurs min_count={min_count} times (the most frequent occurs "
+                f"{words.counts.max()}); lower min_count (--min-count), or give more text"
+            )
+        others = select(words, np.delete(np.arange(len(words.keys)), rows))
+        if len(others.keys) > cap:
+            capped = TokenCounts(cap=cap)
+            capped.add(others)
+            others = capped.words
+        return Vocabulary(select(words, rows), others)

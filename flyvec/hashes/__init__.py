@@ -1,1 +1,0 @@
-"""Winner-take-all, packed bits and search. Nothing here knows of words."""

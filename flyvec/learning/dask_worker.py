@@ -1,0 +1,84 @@
+"""What runs on a Dask worker.
+
+A task names all that it needs, so after a worker's death another can read its share again.
+"""
+
+import threading
+from typing import Any, NamedTuple
+
+from flyvec.corpus.interning import Words
+from flyvec.corpus.reading import SpooledCorpus, Summary
+from flyvec.corpus.text import TextCorpus
+from flyvec.errors import CorpusError, require
+from flyvec.learning.vote.counting import Ballot, count_pass
+from flyvec.learning.vote.table import CooccurrenceTable
+from flyvec.runtime.progress import Stage, silent
+from flyvec.runtime.threads import Pool
+from flyvec.storage.locations import Location
+
+
+class Share(NamedTuple):
+    """The sources that one worker reads, and how."""
+
+    run: str
+    number: int
+    corpus: TextCorpus
+    cap: int
+    folder: Location | None
+
+
+class _Spools:
+    """The shares that this worker process has read."""
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._open: dict[tuple[str, int], SpooledCorpus] = {}
+
+    def get(self, share: Share, pool: Pool) -> SpooledCorpus:
+        key = share.run, share.number
+        if key not in self._open:
+            corpus = SpooledCorpus(share.corpus, pool, silent, share.cap, share.folder)
+            with self._lock:
+                self._open[key] = corpus
+        return self._open[key]
+
+    def close(self, run: str) -> None:
+        with self._lock:
+            for key in [key for key in self._open if key[0] == run]:
+                self._open.pop(key).close()
+
+
+_SPOOLS = _Spools()
+
+
+def distributed() -> Any:
+    """Dask's module of that name."""
+    return require("distributed", "dask[distributed]", "training on a cluster")
+
+
+def _worker_pool() -> Pool:
+    return Pool(distributed().get_worker().state.nthreads)
+
+
+def read_share(share: Share) -> tuple[Summary, str]:
+    """What the share holds, and the address of the worker that now has its spool."""
+    with _worker_pool() as pool:
+        return _SPOOLS.get(share, pool).summary, distributed().get_worker().address
+
+
+def count_share(
+    share: Share, checksum: int, vocabulary: Words, ballot: Ballot, voters: int
+) -> tuple[CooccurrenceTable, str]:
+    """One pass over the share, which must still have `checksum`, and the worker's address."""
+    with _worker_pool() as pool:
+        corpus = _SPOOLS.get(share, pool)
+        if corpus.summary.checksum != checksum:
+            raise CorpusError(f"{share.corpus} changed during training; keep it still, and retry")
+        corpus.use_vocabulary(vocabulary, pool)
+        table = CooccurrenceTable.zeros(len(vocabulary.keys), voters)
+        count_pass(corpus, ballot, table, pool, Stage(silent, "", None, ""))
+    return table, distributed().get_worker().address
+
+
+def close_shares(run: str) -> None:
+    _SPOOLS.close(run)

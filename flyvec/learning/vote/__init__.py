@@ -1,0 +1,1 @@
+"""The default rule: co-occurrence counts with context clusters, smoothed PMI, and PCA."""

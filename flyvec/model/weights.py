@@ -1,0 +1,151 @@
+"""The learned weights: from words, alone or in context, to the activity of the units."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from flyvec.numeric.arrays import Array, Codes, Floats, Ints, row_blocks, unit_length
+from flyvec.numeric.bits import unpack
+
+Rows = Array | slice
+
+
+def frequencies(counts: Ints | None, words: int) -> Array:
+    """Each word's share of the text. Without counts, their order and Zipf's law stand in."""
+    amounts = 1 / np.arange(1, words + 1) if counts is None else counts
+    shares: Array = amounts / amounts.sum()
+    return shares
+
+
+class ContextTable(NamedTuple):
+    """A context is the sum over its words of `row * scale * weight * (1 + cosine) ** attention`.
+
+    The cosine is that of `row * scale` with the target: words akin to it say most of its sense.
+    """
+
+    rows: Array
+    scales: Floats
+    weights: Floats
+    attention: int
+
+
+@dataclass(frozen=True, eq=False)
+class Synapses(ABC):
+    """A K x 2V matrix, and the weight and window that contextual hashes take by default."""
+
+    context_weight: float
+    context_window: int
+
+    @property
+    @abstractmethod
+    def contexts(self) -> ContextTable:
+        """How words make a context."""
+
+    @abstractmethod
+    def dense(self, rows: Rows) -> Floats:
+        """The words' dense vectors, of unit length."""
+
+    @abstractmethod
+    def to_dense(self, weights: Array) -> Floats:
+        """The dense vector that weights over the units stand for."""
+
+    @abstractmethod
+    def activity(self, rows: Rows, contexts: Floats | None = None, weight: float = 0.0) -> Floats:
+        """The units' activity for each word, alone or with `weight` times its context."""
+
+    @abstractmethod
+    def _context_activity(self, rows: Rows) -> Floats: ...
+
+    def context_of(self, target: int, around: Array) -> Floats:
+        """The context that the words at the rows `around` give to the word at the row `target`."""
+        table = self.contexts
+        vectors = table.rows[around] * table.scales[around, None]
+        cosines = vectors @ self.dense(slice(target, target + 1))[0]
+        context: Floats = (table.weights[around] * (1 + cosines) ** table.attention) @ vectors
+        return context
+
+    def centroids(self) -> Floats:
+        """The whole matrix: a row for each unit; V context columns, then V target columns."""
+        words = len(self.contexts.rows)
+        matrix = np.empty((self.activity(slice(1)).shape[1], 2, words), dtype=np.float32)
+        for rows in row_blocks(words, 4096):
+            matrix[:, 0, rows] = self._context_activity(rows).T
+            matrix[:, 1, rows] = self.activity(rows).T
+        return matrix.reshape(len(matrix), -1)
+
+
+@dataclass(frozen=True, eq=False)
+class Factors(Synapses):
+    """Weights in factors: a short vector for each word, times the `frame`.
+
+    A word's own units get its `boosts` on top. That is the least that makes them its most active
+    ones, where they were chosen with more care than by top-k (see `hashers.inhibition`).
+    """
+
+    vectors: NDArray[np.int8]
+    frame: Floats
+    codes: Codes
+    boosts: Floats
+    counts: Ints | None
+    #: A context word weighs `smoothing / (smoothing + its frequency)` (Arora et al. 2017).
+    smoothing: float
+    attention: int
+
+    @cached_property
+    def contexts(self) -> ContextTable:
+        vectors = self.vectors
+        weights = self.smoothing / (self.smoothing + frequencies(self.counts, len(vectors)))
+        lengths = np.sqrt(np.einsum("ij,ij->i", vectors, vectors, dtype=np.float32).clip(min=1))
+        return ContextTable(vectors, 1 / lengths, weights.astype(np.float32), self.attention)
+
+    def dense(self, rows: Rows) -> Floats:
+        return unit_length(self.vectors[rows])
+
+    def to_dense(self, weights: Array) -> Floats:
+        return unit_length(self.frame @ weights)
+
+    def activity(self, rows: Rows, contexts: Floats | None = None, weight: float = 0.0) -> Floats:
+        vectors = self.dense(rows)
+        if contexts is not None:
+            vectors += np.float32(weight) * unit_length(contexts)
+        activity: Floats = vectors @ self.frame
+        boosts = unpack(self.codes[rows], self.frame.shape[1]).astype(np.float32)
+        boosts *= self.boosts[rows, None]
+        activity += boosts
+        return activity
+
+    def _context_activity(self, rows: Rows) -> Floats:
+        activity: Floats = (self.dense(rows) * self.contexts.weights[rows, None]) @ self.frame
+        return activity
+
+
+@dataclass(frozen=True, eq=False)
+class Tables(Synapses):
+    """Weights in full, as the published rule has them: two V x K tables."""
+
+    context: Floats
+    target: Floats
+
+    @cached_property
+    def contexts(self) -> ContextTable:
+        ones = np.ones(len(self.context), dtype=np.float32)
+        return ContextTable(self.context, ones, ones, 0)
+
+    def dense(self, rows: Rows) -> Floats:
+        return unit_length(self.target[rows])
+
+    def to_dense(self, weights: Array) -> Floats:
+        return unit_length(weights)
+
+    def activity(self, rows: Rows, contexts: Floats | None = None, weight: float = 0.0) -> Floats:
+        activity = np.array(self.target[rows])
+        if contexts is not None:
+            activity += np.float32(weight) * contexts
+        return activity
+
+    def _context_activity(self, rows: Rows) -> Floats:
+        return self.context[rows]

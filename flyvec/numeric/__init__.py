@@ -1,0 +1,1 @@
+"""Arrays, packed bits, top-k, PCA, k-means and nearest neighbours."""

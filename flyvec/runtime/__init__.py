@@ -1,0 +1,1 @@
+"""Kernels' decorators, threads, memory, progress and checks on arguments."""

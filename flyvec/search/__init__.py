@@ -1,0 +1,1 @@
+"""Exact search over packed bits. Nothing here knows of words."""

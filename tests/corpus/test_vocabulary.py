@@ -1,0 +1,67 @@
+from collections import Counter
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from flyvec import BioWord
+from flyvec.corpus.blocks import token_blocks
+from flyvec.corpus.interning import intern
+from flyvec.corpus.vocabulary import TokenCounts, Vocabulary
+from flyvec.errors import CorpusError
+from flyvec.storage.strings import unpack_strings
+
+TOKENS = st.lists(st.text("abé\n", min_size=1, max_size=9), min_size=1, max_size=60)
+
+
+def words_of(tokens):
+    return intern(next(token_blocks([tokens])))[1]
+
+
+def listed(words):
+    return list(zip(unpack_strings(words.spellings), words.counts.tolist(), strict=True))
+
+
+@given(st.lists(TOKENS, max_size=5))
+def test_a_tally_counts_like_a_counter(blocks):
+    counted = TokenCounts()
+    for tokens in blocks:
+        counted.add(words_of(tokens))
+    assert dict(listed(counted.words)) == Counter(token for tokens in blocks for token in tokens)
+
+
+@given(TOKENS, TOKENS)
+def test_the_vocabulary_is_by_count_then_bytes_however_it_grew(first, second):
+    first += ["a", "a"]
+    census = Vocabulary.empty()
+    for tokens in (first, second):
+        census = census.grown(words_of(tokens), 2, None, 1000)
+    counts = sorted(Counter(first + second).items(), key=lambda item: (-item[1], item[0].encode()))
+    assert listed(census.words) == [item for item in counts if item[1] >= 2]
+    assert sorted(listed(census.others)) == sorted(item for item in counts if item[1] < 2)
+
+
+def test_counts_pass_32_bits():
+    words = words_of(["a"])
+    words.counts[:] = 2**32
+    counted = TokenCounts(words)
+    counted.add(words)
+    assert listed(counted.words) == [("a", 2**33)]
+
+
+def test_too_many_distinct_tokens_are_pruned_with_a_log_line(caplog):
+    sentences = (["cat", f"id{number}", "dog"] for number in range(200_000))
+    model = BioWord(sentences, max_vocab_size=1000, min_count=1)
+    assert len(model.wv) <= 1000
+    assert model.wv.get_vecattr("cat", "count") == 200_000
+    assert "cap of 1000" in caplog.text
+
+
+def test_max_final_vocab_keeps_the_most_frequent():
+    wv = BioWord([list("aaabbcd")], min_count=1, max_final_vocab=3).wv
+    assert wv.index_to_key == ["a", "b", "c"]
+
+
+def test_a_min_count_that_leaves_nothing_says_so():
+    with pytest.raises(CorpusError, match=r"min_count=5 .*occurs 2.*lower min_count"):
+        BioWord([["a", "b", "a"]])
