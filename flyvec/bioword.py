@@ -7,13 +7,13 @@ from dataclasses import asdict
 from typing import Any, Self, cast
 
 from flyvec.callbacks import Listeners
-from flyvec.corpus.reading import Corpus, SpooledCorpus, tokenizer_of
+from flyvec.corpus.reading import Corpus, tokenizer_of
 from flyvec.corpus.vocabulary import MOST_DISTINCT, Vocabulary
 from flyvec.errors import NotTrainedError, SettingsError
 from flyvec.keyed_hashes import KeyedHashes
 from flyvec.learning.checkpoint import Checkpoint
-from flyvec.learning.dask_driver import DaskCorpus
 from flyvec.learning.gensim_arguments import corpus_from, units_from, warn_of_ignored
+from flyvec.learning.reading import ReadCorpus, read_corpus
 from flyvec.learning.settings import Settings, epochs_for_records
 from flyvec.learning.state import Trained
 from flyvec.learning.training import Training, check_job, take_census
@@ -205,7 +205,7 @@ class BioWord:
     def _known(self) -> Vocabulary:
         return Vocabulary.empty() if self._trained is None else self._trained.state.census
 
-    def _epochs_for(self, corpus: SpooledCorpus | DaskCorpus) -> int | None:
+    def _epochs_for(self, corpus: ReadCorpus) -> int | None:
         if corpus.unordered and self.rule == "vote" and self.epochs == self._default_epochs:
             return epochs_for_records(corpus.summary.tokens, corpus.summary.sentences, self.window)
         return self.epochs
@@ -220,12 +220,9 @@ class BioWord:
 
     def _read(
         self, corpus: Iterable[Any], settings: Settings, pool: Pool, report: Report = silent
-    ) -> "closing[SpooledCorpus | DaskCorpus]":
-        how = report, settings.max_vocab_size, self.spool_dir
-        read: SpooledCorpus | DaskCorpus
-        if self.client is None:
-            read = SpooledCorpus(corpus, pool, *how)
-        else:
-            read = DaskCorpus(corpus, self.client, *how)
+    ) -> "closing[ReadCorpus]":
+        how = {"max_vocab_size": settings.max_vocab_size, "spool_dir": self.spool_dir}
+        opened = read_corpus(corpus, pool, report, client=self.client, **how)
+        read = opened.thing
         self.corpus_count, self.corpus_total_words = read.summary.sentences, read.summary.tokens
-        return closing(read)
+        return opened

@@ -14,13 +14,17 @@ from typing import Any, TypeVar
 import numpy as np
 
 from flyvec.corpus.interning import Words
-from flyvec.corpus.reading import Summary, tokenizer_of
+from flyvec.corpus.reading import SpooledCorpus, Summary, tokenizer_of
 from flyvec.corpus.sources import expand
 from flyvec.corpus.vocabulary import TokenCounts
 from flyvec.errors import SettingsError
-from flyvec.learning.dask_worker import Share, close_shares, count_share, distributed, read_share
-from flyvec.learning.vote.counting import Ballot
-from flyvec.learning.vote.table import CooccurrenceTable
+from flyvec.learning.dask_worker import (
+    Share,
+    close_shares,
+    distributed,
+    pass_over_share,
+    read_share,
+)
 from flyvec.runtime.progress import Report, Stage
 from flyvec.runtime.threads import Pool
 from flyvec.storage.locations import STDIN, Location
@@ -75,19 +79,19 @@ class DaskCorpus:
         with suppress(Exception):  # A cluster that is gone has no spools left.
             self._client.run(close_shares, self._run)
 
-    def use_vocabulary(self, vocabulary: Words, _pool: Pool) -> None:
+    def use_vocabulary(self, vocabulary: Words, pool: Pool) -> None:
         self._vocabulary = vocabulary
 
-    def count_pass(self, ballot: Ballot, table: CooccurrenceTable, stage: Stage) -> None:
-        """Add one pass over all shares to `table`."""
+    def map_shares(
+        self, task: Callable[[SpooledCorpus, int, Pool, Stage], Result], pool: Pool, stage: Stage
+    ) -> Iterator[Result]:
+        """Run `task` on each share, at its worker, and yield the results in the shares' order."""
 
         def arguments(number: int) -> tuple[Any, ...]:
-            stream = ballot.subsampling.stream + sum(self._tokens[:number])
-            own = ballot._replace(subsampling=ballot.subsampling._replace(stream=stream))
-            return self._checksums[number], self._vocabulary, own, table.voters
+            return self._checksums[number], self._vocabulary, sum(self._tokens[:number]), task
 
-        for number, counted in self._on_each_share(count_share, arguments):
-            table.add(counted)
+        for number, result in self._on_each_share(pass_over_share, arguments):
+            yield result
             stage.advance(self._tokens[number])
 
     def _read(self, stage: Stage, cap: int) -> Summary:

@@ -4,17 +4,18 @@ A task names all that it needs, so after a worker's death another can read its s
 """
 
 import threading
-from typing import Any, NamedTuple
+from collections.abc import Callable
+from typing import Any, NamedTuple, TypeVar
 
 from flyvec.corpus.interning import Words
 from flyvec.corpus.reading import SpooledCorpus, Summary
 from flyvec.corpus.text import TextCorpus
 from flyvec.errors import CorpusError, require
-from flyvec.learning.vote.counting import Ballot, count_pass
-from flyvec.learning.vote.table import CooccurrenceTable
 from flyvec.runtime.progress import Stage, silent
 from flyvec.runtime.threads import Pool
 from flyvec.storage.locations import Location
+
+Result = TypeVar("Result")
 
 
 class Share(NamedTuple):
@@ -66,18 +67,21 @@ def read_share(share: Share) -> tuple[Summary, str]:
         return _SPOOLS.get(share, pool).summary, distributed().get_worker().address
 
 
-def count_share(
-    share: Share, checksum: int, vocabulary: Words, ballot: Ballot, voters: int
-) -> tuple[CooccurrenceTable, str]:
-    """One pass over the share, which must still have `checksum`, and the worker's address."""
+def pass_over_share(
+    share: Share,
+    checksum: int,
+    vocabulary: Words,
+    position: int,
+    task: Callable[[SpooledCorpus, int, Pool, Stage], Result],
+) -> tuple[Result, str]:
+    """Run `task` on the share, which must still have `checksum`. Adds the worker's address."""
     with _worker_pool() as pool:
         corpus = _SPOOLS.get(share, pool)
         if corpus.summary.checksum != checksum:
             raise CorpusError(f"{share.corpus} changed during training; keep it still, and retry")
         corpus.use_vocabulary(vocabulary, pool)
-        table = CooccurrenceTable.zeros(len(vocabulary.keys), voters)
-        count_pass(corpus, ballot, table, pool, Stage(silent, "", None, ""))
-    return table, distributed().get_worker().address
+        result = task(corpus, position, pool, Stage(silent, "", None, ""))
+    return result, distributed().get_worker().address
 
 
 def close_shares(run: str) -> None:

@@ -8,9 +8,8 @@ from typing import Protocol, Self
 
 import numpy as np
 
-from flyvec.corpus.reading import SpooledCorpus
 from flyvec.corpus.subsampling import Subsampling, default_sample
-from flyvec.learning.dask_driver import DaskCorpus
+from flyvec.learning.reading import ReadCorpus
 from flyvec.learning.settings import Settings
 from flyvec.model.data import Model
 from flyvec.model.weights import Synapses
@@ -24,7 +23,7 @@ class Job:
     """One call of `train`."""
 
     settings: Settings
-    corpus: SpooledCorpus | DaskCorpus
+    corpus: ReadCorpus
     words: list[str]
     counts: Ints
     #: How many calls came before this one. It goes into every seed.

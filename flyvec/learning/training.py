@@ -6,11 +6,11 @@ from dataclasses import asdict
 
 import numpy as np
 
-from flyvec.corpus.reading import SpooledCorpus, Summary
+from flyvec.corpus.reading import Summary
 from flyvec.corpus.vocabulary import TokenCounts, Vocabulary
 from flyvec.errors import CorpusError, SettingsError
 from flyvec.learning.checkpoint import Checkpoint
-from flyvec.learning.dask_driver import DaskCorpus
+from flyvec.learning.reading import ReadCorpus
 from flyvec.learning.rule import Job
 from flyvec.learning.settings import Settings
 from flyvec.learning.state import RULES, State, Trained
@@ -84,7 +84,7 @@ class Training:
 
     def __init__(
         self,
-        corpus: SpooledCorpus | DaskCorpus,
+        corpus: ReadCorpus,
         census: Vocabulary,
         earlier: Trained | None,
         settings: Settings,

@@ -1,11 +1,14 @@
 """From words' dense vectors to what a model stores: bytes, a frame, hashes and boosts."""
 
+from typing import NamedTuple
+
 import numpy as np
+from numpy.typing import NDArray
 
 from flyvec.model.frame import learn_frame
 from flyvec.model.inhibition import Inhibition
 from flyvec.model.weights import Factors
-from flyvec.numeric.arrays import Bytes, Floats, Ints, row_blocks, unit_length
+from flyvec.numeric.arrays import Bytes, Codes, Floats, Ints, row_blocks, unit_length
 from flyvec.numeric.bits import code_bytes, pack
 from flyvec.runtime.jit import bits_float, float_bits, kernel
 from flyvec.runtime.threads import Pool
@@ -15,6 +18,14 @@ _CONTEXT_WEIGHT, _CONTEXT_WINDOW, _SMOOTHING, _ATTENTION = 1.2, 20, 1e-3, 4
 _ROWS = 512
 #: By this much a word's own units lead the rest: far more than any CPU's rounding.
 _MARGIN = 1e-4
+
+
+class Encoded(NamedTuple):
+    """What a model stores of each word."""
+
+    vectors: NDArray[np.int8]
+    codes: Codes
+    boosts: Floats
 
 
 def encode(
@@ -28,6 +39,24 @@ def encode(
     """Hash unit-length `vectors`, whose first rows are the most frequent words."""
     frame = learn_frame(vectors, units, hash_length, rng, pool)
     inhibition = Inhibition(frame, hash_length, vectors[:_ROWS])
+    quantised, codes, boosts = _encode_rows(vectors, frame, inhibition, pool)
+    weights = quantised, frame, codes, boosts, counts
+    return Factors(_CONTEXT_WEIGHT, _CONTEXT_WINDOW, *weights, _SMOOTHING, _ATTENTION)
+
+
+def encode_like(
+    factors: Factors, hash_length: int, vectors: Floats, pool: Pool, start: Codes | None = None
+) -> Encoded:
+    """Hash more unit-length `vectors` in the space of `factors`, whose own words stay as they are.
+
+    `start` has a hash for each vector to set out from: a bit of it changes only for a clear gain.
+    """
+    inhibition = Inhibition(factors.frame, hash_length, factors.dense(slice(_ROWS)))
+    return _encode_rows(vectors, factors.frame, inhibition, pool)
+
+
+def _encode_rows(vectors: Floats, frame: Floats, inhibition: Inhibition, pool: Pool) -> Encoded:
+    units = frame.shape[1]
     quantised = np.empty(vectors.shape, dtype=np.int8)
     codes = np.empty((len(vectors), code_bytes(units)), dtype=np.uint8)
     boosts = np.empty(len(vectors), dtype=np.float32)
@@ -42,8 +71,7 @@ def encode(
         codes[rows] = pack(bits)
 
     pool.run(encode_rows, row_blocks(len(vectors), _ROWS))
-    weights = quantised, frame, codes, boosts, counts
-    return Factors(_CONTEXT_WEIGHT, _CONTEXT_WINDOW, *weights, _SMOOTHING, _ATTENTION)
+    return Encoded(quantised, codes, boosts)
 
 
 @kernel

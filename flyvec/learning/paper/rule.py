@@ -5,7 +5,6 @@ from typing import Self
 import numpy as np
 
 from flyvec.corpus.interning import SENTENCE_END
-from flyvec.corpus.reading import SpooledCorpus
 from flyvec.corpus.subsampling import chunks, keep_probabilities
 from flyvec.errors import nothing_to_learn
 from flyvec.learning.paper.plasticity import Centroids, learn_batch
@@ -47,7 +46,6 @@ class PaperRule(Rule):
             self.weights[np.concatenate([rows, words + rows])] = earlier.weights
 
     def epoch(self, job: Job, number: int) -> None:
-        assert isinstance(job.corpus, SpooledCorpus)
         window, epochs = job.settings.window, job.settings.epochs
         kept = job.counts * keep_probabilities(job.counts, job.sample)
         # Of all the text so far, so that a little more text moves the model only a little.
@@ -55,7 +53,9 @@ class PaperRule(Rule):
         rate = min(_TOTAL_RATE * batch / kept.sum() / epochs, _HIGHEST_RATE) * (1 - number / epochs)
         centroids, rarity, rng = Centroids.of(self.weights), kept.sum() / kept, job.rng(1, number)
         stage = job.stage(f"epoch {number + 1}/{epochs}")
-        blocks = job.corpus.subsampled(job.subsampling(number), job.pool, stage)
+        (blocks,) = job.corpus.map_shares(  # This rule is refused on a cluster.
+            lambda share, _, *how: share.subsampled(job.subsampling(number), *how), job.pool, stage
+        )
         windows = 0
         for tokens in chunks(blocks, _SHUFFLED_TOGETHER, window):
             is_word = tokens != SENTENCE_END

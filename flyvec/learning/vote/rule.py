@@ -7,7 +7,7 @@ from typing import Self
 
 import numpy as np
 
-from flyvec.learning.dask_driver import DaskCorpus
+from flyvec.corpus.reading import SpooledCorpus
 from flyvec.learning.rule import Job, Rule, Section
 from flyvec.learning.settings import Settings
 from flyvec.learning.vote.blending import blend_spellings
@@ -20,6 +20,7 @@ from flyvec.model.weights import Synapses
 from flyvec.numeric.arrays import Array, Codes, Floats, Ints, unit_length
 from flyvec.numeric.kmeans import add_rows, kmeans, nearest
 from flyvec.runtime.progress import Stage
+from flyvec.runtime.threads import Pool
 
 #: The number of voters in each round, and then in the epochs.
 PLAN = (256, 512, 1024)
@@ -139,10 +140,18 @@ class VoteRule(Rule):
 
     def _count(self, job: Job, table: CooccurrenceTable, name: str, *purpose: int) -> None:
         ballot = Ballot(job.subsampling(*purpose), self.votes, _weights(job))
-        if isinstance(job.corpus, DaskCorpus):
-            job.corpus.count_pass(ballot, table, job.stage(name))
-        else:
-            count_pass(job.corpus, ballot, table, job.pool, job.stage(name))
+        task = partial(_count_share, ballot, table.voters)
+        for counted in job.corpus.map_shares(task, job.pool, job.stage(name)):
+            table.add(counted)
+
+
+def _count_share(
+    ballot: Ballot, voters: int, share: SpooledCorpus, position: int, pool: Pool, stage: Stage
+) -> CooccurrenceTable:
+    table = CooccurrenceTable.zeros(len(ballot.votes), voters)
+    own = ballot.subsampling._replace(stream=ballot.subsampling.stream + position)
+    count_pass(share, ballot._replace(subsampling=own), table, pool, stage)
+    return table
 
 
 def _weights(job: Job) -> Ints:
