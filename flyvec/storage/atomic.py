@@ -12,8 +12,8 @@ from flyvec.errors import FlyvecError, StorageError
 from flyvec.storage import cloud
 from flyvec.storage.compression import CODECS
 from flyvec.storage.locations import (
-    Location,
-    as_text,
+    FileOrLocation,
+    as_file_or_text,
     is_http,
     is_url,
     shown,
@@ -21,14 +21,23 @@ from flyvec.storage.locations import (
     suffix,
 )
 
+_SPOOL_BYTES = 1 << 26
+
 
 @contextmanager
-def write_atomically(location: Location) -> Iterator[IO[bytes]]:
+def write_atomically(location: FileOrLocation) -> Iterator[IO[bytes]]:
     """Give a stream whose bytes replace `location` only if the block ends without an error.
 
-    A name that ends in `.gz`, `.bz2`, `.xz` or `.zst` is compressed.
+    A name that ends in `.gz`, `.bz2`, `.xz` or `.zst` is compressed. An open file gets the
+    bytes at its current position, uncompressed, and stays open.
     """
-    target = as_text(location)
+    target = as_file_or_text(location)
+    if not isinstance(target, str):
+        with write_errors(shown(target)), tempfile.SpooledTemporaryFile(_SPOOL_BYTES) as draft:
+            yield draft
+            draft.seek(0)
+            shutil.copyfileobj(draft, target)
+        return
     with _upload(target) if is_url(target) else _replace(target) as file:
         if suffix(target) in CODECS:
             with CODECS[suffix(target)][1](file, "wb") as packed:
@@ -37,7 +46,7 @@ def write_atomically(location: Location) -> Iterator[IO[bytes]]:
             yield file
 
 
-def check_writable(location: Location) -> None:
+def check_writable(location: FileOrLocation) -> None:
     """Raise now what a write to `location` would raise after hours of work. Changes nothing."""
 
     class Abandon(BaseException):

@@ -51,8 +51,8 @@ class Rewound(io.RawIOBase):
         if size < 0:
             return self.readall()
         data, self._head = self._head[:size], self._head[size:]
-        if len(data) < size:
-            data += self._rest.read(size - len(data))
+        while len(data) < size and (more := self._rest.read(size - len(data))):
+            data += more
         if self._on_read:
             self._on_read(len(data))
         return data

@@ -8,7 +8,7 @@ import zlib
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Any
+from typing import IO, Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,7 +17,7 @@ from flyvec.errors import ModelFileError
 from flyvec.storage import sniff
 from flyvec.storage.atomic import write_atomically
 from flyvec.storage.compression import MAGIC_BYTES, opener_for
-from flyvec.storage.locations import Location, as_text, is_url, shown, storage_error
+from flyvec.storage.locations import FileOrLocation, as_file_or_text, is_url, shown, storage_error
 from flyvec.storage.preamble import PREAMBLE, VERSION, check_start, checked_blocks, damaged
 from flyvec.storage.streams import DamagedArchiveError, read_blocks
 
@@ -69,7 +69,7 @@ def _padding(size: int) -> bytes:
 
 
 def write_container(
-    location: Location, kind: str, meta: Mapping[str, Any], arrays: Mapping[str, NDArray[Any]]
+    location: FileOrLocation, kind: str, meta: Mapping[str, Any], arrays: Mapping[str, NDArray[Any]]
 ) -> None:
     """Write `meta` and `arrays` atomically. The same content always gives the same bytes."""
     stored = [np.ascontiguousarray(a, dtype=a.dtype.newbyteorder("<")) for a in arrays.values()]
@@ -88,12 +88,12 @@ def write_container(
             file.write(_padding(array.nbytes))
 
 
-def read_container(location: Location, *, mmap: bool = True) -> Container:
-    """Open a path or URL, compressed or not. A plain local file is mapped unless `mmap` is off."""
-    source = as_text(location)
+def read_container(location: FileOrLocation, *, mmap: bool = True) -> Container:
+    """Open a path, URL or open file, compressed or not. A plain path is mapped if `mmap` is on."""
+    source = as_file_or_text(location)
     name = shown(source)
     try:
-        if is_url(source):
+        if isinstance(source, str) and is_url(source):
             from flyvec.storage.downloads import cached_copy
 
             if copy := cached_copy(source, lambda blocks: checked_blocks(blocks, name)):
@@ -115,8 +115,8 @@ def _read_copy(path: str, name: str, mmap: bool) -> Container:
     return container
 
 
-def _content(source: str, name: str, mmap: bool) -> memoryview:
-    if mmap and os.path.isfile(source) and os.path.getsize(source):
+def _content(source: str | IO[bytes], name: str, mmap: bool) -> memoryview:
+    if mmap and isinstance(source, str) and os.path.isfile(source) and os.path.getsize(source):
         try:
             with open(source, "rb") as file:
                 if opener_for(file.read(MAGIC_BYTES)) is None:

@@ -1,13 +1,17 @@
 """Paths and URLs: telling them apart, and showing them without their secrets."""
 
 import errno
+import io
 import os
 import re
+from typing import IO, cast
 from urllib.parse import unquote, urlsplit
 
 from flyvec.errors import MissingFileError, SettingsError, StorageError
 
 Location = str | os.PathLike[str]
+#: A location, or a file that the caller opened in binary mode and will close.
+FileOrLocation = Location | IO[bytes]
 STDIN = "-"
 
 _URL = re.compile(r"([A-Za-z][A-Za-z0-9+.-]+://)(.*)", re.DOTALL)
@@ -33,8 +37,24 @@ def as_text(location: object) -> str:
     return text if is_url(text) else os.path.expanduser(text)
 
 
-def shown(location: str) -> str:
+def as_file_or_text(location: object) -> str | IO[bytes]:
+    """An open binary file as it is, and any other location as `as_text` gives it."""
+    if isinstance(location, os.PathLike) or not (
+        hasattr(location, "read") or hasattr(location, "write")
+    ):
+        return as_text(location)
+    if isinstance(location, io.TextIOBase):
+        raise SettingsError("the file is open in text mode; open it with 'rb' or 'wb'")
+    if getattr(location, "closed", False):
+        raise SettingsError("the file is closed; pass an open file, or its path")
+    return cast(IO[bytes], location)
+
+
+def shown(location: str | IO[bytes]) -> str:
     """The location as messages give it: a URL loses its user, password, query and fragment."""
+    if not isinstance(location, str):
+        name = getattr(location, "name", None)
+        return shown(name) if name and isinstance(name, str) else "the open file"
     url = _URL.match(location)
     if url is None:
         return "standard input" if location == STDIN else location
@@ -80,6 +100,8 @@ def storage_error(action: str, path: str, error: OSError) -> StorageError:
         if os.path.isdir(folder):
             return MissingFileError(f"{start}: there is no such file; check the name")
         return MissingFileError(f"{start}: the folder {folder} does not exist; check the path")
+    if isinstance(error, io.UnsupportedOperation):
+        return StorageError(f"{start}: it is not open for that; open it with '{action[0]}b'")
     if isinstance(error, IsADirectoryError):
         return StorageError(f"{start}: it is a folder; give a file's name")
     return StorageError(f"{start}: {error.strerror or error}; check the path and its permissions")

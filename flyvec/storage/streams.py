@@ -15,16 +15,19 @@ _MOST_LAYERS = 3  # A .gz file that a server gzips again has two.
 
 
 def read_blocks(
-    location: str, on_read: Callable[[int], None] | None = None, block_bytes: int = 1 << 20
+    location: str | IO[bytes],
+    on_read: Callable[[int], None] | None = None,
+    block_bytes: int = 1 << 20,
 ) -> Generator[bytes, None, None]:
     """Yield the unpacked content of `location`. Every block but the last is `block_bytes` long.
 
     `on_read` hears how many stored bytes each read took, which is what a file's size counts.
+    An open file is read from its current position, and stays open.
     """
     with _read_errors(location), ExitStack() as stack:
         stream: Any = stack.enter_context(_open_stored(location))
         for _ in range(_MOST_LAYERS):
-            head = stream.read(MAGIC_BYTES)
+            head = Rewound(b"", stream).read(MAGIC_BYTES)
             stream, on_read = Rewound(head, stream, on_read), None
             opener = opener_for(head)
             if opener is None:
@@ -39,7 +42,9 @@ def read_bytes(location: str) -> bytes:
     return b"".join(read_blocks(location))
 
 
-def _open_stored(location: str) -> AbstractContextManager[IO[bytes]]:
+def _open_stored(location: str | IO[bytes]) -> AbstractContextManager[IO[bytes]]:
+    if not isinstance(location, str):
+        return nullcontext(location)
     if location == STDIN:
         return nullcontext(sys.stdin.buffer)
     if is_http(location):
@@ -63,9 +68,10 @@ class DamagedArchiveError(StorageError):
 
 
 @contextmanager
-def _read_errors(location: str) -> Iterator[None]:
-    in_cloud = is_url(location) and not is_http(location)
-    with cloud.cloud_errors("read", location) if in_cloud else nullcontext():
+def _read_errors(location: str | IO[bytes]) -> Iterator[None]:
+    url = location if isinstance(location, str) else ""
+    in_cloud = is_url(url) and not is_http(url)
+    with cloud.cloud_errors("read", url) if in_cloud else nullcontext():
         try:
             yield
         except FlyvecError:
