@@ -18,7 +18,7 @@ from flyvec.storage import sniff
 from flyvec.storage.atomic import write_atomically
 from flyvec.storage.compression import MAGIC_BYTES, opener_for
 from flyvec.storage.locations import FileOrLocation, as_file_or_text, is_url, shown, storage_error
-from flyvec.storage.preamble import PREAMBLE, VERSION, check_start, checked_blocks, damaged
+from flyvec.storage.preamble import PREAMBLE, check_start, checked_blocks, damaged
 from flyvec.storage.streams import DamagedArchiveError, read_blocks
 
 _ALIGNMENT = 64
@@ -69,9 +69,17 @@ def _padding(size: int) -> bytes:
 
 
 def write_container(
-    location: FileOrLocation, kind: str, meta: Mapping[str, Any], arrays: Mapping[str, NDArray[Any]]
+    location: FileOrLocation,
+    kind: str,
+    meta: Mapping[str, Any],
+    arrays: Mapping[str, NDArray[Any]],
+    *,
+    version: int = 1,
 ) -> None:
-    """Write `meta` and `arrays` atomically. The same content always gives the same bytes."""
+    """Write `meta` and `arrays` atomically. The same content always gives the same bytes.
+
+    `version` is the oldest format version that describes the content: older readers refuse it.
+    """
     stored = [np.ascontiguousarray(a, dtype=a.dtype.newbyteorder("<")) for a in arrays.values()]
     sections, offset = {}, 0
     for name, array in zip(arrays, stored, strict=True):
@@ -80,7 +88,7 @@ def write_container(
         offset += array.nbytes + len(_padding(array.nbytes))
     content = {"kind": kind, "meta": meta, "sections": sections, "data_bytes": offset}
     header = json.dumps(content, sort_keys=True, separators=(",", ":"), allow_nan=False).encode()
-    start = PREAMBLE.pack(sniff.MAGIC, VERSION, len(header), zlib.crc32(header)) + header
+    start = PREAMBLE.pack(sniff.MAGIC, version, len(header), zlib.crc32(header)) + header
     with write_atomically(location) as file:
         file.write(start + _padding(len(start)))
         for array in stored:

@@ -6,7 +6,8 @@ from collections.abc import Iterator
 from flyvec.errors import ModelFileError
 from flyvec.storage import sniff
 
-VERSION = 1
+#: The newest format version that we read. A writer states the oldest that describes its content.
+VERSION = 2
 #: Magic, version, header length, header checksum.
 PREAMBLE = struct.Struct("<12sIII")
 

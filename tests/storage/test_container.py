@@ -13,6 +13,7 @@ from hypothesis.extra.numpy import array_shapes, arrays
 from flyvec import BioWord, KeyedHashes
 from flyvec.errors import ModelFileError
 from flyvec.storage.container import read_container, write_container
+from flyvec.storage.preamble import VERSION
 from flyvec.storage.strings import pack_strings, unpack_strings
 from tests.helpers import COMPRESSORS, file_bytes, written
 
@@ -108,9 +109,15 @@ def test_a_wrong_header_with_a_right_checksum_never_crashes(toy, tmp_path, data,
 
 def test_a_newer_version_says_to_upgrade(toy, tmp_path):
     content = bytearray(file_bytes(toy))
-    content[12] = 2
-    with pytest.raises(ModelFileError, match=r"version 2.*upgrade"):
+    content[12] = VERSION + 1
+    with pytest.raises(ModelFileError, match=rf"version {VERSION + 1}.*upgrade"):
         KeyedHashes.load(written(tmp_path / "new", content))
+
+
+@pytest.mark.parametrize(("stated", "version"), [({}, 1), ({"version": 2}, 2)])
+def test_a_writer_states_its_version(tmp_path, stated, version):
+    write_container(tmp_path / "file", "test", {}, {}, **stated)
+    assert read_container(tmp_path / "file").version == version
 
 
 @pytest.mark.parametrize(
