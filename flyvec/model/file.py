@@ -37,12 +37,18 @@ def write_model(
     arrays: dict[str, Array] = {"words": pack_strings(model.words), "hashes": model.codes}
     if model.counts is not None:
         arrays["counts"] = model.counts
+    if model.kept_space is not None:
+        meta["space"] = model.kept_space
     if (synapses := model.synapses) is not None:
         meta["weights"] = {
             "context_weight": synapses.context_weight,
             "context_window": synapses.context_window,
         }
+        if synapses.fixed_frequencies is not None:
+            arrays["frequencies"] = synapses.fixed_frequencies
         if isinstance(synapses, Factors):
+            if synapses.rank is not None:
+                meta["weights"]["rank"] = synapses.rank
             meta["weights"].update(
                 shape="factors", smoothing=synapses.smoothing, attention=synapses.attention
             )
@@ -80,6 +86,7 @@ def read_model(file: Container) -> Model:
             meta["weights"] and _read_synapses(file, units, codes, counts),
             meta["tokenizer"] and one_of("tokenizer", meta["tokenizer"], TOKENIZERS),
             dict(meta["settings"]),
+            meta.get("space"),
         )
 
 
@@ -98,6 +105,7 @@ def describe(location: Location) -> dict[str, Any]:
         "weights": file.meta["weights"] and file.meta["weights"]["shape"],
         "trainable": file.meta.get("training") is not None,
         "fingerprint": model.fingerprint,
+        "space": model.space,
         "settings": model.settings,
     }
 
@@ -106,12 +114,14 @@ def _read_synapses(file: Container, units: int, codes: Codes, counts: Ints | Non
     weights, words = file.meta["weights"], len(codes)
     weight = real_number("context_weight", weights["context_weight"])
     window = whole_number("context_window", weights["context_window"], 0)
+    fixed = file.section("frequencies", np.float64, words) if "frequencies" in file else None
     if one_of("shape", weights["shape"], ("factors", "tables")) == "tables":
         tables = (file.section(name, np.float32, words, units) for name in ("context", "target"))
-        return Tables(weight, window, *tables)
+        return Tables(weight, window, *tables, fixed_frequencies=fixed)
     vectors = file.section("vectors", np.int8, words, None)
     frame = file.section("frame", np.float32, vectors.shape[1], units)
     boosts = file.section("boosts", np.float32, words)
     smoothing = real_number("smoothing", weights["smoothing"])
     attention = whole_number("attention", weights["attention"], 0, 16)
-    return Factors(weight, window, vectors, frame, codes, boosts, counts, smoothing, attention)
+    parts = vectors, frame, codes, boosts, counts, smoothing, attention, weights.get("rank")
+    return Factors(weight, window, *parts, fixed_frequencies=fixed)

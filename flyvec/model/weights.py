@@ -1,9 +1,9 @@
 """The learned weights: from words, alone or in context, to the activity of the units."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -39,6 +39,8 @@ class Synapses(ABC):
 
     context_weight: float
     context_window: int
+    #: The words' frequencies, if they no longer follow the counts: see `Model.frequencies_after`.
+    fixed_frequencies: NDArray[np.float64] | None = field(default=None, kw_only=True)
 
     @property
     @abstractmethod
@@ -47,33 +49,47 @@ class Synapses(ABC):
 
     @abstractmethod
     def dense(self, rows: Rows) -> Floats:
-        """The words' dense vectors, of unit length."""
+        """The words' dense vectors as `get_dense` gives them, of unit length."""
+
+    @abstractmethod
+    def full(self, rows: Rows) -> Floats:
+        """The words' vectors with every stored number, of unit length. Hashes come from these."""
 
     @abstractmethod
     def to_dense(self, weights: Array) -> Floats:
-        """The dense vector that weights over the units stand for."""
+        """The `dense` vector that weights over the units stand for."""
+
+    @abstractmethod
+    def to_full(self, weights: Array) -> Floats:
+        """The `full` vector that weights over the units stand for."""
 
     @abstractmethod
     def activity(self, rows: Rows, contexts: Floats | None = None, weight: float = 0.0) -> Floats:
         """The units' activity for each word, alone or with `weight` times its context."""
 
     @abstractmethod
-    def _context_activity(self, rows: Rows) -> Floats: ...
+    def context_activity(self, contexts: Floats) -> Floats:
+        """The units' activity for contexts alone."""
 
-    def context_of(self, target: int, around: Array) -> Floats:
-        """The context that the words at the rows `around` give to the word at the row `target`."""
+    def context_of(self, target: int | Floats, around: Array) -> Floats:
+        """The context that the words at the rows `around` give to a target with a `full` vector."""
+        if not isinstance(target, np.ndarray):
+            target = self.full(slice(target, target + 1))[0]
         table = self.contexts
         vectors = table.rows[around] * table.scales[around, None]
-        cosines = vectors @ self.dense(slice(target, target + 1))[0]
+        cosines = vectors @ target
         context: Floats = (table.weights[around] * (1 + cosines) ** table.attention) @ vectors
         return context
 
     def centroids(self) -> Floats:
         """The whole matrix: a row for each unit; V context columns, then V target columns."""
-        words = len(self.contexts.rows)
+        table = self.contexts
+        words = len(table.rows)
         matrix = np.empty((self.activity(slice(1)).shape[1], 2, words), dtype=np.float32)
         for rows in row_blocks(words, 4096):
-            matrix[:, 0, rows] = self._context_activity(rows).T
+            matrix[:, 0, rows] = self.context_activity(
+                table.rows[rows] * (table.scales[rows] * table.weights[rows])[:, None]
+            ).T
             matrix[:, 1, rows] = self.activity(rows).T
         return matrix.reshape(len(matrix), -1)
 
@@ -94,22 +110,56 @@ class Factors(Synapses):
     #: A context word weighs `smoothing / (smoothing + its frequency)` (Arora et al. 2017).
     smoothing: float
     attention: int
+    #: How many of a vector's first numbers make its dense vector. None: all of them.
+    rank: int | None = None
+
+    @classmethod
+    def new(
+        cls,
+        vectors: NDArray[np.int8],
+        frame: Floats,
+        codes: Codes,
+        boosts: Floats,
+        counts: Ints | None,
+        rank: int | None = None,
+    ) -> Self:
+        """Weights with this release's constants. A file keeps those that it was made with."""
+        return cls(
+            context_weight=1.2,
+            context_window=20,
+            vectors=vectors,
+            frame=frame,
+            codes=codes,
+            boosts=boosts,
+            counts=counts,
+            smoothing=1e-3,
+            attention=4,
+            rank=rank if rank is not None and rank < vectors.shape[1] else None,
+        )
 
     @cached_property
     def contexts(self) -> ContextTable:
-        vectors = self.vectors
-        weights = self.smoothing / (self.smoothing + frequencies(self.counts, len(vectors)))
+        vectors, shares = self.vectors, self.fixed_frequencies
+        if shares is None:
+            shares = frequencies(self.counts, len(vectors))
+        weights = self.smoothing / (self.smoothing + shares)
         lengths = np.sqrt(np.einsum("ij,ij->i", vectors, vectors, dtype=np.float32).clip(min=1))
         return ContextTable(vectors, 1 / lengths, weights.astype(np.float32), self.attention)
 
     def dense(self, rows: Rows) -> Floats:
+        return unit_length(self.vectors[rows, : self.rank])
+
+    def full(self, rows: Rows) -> Floats:
         return unit_length(self.vectors[rows])
 
     def to_dense(self, weights: Array) -> Floats:
+        return unit_length(self.frame[: self.rank] @ weights)
+
+    def to_full(self, weights: Array) -> Floats:
         return unit_length(self.frame @ weights)
 
     def activity(self, rows: Rows, contexts: Floats | None = None, weight: float = 0.0) -> Floats:
-        vectors = self.dense(rows)
+        vectors = self.full(rows)
         if contexts is not None:
             vectors += np.float32(weight) * unit_length(contexts)
         activity: Floats = vectors @ self.frame
@@ -118,8 +168,8 @@ class Factors(Synapses):
         activity += boosts
         return activity
 
-    def _context_activity(self, rows: Rows) -> Floats:
-        activity: Floats = (self.dense(rows) * self.contexts.weights[rows, None]) @ self.frame
+    def context_activity(self, contexts: Floats) -> Floats:
+        activity: Floats = contexts @ self.frame
         return activity
 
 
@@ -141,11 +191,13 @@ class Tables(Synapses):
     def to_dense(self, weights: Array) -> Floats:
         return unit_length(weights)
 
+    full, to_full = dense, to_dense
+
     def activity(self, rows: Rows, contexts: Floats | None = None, weight: float = 0.0) -> Floats:
         activity = np.array(self.target[rows])
         if contexts is not None:
             activity += np.float32(weight) * contexts
         return activity
 
-    def _context_activity(self, rows: Rows) -> Floats:
-        return self.context[rows]
+    def context_activity(self, contexts: Floats) -> Floats:
+        return contexts

@@ -1,0 +1,47 @@
+"""Hashes of single words from their context or spelling, in NumPy. `windows` does it in bulk.
+
+A sentence is given as `rows`: each token's row in the vocabulary, or -1 if it is unknown.
+"""
+
+import numpy as np
+
+from flyvec.model.data import Model
+from flyvec.numeric.arrays import Codes, Ids, unit_length
+from flyvec.numeric.bits import top_k
+
+
+def rows_around(rows: Ids, position: int, window: int) -> Ids:
+    """The known words among the `window` tokens on each side of `position`."""
+    before, after = rows[max(position - window, 0) : position], rows[position + 1 :][:window]
+    around = np.concatenate([before, after])
+    return around[around >= 0]
+
+
+def hash_known(model: Model, row: int, around: Ids, weight: float) -> Codes:
+    """The hash of the word at `row`, with the words `around` it as a context of that `weight`."""
+    synapses, own = model.synapses, slice(row, row + 1)
+    assert synapses is not None
+    if not len(around) or not weight:
+        return model.codes[own].reshape(-1)
+    context = synapses.context_of(synapses.full(own)[0], around)
+    return top_k(synapses.activity(own, context[None], weight)[0], model.hash_length)
+
+
+def hash_unknown(
+    model: Model, word: str, around: Ids | None = None, weight: float = 0.0
+) -> Codes | None:
+    """A hash for a word outside the vocabulary, from its spelling and the words `around` it.
+
+    None if neither tells anything.
+    """
+    synapses = model.synapses
+    assert synapses is not None
+    relatives, shares = model.subwords.relatives(word)
+    activity = shares @ synapses.activity(relatives)
+    if around is not None and len(around) and weight:
+        context = synapses.context_of(unit_length(shares @ synapses.full(relatives)), around)
+        from_context = unit_length(synapses.context_activity(context))
+        activity = unit_length(activity) + np.float32(weight) * from_context
+    elif not len(relatives):
+        return None
+    return top_k(activity, model.hash_length)

@@ -1,0 +1,71 @@
+"""One hash for a whole sentence: the top k of a sum over its words."""
+
+import hashlib
+from collections.abc import Sequence
+
+import numpy as np
+
+from flyvec.model.data import Model
+from flyvec.numeric.arrays import Array, Codes, Floats, Ids, Ints, row_blocks, unit_length
+from flyvec.numeric.bits import code_bytes, top_k
+
+_SENTENCES_AT_ONCE, _WORDS_AT_ONCE = 64, 1024
+_SHARPNESS = 2.5
+#: In a distinctive hash, the length of a word's signature beside that of its activity.
+_SIGNATURE = 1.5
+
+
+def hash_sentences(
+    model: Model, rows: Ids, offsets: Ints, distinctive: bool = False, unknown: Sequence[str] = ()
+) -> Codes:
+    """A packed hash for each sentence, or zeros if it has no word to go by.
+
+    Sentence i is `rows[offsets[i] : offsets[i + 1]]`. A row of -1 is skipped. In a `distinctive`
+    hash, the row `len(model.words) + j` stands for the word `unknown[j]`.
+    """
+    codes = np.zeros((len(offsets) - 1, code_bytes(model.units)), dtype=np.uint8)
+    for part in row_blocks(len(codes), _SENTENCES_AT_ONCE):
+        bounds = offsets[part.start : part.stop + 1]
+        tokens = rows[bounds[0] : bounds[-1]]
+        sentences = np.repeat(np.arange(len(bounds) - 1), np.diff(bounds))[tokens >= 0]
+        words, places = np.unique(tokens[tokens >= 0], return_inverse=True)
+        times = np.zeros((len(bounds) - 1, len(words)))
+        np.add.at(times, (sentences, places), 1)
+        totals = np.zeros((len(times), model.units))
+        for block in row_blocks(len(words), _WORDS_AT_ONCE):
+            some = words[block]
+            terms = _distinctive(model, some, unknown) if distinctive else _sharpened(model, some)
+            totals += times[:, block] @ terms
+        codes[part] = top_k(totals, model.hash_length) * times.any(axis=1, keepdims=True)
+    return codes
+
+
+def _sharpened(model: Model, rows: Ids) -> Array:
+    """Each word's activity, as 1 at its peak and `exp(-_SHARPNESS)` one deviation below that."""
+    assert model.synapses is not None
+    activity = model.synapses.activity(rows).astype(np.float64)
+    spread = activity.std(axis=1, keepdims=True).clip(min=1e-30)
+    sharp: Array = np.exp((activity - activity.max(axis=1, keepdims=True)) * (_SHARPNESS / spread))
+    return sharp
+
+
+def _distinctive(model: Model, rows: Ids, unknown: Sequence[str]) -> Floats:
+    """Each word's activity plus its signature, weighted by its rarity. `rows` are rising."""
+    assert model.synapses is not None
+    known = rows[rows < len(model.words)]
+    words = [model.words[row] for row in known]
+    words += [unknown[row - len(model.words)] for row in rows[len(known) :]]
+    terms = np.float32(_SIGNATURE) * _signatures(words, model.units)
+    activity = model.synapses.activity(known)
+    terms[: len(known)] += unit_length(activity - activity.mean(axis=1, keepdims=True))
+    # An unknown word weighs as the last, and so the rarest, known one.
+    rarity = np.square(np.log(model.frequencies.take(rows, mode="clip")), dtype=np.float32)
+    weighted: Floats = unit_length(terms) * rarity[:, None]
+    return weighted
+
+
+def _signatures(words: list[str], units: int) -> Floats:
+    """For each word, a random direction that depends on its spelling alone."""
+    spellings = (word.encode("utf-8", "surrogatepass") for word in words)
+    digests = b"".join(hashlib.shake_128(spelling).digest(units) for spelling in spellings)
+    return unit_length(np.frombuffer(digests, dtype=np.uint8).reshape(-1, units) - 127.5)
