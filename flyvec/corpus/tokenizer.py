@@ -1,57 +1,229 @@
-"""The tokenizers, in plain Python. This is their definition; `splitting` is their fast form."""
+"""A model's way of splitting text: a named rule or a user's function, and its phrases."""
 
+import re
 import unicodedata
-from collections.abc import Callable
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any
 
-from flyvec.runtime.checks import one_of
+from flyvec.corpus import word_rules
+from flyvec.corpus.word_rules import RULES, UNSPACED, fold
+from flyvec.errors import QueryError, SettingsError
+from flyvec.runtime.checks import one_of, whole_number
 
-_HAN = (
-    (0x3005, 0x3005),
-    (0x3007, 0x3007),
-    (0x3400, 0x4DBF),
-    (0x4E00, 0x9FFF),
-    (0xF900, 0xFAFF),
-    (0x20000, 0x3FFFF),
-)
+TOKENIZERS = RULES
+#: The name of a tokenizer that is a user's function.
+FUNCTION = "function"
+#: The most words in a phrase.
+LONGEST_PHRASE = 16
+
+Function = Callable[[str], Iterable[str]]
+#: What users may pass as `tokenizer=`.
+TokenizerLike = str | Function
+Phrase = tuple[str, ...]
 
 
-class _Spacing(dict[int, str]):
-    """A `str.translate` table, filled as it is used, that leaves only words and white space."""
+@dataclass(frozen=True)
+class Tokenizer:
+    """Splits text as a model's training text was split.
 
-    def __missing__(self, code: int) -> str:
-        character = chr(code)
-        if any(first <= code <= last for first, last in _HAN):
-            spaced = f" {character} "
-        elif character == "\n" or unicodedata.category(character)[0] in "LNM":
-            spaced = character
+    >>> tokenizer = Tokenizer("terms", phrases=(("breast", "cancer"),))
+    >>> tokenizer.split("IL-6 in breast cancer."), tokenizer.key("Breast cancer")
+    (['il-6', 'in', 'breast_cancer'], 'breast_cancer')
+    """
+
+    #: A key of `RULES`, or `FUNCTION`. None if the words came as token lists or were imported.
+    name: str | None = None
+    #: Runs of tokens that become one token, joined by "_".
+    phrases: tuple[Phrase, ...] = field(default=(), repr=False)
+    #: Never stored, so a loaded model may be without it.
+    function: Function | None = field(default=None, compare=False)
+    #: The vocabulary, if it was made by `word_rules.words_of_version_1`.
+    old_words: Sequence[str] | None = field(default=None, compare=False, repr=False)
+
+    @classmethod
+    def of(cls, tokenizer: "TokenizerLike | Tokenizer | None") -> "Tokenizer":
+        """Check a user's `tokenizer=` argument."""
+        if isinstance(tokenizer, Tokenizer):
+            return tokenizer
+        if callable(tokenizer):
+            return cls(FUNCTION, function=tokenizer)
+        if tokenizer is None or (isinstance(tokenizer, str) and tokenizer in RULES):
+            return cls(tokenizer)
+        raise SettingsError(
+            f"tokenizer is {tokenizer!r:.60}; pass {' or '.join(map(repr, RULES))}, or a function "
+            "from a text to a list of strings"
+        )
+
+    @classmethod
+    def restored(
+        cls, header: Mapping[str, Any], phrases: Iterable[str], words: Sequence[str]
+    ) -> "Tokenizer":
+        """The inverse of `stored`, for a model of `words`. Bad input is a `ValueError`."""
+        name = header["tokenizer"]
+        if name is not None:
+            one_of("tokenizer", name, [*RULES, FUNCTION])
+        rules = whole_number("word_rules", header.get("word_rules", 1), most=2)
+        runs: list[list[str]] = [[]]
+        for token in phrases:
+            runs[-1].append(token) if token else runs.append([])
+        if runs.pop() or not all(2 <= len(run) <= LONGEST_PHRASE for run in runs):
+            raise ValueError(f"a phrase must have 2 to {LONGEST_PHRASE} words")
+        old_words = words if (name, rules) == ("words", 1) else None
+        return cls(name, tuple(map(tuple, runs)), old_words=old_words)
+
+    def stored(self) -> tuple[dict[str, Any], list[str]]:
+        """Entries for a file's header, and the phrases' words, with "" after each phrase."""
+        header = {"tokenizer": self.name, "word_rules": 2 if self.old_words is None else 1}
+        return header, [token for phrase in self.phrases for token in (*phrase, "")]
+
+    @property
+    def identity(self) -> object:
+        """What a model's fingerprint takes the `repr` of."""
+        return ascii((self.name, self.phrases)) if self.phrases else self.name
+
+    def given(self, tokenizer: TokenizerLike | None) -> "Tokenizer":
+        """This one, with the `tokenizer=` that a user passed for a model that exists."""
+        other = Tokenizer.of(tokenizer)
+        if other.name is None:
+            return self
+        if self.name not in (None, other.name):
+            own = "its function" if self.name == FUNCTION else "it or leave tokenizer= out"
+            raise SettingsError(
+                f"this model's text was split by the tokenizer {self.name!r}, and {other.name!r} "
+                f"would give other words; pass {own}"
+            )
+        return replace(self, name=other.name, function=other.function)
+
+    def split(self, text: str) -> list[str]:
+        """The tokens of `text`, with phrases joined. Without a name, white space parts them."""
+        return self.joined(self.words(text))
+
+    def words(self, text: str) -> list[str]:
+        """The tokens of `text`, before phrases are joined."""
+        if self.name != FUNCTION:
+            return self.spaced(text).split()
+        if self.function is None:
+            raise QueryError(
+                "this model's text was split by a function, which is never stored; pass it again, "
+                "as in KeyedHashes.load(path, tokenizer=function), or give lists of tokens"
+            )
+        result: Any = self.function(text)
+        tokens = list(result) if isinstance(result, Iterable) else [result]
+        if isinstance(result, str) or not all(isinstance(token, str) for token in tokens):
+            raise SettingsError(
+                f"the tokenizer returned {result!r:.60}; have it return a list of strings, "
+                "as in lambda text: [token.text for token in nlp(text)]"
+            )
+        return [token for token in tokens if token and not token.isspace()]
+
+    def spaced(self, text: str) -> str:
+        """`text` rewritten by the named rule, so that white space alone parts its words."""
+        if self.old_words is not None and not text.isascii():
+            return self._spaced_as_known(text)
+        return text if self.name is None else RULES[self.name](text)
+
+    def joined(self, tokens: list[str]) -> list[str]:
+        """`tokens` with each phrase as one, from the left, and the longest first."""
+        if not self.phrases:
+            return tokens
+        result, at = [], 0
+        while at < len(tokens):
+            lengths = self._lengths.get(tokens[at], ())
+            runs = (tuple(tokens[at : at + length]) for length in lengths)
+            run = next((run for run in runs if run in self._phrase_set), (tokens[at],))
+            result.append("_".join(run))
+            at += len(run)
+        return result
+
+    def key(self, text: str) -> str | None:
+        """The one token that `text` stands for, or None if it is not one."""
+        if self.name == FUNCTION and self.function is None:
+            tokens = self.joined(text.split())
         else:
-            spaced = " "
-        self[code] = spaced
-        return spaced
+            tokens = self.split(text) if self.name or self.phrases else [text]
+        return tokens[0] if len(tokens) == 1 else None
+
+    def lost(self, text: str) -> str:
+        """The punctuation and symbols that `key` drops from `text`: "++" from "C++"."""
+        dropped = Counter(fold(text)) - Counter(fold(self.key(text) or text))
+        return "".join(c for c in dropped.elements() if unicodedata.category(c)[0] in "PS")
+
+    def remedy(self, text: str) -> str | None:
+        """What this tokenizer does to `text` and how to train instead, unless it stays whole."""
+        if self.name in (None, FUNCTION) or not (tokens := self.split(text)):
+            return None
+        if len(tokens) == 1 and not self.lost(text):
+            return None
+        if self.name != "icu" and len(text.split()) == 1 and UNSPACED.search(text):
+            option = 'tokenizer="icu" (--tokenizer icu)'
+        elif (terms := Tokenizer("terms")).key(text) and not terms.lost(text):
+            option = 'tokenizer="terms" (--tokenizer terms)'
+        elif len(tokens) == 1:
+            option = 'tokenizer="whitespace" or a function'
+        elif self.phrases:
+            option = f"a lower phrase_threshold than phrases=True has, or phrases=[{text!r:.60}]"
+        else:
+            option = "phrases=True (--phrases)"
+        return (
+            f"the tokenizer {self.name!r} reads {text!r:.60} as {tokens!r:.80}; "
+            f"to keep it whole, train with {option}"
+        )
+
+    @cached_property
+    def _phrase_set(self) -> frozenset[Phrase]:
+        return frozenset(self.phrases)
+
+    @cached_property
+    def _lengths(self) -> dict[str, list[int]]:
+        """For each word, the lengths of the phrases that it begins, the longest first."""
+        lengths: dict[str, list[int]] = {}
+        for length, first in sorted({(len(run), run[0]) for run in self.phrases}, reverse=True):
+            lengths.setdefault(first, []).append(length)
+        return lengths
+
+    @cached_property
+    def _known(self) -> frozenset[str]:
+        return frozenset(self.old_words or ())
+
+    def _spaced_as_known(self, text: str) -> str:
+        """Today's "words", except where only the old rule finds the words of `old_words`."""
+        new, old = word_rules.words(text), word_rules.words_of_version_1(text)
+        if new == old:
+            return new
+        if re.search(r"\s", text):
+            return re.sub(r"\S+", lambda piece: self._spaced_as_known(piece[0]), text)
+        known = [word for word in old.split() if word in self._known]
+        own_spelling = any(word_rules.words(word).strip() != word for word in known)
+        only_old = known == old.split() and not self._known.issuperset(new.split())
+        return old if own_spelling or only_old else new
 
 
-_SPACING = _Spacing()
-
-
-def _words(text: str) -> str:
-    return unicodedata.normalize("NFC", text.lower()).translate(_SPACING)
-
-
-def _whitespace(text: str) -> str:
-    return unicodedata.normalize("NFC", text).replace("\ufeff", " ")
-
-
-#: By name: a function that rewrites text so that white space alone parts its tokens.
-TOKENIZERS: dict[str, Callable[[str], str]] = {"words": _words, "whitespace": _whitespace}
-
-
-def tokenize(text: str, tokenizer: str = "words") -> list[str]:
+def tokenize(text: str, tokenizer: TokenizerLike = "words") -> list[str]:
     """Split `text` into tokens, as training does.
 
-    `"words"` gives NFC, lower-case runs of letters, digits and combining marks, with each Han
-    character alone. `"whitespace"` gives NFC pieces between white space, with their case.
+    Args:
+        text: The text to split.
+        tokenizer: `"words"` gives lower-case runs of letters and digits, with each Han character
+            alone. `"terms"` also keeps inner hyphens, apostrophes, full stops and underscores,
+            decimal numbers, and a closing + or #. `"icu"` gives lower-case words as ICU finds
+            them, also in Chinese, Japanese and Thai. `"whitespace"` gives the pieces between
+            white space, with their case. A function takes a text and returns its tokens.
+
+    Returns:
+        The tokens, in order. Those of the named tokenizers are in Unicode's form NFC.
+
+    Raises:
+        SettingsError: If `text` is not a string, or `tokenizer` is none of these.
+        MissingDependencyError: If `"icu"` is asked for, and icu4py is not installed.
 
     >>> tokenize("Über 2 Brücken, 北京!")
     ['über', '2', 'brücken', '北', '京']
+    >>> tokenize("IL-6 (3.5 mg) doesn't bind CD4+.", "terms")
+    ['il-6', '3.5', 'mg', "doesn't", 'bind', 'cd4+']
     """
-    return TOKENIZERS[one_of("tokenizer", tokenizer, TOKENIZERS)](text).split()
+    if not isinstance(text, str):
+        raise SettingsError(f"text is {text!r:.60}; pass one string")
+    return Tokenizer.of(tokenizer).split(text)
