@@ -15,8 +15,12 @@ class Reader:
         content = Path(path).read_bytes()
         magic, version, length, checksum = struct.unpack_from("<12sIII", content)
         text = content[24 : 24 + length]
-        if magic != b"\x89FLYVEC\r\n\x1a\n\0" or version != 1 or zlib.crc32(text) != checksum:
-            raise ValueError("not a sound flyvec file of version 1")
+        if (
+            magic != b"\x89FLYVEC\r\n\x1a\n\0"
+            or version not in (1, 2)
+            or zlib.crc32(text) != checksum
+        ):
+            raise ValueError("not a sound flyvec file of version 1 or 2")
         header, data = json.loads(text), content[math.ceil((24 + length) / 64) * 64 :]
         if header["kind"] != "words" or header["data_bytes"] != len(data):
             raise ValueError("not a whole word model")

@@ -1,35 +1,42 @@
 """A `Model` as the sections of a container. formats/README.md is the specification."""
 
+import io
 from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 
-from flyvec.corpus.tokenizer import TOKENIZERS
+from flyvec.corpus.tokenizer import Tokenizer
 from flyvec.errors import ModelFileError
+from flyvec.model.consistency import check_model
 from flyvec.model.data import Model
 from flyvec.model.weights import Factors, Synapses, Tables
 from flyvec.numeric.arrays import Array, Codes, Ints
 from flyvec.numeric.bits import code_bytes
 from flyvec.runtime.checks import one_of, real_number, whole_number
 from flyvec.storage.container import Container, header_errors, read_container, write_container
-from flyvec.storage.locations import Location
+from flyvec.storage.locations import FileOrLocation
 from flyvec.storage.strings import pack_strings, unpack_strings
 
 KIND = "words"
 _TRAINING = "training/"
 
+#: What further training needs: a header, and arrays by name.
+Training = tuple[Mapping[str, Any], Mapping[str, Array]]
+
 
 def write_model(
-    location: Location,
-    model: Model,
-    training: tuple[Mapping[str, Any], Mapping[str, Array]] | None = None,
+    location: FileOrLocation, model: Model, training: Training | None = None, version: int = 1
 ) -> None:
-    """Write `model`, and what further `training` needs (a header and arrays) if that is given."""
+    """Write `model`, with its `training` state if that is given.
+
+    The file gets the lowest version that holds the model, and at least `version`, which is that of
+    the training state. So older releases go on reading what they can read rightly.
+    """
     meta: dict[str, Any] = {
         "units": model.units,
         "hash_length": model.hash_length,
-        "tokenizer": model.tokenizer,
+        "tokenizer": model.tokenizer.name,
         "settings": model.settings,
         "weights": None,
         "training": None,
@@ -38,38 +45,42 @@ def write_model(
     if model.counts is not None:
         arrays["counts"] = model.counts
     if model.kept_space is not None:
-        meta["space"] = model.kept_space
-    if (synapses := model.synapses) is not None:
-        meta["weights"] = {
-            "context_weight": synapses.context_weight,
-            "context_window": synapses.context_window,
-        }
-        if synapses.fixed_frequencies is not None:
-            arrays["frequencies"] = synapses.fixed_frequencies
-        if isinstance(synapses, Factors):
-            if synapses.rank is not None:
-                meta["weights"]["rank"] = synapses.rank
-            meta["weights"].update(
-                shape="factors", smoothing=synapses.smoothing, attention=synapses.attention
-            )
-            arrays.update(vectors=synapses.vectors, frame=synapses.frame, boosts=synapses.boosts)
-        elif isinstance(synapses, Tables):
-            meta["weights"].update(shape="tables")
-            arrays.update(context=synapses.context, target=synapses.target)
+        meta["space"], version = model.kept_space, 2
+    rules, phrases = model.tokenizer.stored()
+    if phrases:
+        arrays["phrases"] = pack_strings(phrases)
+    if phrases or (rules["word_rules"] > 1 and model.tokenizer.name not in (None, "whitespace")):
+        meta, version = meta | rules, 2
+    if model.synapses is not None:
+        meta["weights"], weights = _stored_synapses(model.synapses)
+        arrays.update(weights)
+        version = 2 if model.synapses.optional_parts() else version
     if training is not None:
         meta["training"] = training[0]
         arrays.update({_TRAINING + name: array for name, array in training[1].items()})
-    write_container(location, KIND, meta, arrays)
+    write_container(location, KIND, meta, arrays, version=version)
 
 
-def training_section(file: Container, name: str, dtype: type, *shape: int | None) -> Array:
-    return file.section(_TRAINING + name, dtype, *shape)
+def _stored_synapses(synapses: Synapses) -> tuple[dict[str, Any], dict[str, Array]]:
+    header: dict[str, Any] = synapses.optional_parts()
+    header.update(context_weight=synapses.context_weight, context_window=synapses.context_window)
+    arrays: dict[str, Array] = {}
+    if isinstance(synapses, Factors):
+        header.update(shape="factors", smoothing=synapses.smoothing, attention=synapses.attention)
+        arrays.update(vectors=synapses.vectors, frame=synapses.frame, boosts=synapses.boosts)
+    elif isinstance(synapses, Tables):
+        header.update(shape="tables")
+        arrays.update(context=synapses.context, target=synapses.target)
+    if "fixed_frequencies" in header:
+        arrays["frequencies"] = header.pop("fixed_frequencies")
+    return header, arrays
 
 
 def read_model(file: Container) -> Model:
+    """The model in `file`, once all its parts have been checked, alone and against each other."""
     if file.kind != KIND:
         raise ModelFileError(
-            f"{file.name} holds {file.kind!r}, not a word model; give a model file"
+            f"{file.name} holds {file.kind!r:.40}, not a word model; give a model file"
         )
     with header_errors(file):
         meta = file.meta
@@ -77,20 +88,71 @@ def read_model(file: Container) -> Model:
         words = unpack_strings(file.section("words", np.uint8, None))
         codes = file.section("hashes", np.uint8, len(words), code_bytes(units))
         counts = file.section("counts", np.int64, len(words)) if "counts" in file else None
-        return Model(
+        phrases = (
+            unpack_strings(file.section("phrases", np.uint8, None)) if "phrases" in file else []
+        )
+        model = Model(
             words,
             counts,
             codes,
             units,
             whole_number("hash_length", meta["hash_length"], most=units - 1),
-            meta["weights"] and _read_synapses(file, units, codes, counts),
-            meta["tokenizer"] and one_of("tokenizer", meta["tokenizer"], TOKENIZERS),
-            dict(meta["settings"]),
+            None if meta["weights"] is None else _read_synapses(file, units, codes, counts),
+            Tokenizer.restored(meta, phrases, words),
+            {**meta["settings"]},
             meta.get("space"),
         )
+        check_model(model)
+        return model
 
 
-def describe(location: Location) -> dict[str, Any]:
+def _read_synapses(file: Container, units: int, codes: Codes, counts: Ints | None) -> Synapses:
+    header, words = file.meta["weights"], len(codes)
+    parts: dict[str, Any] = {
+        "context_weight": real_number("context_weight", header["context_weight"], most=1e6),
+        "context_window": whole_number("context_window", header["context_window"], 0),
+    }
+    if "frequencies" in file:
+        parts["fixed_frequencies"] = file.section("frequencies", np.float64, words)
+    if one_of("shape", header["shape"], ("factors", "tables")) == "tables":
+        tables = {
+            name: file.section(name, np.float32, words, units) for name in ("context", "target")
+        }
+        return Tables(**parts, **tables)
+    vectors = file.section("vectors", np.int8, words, None)
+    width = whole_number("the vectors' length", vectors.shape[1])
+    if "rank" in header:
+        parts["rank"] = whole_number("rank", header["rank"], most=width)
+    return Factors(
+        vectors=vectors,
+        frame=file.section("frame", np.float32, width, units),
+        codes=codes,
+        boosts=file.section("boosts", np.float32, words),
+        counts=counts,
+        smoothing=real_number("smoothing", header["smoothing"], 1e-12, 1e12),
+        attention=whole_number("attention", header["attention"], 0, 16),
+        **parts,
+    )
+
+
+def training_section(file: Container, name: str, dtype: type, *shape: int | None) -> Array:
+    """An array of the training state, as `Container.section` gives it."""
+    return file.section(_TRAINING + name, dtype, *shape)
+
+
+def to_bytes(model: Model, training: Training | None = None, version: int = 1) -> bytes:
+    """The file that `write_model` writes."""
+    file = io.BytesIO()
+    write_model(file, model, training, version)
+    return file.getvalue()
+
+
+def container_of(data: bytes) -> Container:
+    """Open the bytes of a file."""
+    return read_container(io.BytesIO(data))
+
+
+def describe(location: FileOrLocation) -> dict[str, Any]:
     """What a model file holds, once it has passed its checks."""
     file = read_container(location)
     model = read_model(file)
@@ -101,27 +163,11 @@ def describe(location: Location) -> dict[str, Any]:
         "units": model.units,
         "hash_length": model.hash_length,
         "bytes_a_hash": model.codes.shape[1],
-        "tokenizer": model.tokenizer,
+        "tokenizer": model.tokenizer.name,
+        "phrases": len(model.tokenizer.phrases),
         "weights": file.meta["weights"] and file.meta["weights"]["shape"],
         "trainable": file.meta.get("training") is not None,
         "fingerprint": model.fingerprint,
         "space": model.space,
         "settings": model.settings,
     }
-
-
-def _read_synapses(file: Container, units: int, codes: Codes, counts: Ints | None) -> Synapses:
-    weights, words = file.meta["weights"], len(codes)
-    weight = real_number("context_weight", weights["context_weight"])
-    window = whole_number("context_window", weights["context_window"], 0)
-    fixed = file.section("frequencies", np.float64, words) if "frequencies" in file else None
-    if one_of("shape", weights["shape"], ("factors", "tables")) == "tables":
-        tables = (file.section(name, np.float32, words, units) for name in ("context", "target"))
-        return Tables(weight, window, *tables, fixed_frequencies=fixed)
-    vectors = file.section("vectors", np.int8, words, None)
-    frame = file.section("frame", np.float32, vectors.shape[1], units)
-    boosts = file.section("boosts", np.float32, words)
-    smoothing = real_number("smoothing", weights["smoothing"])
-    attention = whole_number("attention", weights["attention"], 0, 16)
-    parts = vectors, frame, codes, boosts, counts, smoothing, attention, weights.get("rank")
-    return Factors(weight, window, *parts, fixed_frequencies=fixed)

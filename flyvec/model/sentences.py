@@ -58,8 +58,10 @@ def _distinctive(model: Model, rows: Ids, unknown: Sequence[str]) -> Floats:
     terms = np.float32(_SIGNATURE) * _signatures(words, model.units)
     activity = model.synapses.activity(known)
     terms[: len(known)] += unit_length(activity - activity.mean(axis=1, keepdims=True))
-    # An unknown word weighs as the last, and so the rarest, known one.
-    rarity = np.square(np.log(model.frequencies.take(rows, mode="clip")), dtype=np.float32)
+    shares = model.frequencies.take(rows, mode="clip")
+    if len(known) < len(rows):  # An unknown word weighs as the rarest known one.
+        shares[len(known) :] = model.frequencies.min()
+    rarity = np.square(np.log(shares), dtype=np.float32)
     weighted: Floats = unit_length(terms) * rarity[:, None]
     return weighted
 

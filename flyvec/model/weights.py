@@ -1,9 +1,9 @@
 """The learned weights: from words, alone or in context, to the activity of the units."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass, field
+from dataclasses import MISSING, dataclass, field, fields
 from functools import cached_property
-from typing import NamedTuple, Self
+from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,7 +17,8 @@ Rows = Array | slice
 def frequencies(counts: Ints | None, words: int) -> Array:
     """Each word's share of the text. Without counts, their order and Zipf's law stand in."""
     amounts = 1 / np.arange(1, words + 1) if counts is None else counts
-    shares: Array = amounts / amounts.sum()
+    # A word that was added by hand has a count of 0, and weighs as if it had been seen once.
+    shares: Array = np.where(amounts > 0, amounts, 1) / max(amounts.sum(), 1)
     return shares
 
 
@@ -36,6 +37,9 @@ class ContextTable(NamedTuple):
 @dataclass(frozen=True, eq=False)
 class Synapses(ABC):
     """A K x 2V matrix, and the weight and window that contextual hashes take by default."""
+
+    #: The names of the arrays that have a row for each word, beside hashes and counts.
+    BY_WORD: ClassVar[tuple[str, ...]]
 
     context_weight: float
     context_window: int
@@ -71,6 +75,16 @@ class Synapses(ABC):
     def context_activity(self, contexts: Floats) -> Floats:
         """The units' activity for contexts alone."""
 
+    def optional_parts(self) -> dict[str, Any]:
+        """The fields that are not at their defaults. Files of version 1 have none."""
+        values = ((part, getattr(self, part.name)) for part in fields(self))
+        return {
+            part.name: value
+            for part, value in values
+            if part.default is not MISSING
+            and (isinstance(value, np.ndarray) or value != part.default)
+        }
+
     def context_of(self, target: int | Floats, around: Array) -> Floats:
         """The context that the words at the rows `around` give to a target with a `full` vector."""
         if not isinstance(target, np.ndarray):
@@ -101,6 +115,8 @@ class Factors(Synapses):
     A word's own units get its `boosts` on top. That is the least that makes them its most active
     ones, where they were chosen with more care than by top-k (see `hashers.inhibition`).
     """
+
+    BY_WORD = ("vectors", "boosts")
 
     vectors: NDArray[np.int8]
     frame: Floats
@@ -176,6 +192,8 @@ class Factors(Synapses):
 @dataclass(frozen=True, eq=False)
 class Tables(Synapses):
     """Weights in full, as the published rule has them: two V x K tables."""
+
+    BY_WORD = ("context", "target")
 
     context: Floats
     target: Floats

@@ -1,0 +1,109 @@
+"""Bringing one model into another's space, by orthogonal Procrustes on the words that both know."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+
+import numpy as np
+
+from flyvec.errors import QueryError
+from flyvec.model.data import Model
+from flyvec.model.weights import Factors, Rows
+from flyvec.numeric.arrays import Floats, Ints, row_blocks, unit_length
+from flyvec.numeric.bits import top_k, unpack
+
+#: The rotation is fitted on at most this many shared words, the most frequent.
+_ANCHORS = 10_000
+#: The share of them that fit best, on which it is fitted again. The rest may have changed meaning.
+_STEADY = 0.8
+#: Fitting takes time with the cube of the vectors' length.
+WIDEST = 4096
+#: A word's own units lead by this much, so that rounding cannot change its hash.
+_MARGIN = 1e-4
+
+
+def shared_rows(a: Model, b: Model) -> tuple[Ints, Ints]:
+    """The rows in `a` and in `b` of the words that both know, in the order of `a`."""
+    in_b = np.array([b.rows.get(word, -1) for word in a.words], dtype=np.int64)
+    return np.flatnonzero(in_b >= 0), in_b[in_b >= 0]
+
+
+def vectors_of(model: Model, rows: Rows) -> Floats:
+    """The words' `full` vectors; in a model of hashes alone, their centred bits."""
+    if model.synapses is not None:
+        return model.synapses.full(rows)
+    bits = unpack(model.codes[rows], model.units)
+    return unit_length(bits - bits.mean(axis=1, keepdims=True, dtype=np.float32))
+
+
+def rotation(a: Model, b: Model) -> Floats:
+    """The matrix that best turns `vectors_of` `a` into those of `b`, and stretches none.
+
+    If `a` has the longer vectors, it drops the directions that `b` has no use for.
+    """
+    width, widest = sorted(vectors_of(model, slice(1)).shape[1] for model in (a, b))
+    if widest > WIDEST:
+        raise QueryError(
+            f"one of the models has {widest:,} numbers for each word, and aligning takes at most "
+            f"{WIDEST:,}; train or import it with fewer units, or a lower rank"
+        )
+    rows_a, rows_b = shared_rows(a, b)
+    frequent = np.argsort(np.maximum(rows_a, rows_b), kind="stable")[:_ANCHORS]
+    source, target = vectors_of(a, rows_a[frequent]), vectors_of(b, rows_b[frequent])
+    # Each shared word fixes one direction. A tiny vocabulary has few to fix.
+    needed = max(min(width, len(a.words) // 2), 2)
+    if len(source) < needed:
+        raise QueryError(
+            f"the models share {len(source)} words, and aligning them takes at least {needed}; "
+            "check that they have the same language and tokenizer, or train them on more text"
+        )
+    turn = _procrustes(source, target)
+    if len(source) >= 4 * width:
+        fits = np.einsum("ij,ij->i", unit_length(source @ turn), target)
+        steady = fits >= np.quantile(fits, 1 - _STEADY)
+        turn = _procrustes(source[steady], target[steady])
+    return turn
+
+
+def _procrustes(source: Floats, target: Floats) -> Floats:
+    left, _, right = np.linalg.svd((source.T @ target).astype(np.float64), full_matrices=False)
+    turn: Floats = (left @ right).astype(np.float32)
+    return turn
+
+
+def aligned_to(model: Model, other: Model) -> Model:
+    """The words of `model`, hashed anew in the space of `other`, with its units and hash length."""
+    from flyvec.model.binarisation import encode_like
+    from flyvec.runtime.threads import Pool
+
+    if model.space == other.space:
+        return model
+    with Pool() as pool:
+        turn = rotation(model, other)
+        blocks = (vectors_of(model, rows) for rows in row_blocks(len(model.words), 4096))
+        if isinstance(like := other.synapses, Factors):
+            vectors = np.concatenate([unit_length(block @ turn) for block in blocks])
+            encoded = encode_like(like, other.hash_length, vectors, pool)
+            factors = replace(like, **encoded._asdict(), counts=model.counts)
+        else:
+            factors = _through(turn, blocks, model, other.hash_length)
+    fixed = None if model.synapses is None else model.synapses.fixed_frequencies
+    return replace(
+        model,
+        codes=factors.codes,
+        units=other.units,
+        hash_length=other.hash_length,
+        synapses=replace(factors, fixed_frequencies=fixed),
+        kept_space=other.space,
+    )
+
+
+def _through(turn: Floats, blocks: Iterable[Floats], model: Model, hash_length: int) -> Factors:
+    """Weights for a space without a frame. Its vectors are over the units, so `turn` is one."""
+    vectors = [
+        np.rint(b * (127 / np.abs(b).max(axis=1, keepdims=True).clip(min=1e-20))) for b in blocks
+    ]
+    codes = np.concatenate([top_k(unit_length(block) @ turn, hash_length) for block in vectors])
+    quantised = np.concatenate(vectors, dtype=np.int8, casting="unsafe")
+    boosts = np.full(len(codes), _MARGIN, dtype=np.float32)
+    rank = model.synapses.rank if isinstance(model.synapses, Factors) else None
+    return Factors.new(quantised, turn, codes, boosts, model.counts, rank)

@@ -1,0 +1,105 @@
+import io
+import pickle
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from flyvec.corpus.tokenizer import Tokenizer
+from flyvec.errors import ModelFileError
+from flyvec.model.editing import select
+from flyvec.model.file import container_of, read_model, to_bytes
+from flyvec.storage.container import write_container
+from flyvec.storage.strings import pack_strings
+from formats.reader import Reader
+from tests.helpers import ROOT
+from tests.model.kinds import KINDS, answers, reloaded
+
+GOLDEN = ROOT / "formats" / "golden"
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_a_file_and_a_pickle_keep_everything(models, kind):
+    tokenizer = Tokenizer("terms", (("new", "york"), ("a", "b", "c")))
+    model = replace(select(models[kind], np.arange(100)), tokenizer=tokenizer)
+    for again in (reloaded(model), pickle.loads(pickle.dumps(model))):
+        assert to_bytes(again) == to_bytes(model)
+        assert (again.fingerprint, again.space) == (model.fingerprint, models[kind].space)
+        assert again.tokenizer == tokenizer
+        assert answers(again, model.words[:9]) == answers(model, model.words[:9])
+        assert np.array_equal(again.synapses.dense([0]), model.synapses.dense([0]))
+
+
+def test_a_pickle_keeps_a_tokenizer_that_is_a_function(wv):
+    model = replace(wv.model, tokenizer=str.splitlines)
+    assert pickle.loads(pickle.dumps(model)).tokenizer.split("a b\nc") == ["a b", "c"]
+
+
+@pytest.mark.parametrize("name", ["v1-factors.flyvec", "v1-hashes.flyvec"])
+def test_a_file_of_version_1_is_saved_again_byte_for_byte(name):
+    content = (GOLDEN / name).read_bytes()
+    assert to_bytes(read_model(container_of(content))) == content
+
+
+def test_whatever_version_1_would_misread_raises_the_version():
+    old = read_model(container_of((GOLDEN / "v1-factors.flyvec").read_bytes()))
+    changes = [{"rank": 1}, {"fixed_frequencies": old.frequencies[::-1]}]
+    others = [replace(old, synapses=replace(old.synapses, **change)) for change in changes]
+    others += [replace(old, tokenizer=t) for t in ("terms", Tokenizer(None, (("a", "b"),)))]
+    assert len({model.fingerprint for model in [old, *others]}) == 1 + len(others)
+    others += [replace(old, kept_space="0" * 32), replace(old, tokenizer="words")]
+    assert {container_of(to_bytes(model)).version for model in others} == {2}
+
+
+def _set(array, place, value):
+    array = array.copy()
+    array[place] = value
+    return array
+
+
+#: The kind of model, a section or an entry of the header, its damage, and what the error names.
+CONTRADICTIONS = [
+    ("factors", "words", lambda _: pack_strings(["a"] * 120), "'a' twice"),
+    ("factors", "words", lambda words: _set(words, 0, 0xC0), "utf-8"),
+    ("factors", "counts", lambda counts: _set(counts, 5, -1), "counts"),
+    ("factors", "counts", lambda counts: np.full_like(counts, 2**61), "counts"),
+    ("factors", "hashes", lambda codes: _set(codes, 77, 255), "512 active"),
+    ("factors", "hashes", lambda codes: _set(codes, 77, 0), "0 active"),
+    ("factors", "hashes", lambda codes: codes[::-1], "not those"),
+    ("uncounted", "hashes", lambda codes: codes | np.uint8(1), "beyond its 99 units"),
+    ("factors", "frame", lambda frame: _set(frame, (1, 1), np.nan), "frame"),
+    ("factors", "frame", lambda frame: frame * np.float32(1e30), "frame"),
+    ("factors", "frame", lambda frame: frame[1:], "frame"),
+    ("factors", "vectors", lambda vectors: vectors[:, :0], "length"),
+    ("factors", "boosts", lambda boosts: _set(boosts, 3, np.inf), "boosts"),
+    ("factors", "boosts", lambda boosts: _set(boosts, 3, -1), "boosts"),
+    ("factors", "frequencies", lambda shares: _set(shares, 3, 0), "frequencies"),
+    ("tables", "frequencies", lambda shares: _set(shares, 3, np.nan), "frequencies"),
+    ("tables", "context", lambda table: _set(table, (9, 9), -np.inf), "context"),
+    ("tables", "target", lambda table: _set(table, (9, 9), np.nan), "target"),
+    ("tables", "target", np.negative, "not those"),
+    ("factors", "hash_length", lambda length: length + 1, "hash_length is 65"),
+    ("tables", "hash_length", lambda length: length - 1, "hash_length is 7"),
+    ("factors", "units", lambda units: units - 1, "frame"),
+    ("factors", "space", lambda _: "\x1b[2J", "space"),
+    ("factors", "space", lambda _: 3, "string"),
+    ("factors", "tokenizer", lambda _: "", "tokenizer"),
+    ("factors", "settings", lambda _: [], "mapping"),
+    ("factors", "weights", lambda _: {}, "context_weight"),
+    ("factors", "weights", lambda header: {**header, "rank": 10**6}, "rank"),
+    ("factors", "weights", lambda header: {**header, "context_weight": 1e300}, "context_weight"),
+    ("factors", "weights", lambda header: {**header, "smoothing": 0}, "smoothing"),
+]
+
+
+@pytest.mark.parametrize(("kind", "part", "damage", "named"), CONTRADICTIONS)
+def test_parts_that_are_out_of_range_or_contradict_each_other_are_refused(
+    models, tmp_path, kind, part, damage, named
+):
+    (tmp_path / "model").write_bytes(to_bytes(select(models[kind], np.arange(120))))
+    sound, file = Reader(tmp_path / "model"), io.BytesIO()
+    parts = sound.sections if part in sound.sections else sound.meta
+    parts[part] = damage(parts[part])
+    write_container(file, "words", sound.meta, sound.sections, version=2)
+    with pytest.raises(ModelFileError, match=f"is damaged.*{named}"):
+        read_model(container_of(file.getvalue()))
