@@ -20,11 +20,29 @@ def row_blocks(rows: int, size: int) -> Iterator[slice]:
     return (slice(start, min(start + size, rows)) for start in range(0, rows, size))
 
 
+def extreme_rows(squared_lengths: Floats) -> Ints:
+    """The rows that are zero, or too long or short for their products to be summed in float32."""
+    return np.flatnonzero((squared_lengths < 1e-24) | (squared_lengths > 1e24))
+
+
+def rescaled(matrix: Array) -> Floats:
+    """Each row times the power of two that brings its largest number near 1, which is exact."""
+    exponents = np.frexp(np.abs(matrix).max(axis=1, keepdims=True, initial=0))[1]
+    scaled: Floats = np.ldexp(matrix, -exponents).astype(np.float32)
+    return scaled
+
+
 def unit_length(vectors: Array) -> Floats:
-    """Scale a vector, or each row of a matrix, to length 1. Zeros stay zeros."""
-    floats = np.asarray(vectors, dtype=np.float32)
-    lengths = np.sqrt(np.einsum("...i,...i->...", floats, floats))
-    scaled: Floats = floats / np.maximum(lengths, np.float32(1e-20))[..., None]
+    """Scale a vector, or each row of a matrix, to length 1, however long it is. Zeros stay."""
+    with np.errstate(over="ignore", invalid="ignore"):
+        floats = np.asarray(vectors, dtype=np.float32)
+        squares = np.einsum("...i,...i->...", floats, floats)
+        scaled: Floats = floats / np.maximum(np.sqrt(squares), np.float32(1e-20))[..., None]
+        if len(extreme := extreme_rows(squares)):
+            places = np.unravel_index(extreme, squares.shape) if floats.ndim > 1 else None
+            rows = rescaled(np.asarray(vectors)[places].astype(np.float64))
+            lengths = np.sqrt(np.einsum("ij,ij->i", rows, rows))
+            scaled[places] = rows / np.maximum(lengths, np.float32(1e-20))[:, None]
     return scaled
 
 
