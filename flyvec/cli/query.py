@@ -39,7 +39,7 @@ def similar(
 ) -> None:
     """List the words most similar to each WORD."""
     wv = open_model(model)
-    wv.searcher.warmup.free_queries = _SCANS
+    wv.lookup.searcher.warmup.free_queries = _SCANS
 
     def keys(some: Iterable[str]) -> "list[Key]":
         return [wv.hash_unseen(word) if unseen and word not in wv else word for word in some]

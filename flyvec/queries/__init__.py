@@ -1,1 +1,1 @@
-"""The parts of `KeyedHashes`: `Lookup`, and a class on top of it for each kind of query."""
+"""The plain functions behind `KeyedHashes`. Most take a `Lookup`: a model with its indexes."""

@@ -1,6 +1,5 @@
 """Finding words in a vocabulary."""
 
-import difflib
 import itertools
 from collections.abc import Iterable, Iterator
 from typing import Any
@@ -10,45 +9,10 @@ import numpy as np
 from flyvec.corpus.tokenizer import tokenize
 from flyvec.errors import NotTrainedError, QueryError, UnknownWordError
 from flyvec.numeric.arrays import Ids, Ints
+from flyvec.queries.misspelling import Misspelling
 
 #: Text, or its tokens.
 Sentence = str | Iterable[str]
-
-
-class _Misspelling(UnknownWordError):
-    """Looks for near spellings only when shown, so that catching it costs nothing."""
-
-    def __init__(self, word: str, words: list[str]) -> None:
-        super().__init__(f"{word!r} is not in the vocabulary")
-        self._word, self._words = word, words
-
-    def __str__(self) -> str:
-        word = self._word.casefold()[:100]
-        alike = {}
-        for known in reversed(self._words):
-            if abs(len(known) - len(word)) <= 2:
-                alike[known.casefold()] = known
-
-        def likeness(known: str) -> float:
-            matcher = difflib.SequenceMatcher(None, known, word)
-            return matcher.ratio() + matcher.quick_ratio()  # The second forgives swapped letters.
-
-        close = difflib.get_close_matches(word, alike, n=20, cutoff=0.65)
-        near = sorted(close, key=likeness, reverse=True)[:3]
-        if not near:
-            return (
-                f"{self.args[0]}; test with `word in wv`, or go by its spelling with "
-                "hash_unseen(word) (flyvec similar --unseen)"
-            )
-        return f"{self.args[0]}; did you mean {' or '.join(repr(alike[w]) for w in near)}?"
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return UnknownWordError, (str(self),)
-
-
-# Tracebacks should show the name that users can catch.
-_Misspelling.__name__ = _Misspelling.__qualname__ = UnknownWordError.__name__
-_Misspelling.__module__ = UnknownWordError.__module__
 
 
 class Lexicon:
@@ -79,7 +43,7 @@ class Lexicon:
         if default is not None:
             return default
         if isinstance(key, str):
-            raise _Misspelling(key, self.index_to_key)
+            raise Misspelling(key, self.index_to_key)
         raise UnknownWordError(
             f"{key!r:.60} is not a word; pass a string, or a row below {len(self)}"
         )
@@ -98,7 +62,8 @@ class Lexicon:
         """Split `text` as the training text was split, or else at white space."""
         return text.split() if self.tokenizer is None else tokenize(text, self.tokenizer)
 
-    def _tokens(self, sentence: Sentence) -> list[str]:
+    def tokens(self, sentence: Sentence) -> list[str]:
+        """The tokens of text, or a checked list of tokens."""
         if isinstance(sentence, str):
             return self.tokenize(sentence)
         try:
@@ -110,7 +75,7 @@ class Lexicon:
             ) from None
         return tokens
 
-    def _rows(self, tokens: list[str]) -> Ids:
+    def rows(self, tokens: list[str]) -> Ids:
         """Each token's row, or -1."""
         exact = map(self.key_to_index.get, tokens, itertools.repeat(-1))
         rows = np.fromiter(exact, dtype=np.int32, count=len(tokens))

@@ -1,160 +1,156 @@
-"""The words most similar to a query."""
+"""The words most similar to a query, by an exact search over their overlaps."""
 
-from collections.abc import Iterable, Sequence
-from itertools import islice
+from collections.abc import Iterable
+from itertools import repeat
 from numbers import Real
-from typing import Any, overload
+from typing import Any
 
 import numpy as np
-from bitarray import bitarray
 
 from flyvec.errors import QueryError
-from flyvec.model.data import Model
 from flyvec.numeric.arrays import Array, Floats, Ints, unit_length
 from flyvec.numeric.bits import unpack
-from flyvec.queries.lookup import WORD_TYPES, Key, Lookup, Neighbours
+from flyvec.numeric.topk import ranked
+from flyvec.queries.keys import Term, is_one_key, read_hash, read_key
+from flyvec.queries.lookup import Key, Lookup, Neighbours
 from flyvec.runtime.checks import real_number, whole_number
-from flyvec.search.searcher import Searcher, whole_weights
+from flyvec.search.searcher import whole_weights
 
 Keys = Key | Iterable[Key | tuple[Key, float]] | None
+#: The keys of a query, each with its weight.
+Query = list[tuple[Term, float]]
 
 _FEWEST_RERANKED = 200
 
 
-class NeighbourSearch(Lookup):
-    """Exact search by overlap."""
-
-    def __init__(self, model: Model) -> None:
-        super().__init__(model)
-        self.searcher = Searcher(model.codes, model.units)
-
-    @overload
-    def most_similar(
-        self,
-        positive: Keys = None,
-        negative: Keys = None,
-        topn: int = 10,
-        *,
-        restrict_vocab: int | None = None,
-        rerank: bool = False,
-    ) -> Neighbours: ...
-
-    @overload
-    def most_similar(
-        self,
-        positive: Keys = None,
-        negative: Keys = None,
-        *,
-        topn: None,
-        restrict_vocab: int | None = None,
-    ) -> Floats: ...
-
-    def most_similar(
-        self,
-        positive: Keys = None,
-        negative: Keys = None,
-        topn: int | None = 10,
-        *,
-        restrict_vocab: int | None = None,
-        rerank: bool = False,
-    ) -> Neighbours | Floats:
-        """The `topn` words that overlap most with `positive` and least with `negative`.
-
-        Keys are words, hashes or `(key, weight)` pairs; the words among them are left out of the
-        answer. Ties go to the more frequent word. `restrict_vocab` searches only so many of the
-        most frequent words, and `topn=None` gives every word's similarity. `rerank` orders the
-        best candidates by the cosine of their dense vectors, and gives that.
-
-        >>> "queen" in dict(wv.most_similar(["king", "woman"], ["man"], topn=3))
-        True
-        """
-        terms = [*_weighted(positive, 1), *_weighted(negative, -1)]
-        weights, scale = self._query(terms)
-        rows = self._searched_rows(restrict_vocab)
-        if topn is None:
-            return (self.searcher.scores(weights, rows) / scale).astype(np.float32)
-        topn = whole_number("topn", topn, 0, error=QueryError)
-        own = {self.get_index(key) for key, _ in terms if isinstance(key, WORD_TYPES)}
-        count = max(10 * topn, _FEWEST_RERANKED) if rerank else topn
-        results = self.searcher.search(weights[None], count + len(own), rows)
-        best, scores = results[0][0], results[1][0]
-        if rerank:
-            best, scores = self._reranked(best, terms)
-            scale = 1.0
-        words = self.index_to_key
-        found = zip(best.tolist(), scores.tolist(), strict=True)
-        return [(words[row], score / scale) for row, score in found if row not in own][:topn]
-
-    def most_similar_batch(
-        self,
-        words: Iterable[Key],
-        topn: int = 10,
-        *,
-        restrict_vocab: int | None = None,
-        workers: int | None = None,
-    ) -> list[Neighbours]:
-        """`most_similar` for each of many words or hashes, on `workers` threads (default: all).
-
-        >>> wv.most_similar_batch(["cat", "violin"], topn=1)
-        [[('dog', 0.5)], [('cello', ...)]]
-        """
-        if isinstance(words, str | bitarray):
-            raise QueryError("most_similar_batch takes a list of words; for one, use most_similar")
-        keys = list(words)
-        topn = whole_number("topn", topn, 0, error=QueryError)
-        own = np.array([self.get_index(k) if isinstance(k, WORD_TYPES) else -1 for k in keys], int)
-        weights: Array = unpack(self.model.codes[own], self.units).astype(np.int16)
-        for place in np.flatnonzero(own < 0):
-            weights[place] = self._bits(keys[place])
-        rows = self._searched_rows(restrict_vocab)
-        answers: list[Neighbours] = []
-        for part, best, scores in self.searcher.search_in_parts(weights, topn + 1, rows, workers):
-            others = best != own[part, None]
-            others &= others.cumsum(axis=1) <= topn
-            names = map(self.index_to_key.__getitem__, best[others].tolist())
-            found = zip(names, (scores[others] / self.hash_length).tolist(), strict=True)
-            answers += [list(islice(found, size)) for size in others.sum(axis=1).tolist()]
-        return answers
-
-    def _query(self, terms: Sequence[tuple[Key, float]]) -> tuple[Array, float]:
-        """The weight of each unit, and the score that counts as a similarity of 1."""
-        if not terms:
-            raise QueryError("most_similar has no key to start from; pass a word or a hash")
-        if len(terms) == 1 and terms[0][1] == 1 and isinstance(terms[0][0], str | bitarray):
-            return self._weights(terms[0][0]).astype(np.int16), self.hash_length
-        total, mass = np.zeros(self.units), 0.0
-        for key, weight in terms:
-            weights = self._weights(key)
-            total += weight * weights.astype(np.float64)
-            size = self.hash_length if weights.dtype == np.uint8 else weights.clip(min=0).sum()
-            mass += max(weight, 0) * float(size)
-        return whole_weights(total), mass or self.hash_length
-
-    def _reranked(self, rows: Ints, terms: Sequence[tuple[Key, float]]) -> tuple[Ints, Floats]:
-        synapses = self._synapses("rerank")
-        vectors = [
-            self.get_dense(key)
-            if isinstance(key, WORD_TYPES)
-            else synapses.to_dense(self._weights(key))
-            for key, _ in terms
-        ]
-        query = unit_length(np.array([weight for _, weight in terms]) @ np.array(vectors))
-        cosines = synapses.dense(rows) @ query
-        order = np.lexsort((rows, -cosines))
-        return rows[order], cosines[order]
+def searched_rows(
+    lookup: Lookup, restrict_vocab: int | None, clip_start: int = 0, clip_end: int | None = None
+) -> range:
+    """The rows to search. As in gensim, `restrict_vocab` overrules the other two."""
+    rows = range(len(lookup.model.words))
+    if restrict_vocab is not None:
+        return rows[: whole_number("restrict_vocab", restrict_vocab, error=QueryError)]
+    if clip_end:
+        rows = rows[: whole_number("clip_end", clip_end, error=QueryError)]
+    return rows[whole_number("clip_start", clip_start, 0, error=QueryError) :]
 
 
-def _weighted(keys: Any, sign: int) -> list[tuple[Key, float]]:
+def read_query(lookup: Lookup, positive: Keys, negative: Keys) -> Query:
+    query = [*_weighted(lookup, positive, 1), *_weighted(lookup, negative, -1)]
+    if not query:
+        raise QueryError("most_similar has no key to start from; pass a word or a hash")
+    return query
+
+
+def similarities(lookup: Lookup, query: Query, rows: range) -> Floats:
+    """The similarity of each of `rows` to `query`."""
+    weights, scale = _unit_weights(lookup, query)
+    return (lookup.searcher.scores(weights, rows.stop)[rows.start :] / scale).astype(np.float32)
+
+
+def most_similar(lookup: Lookup, query: Query, topn: int, rows: range, rerank: bool) -> Neighbours:
+    topn = whole_number("topn", topn, 0, error=QueryError)
+    weights, scale = _unit_weights(lookup, query)
+    count = (candidates(topn) if rerank else topn) + len(query)
+    if rows.start:  # The index cannot skip rows.
+        scores = lookup.searcher.scores(weights, rows.stop)
+        best = ranked(scores[rows.start :], count) + rows.start
+        scores = scores[best]
+    else:
+        (best,), (scores,) = lookup.searcher.search(weights[None], count, rows.stop)
+    if rerank:
+        best = best[: candidates(topn) + len(own_rows(query))]
+        return named(lookup, query, *reranked(lookup, query, best), topn)
+    return named(lookup, query, best, scores / scale, topn)
+
+
+def candidates(topn: int) -> int:
+    """How many of the nearest hashes are reranked."""
+    return max(10 * topn, _FEWEST_RERANKED)
+
+
+def own_rows(query: Query) -> set[int]:
+    return {term.row for term, _ in query if term.row >= 0}
+
+
+def named(lookup: Lookup, query: Query, best: Ints, scores: Array, topn: int) -> Neighbours:
+    """The first `topn` of the rows `best` as words with their scores, but for the query's own."""
+    words, own = lookup.model.words, own_rows(query)
+    found = zip(best.tolist(), scores.tolist(), strict=True)
+    return [(words[row], score) for row, score in found if row not in own][:topn]
+
+
+def reranked(lookup: Lookup, query: Query, rows: Ints) -> tuple[Ints, Floats]:
+    """`rows` in the order of their whole dense vectors' cosines with `query`, and the cosines."""
+    synapses = lookup.synapses("rerank")
+    vectors = [
+        synapses.dense(slice(row, row + 1))[0] if row >= 0 else synapses.to_dense(weights)
+        for (row, weights), _ in query
+    ]
+    direction = unit_length(np.array([weight for _, weight in query]) @ np.array(vectors))
+    cosines = synapses.dense(rows) @ direction
+    order = np.lexsort((rows, -cosines))
+    return rows[order], cosines[order]
+
+
+def most_similar_batch(
+    lookup: Lookup, keys: Iterable[Key], topn: int, rows: range, workers: int | None
+) -> list[Neighbours]:
+    model = lookup.model
+    if is_one_key(model, keys):
+        raise QueryError("most_similar_batch takes a list of words; for one, use most_similar")
+    topn = whole_number("topn", topn, 0, error=QueryError)
+    own, weights = _read_batch(lookup, list(keys))
+    answers: list[Neighbours] = []
+    for part, best, scores in lookup.searcher.search_in_parts(
+        weights, topn + 1, rows.stop, workers
+    ):
+        others = best != own[part, None]
+        others &= others.cumsum(axis=1) <= topn
+        names = lookup.word_array[best[others]].tolist()
+        found = list(zip(names, (scores[others] / model.hash_length).tolist(), strict=True))
+        ends = others.sum(axis=1).cumsum().tolist()
+        answers += [found[start:end] for start, end in zip([0, *ends], ends, strict=False)]
+    return answers
+
+
+def _read_batch(lookup: Lookup, keys: list[Any]) -> tuple[Ints, Array]:
+    """Each key's row or -1, and its bits as the index takes them."""
+    model, row_of = lookup.model, lookup.lexicon.key_to_index.get
+    try:
+        own = np.fromiter(map(row_of, keys, repeat(-1)), np.int64, len(keys))
+    except TypeError:  # Arrays cannot be looked up.
+        own = np.full(len(keys), -1)
+    weights = unpack(model.codes[own], model.units).astype(np.int16)
+    for place in np.flatnonzero(own < 0).tolist():
+        own[place], weights[place] = read_hash(lookup, keys[place])
+    return own, weights
+
+
+def _unit_weights(lookup: Lookup, query: Query) -> tuple[Array, float]:
+    """The weight of each unit, and the score that counts as a similarity of 1."""
+    hash_length = lookup.model.hash_length
+    (_, weights), weight = query[0]
+    if len(query) == 1 and weight == 1 and weights.dtype == np.uint8:
+        return weights.astype(np.int16), hash_length
+    total, mass = np.zeros(lookup.model.units), 0.0
+    for (_, weights), weight in query:
+        total += weight * weights.astype(np.float64)
+        size = hash_length if weights.dtype == np.uint8 else weights.clip(min=0).sum()
+        mass += max(weight, 0) * float(size)
+    return whole_weights(total), mass or hash_length
+
+
+def _weighted(lookup: Lookup, keys: Any, sign: int) -> Query:
     if keys is None:
         return []
-    if isinstance(keys, str):
-        return [(keys, sign)]
     is_vector = isinstance(keys, np.ndarray) and keys.ndim == 1 and keys.dtype.kind in "biuf"
-    if isinstance(keys, bitarray) or is_vector or not isinstance(keys, Iterable):
-        return [(keys, sign)]
-    return [
-        (key[0], sign * real_number("a key's weight", key[1], -1e9, 1e9, QueryError))
-        if isinstance(key, tuple | list) and len(key) == 2 and isinstance(key[1], Real)
-        else (key, sign)
-        for key in keys
-    ]
+    if is_vector or is_one_key(lookup.model, keys):
+        return [(read_key(lookup, keys), sign)]
+    query: Query = []
+    for key in keys:
+        weight = 1.0
+        if isinstance(key, tuple | list) and len(key) == 2 and isinstance(key[1], Real):
+            key, weight = key[0], real_number("a key's weight", key[1], -1e9, 1e9, QueryError)
+        query.append((read_key(lookup, key), sign * weight))
+    return query

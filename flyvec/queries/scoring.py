@@ -1,114 +1,143 @@
 """Scoring a model's hashes on benchmark files."""
 
-from collections.abc import Sequence
-from typing import Any
+import functools
+from collections.abc import Iterator, Sequence
+from typing import Any, Protocol
 
 import numpy as np
 
 from flyvec.evaluation.analogies import score_analogies
 from flyvec.evaluation.context_files import ContextPair
 from flyvec.evaluation.pair_files import WordPair, read_word_pairs
-from flyvec.evaluation.scores import Score, covered, evaluate
+from flyvec.evaluation.scores import covered
 from flyvec.evaluation.statistics import Correlation, pearson, spearman
-from flyvec.numeric.arrays import Array
-from flyvec.numeric.bits import overlaps
-from flyvec.queries.context import ContextHashing
-from flyvec.queries.neighbours import NeighbourSearch
+from flyvec.numeric.arrays import Array, Ints, row_blocks
+from flyvec.numeric.bits import overlaps, unpack
+from flyvec.numeric.topk import ranked
+from flyvec.queries import context, neighbours, vectors
+from flyvec.queries.keys import read_key
+from flyvec.queries.lookup import Lookup
 from flyvec.storage.locations import Location, as_text, shown
 from flyvec.storage.tables import narrowed
 from flyvec.storage.text import read_lines
+
+#: As in gensim: five words beside the question's three, some of which may be these in another case.
+_ANSWERS = 8
+ANALOGY_METHODS = ("most_similar", "most_similar_cosmul", "rerank")
+
+
+class Hashes(Protocol):
+    """A `KeyedHashes`."""
+
+    lookup: Lookup
 
 
 class HashJudge:
     """Judges pairs by overlap. Without regard to case, a word means its most frequent form."""
 
-    def __init__(self, wv: ContextHashing, words: int | None = None, any_case: bool = True) -> None:
-        self._wv, self._words = wv, len(wv) if words is None else min(words, len(wv))
-        rows = range(self._words - 1, -1, -1) if any_case else ()
-        self._by_capitals = {wv.index_to_key[row].upper(): row for row in rows}
+    def __init__(self, wv: Hashes, words: int | None = None, any_case: bool = True) -> None:
+        self.lookup, self.searched = wv.lookup, neighbours.searched_rows(wv.lookup, words)
+        rows = reversed(self.searched) if any_case else ()
+        self._by_case = {wv.lookup.model.words[row].upper(): row for row in rows}
 
     def row(self, word: str) -> int:
-        row = self._by_capitals.get(word.upper())
+        """The row that a benchmark's word stands for, or -1."""
+        row, lexicon = self._by_case.get(word.upper()), self.lookup.lexicon
         if row is None:
-            row = self._wv.get_index(word if word in self._wv else narrowed(word), -1)
-        return row if row < self._words else -1
+            row = lexicon.get_index(word if word in lexicon else narrowed(word), -1)
+        return row if row in self.searched else -1
 
     def similarities(self, pairs: Sequence[WordPair]) -> Array:
+        model = self.lookup.model
         rows = np.array([[self.row(pair.first), self.row(pair.second)] for pair in pairs])
-        shared = overlaps(*self._wv.packed[rows.T]) / self._wv.hash_length
+        shared = overlaps(*model.codes[rows.T]) / model.hash_length
         return np.where(rows.min(axis=1) < 0, np.nan, shared)
 
     def in_context(self, pairs: Sequence[ContextPair], weight: float | None) -> Array:
-        wv = self._wv
+        lexicon, model = self.lookup.lexicon, self.lookup.model
         known = np.array([min(self.row(p.first.word), self.row(p.second.word)) >= 0 for p in pairs])
         sentences, places = [], []
         for pair in (pair for pair, is_known in zip(pairs, known, strict=True) if is_known):
             for before, word, after in (pair.first, pair.second):
-                start = wv.tokenize(before)
-                sentences.append([*start, wv.index_to_key[self.row(word)], *wv.tokenize(after)])
-                places.append(sum(token in wv for token in start))
-        hashed = wv.hash_words_batch(sentences, weight)
+                start = lexicon.tokenize(before)
+                sentences.append([*start, model.words[self.row(word)], *lexicon.tokenize(after)])
+                places.append(sum(token in lexicon for token in start))
+        hashed = context.hash_words_batch(self.lookup, sentences, weight, None, None)
         codes = hashed.packed[hashed.offsets[:-1] + np.array(places, dtype=int)]
         found = np.full(len(pairs), np.nan)
-        found[known] = overlaps(codes[::2], codes[1::2]) / wv.hash_length
+        found[known] = overlaps(codes[::2], codes[1::2]) / model.hash_length
         return found
 
 
-class Scoring(NeighbourSearch, ContextHashing):
-    """Benchmarks."""
+def score_word_pairs(
+    judge: HashJudge,
+    pairs: Location,
+    delimiter: str | None,
+    encoding: str | None,
+    count_unknown: bool,
+) -> tuple[Correlation, Correlation, float]:
+    source = as_text(pairs)
+    judged = read_word_pairs(read_lines(source, encoding), shown(source), delimiter)
+    found = judge.similarities(judged)
+    unknown = 100 * float(np.isnan(found).mean())
+    found, gold = covered(np.nan_to_num(found) if count_unknown else found, judged, shown(source))
+    linear, by_rank = (Correlation.of(f(found, gold), len(gold)) for f in (pearson, spearman))
+    return linear, by_rank, unknown
 
-    def evaluate(
-        self,
-        file: Location,
-        *,
-        context_weight: float | None = None,
-        tune_on: Location | None = None,
-        encoding: str | None = None,
-    ) -> Score:
-        """Score a word-pair, SCWS or WiC file, with its coverage and a bootstrap interval.
 
-        WiC's weight and threshold are chosen on `tune_on`: by default, `train.data.txt` beside it.
-        """
-        return evaluate(HashJudge(self), file, context_weight, tune_on, encoding)
+def score_word_analogies(
+    judge: HashJudge,
+    analogies: Location,
+    encoding: str | None,
+    upper: bool,
+    count_unknown: bool,
+    method: str,
+) -> tuple[float, list[dict[str, Any]]]:
+    source = as_text(analogies)
+    lines = [
+        line.upper() if upper and line[0] != ":" else line for line in read_lines(source, encoding)
+    ]
+    questions = [q for line in lines if line[0] != ":" and len(q := tuple(line.split())) == 4]
+    solved = dict(zip(questions, solve_analogies(judge, questions, method), strict=True))
+    return score_analogies(lines, shown(source), lambda *q: solved[q], count_unknown)
 
-    def evaluate_word_pairs(
-        self,
-        pairs: Location,
-        delimiter: str | None = None,
-        encoding: str | None = None,
-        restrict_vocab: int = 300_000,
-        case_insensitive: bool = True,
-        dummy4unknown: bool = False,
-    ) -> tuple[Correlation, Correlation, float]:
-        """As in gensim: Pearson, Spearman, and the percentage of pairs with an unknown word."""
-        source = as_text(pairs)
-        judged = read_word_pairs(read_lines(source, encoding), shown(source), delimiter)
-        found = HashJudge(self, restrict_vocab, case_insensitive).similarities(judged)
-        unknown = 100 * float(np.isnan(found).mean())
-        found, gold = covered(
-            np.nan_to_num(found) if dummy4unknown else found, judged, shown(source)
-        )
-        linear, ranked = (Correlation.of(f(found, gold), len(gold)) for f in (pearson, spearman))
-        return linear, ranked, unknown
 
-    def evaluate_word_analogies(
-        self,
-        analogies: Location,
-        restrict_vocab: int = 300_000,
-        case_insensitive: bool = True,
-        dummy4unknown: bool = False,
-    ) -> tuple[float, list[dict[str, Any]]]:
-        """As in gensim: the share of analogies that `most_similar` solves, and each section's."""
-        judge, source = HashJudge(self, restrict_vocab, case_insensitive), as_text(analogies)
+def solve_analogies(
+    judge: HashJudge, questions: Sequence[Sequence[str]], method: str = "most_similar"
+) -> list[bool | None]:
+    """For each "a is to b as c is to d": whether the model finds d; None if it lacks a word."""
+    row_of, words = functools.cache(judge.row), judge.lookup.model.words
+    rows = np.array([list(map(row_of, question)) for question in questions], int).reshape(-1, 4)
+    asked = np.flatnonzero(rows.min(axis=1) >= 0)
+    solved: list[bool | None] = [None] * len(questions)
+    found = _candidates(judge, rows[asked, :3], method)
+    for place, (*given, expected), best in zip(asked, rows[asked].tolist(), found, strict=True):
+        answers = (row_of(words[row]) for row in best.tolist())
+        solved[place] = next((row for row in answers if row not in given), None) == expected
+    return solved
 
-        def solve(*question: str) -> bool | None:
-            a, b, c, expected = rows = [judge.row(word) for word in question]
-            if min(rows) < 0:
-                return None
-            found = self.most_similar([b, c], [a], topn=5, restrict_vocab=restrict_vocab)
-            answers = [row for word, _ in found if (row := judge.row(word)) not in (a, b, c)]
-            return answers[:1] == [expected]
 
-        lines = read_lines(source)
-        cased = (line.upper() if case_insensitive and line[0] != ":" else line for line in lines)
-        return score_analogies(cased, shown(source), solve, dummy4unknown)
+def _candidates(judge: HashJudge, questions: Ints, method: str) -> Iterator[Ints]:
+    """For each row (a, b, c) of `questions`, the rows nearest to b - a + c, the best first."""
+    lookup, model = judge.lookup, judge.lookup.model
+
+    def query(question: Ints) -> neighbours.Query:
+        return [
+            (read_key(lookup, row), sign) for row, sign in zip(question, (-1, 1, 1), strict=True)
+        ]
+
+    if method == "most_similar_cosmul":
+        for question in questions:
+            yield ranked(vectors.cosmul_scores(lookup, query(question), judge.searched), _ANSWERS)
+        return
+    count = neighbours.candidates(1) + 3 if method == "rerank" else _ANSWERS
+    for block in row_blocks(len(questions), 4096):
+        a, b, c = unpack(model.codes[questions[block].T], model.units).astype(np.int16)
+        parts = lookup.searcher.search_in_parts(b - a + c, count, judge.searched.stop, None)
+        found = (best for _, some, _ in parts for best in some)
+        for question, best in zip(questions[block], found, strict=True):
+            yield (
+                neighbours.reranked(lookup, query(question), best)[0]
+                if method == "rerank"
+                else best
+            )

@@ -1,14 +1,16 @@
 """Deciding when a kind of query moves from NumPy to kernels."""
 
-import sys
+from dataclasses import dataclass
 
 
+@dataclass
 class Warmup:
-    """Loading numba takes most of a second, so a program's first query goes without it."""
+    """Counts queries. Loading numba takes most of a second, so the first go without it."""
 
-    def __init__(self) -> None:
-        self.free_queries = 1
+    #: How many more queries NumPy answers.
+    free_queries: int = 1
 
     def use_kernels(self) -> bool:
+        """Count one query, and say whether the kernels should answer it."""
         self.free_queries -= 1
-        return self.free_queries < 0 or "flyvec.runtime.jit" in sys.modules
+        return self.free_queries < 0

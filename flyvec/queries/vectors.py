@@ -1,0 +1,122 @@
+"""gensim's other queries. Each gives what gensim gives for the hashes as 0/1 vectors."""
+
+import logging
+import math
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import numpy as np
+
+from flyvec.errors import QueryError, require
+from flyvec.numeric.arrays import Array, Floats, unit_length
+from flyvec.numeric.bits import unpack
+from flyvec.numeric.topk import ranked
+from flyvec.queries.keys import is_one_key, is_unknown, known, listed, overlap, read_key, vectors_of
+from flyvec.queries.lexicon import Sentence
+from flyvec.queries.lookup import Key, Lookup, Neighbours
+from flyvec.queries.neighbours import Query, named, similarities
+from flyvec.runtime.checks import whole_number
+
+logger = logging.getLogger(__name__)
+
+
+def mean_vector(
+    lookup: Lookup,
+    keys: Iterable[Key],
+    weights: Sequence[float] | None = None,
+    pre_normalize: bool = True,
+    post_normalize: bool = True,
+    ignore_missing: bool = True,
+) -> Floats:
+    keys = listed(lookup, keys, "get_mean_vector")
+    weights = [1.0] * len(keys) if weights is None else weights
+    if len(weights) != len(keys):
+        raise QueryError(f"{len(keys)} keys have {len(weights)} weights; pass one for each")
+    total, mass = np.zeros(lookup.model.units, dtype=np.float32), 0.0
+    for key, weight in zip(keys, weights, strict=True):
+        if not (ignore_missing and is_unknown(lookup, key)):
+            vector = read_key(lookup, key).weights.astype(np.float32)
+            total += weight * (unit_length(vector) if pre_normalize else vector)
+            mass += abs(weight)
+    return unit_length(total) if post_normalize else total / np.float32(mass or 1)
+
+
+def set_similarity(lookup: Lookup, first: Iterable[Key], second: Iterable[Key]) -> float:
+    means = [mean_vector(lookup, known(lookup, keys, "n_similarity")) for keys in (first, second)]
+    return float(means[0] @ means[1])
+
+
+def by_centrality(
+    lookup: Lookup, words: Iterable[Any], use_norm: bool, query: str
+) -> list[tuple[float, Any]]:
+    """The known `words`, each after its product with their mean direction, the highest first."""
+    words = known(lookup, words, query)
+    vectors = vectors_of(lookup, words).astype(np.float64)
+    total = vectors.sum(axis=0)  # Whole numbers, so that equally central words tie exactly.
+    scale = np.linalg.norm(total) * (math.sqrt(lookup.model.hash_length) if use_norm else 1)
+    scored = zip((vectors @ total / (scale or 1)).tolist(), words, strict=True)
+    return sorted(scored, key=lambda pair: (pair[0], str(pair[1])), reverse=True)
+
+
+def distances(lookup: Lookup, key: Key, others: Iterable[Key]) -> Floats:
+    term, words = read_key(lookup, key), range(len(lookup.model.words))
+    if is_one_key(lookup.model, others):
+        raise QueryError(f"other_words is {others!r:.60}; pass a list, or use distance")
+    if not len(vectors := vectors_of(lookup, others)):
+        return 1 - similarities(lookup, [(term, 1)], words)
+    is_hash = term.weights.dtype == np.uint8
+    scale = lookup.model.hash_length if is_hash else term.weights.clip(min=0).sum()
+    return (1 - vectors @ term.weights / (scale or lookup.model.hash_length)).astype(np.float32)
+
+
+def closer_than(lookup: Lookup, key: Key, other: Key) -> list[str]:
+    term, words = read_key(lookup, key), lookup.model.words
+    scores = lookup.searcher.scores(term.weights)
+    closer = np.flatnonzero(scores > overlap(lookup, key, other))
+    return [words[row] for row in closer.tolist() if row != term.row]
+
+
+def cosmul_scores(lookup: Lookup, query: Query, rows: range) -> Floats:
+    """3CosMul (Levy and Goldberg 2014): a ratio of products of cosines, shifted to 0 to 1."""
+    above, below = np.ones((2, rows.stop))
+    for (_, weights), weight in query:
+        length = math.sqrt(lookup.model.hash_length) * float(np.linalg.norm(weights))
+        cosines = lookup.searcher.scores(weights, rows.stop) / (length or 1)
+        product = above if weight > 0 else below
+        product *= ((1 + cosines) / 2) ** abs(weight)
+    return (above / (below + 1e-6)).astype(np.float32)  # type: ignore[no-any-return]
+
+
+def most_similar_cosmul(lookup: Lookup, query: Query, topn: int, rows: range) -> Neighbours:
+    topn = whole_number("topn", topn, 0, error=QueryError)
+    scores = cosmul_scores(lookup, query, rows)
+    best = ranked(scores, topn + len(query))
+    return named(lookup, query, best, scores[best], topn)
+
+
+def cosines(vector: Array, others: Array) -> Floats:
+    try:
+        return unit_length(others) @ unit_length(vector)
+    except (TypeError, ValueError):
+        raise QueryError(
+            "cosine_similarities takes a vector and a matrix with rows of its length; "
+            "pass wv[word] and wv[words]"
+        ) from None
+
+
+def movers_distance(lookup: Lookup, first: Sentence, second: Sentence, norm: bool) -> float:
+    """Word Mover's Distance (Kusner et al. 2015): the least cost of moving words onto others."""
+    transport = require("ot", "POT", "wmdistance")
+    lexicon, model = lookup.lexicon, lookup.model
+    shares, vectors = [], []
+    for document in (first, second):
+        rows = lexicon.rows(lexicon.tokens(document))
+        words, counts = np.unique(rows[rows >= 0], return_counts=True)
+        if not len(words):
+            logger.warning("%.80r has no known word, so its distance is infinite", document)
+            return math.inf
+        shares.append(counts / counts.sum())
+        vectors.append(unpack(model.codes[words], model.units).astype(np.float64))
+    left, right = vectors
+    squares = left.sum(axis=1)[:, None] + right.sum(axis=1) - 2 * left @ right.T
+    return float(transport.emd2(*shares, np.sqrt(squares / (model.hash_length if norm else 1))))
