@@ -1,18 +1,22 @@
 """The lookup object: its methods and their documentation. The work is done in `flyvec.queries`."""
 
+import dataclasses
+import io
 from collections.abc import Iterable, Iterator, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any, Self, overload
 
 import numpy as np
 from bitarray import frozenbitarray
 
+from flyvec.corpus.tokenizer import Tokenizer, TokenizerLike
 from flyvec.errors import QueryError
 from flyvec.evaluation.scores import Score, evaluate
 from flyvec.evaluation.statistics import Correlation
 from flyvec.interop import building, formats, matrices, sheets, word2vec
 from flyvec.model.data import Model
 from flyvec.model.file import read_model, write_model
+from flyvec.model.shipped import locate
 from flyvec.numeric.arrays import Array, Codes, Floats, unit_length
 from flyvec.numeric.bits import pack, to_bitarray, unpack
 from flyvec.queries import context, explanations, gensim_names, neighbours, scoring
@@ -27,7 +31,7 @@ from flyvec.queries.neighbours import Keys
 from flyvec.queries.scoring import HashJudge
 from flyvec.runtime.checks import one_of
 from flyvec.storage.container import read_container
-from flyvec.storage.locations import Location
+from flyvec.storage.locations import FileOrLocation, Location
 
 
 class KeyedHashes:
@@ -67,14 +71,18 @@ class KeyedHashes:
         self.model, self.lookup = model, Lookup(model)
         self.index_to_key, self.key_to_index = model.words, self.lookup.lexicon.key_to_index
         self.units = self.vector_size = model.units
-        self.hash_length, self.tokenizer = model.hash_length, model.tokenizer
+        self.hash_length, self.tokenizer = model.hash_length, self.lookup.lexicon.tokenizer
 
     def __repr__(self) -> str:
         shape = f"{len(self)} words, {self.hash_length} of {self.units} units"
         return f"<{type(self).__name__}: {shape}>"
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return type(self), (self.model,)
+        """Pickle as the file's bytes, which every later release can open."""
+        file = io.BytesIO()
+        self.save(file)
+        load = partial(type(self).load, tokenizer=self.lookup.lexicon.splitter.function)
+        return load, (io.BytesIO(file.getvalue()),)
 
     if not TYPE_CHECKING:  # Type checkers would take any misspelled name for one that this gives.
 
@@ -168,6 +176,11 @@ class KeyedHashes:
     def fingerprint(self) -> str:
         """A digest that changes whenever a hash may have."""
         return self.model.fingerprint
+
+    @property
+    def space(self) -> str:
+        """A name that models share only if their hashes can be compared. Store it with hashes."""
+        return self.model.space
 
     @property
     def packed(self) -> Codes:
@@ -738,11 +751,12 @@ class KeyedHashes:
             window: How many tokens on each side are context. By default, the model's.
 
         Returns:
-            The hash. With no known word in the context, it is the word's own.
+            The hash. With no known word in the context, it is the word's own. An unknown target is
+            hashed by its context and spelling.
 
         Raises:
             QueryError: If the target is not in the sentence, or the model has hashes alone.
-            UnknownWordError: If the target is unknown.
+            UnknownWordError: If the target is unknown and nothing tells of it.
         """
         return context.hash_in_context(self.lookup, sentence, target, context_weight, window)
 
@@ -1061,7 +1075,7 @@ class KeyedHashes:
 
     # Files and other tools
 
-    def save(self, path: Location) -> None:
+    def save(self, path: FileOrLocation) -> None:
         """Write the model, whole or not at all.
 
         >>> wv.save("words.flyvec")
@@ -1069,7 +1083,7 @@ class KeyedHashes:
         True
 
         Args:
-            path: A path or `s3://` URL. An ending such as `.gz` compresses the file.
+            path: A path, `s3://` URL or open binary file. An ending such as `.gz` compresses.
 
         Raises:
             StorageError: If it cannot be written.
@@ -1077,21 +1091,35 @@ class KeyedHashes:
         write_model(path, self.model)
 
     @classmethod
-    def load(cls, path: Location, mmap: bool | str | None = True) -> Self:
+    def load(
+        cls,
+        path: FileOrLocation,
+        mmap: bool | str | None = True,
+        *,
+        tokenizer: TokenizerLike | None = None,
+    ) -> Self:
         """Open a file that `save` or `BioWord.save` wrote.
 
         Args:
-            path: A path or URL. A download is cached.
+            path: A path, URL or open binary file, or the name of a shipped model. A download is
+                cached.
             mmap: Whether to map a plain local file into memory, or to read it.
+            tokenizer: The function that split the training text, since a file never holds one. For
+                a model without a tokenizer, any function or tokenizer's name.
 
         Returns:
             The model.
 
         Raises:
             ModelFileError: If the file is no model, is damaged, or is of a newer version.
+            SettingsError: If `tokenizer` is not the model's.
             StorageError: If it cannot be read.
         """
-        return cls(read_model(read_container(path, mmap=bool(mmap))))
+        model = read_model(read_container(locate(path), mmap=bool(mmap)))
+        if tokenizer is not None:
+            splitter = Tokenizer.of(model.tokenizer).given(tokenizer)
+            model = dataclasses.replace(model, tokenizer=splitter, kept_space=model.space)
+        return cls(model)
 
     @classmethod
     def import_from(

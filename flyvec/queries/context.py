@@ -1,6 +1,5 @@
-"""Hashing new text: words in their context, and words that the model lacks."""
+"""From text to contextual hashes: tokens, positions and checks. `model.contexts` computes them."""
 
-import itertools
 from collections.abc import Iterable
 from typing import NamedTuple
 
@@ -8,9 +7,10 @@ import numpy as np
 from bitarray import frozenbitarray
 
 from flyvec.errors import QueryError, UnknownWordError
+from flyvec.model.contexts import hash_known, hash_unknown, rows_around
 from flyvec.numeric.arrays import Codes, Ids, Ints, offsets_of
-from flyvec.numeric.bits import to_bitarray, top_k
-from flyvec.queries.lexicon import Sentence
+from flyvec.numeric.bits import to_bitarray
+from flyvec.queries.lexicon import Lexicon, Sentence
 from flyvec.queries.lookup import Lookup
 from flyvec.runtime.checks import real_number, whole_number
 
@@ -30,29 +30,36 @@ class HashedWords(NamedTuple):
 def hash_in_context(
     lookup: Lookup, sentence: Sentence, target: int | str, weight: float | None, window: int | None
 ) -> frozenbitarray:
-    options = _options(lookup, weight, window)
-    tokens = lookup.lexicon.tokens(sentence)
-    rows = lookup.lexicon.rows(tokens)
-    position = _position(lookup, tokens, rows, target)
-    lookup.lexicon.get_index(tokens[position])  # Raises if the target is unknown.
-    return to_bitarray(_hash_at(lookup, rows, position, *options), lookup.model.units)
+    lexicon, model = lookup.lexicon, lookup.model
+    weight, window = _options(lookup, weight, window)
+    tokens, position = _locate(lexicon, sentence, target)
+    rows = lexicon.rows(tokens)
+    around = rows_around(rows, position, window)
+    if rows[position] >= 0:
+        return to_bitarray(hash_known(model, rows[position], around, weight), model.units)
+    if (code := hash_unknown(model, lexicon.spelling(tokens[position]), around, weight)) is None:
+        raise UnknownWordError(
+            f"{tokens[position]!r:.200} is not in the vocabulary, and neither its spelling nor its "
+            "context tells anything; pass a sentence with known words around it"
+        )
+    return to_bitarray(code, model.units)
 
 
 def hash_words(
     lookup: Lookup, sentence: Sentence, weight: float | None, window: int | None
 ) -> list[tuple[str, frozenbitarray]]:
-    options = _options(lookup, weight, window)
-    tokens = lookup.lexicon.tokens(sentence)
-    rows = lookup.lexicon.rows(tokens)
+    model = lookup.model
+    weight, window = _options(lookup, weight, window)
+    tokens, rows, offsets = lookup.lexicon.flattened([lookup.lexicon.tokens(sentence)])
     known = np.flatnonzero(rows >= 0).tolist()
     codes: Iterable[Codes]
     if len(known) > _MOST_WORDS_WITHOUT_KERNELS or lookup.context_warmup.use_kernels():
         from flyvec.model.windows import hash_windows
 
-        codes = hash_windows(lookup.model, rows, offsets_of([len(rows)]), *options, workers=None)
+        codes = hash_windows(model, rows, offsets, weight, window, workers=None)
     else:
-        codes = (_hash_at(lookup, rows, position, *options) for position in known)
-    hashes = (to_bitarray(code, lookup.model.units) for code in codes)
+        codes = (hash_known(model, rows[at], rows_around(rows, at, window), weight) for at in known)
+    hashes = (to_bitarray(code, model.units) for code in codes)
     return [(tokens[position], bits) for position, bits in zip(known, hashes, strict=True)]
 
 
@@ -67,29 +74,25 @@ def hash_words_batch(
 
     if isinstance(sentences, str):
         raise QueryError("hash_words_batch takes a list of sentences; for one, use hash_words")
-    options = _options(lookup, weight, window)
-    token_lists = list(map(lookup.lexicon.tokens, sentences))
-    rows = lookup.lexicon.rows(list(itertools.chain.from_iterable(token_lists)))
-    offsets = offsets_of(list(map(len, token_lists)))
-    codes = hash_windows(lookup.model, rows, offsets, *options, workers=workers)
+    weight, window = _options(lookup, weight, window)
+    _, rows, offsets = lookup.lexicon.flattened(list(map(lookup.lexicon.tokens, sentences)))
+    codes = hash_windows(lookup.model, rows, offsets, weight, window, workers=workers)
     return HashedWords(rows[rows >= 0], codes, offsets_of(rows >= 0)[offsets])
 
 
 def hash_unseen(lookup: Lookup, word: str) -> frozenbitarray:
     lexicon, model = lookup.lexicon, lookup.model
-    if word in lexicon:
-        return to_bitarray(model.codes[lexicon.get_index(word)], model.units)
-    synapses = lookup.synapses("hash_unseen")
-    tokens = lexicon.tokens([word])
-    if len(normalised := lexicon.tokenize(word)) == 1:
-        tokens = normalised
-    rows, shares = lookup.subwords.relatives(tokens[0])
-    if not len(rows):
+    if (row := lexicon.get_index(word, -1)) >= 0:
+        return to_bitarray(model.codes[row], model.units)
+    lookup.synapses("hash_unseen")
+    if not isinstance(word, str):
+        raise QueryError(f"the word is {word!r:.60}; pass a string")
+    if (code := hash_unknown(model, lexicon.splitter.key(word) or word)) is None:
         raise UnknownWordError(
-            f"{word!r} shares no part of its spelling with a known word (tokens with digits "
-            "never do); skip it, or train on text that has it"
+            f"{word!r:.200} shares no part of its spelling with a known word (tokens with digits "
+            "never do); use hash_in_context, or train on text that has it"
         )
-    return to_bitarray(top_k(shares @ synapses.activity(rows), model.hash_length), model.units)
+    return to_bitarray(code, model.units)
 
 
 def _options(lookup: Lookup, weight: float | None, window: int | None) -> tuple[float, int]:
@@ -103,25 +106,30 @@ def _options(lookup: Lookup, weight: float | None, window: int | None) -> tuple[
     )
 
 
-def _position(lookup: Lookup, tokens: list[str], rows: Ids, target: int | str) -> int:
+def _locate(lexicon: Lexicon, sentence: Sentence, target: int | str) -> tuple[list[str], int]:
+    """The sentence's tokens, and the position of the target among them."""
+    tokens = lexicon.tokens(sentence)
+    if isinstance(target, int | np.integer) and -len(tokens) <= target < len(tokens):
+        return tokens, int(target) % len(tokens)
     if isinstance(target, str):
-        if len(places := np.flatnonzero(rows == lookup.lexicon.get_index(target))):
-            return int(places[0])
-    elif isinstance(target, int | np.integer) and -len(tokens) <= target < len(tokens):
-        return int(target) % len(tokens)
+        if lexicon.tokenizer is None and isinstance(sentence, str) and target not in lexicon:
+            target = " ".join(lexicon.tokenize(target))
+        row = lexicon.get_index(target, -1)
+        # A word may be hidden in a phrase of the text, and a phrase may come as several tokens.
+        if isinstance(sentence, str) and lexicon.splitter.phrases:
+            other = lexicon.tokenize(sentence, phrases=False)
+        else:
+            other = lexicon.splitter.joined(tokens)
+        for split in (tokens, other):
+            if row >= 0:
+                places = np.flatnonzero(lexicon.rows(split) == row).tolist()
+            else:
+                places = lexicon.places_of_unknown(target, split)
+            if places:
+                return split, places[0]
+        if row < 0:
+            raise lexicon.missing(target)
     raise QueryError(
-        f"the target {target!r} is not in the sentence {tokens!r:.200}; "
+        f"the target {target!r:.60} is not in the sentence {tokens!r:.200}; "
         "pass one of its tokens, or a position among them"
     )
-
-
-def _hash_at(lookup: Lookup, rows: Ids, position: int, weight: float, window: int) -> Codes:
-    synapses = lookup.synapses("a contextual hash")
-    before, after = rows[max(position - window, 0) : position], rows[position + 1 :][:window]
-    around = np.concatenate([before, after])
-    around = around[around >= 0]
-    if not len(around) or not weight:
-        return lookup.model.codes[rows[position]]  # type: ignore[no-any-return]
-    context = synapses.context_of(rows[position], around)
-    activity = synapses.activity(rows[position : position + 1], context[None], weight)
-    return top_k(activity[0], lookup.model.hash_length)

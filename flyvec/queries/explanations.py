@@ -33,8 +33,8 @@ def explain(lookup: Lookup, first: Key, second: Key, topn: int) -> list[SharedUn
     model, bits = lookup.model, [read_hash(lookup, key).weights for key in (first, second)]
     shared = np.flatnonzero(bits[0] & bits[1])
     if (synapses := model.synapses) is not None and len(shared):
-        directions = np.array([synapses.to_dense(np.arange(model.units) == u) for u in shared])
-        fits = [directions @ synapses.to_dense(hash_bits) for hash_bits in bits]
+        directions = np.array([synapses.to_full(np.arange(model.units) == u) for u in shared])
+        fits = [directions @ synapses.to_full(hash_bits) for hash_bits in bits]
         shared = shared[np.argsort(-np.minimum(*fits), kind="stable")]
     activity = _activity_of(model, shared, min(FREQUENT, len(model.words)))
     return [

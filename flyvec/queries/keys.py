@@ -37,7 +37,7 @@ def read_key(lookup: Lookup, key: Key) -> Term:
         if (row := lookup.lexicon.get_index(key, -1)) < 0:
             if isinstance(key, str) and (bits := _spelled_bits(model, key)) is not None:
                 return Term(-1, bits)
-            lookup.lexicon.get_index(key)  # Raises.
+            raise lookup.lexicon.missing(key)
         return Term(row, unpack(model.codes[row], model.units))
     if _is_packed(model, key):
         return Term(-1, _unpacked(model, key))

@@ -1,28 +1,41 @@
-"""Finding words in a vocabulary."""
+"""Finding words in a vocabulary, and splitting text into its words."""
 
+import dataclasses
 import itertools
+import unicodedata
 from collections.abc import Iterable, Iterator
-from typing import Any
+from functools import cached_property
 
 import numpy as np
 
-from flyvec.corpus.tokenizer import tokenize
-from flyvec.errors import NotTrainedError, QueryError, UnknownWordError
-from flyvec.numeric.arrays import Ids, Ints
-from flyvec.queries.misspelling import Misspelling
+from flyvec.corpus.tokenizer import FUNCTION, Tokenizer
+from flyvec.errors import QueryError, UnknownWordError
+from flyvec.numeric.arrays import Ids, Ints, offsets_of
+from flyvec.queries.messages import MissingWord, warn_caller
 
 #: Text, or its tokens.
 Sentence = str | Iterable[str]
+
+_WORDS = Tokenizer("words")
 
 
 class Lexicon:
     """Words, the most frequent first. A key is tried as it is, and then as tokenised."""
 
-    def __init__(self, words: list[str], counts: Ints | None, tokenizer: str | None) -> None:
+    def __init__(
+        self, words: list[str], counts: Ints | None, tokenizer: Tokenizer | str | None
+    ) -> None:
         self.index_to_key = words
         self.key_to_index = dict(zip(words, range(len(words)), strict=True))
-        self.tokenizer = tokenizer
-        self._counts = counts
+        self._counts, self._given = counts, Tokenizer.of(tokenizer)
+        self.tokenizer = self._given.name
+        self._warned_of_dropping = False
+
+    @cached_property
+    def splitter(self) -> Tokenizer:
+        """The tokenizer, without the phrases that have no hash, so that their words still count."""
+        phrases = tuple(run for run in self._given.phrases if "_".join(run) in self.key_to_index)
+        return dataclasses.replace(self._given, phrases=phrases)
 
     def __len__(self) -> int:
         return len(self.index_to_key)
@@ -31,20 +44,37 @@ class Lexicon:
         return iter(self.index_to_key)
 
     def __contains__(self, key: object) -> bool:
-        return self._find(key) is not None
+        return self.find(key) >= 0
 
     def has_index_for(self, key: object) -> bool:
+        """Whether `key` is a known word, or a row."""
         return key in self
+
+    def find(self, key: object) -> int:
+        """The row of a word, or -1, without a warning."""
+        if isinstance(key, str):
+            if (row := self.key_to_index.get(key)) is not None:
+                return row
+            token = self.splitter.key(key)
+            return -1 if token is None else self.key_to_index.get(token, -1)
+        return int(key) if isinstance(key, int | np.integer) and 0 <= key < len(self) else -1
 
     def get_index(self, key: str | int, default: int | None = None) -> int:
         """The row of a word. Without a `default`, an unknown word is a `KeyError`."""
-        if (row := self._find(key)) is not None:
-            return row
-        if default is not None:
+        if (row := self.find(key)) < 0:
+            if default is None:
+                raise self.missing(key)
             return default
+        if isinstance(key, str) and key not in self.key_to_index and self.splitter.lost(key):
+            remedy = self.splitter.remedy(key) or f"the tokenizer drops {self.splitter.lost(key)!r}"
+            warn_caller(f"{key!r:.60} is taken as {self.index_to_key[row]!r:.60}: {remedy}")
+        return row
+
+    def missing(self, key: object) -> UnknownWordError:
+        """The error for a key that is not in the vocabulary."""
         if isinstance(key, str):
-            raise Misspelling(key, self.index_to_key)
-        raise UnknownWordError(
+            return MissingWord(key, self.index_to_key, self._given)
+        return UnknownWordError(
             f"{key!r:.60} is not a word; pass a string, or a row below {len(self)}"
         )
 
@@ -58,9 +88,12 @@ class Lexicon:
             )
         return int(self._counts[self.get_index(key)])
 
-    def tokenize(self, text: str) -> list[str]:
+    def tokenize(self, text: str, phrases: bool = True) -> list[str]:
         """Split `text` as the training text was split, or else at white space."""
-        return text.split() if self.tokenizer is None else tokenize(text, self.tokenizer)
+        tokens = self.splitter.words(text)
+        if self.tokenizer is None:
+            tokens = [t if t in self.key_to_index else self._known_form(t) for t in tokens]
+        return self.splitter.joined(tokens) if phrases else tokens
 
     def tokens(self, sentence: Sentence) -> list[str]:
         """The tokens of text, or a checked list of tokens."""
@@ -79,27 +112,57 @@ class Lexicon:
         """Each token's row, or -1."""
         exact = map(self.key_to_index.get, tokens, itertools.repeat(-1))
         rows = np.fromiter(exact, dtype=np.int32, count=len(tokens))
-        for position in np.flatnonzero(rows < 0).tolist() if self.tokenizer else ():
-            rows[position] = self.get_index(tokens[position], -1)
+        if self.tokenizer is not None:
+            others = [tokens[position] for position in np.flatnonzero(rows < 0).tolist()]
+            found = {token: self.find(token) for token in set(others)}
+            rows[rows < 0] = [found[token] for token in others]
         return rows
 
-    def _find(self, key: object) -> int | None:
-        if isinstance(key, str):
-            row = self.key_to_index.get(key)
-            if row is None and self.tokenizer and len(tokens := self.tokenize(key)) == 1:
-                return self.key_to_index.get(tokens[0])
-            return row
-        is_row = isinstance(key, int | np.integer) and 0 <= key < len(self)
-        return int(key) if is_row else None  # type: ignore[call-overload]
+    def flattened(self, token_lists: list[list[str]]) -> tuple[list[str], Ids, Ints]:
+        """Many sentences' tokens end to end, their rows, and where each sentence starts."""
+        tokens = list(itertools.chain.from_iterable(token_lists))
+        return tokens, self.rows(tokens), offsets_of(list(map(len, token_lists)))
+
+    def spelling(self, token: str) -> str:
+        """`token` as the tokenizer writes it, known or not. Empty if it is no word at all."""
+        if self.tokenizer == FUNCTION:
+            return self.splitter.key(token) or token
+        return " ".join(self.splitter.split(token))
+
+    def places_of_unknown(self, word: str, tokens: list[str]) -> list[int]:
+        """Where the unknown `word` stands among `tokens`."""
+        if self.tokenizer is None:
+            return [at for at, token in enumerate(tokens) if word in (token, _bare(token))]
+        spelling = self.spelling(word)
+        return [at for at, token in enumerate(tokens) if self.spelling(token) == spelling]
+
+    def _known_form(self, piece: str) -> str:
+        """The known word that `piece` is but for case and the punctuation around it, if any.
+
+        Nobody told us how the training text was split, so a piece stays one token.
+        """
+        bare = _bare(piece)
+        for form in (piece.lower(), bare, unicodedata.normalize("NFC", bare.lower())):
+            if form and form in self.key_to_index:
+                return form
+        if not self._warned_of_dropping and self.key_to_index.keys() & _WORDS.split(piece):
+            self._warned_of_dropping = True
+            warn_caller(
+                f"this model has no tokenizer, so pieces of text such as {piece!r:.60} are unknown "
+                "though they hold known words; pass lists of tokens, or name the tokenizer, as in "
+                'KeyedHashes.load(path, tokenizer="words")'
+            )
+        return piece
 
 
-class UntrainedLexicon(Lexicon):
-    """`model.wv` between `build_vocab` and `train`: it has words, and no hashes yet."""
+def _bare(piece: str) -> str:
+    """`piece` without the punctuation and symbols around it."""
+    return piece.strip("".join(c for c in set(piece) if unicodedata.category(c)[0] not in "LNM"))
 
-    def __getitem__(self, key: object) -> Any:
-        raise NotTrainedError("the model has words but no hashes yet; call train(sentences)")
 
-    def __getattr__(self, name: str) -> Any:
-        if name.startswith("_"):
-            raise AttributeError(name)
-        return self[name]
+def __getattr__(name: str) -> object:  # Until bioword.py imports it from there.
+    if name != "UntrainedLexicon":
+        raise AttributeError(name)
+    from flyvec.queries.pending import PendingHashes
+
+    return PendingHashes

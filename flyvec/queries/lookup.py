@@ -7,7 +7,6 @@ from bitarray import bitarray
 
 from flyvec.errors import QueryError
 from flyvec.model.data import Model
-from flyvec.model.subwords import Subwords
 from flyvec.model.weights import Synapses
 from flyvec.numeric.arrays import Array
 from flyvec.queries.lexicon import Lexicon
@@ -21,17 +20,13 @@ Neighbours = list[tuple[str, float]]
 
 
 class Lookup:
-    """A model, with indexes of its words, their spellings and their hashes."""
+    """A model, with indexes of its words and their hashes."""
 
     def __init__(self, model: Model) -> None:
         self.model = model
         self.lexicon = Lexicon(model.words, model.counts, model.tokenizer)
         self.searcher = Searcher(model.codes, model.units)
         self.context_warmup = Warmup()
-
-    @cached_property
-    def subwords(self) -> Subwords:
-        return Subwords(self.model.words, self.model.counts)
 
     @cached_property
     def word_array(self) -> Array:

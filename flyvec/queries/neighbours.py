@@ -84,11 +84,11 @@ def reranked(lookup: Lookup, query: Query, rows: Ints) -> tuple[Ints, Floats]:
     """`rows` in the order of their whole dense vectors' cosines with `query`, and the cosines."""
     synapses = lookup.synapses("rerank")
     vectors = [
-        synapses.dense(slice(row, row + 1))[0] if row >= 0 else synapses.to_dense(weights)
+        synapses.full(slice(row, row + 1))[0] if row >= 0 else synapses.to_full(weights)
         for (row, weights), _ in query
     ]
     direction = unit_length(np.array([weight for _, weight in query]) @ np.array(vectors))
-    cosines = synapses.dense(rows) @ direction
+    cosines = synapses.full(rows) @ direction
     order = np.lexsort((rows, -cosines))
     return rows[order], cosines[order]
 

@@ -6,6 +6,7 @@ from typing import Any, Protocol
 
 import numpy as np
 
+from flyvec.corpus.word_rules import fold
 from flyvec.evaluation.analogies import score_analogies
 from flyvec.evaluation.context_files import ContextPair
 from flyvec.evaluation.pair_files import WordPair, read_word_pairs
@@ -38,13 +39,13 @@ class HashJudge:
     def __init__(self, wv: Hashes, words: int | None = None, any_case: bool = True) -> None:
         self.lookup, self.searched = wv.lookup, neighbours.searched_rows(wv.lookup, words)
         rows = reversed(self.searched) if any_case else ()
-        self._by_case = {wv.lookup.model.words[row].upper(): row for row in rows}
+        self._by_case = {fold(wv.lookup.model.words[row]): row for row in rows}
 
     def row(self, word: str) -> int:
         """The row that a benchmark's word stands for, or -1."""
-        row, lexicon = self._by_case.get(word.upper()), self.lookup.lexicon
+        row, lexicon = self._by_case.get(fold(word)), self.lookup.lexicon
         if row is None:
-            row = lexicon.get_index(word if word in lexicon else narrowed(word), -1)
+            row = lexicon.find(word if word in lexicon else narrowed(word))
         return row if row in self.searched else -1
 
     def similarities(self, pairs: Sequence[WordPair]) -> Array:

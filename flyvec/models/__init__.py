@@ -1,0 +1,27 @@
+"""flyvec under the names and paths of `gensim.models`, so that a script changes one import.
+
+>>> from flyvec.models import KeyedVectors, Word2Vec
+>>> Word2Vec.__name__, KeyedVectors.__name__
+('BioWord', 'KeyedHashes')
+"""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+from flyvec.models import callbacks, keyedvectors
+from flyvec.models.keyedvectors import KeyedVectors
+
+if TYPE_CHECKING:
+    from flyvec.models import word2vec
+    from flyvec.models.word2vec import Word2Vec
+else:
+
+    def __getattr__(name: str) -> Any:
+        """Import the trainer at its first use, so that a query never pays for it."""
+        if name not in ("Word2Vec", "word2vec"):
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        module = importlib.import_module("flyvec.models.word2vec")
+        return module if name == "word2vec" else module.Word2Vec
+
+
+__all__ = ["KeyedVectors", "Word2Vec", "callbacks", "keyedvectors", "word2vec"]
