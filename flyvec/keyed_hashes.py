@@ -9,11 +9,12 @@ from typing import TYPE_CHECKING, Any, Self, overload
 import numpy as np
 from bitarray import frozenbitarray
 
-from flyvec.corpus.tokenizer import Tokenizer, TokenizerLike
+from flyvec.corpus.tokenizer import TokenizerLike
 from flyvec.errors import QueryError
 from flyvec.evaluation.scores import Score, evaluate
 from flyvec.evaluation.statistics import Correlation
 from flyvec.interop import building, formats, matrices, sheets, word2vec
+from flyvec.model import alignment, editing
 from flyvec.model.data import Model
 from flyvec.model.file import read_model, write_model
 from flyvec.model.shipped import locate
@@ -1059,6 +1060,69 @@ class KeyedHashes:
         """
         return cls(building.from_vectors(words, vectors, units, hash_length, seed))
 
+    def with_vectors(self, words: Iterable[str], dense_vectors: Any) -> Self:
+        """Add words or replace their hashes, in a new model. Other words keep theirs.
+
+        >>> pets = wv.with_vectors(["catdog"], [wv.get_dense("cat") + wv.get_dense("dog")])
+        >>> sorted(dict(pets.most_similar("catdog", topn=2))), "catdog" in wv
+        (['cat', 'dog'], False)
+
+        Args:
+            words: Distinct strings. One that is known but for its case replaces the known word.
+            dense_vectors: A row for each word, comparable with those of `get_dense`.
+
+        Returns:
+            A model in the same `space`. New words come last, with a count of 0.
+
+        Raises:
+            FlyvecError: If the words repeat, the vectors do not fit them or are not finite, or the
+                model has hashes alone.
+        """
+        entries = key_forms.entries(self.lookup, words)
+        return type(self)(editing.with_vectors(self.model, entries, dense_vectors))
+
+    def aligned_to(self, other: "KeyedHashes") -> Self:
+        """Bring these words into the space of a model that was trained apart.
+
+        Args:
+            other: The model whose space is taken. The words that both know tell how.
+
+        Returns:
+            A model of these words, whose hashes can be compared with those of `other`.
+
+        Raises:
+            QueryError: If `other` is no `KeyedHashes`, or the two share too few words.
+        """
+        if not isinstance(other, KeyedHashes):
+            raise QueryError(
+                f"aligned_to got {other!r:.60}; pass model.wv, or KeyedHashes.load(path)"
+            )
+        return type(self)(alignment.aligned_to(self.model, other.model))
+
+    def vectors_for_all(
+        self, keys: Iterable[str], allow_inference: bool = True, copy_vecattrs: bool = False
+    ) -> Self:
+        """Make a model of some of the words. Unknown ones are left out, and logged.
+
+        >>> wv.vectors_for_all(["dog", "cat", "dog"]).index_to_key
+        ['dog', 'cat']
+
+        Args:
+            keys: The words, in the order that they will have.
+            allow_inference: Not used, as in gensim's `KeyedVectors`.
+            copy_vecattrs: Not used: counts are always kept.
+
+        Returns:
+            A model in the same `space`, with the same hashes.
+
+        Raises:
+            QueryError: If no word is known.
+        """
+        rows = dict.fromkeys(
+            map(self.get_index, key_forms.known(self.lookup, keys, "vectors_for_all"))
+        )
+        return type(self)(editing.select(self.model, np.array(list(rows))))
+
     def init_sims(self, replace: bool = False) -> None:
         """Do nothing. gensim scripts call this, and hashes need no preparing.
 
@@ -1117,7 +1181,7 @@ class KeyedHashes:
         """
         model = read_model(read_container(locate(path), mmap=bool(mmap)))
         if tokenizer is not None:
-            splitter = Tokenizer.of(model.tokenizer).given(tokenizer)
+            splitter = model.tokenizer.given(tokenizer)
             model = dataclasses.replace(model, tokenizer=splitter, kept_space=model.space)
         return cls(model)
 

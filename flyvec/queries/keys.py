@@ -107,6 +107,18 @@ def known(lookup: Lookup, keys: Iterable[Any], query: str) -> list[Any]:
     return [key for key in keys if not is_unknown(lookup, key)]
 
 
+def entries(lookup: Lookup, words: Iterable[str]) -> list[str]:
+    """`words` as the tokenizer writes them, unless that splits them or loses characters."""
+    lexicon, splitter = lookup.lexicon, lookup.model.tokenizer
+    words = listed(lookup, words, "with_vectors")
+    if not all(isinstance(word, str) for word in words):
+        raise QueryError(f"the words are {words!r:.60}; pass strings")
+    return [
+        word if word in lexicon.key_to_index or splitter.lost(word) else splitter.key(word) or word
+        for word in words
+    ]
+
+
 def _is_packed(model: Model, key: object) -> bool:
     if isinstance(key, np.ndarray):
         return key.dtype == np.uint8 and key.shape == model.codes.shape[1:]

@@ -23,10 +23,14 @@ class Lexicon:
     """Words, the most frequent first. A key is tried as it is, and then as tokenised."""
 
     def __init__(
-        self, words: list[str], counts: Ints | None, tokenizer: Tokenizer | str | None
+        self,
+        words: list[str],
+        counts: Ints | None,
+        tokenizer: Tokenizer | str | None,
+        rows: dict[str, int] | None = None,
     ) -> None:
         self.index_to_key = words
-        self.key_to_index = dict(zip(words, range(len(words)), strict=True))
+        self.key_to_index = rows or dict(zip(words, range(len(words)), strict=True))
         self._counts, self._given = counts, Tokenizer.of(tokenizer)
         self.tokenizer = self._given.name
         self._warned_of_dropping = False

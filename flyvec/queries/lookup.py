@@ -24,7 +24,7 @@ class Lookup:
 
     def __init__(self, model: Model) -> None:
         self.model = model
-        self.lexicon = Lexicon(model.words, model.counts, model.tokenizer)
+        self.lexicon = Lexicon(model.words, model.counts, model.tokenizer, model.rows)
         self.searcher = Searcher(model.codes, model.units)
         self.context_warmup = Warmup()
 
