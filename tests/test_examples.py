@@ -32,4 +32,5 @@ def test_training_from_a_url(server, topics, tmp_path, monkeypatch):
 
 
 def test_no_example_is_left_out():
-    assert {path.stem for path in (ROOT / "examples").glob("*.py")} == {*PRINTS, "train_from_url"}
+    tested = {*PRINTS, "train_from_url", "search_documents"}  # The last has a file of its own.
+    assert {path.stem for path in (ROOT / "examples").glob("*.py")} == tested

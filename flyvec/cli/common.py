@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
@@ -9,6 +10,9 @@ import click
 
 if TYPE_CHECKING:
     from flyvec.keyed_hashes import KeyedHashes
+
+#: Control codes, line and paragraph separators, and overrides of the direction of text.
+_UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
 
 
 def column(text: str) -> str | int:
@@ -36,11 +40,10 @@ item_option = click.option("--item", type=column, help="The column that tells wh
 weight_option = click.option("--context-weight", type=float, help="How much the context counts.")
 
 
-def open_model(model: str) -> "KeyedHashes":
+def open_model(model: str, tokenizer: str | None = None) -> "KeyedHashes":
     from flyvec.keyed_hashes import KeyedHashes
-    from flyvec.pretrained import locate
 
-    return KeyedHashes.load(locate(model))
+    return KeyedHashes.load(model, tokenizer=tokenizer)
 
 
 def check_output(output: str, inputs: Iterable[str]) -> None:
@@ -49,13 +52,17 @@ def check_output(output: str, inputs: Iterable[str]) -> None:
 
     for path in filter(os.path.isfile, inputs) if os.path.isfile(output) else ():
         if os.path.samefile(path, output):
-            raise click.UsageError(f"{output} is also an input; choose another output")
+            raise click.UsageError(f"{printable(output)} is also an input; choose another output")
     check_writable(output)
 
 
 def printable(word: str) -> str:
     """A word that cannot break a line of output, or steer the terminal."""
-    return "".join(c if c >= " " and not "\x7f" <= c <= "\x9f" else repr(c)[1:-1] for c in word)
+    return _UNPRINTABLE.sub(lambda found: ascii(found[0])[1:-1], word)
+
+
+def warn(message: object) -> None:
+    click.echo(f"Warning: {printable(str(message))}", err=True)
 
 
 def show(as_json: bool, result: object, lines: Iterable[str]) -> None:

@@ -9,6 +9,8 @@ import click
 
 from flyvec.cli import common
 from flyvec.cli.common import open_model, printable, show
+from flyvec.cli.hashing import hash_
+from flyvec.errors import UnknownWordError
 
 if TYPE_CHECKING:
     from flyvec.evaluation.scores import Score
@@ -37,60 +39,38 @@ def similar(
     unseen: bool,
     as_json: bool,
 ) -> None:
-    """List the words most similar to each WORD."""
+    """List the words most similar to each WORD.
+
+    A WORD may also be a hash, as `flyvec hash` prints it. Unknown words are named and skipped.
+    """
+    from flyvec.queries.keys import is_unknown
+
     wv = open_model(model)
     wv.lookup.searcher.warmup.free_queries = _SCANS
 
     def keys(some: Iterable[str]) -> "list[Key]":
-        return [wv.hash_unseen(word) if unseen and word not in wv else word for word in some]
+        return [wv.hash_unseen(w) if unseen and is_unknown(wv.lookup, w) else w for w in some]
 
     ask = partial(wv.most_similar, topn=topn, restrict_vocab=restrict_vocab, rerank=rerank)
     queries = {" ".join(words): words} if negative else {word: (word,) for word in words}
-    found = {name: ask(keys(positive), keys(negative)) for name, positive in queries.items()}
+    found, unknown = {}, []
+    for name, positive in queries.items():
+        try:
+            found[name] = ask(keys(positive), keys(negative))
+        except UnknownWordError as error:
+            unknown.append(error)
+    last = None if found else unknown.pop()
+    for skipped in unknown:
+        common.warn(skipped)
+    if last is not None:
+        raise last
 
     def lines() -> Iterator[str]:
         for name, neighbours in found.items():
-            start = f"{printable(name)}\t" if len(found) > 1 else ""
+            start = f"{printable(name)}\t" if len(queries) > 1 else ""
             yield from (f"{start}{printable(word)}\t{score:.3f}" for word, score in neighbours)
 
     show(as_json, found, lines())
-
-
-@click.command("hash")
-@common.model_argument
-@click.argument("sentence", nargs=-1, required=True)
-@click.option("--target", help="Hash only this word.")
-@click.option("--whole", is_flag=True, help="One hash for the whole sentence.")
-@common.weight_option
-@click.option("--window", type=int, help="Context words on each side.")
-@common.json_option
-def hash_(
-    model: str,
-    sentence: tuple[str, ...],
-    target: str | None,
-    whole: bool,
-    context_weight: float | None,
-    window: int | None,
-    as_json: bool,
-) -> None:
-    """Hash the words of a sentence in their context.
-
-    Each known word is printed with its hash, in hexadecimal.
-    """
-    wv, text = open_model(model), " ".join(sentence)
-    if whole and target is not None:
-        raise click.UsageError("--whole and --target exclude each other; choose one")
-    if whole:
-        hashes = [(text, wv.hash_sentence(text))]
-    elif target is not None:
-        hashes = [(target, wv.hash_in_context(text, target, context_weight, window))]
-    elif not (hashes := wv.hash_words(text, context_weight, window)):
-        raise click.ClickException(f"no word of {text!r} is in the vocabulary; try other words")
-    result = [
-        {"word": word, "hash": bits.tobytes().hex(), "units": list(bits.search(1))}
-        for word, bits in hashes
-    ]
-    show(as_json, result, (f"{printable(word)}\t{bits.tobytes().hex()}" for word, bits in hashes))
 
 
 @click.command()
@@ -119,7 +99,7 @@ def explain(model: str, first: str, second: str, topn: int, as_json: bool) -> No
 def info(model: str, as_json: bool) -> None:
     """Describe a model file."""
     from flyvec.model.file import describe
-    from flyvec.pretrained import locate
+    from flyvec.model.shipped import locate
 
     facts = describe(locate(model))
     flat = {**facts, **facts["settings"]}

@@ -1,0 +1,106 @@
+"""The command that hashes new text."""
+
+import itertools
+import json
+from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING
+
+import click
+
+from flyvec.cli import common
+from flyvec.cli.common import printable
+
+if TYPE_CHECKING:
+    from bitarray import frozenbitarray
+
+    from flyvec.keyed_hashes import KeyedHashes
+
+Hashes = Iterable[tuple[str, "frozenbitarray"]]
+_LINES_AT_ONCE = 256
+
+
+@click.command("hash")
+@common.model_argument
+@click.argument("sentence", nargs=-1)
+@click.option("--target", help="Hash only this word.")
+@click.option("--whole", is_flag=True, help="One hash for the whole sentence.")
+@click.option("--file", help="One hash for each line of this file; - is standard input.")
+@click.option("--distinctive", is_flag=True, help="A whole hash in which rare words count most.")
+@common.weight_option
+@click.option("--window", type=int, help="Context words on each side.")
+@click.option("--tokenizer", help="How to split text, for a model that has no tokenizer.")
+@common.encoding_option
+@common.errors_option
+@common.json_option
+def hash_(
+    model: str,
+    sentence: tuple[str, ...],
+    target: str | None,
+    whole: bool,
+    file: str | None,
+    distinctive: bool,
+    context_weight: float | None,
+    window: int | None,
+    tokenizer: str | None,
+    encoding: str | None,
+    errors: str,
+    as_json: bool,
+) -> None:
+    """Hash the words of a sentence in their context, or whole lines.
+
+    Each known word, or each line, is printed with its hash, in hexadecimal.
+    """
+    from flyvec.storage.text import check_codec, read_lines
+
+    if bool(sentence) == (file is not None):
+        raise click.UsageError("give either a SENTENCE or --file")
+    if target is not None and (whole or distinctive or file is not None):
+        raise click.UsageError("--target excludes --whole, --distinctive and --file; choose one")
+    check_codec(encoding, errors)
+    wv, text = common.open_model(model, tokenizer), " ".join(sentence)
+    hashes: Hashes
+    if file is not None:
+        hashes = _hash_lines(wv, read_lines(file, encoding, errors), distinctive)
+    elif whole or distinctive:
+        hashes = [(text, wv.hash_sentence(text, distinctive=distinctive))]
+    elif target is not None:
+        hashes = [(target, wv.hash_in_context(text, target, context_weight, window))]
+    elif not (hashes := wv.hash_words(text, context_weight, window)):
+        raise click.ClickException(f"no word of {text!r} is in the vocabulary; try other words")
+    _show(hashes, as_json)
+
+
+def _hash_lines(
+    wv: "KeyedHashes", lines: Iterator[str], distinctive: bool
+) -> Iterator[tuple[str, "frozenbitarray"]]:
+    """Each line with its hash, as it is read. A line with no word to go by keeps its place."""
+    from flyvec.numeric.bits import to_bitarray
+    from flyvec.queries.sentences import hash_token_lists
+
+    done = blank = first_blank = 0
+    while texts := [line.rstrip("\n") for line in itertools.islice(lines, _LINES_AT_ONCE)]:
+        codes = hash_token_lists(wv.lookup, list(map(wv.tokenize, texts)), distinctive)
+        for text, code in zip(texts, codes, strict=True):
+            done += 1
+            if not code.any():
+                blank, first_blank = blank + 1, first_blank or done
+            yield text, to_bitarray(code, wv.units)
+    if blank:
+        common.warn(
+            f"{blank:,} of {done:,} lines have no known word, so their hashes are zeros; "
+            f"the first is line {first_blank:,}"
+        )
+
+
+def _show(hashes: Hashes, as_json: bool) -> None:
+    """Print each hash as it comes, so that a file of any length takes little memory."""
+    before = "["
+    for word, bits in hashes:
+        if as_json:
+            entry = {"word": word, "hash": bits.tobytes().hex(), "units": list(bits.search(1))}
+            click.echo(before + json.dumps(entry), nl=False)
+            before = ", "
+        else:
+            click.echo(f"{printable(word)}\t{bits.tobytes().hex()}")
+    if as_json:
+        click.echo("[]" if before == "[" else "]")
