@@ -16,12 +16,14 @@ from llvmlite import ir
 from numba.core import cgutils
 from numba.extending import intrinsic
 
+from flyvec.runtime.kernel_cache import kernel_cache
+
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 
 @functools.cache
 def _kernels_checksum() -> str:
-    """Of this file, and of every file that imports from it."""
+    """A checksum of this file, and of every file that imports from it."""
     importing = f"from {__name__} import".encode()
     package = Path(__file__).parents[__name__.count(".") - 1]
     sources = (path.read_bytes() for path in sorted(package.rglob("*.py")))
@@ -35,11 +37,9 @@ def _compiled(function: Function, **options: Any) -> Function:
     function.__qualname__ += f"_{_kernels_checksum()}"
     # Kernels are serial and release the GIL: numba's own `parallel=True` kills forked
     # children and aborts when two threads enter it.
-    options.update(nogil=True, error_model="numpy")
-    try:
-        return cast(Function, numba.njit(cache=True, **options)(function))
-    except RuntimeError:  # No cache folder is writable, as in a read-only install.
-        return cast(Function, numba.njit(**options)(function))
+    compiled = numba.njit(nogil=True, error_model="numpy", **options)(function)
+    compiled._cache = kernel_cache(function)  # Where `cache=True` would put numba's own.
+    return cast(Function, compiled)
 
 
 def kernel(function: Function) -> Function:

@@ -1,4 +1,4 @@
-"""What this machine has: cores and memory."""
+"""What this machine has: cores, memory, and a folder for caches."""
 
 import os
 from contextlib import suppress
@@ -29,6 +29,12 @@ def memory() -> int | None:
 
         limits.append(resource.getrlimit(resource.RLIMIT_AS)[0])
     return min((limit for limit in limits if limit > 0), default=None)
+
+
+def cache_folder(purpose: str) -> Path:
+    """`$FLYVEC_CACHE`, or else `flyvec/<purpose>` in the user's cache folder."""
+    user_cache = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
+    return Path(os.environ.get("FLYVEC_CACHE") or Path(user_cache, "flyvec", purpose))
 
 
 def require_memory(needed: int, task: str, remedy: str) -> None:

@@ -1,3 +1,4 @@
+import os
 import shutil
 import sys
 
@@ -37,12 +38,30 @@ def test_kernels_are_cached_until_anything_in_them_changes(package, file, old, n
     assert shuffled()[0] != order
 
 
-@pytest.mark.slow
-@pytest.mark.skipif(sys.platform != "linux", reason="uses /dev/null as a folder")
-def test_an_install_without_any_writable_cache_works(package):
+@pytest.fixture
+def read_only(package):
     for start in package.glob("**/__init__.py"):
         (start.parent / "__pycache__").touch()  # Permissions would not stop root.
-    code = "import flyvec; print(flyvec.__file__, len(flyvec.BioWord([['a', 'b']] * 5).wv))"
-    environment = {"HOME": "/dev/null", "XDG_CACHE_HOME": "/dev/null"}
-    assert python(code, cwd=package.parent, env=environment) == f"{package}/__init__.py 2\n"
-    assert not list(package.glob("**/*.nbi"))
+    return package
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(sys.platform != "linux", reason="uses /dev/null as a folder")
+@pytest.mark.parametrize("writable", ["HOME", "FLYVEC_CACHE", "TMPDIR"])
+def test_a_read_only_install_keeps_its_kernels_elsewhere(read_only, tmp_path, writable):
+    (elsewhere := tmp_path / "elsewhere").mkdir()
+    environment = {"HOME": "/dev/null", writable: str(elsewhere)}
+    runs = [python(SHUFFLE, cwd=read_only.parent, env=environment) for _ in range(2)]
+    assert [run.split()[-1] for run in runs] == ["0", "1"]
+    assert list(elsewhere.glob("**/*.nbi"))
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(sys.platform != "linux", reason="uses /dev/null as a folder")
+def test_a_folder_that_others_can_write_is_not_used_and_the_log_says_so(read_only, tmp_path):
+    (shared := tmp_path / f"flyvec-kernels-{os.getuid()}").mkdir()
+    shared.chmod(0o777)
+    code = f"import logging, sys; logging.basicConfig(stream=sys.stdout){SHUFFLE}"
+    said = python(code, cwd=read_only.parent, env={"HOME": "/dev/null", "TMPDIR": str(tmp_path)})
+    assert said.count("set FLYVEC_CACHE") == 1
+    assert not list(tmp_path.glob("**/*.nbi"))

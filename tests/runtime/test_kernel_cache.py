@@ -1,0 +1,54 @@
+import runpy
+
+import pytest
+
+from flyvec.runtime import kernel_cache
+from tests.helpers import written
+
+SOURCE = "from flyvec.runtime.jit import kernel\n@kernel\ndef triple(x):\n    return 3 * x\n"
+
+
+def flip_machine_code(content):
+    place = content.index(b"\x7fELF" if b"\x7fELF" in content else b"object") + 100
+    return content[:place] + bytes([content[place] ^ 1]) + content[place + 1 :]
+
+
+@pytest.fixture
+def run(tmp_path):
+    """Define a kernel anew and call it. Gives whether its machine code came from the cache."""
+    path = written(tmp_path / "kernels.py", SOURCE)
+    kernel_cache._warn_once.cache_clear()
+
+    def run():
+        triple = runpy.run_path(str(path), run_name=__name__)["triple"]
+        assert triple(2) == 6
+        return bool(triple.stats.cache_hits)
+
+    return run
+
+
+@pytest.mark.parametrize(
+    ("ending", "damage"),
+    [
+        ("nbi", lambda _: b""),
+        ("nbi", lambda content: content[:-9]),
+        ("nbc", lambda content: bytes(len(content))),
+        ("nbc", flip_machine_code),
+    ],
+    ids=["empty index", "cut index", "zeroed code", "flipped bit"],
+)
+def test_a_damaged_cache_is_rebuilt(run, tmp_path, caplog, ending, damage):
+    run()
+    (path,) = tmp_path.glob(f"**/*.{ending}")
+    path.write_bytes(damage(path.read_bytes()))
+    assert [run(), run()] == [False, True]
+    assert "damaged" in caplog.text
+
+
+def test_a_full_disk_costs_only_the_cache(run, monkeypatch, caplog):
+    def full(*_):
+        raise OSError(28, "No space left on device")
+
+    monkeypatch.setattr("numba.core.caching.IndexDataCacheFile.save", full)
+    assert [run(), run()] == [False, False]
+    assert caplog.text.count("cannot be stored") == 1
