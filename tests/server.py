@@ -18,8 +18,18 @@ class Page:
     ranges: bool = True
     chunked: bool = False
     delay: float = 0
-    #: What the body becomes after the first GET.
+    #: What the body and the headers become after the first GET.
     next_body: bytes | None = None
+    next_headers: dict | None = None
+    #: The status that HEAD gets instead; 0 hangs up.
+    head: int | None = None
+    #: Of a 206: the most bytes in it, whether it states the whole size, the headers that it omits,
+    #: and how far from the wanted byte it starts.
+    most: int | None = None
+    states_size: bool = True
+    omits: tuple = ()
+    shift: int = 0
+    heeds_if_range: bool = True
 
 
 class _Handler(BaseHTTPRequestHandler):
@@ -30,20 +40,30 @@ class _Handler(BaseHTTPRequestHandler):
 
     def do_HEAD(self):
         page = self.server.pages.get(self.path.partition("?")[0], Page(status=404))
-        self._start(page.status, {**page.headers, "Content-Length": len(page.body)})
+        status = page.status if page.head is None else page.head
+        if status:
+            self._start(status, {**page.headers, "Content-Length": len(page.body)})
+        self.close_connection = True
 
     def do_GET(self):
         page = self.server.pages.get(self.path.partition("?")[0], Page(status=404))
-        self.server.requests.append(self.headers.get("Range"))
+        self.server.requests.append(wanted := self.headers.get("Range"))
+        self.server.conditions.append(condition := self.headers.get("If-Range"))
         time.sleep(page.delay)
         status, headers, body = page.status, dict(page.headers), page.body
-        page.body = page.next_body or body
+        page.body, page.headers = page.next_body or body, page.next_headers or page.headers
+        holds = condition in (None, headers.get("ETag"), headers.get("Last-Modified"))
         if page.failures:
             status, body = page.failures.pop(0), b""
-        elif page.ranges and (wanted := self.headers.get("Range")):
-            start = int(wanted.removeprefix("bytes=").rstrip("-"))
-            headers["Content-Range"] = f"bytes {start}-{len(body) - 1}/{len(body)}"
-            status, body = 206, body[start:]
+        elif page.ranges and wanted and (holds or not page.heeds_if_range):
+            start = int(wanted.removeprefix("bytes=").rstrip("-")) + page.shift
+            size, body = len(body), body[start:][: page.most]
+            span = f"{start}-{start + len(body) - 1}" if body else "*"
+            headers = {name: value for name, value in headers.items() if name not in page.omits}
+            headers["Content-Range"] = (
+                f"bytes {span}/{size if page.states_size or not body else '*'}"
+            )
+            status = 206 if body else 416
         if page.chunked:
             headers["Transfer-Encoding"] = "chunked"
             body = b"%x\r\n%s\r\n0\r\n\r\n" % (len(body), body)
@@ -62,7 +82,8 @@ class _Handler(BaseHTTPRequestHandler):
 class Server(ThreadingHTTPServer):
     def __init__(self):
         super().__init__(("127.0.0.1", 0), _Handler)
-        self.pages, self.requests = {}, []
+        #: `requests` and `conditions` hold the `Range` and `If-Range` of each GET.
+        self.pages, self.requests, self.conditions = {}, [], []
 
     def __enter__(self):
         threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()

@@ -4,11 +4,15 @@ import glob
 import os
 from collections.abc import Iterable, Iterator
 from contextlib import closing
+from typing import IO
 
-from flyvec.errors import CorpusError, MissingFileError
-from flyvec.storage import cloud, sniff
-from flyvec.storage.locations import STDIN, as_text, is_url, shown, storage_error
-from flyvec.storage.streams import read_blocks
+from flyvec.errors import CorpusError, MissingFileError, StorageError
+from flyvec.runtime.threads import Pool
+from flyvec.storage import cloud, key_globs, s3, sniff
+from flyvec.storage.locations import STDIN, UnreachableError, is_url, shown, system_errors
+from flyvec.storage.streams import DamagedArchiveError, stream_blocks
+
+_S3_REQUESTS = 8  # At a time; boto3 keeps 10 connections.
 
 
 def expand(sources: Iterable[str]) -> list[str]:
@@ -19,8 +23,11 @@ def expand(sources: Iterable[str]) -> list[str]:
 def _expand_one(source: str) -> list[str]:
     if source == STDIN or (os.path.exists(source) and not os.path.isdir(source)):
         return [source]
-    if is_url(source):
-        found = cloud.expand_url(source)
+    if parts := s3.split(source):
+        with cloud.cloud_errors("list", source):
+            found = [f"s3://{parts[0]}/{key}" for key in _text_objects(source, *parts)]
+    elif is_url(source):
+        return [source]
     elif os.path.isdir(source):
         found = list(_text_files(source))
     elif matches := sorted(glob.glob(source, recursive=True)):
@@ -41,19 +48,49 @@ def _expand_one(source: str) -> list[str]:
 
 def _text_files(path: str, ancestors: frozenset[str] = frozenset()) -> Iterator[str]:
     if not os.path.isdir(path):
-        if not _is_model(path):
+        if not (os.path.isfile(path) and _is_model(path)):
             yield path
     elif (real := os.path.realpath(path)) not in ancestors:  # A link may lead back up.
-        try:
+        with system_errors("list", path):
             names = sorted(name for name in os.listdir(path) if not name.startswith("."))
-        except OSError as error:
-            raise storage_error("list", path, error) from None
         for name in names:
             yield from _text_files(os.path.join(path, name), ancestors | {real})
 
 
-def _is_model(path: str) -> bool:
-    if not os.path.isfile(path):
-        return False
-    with closing(read_blocks(as_text(path), block_bytes=len(sniff.MAGIC))) as blocks:
-        return next(blocks, b"") == sniff.MAGIC
+def _text_objects(url: str, bucket: str, pattern: str) -> list[str]:
+    """The keys that `pattern` names. As on a disk, it is an object, else a folder, else a glob."""
+    client = s3.client()
+    prefix = key_globs.literal_prefix(pattern)
+    if pattern[-1:] not in ("", "/"):
+        try:
+            with cloud.cloud_errors("read", url):
+                s3.current_version(bucket, pattern, client)
+            return [pattern]  # Reading one object needs no permission to list.
+        except UnreachableError:
+            raise
+        except StorageError:
+            pass  # S3 may answer 403 for an absent key, and the listing tells which it is.
+    keys = s3.keys(bucket, prefix, client)
+    if pattern in keys and not pattern.endswith("/"):
+        return [pattern]
+    folder = pattern.removesuffix("/") + "/" if pattern else ""
+    found = key_globs.keys_in_folder(keys, folder) or key_globs.matching_keys(keys, pattern)
+    if not found and not any(key.startswith(folder) for key in keys):
+        raise MissingFileError(f"{shown(url)} names or matches no object; check the address")
+
+    def is_model(key: str) -> bool:
+        with closing(client.get_object(Bucket=bucket, Key=key)["Body"]) as body:
+            return _is_model(body)
+
+    with Pool(_S3_REQUESTS, serial_blas=False) as pool:
+        return [
+            key for key, model in zip(found, pool.map(is_model, found), strict=True) if not model
+        ]
+
+
+def _is_model(source: str | IO[bytes]) -> bool:
+    try:
+        with closing(stream_blocks(source, block_bytes=len(sniff.MAGIC))) as blocks:
+            return next(blocks, b"") == sniff.MAGIC
+    except DamagedArchiveError:
+        return False  # Reading it as text will name it and its fault.

@@ -10,7 +10,7 @@ from typing import IO
 
 from flyvec.errors import FlyvecError, StorageError
 from flyvec.storage import cloud
-from flyvec.storage.compression import CODECS
+from flyvec.storage.compression import CODECS, through_codec
 from flyvec.storage.locations import (
     FileOrLocation,
     as_file_or_text,
@@ -40,7 +40,7 @@ def write_atomically(location: FileOrLocation) -> Iterator[IO[bytes]]:
         return
     with _upload(target) if is_url(target) else _replace(target) as file:
         if suffix(target) in CODECS:
-            with CODECS[suffix(target)][1](file, "wb") as packed:
+            with through_codec(file, suffix(target), "wb") as packed:
                 yield packed
         else:
             yield file

@@ -1,13 +1,18 @@
 """URLs other than HTTP, such as `s3://`, through smart_open."""
 
-import fnmatch
-import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import IO, Any, cast
 
-from flyvec.errors import FlyvecError, MissingDependencyError, StorageError, require
-from flyvec.storage.locations import shown, without_secrets
+from flyvec.errors import (
+    FlyvecError,
+    MissingDependencyError,
+    MissingFileError,
+    StorageError,
+    require,
+)
+from flyvec.storage import s3
+from flyvec.storage.locations import UnreachableError, shown, without_secrets
 
 #: By scheme: the module that smart_open needs for it, and the package that has it.
 _DEPENDENCIES = {
@@ -34,18 +39,32 @@ def cloud_errors(action: str, url: str) -> Iterator[None]:
     except FlyvecError:
         raise
     except Exception as error:
-        kind = MissingDependencyError if isinstance(error, ImportError) else StorageError
+        kind: type[FlyvecError] = StorageError
+        remedy = "check the address and your credentials"
+        if isinstance(error, ImportError):
+            kind, remedy = MissingDependencyError, "install what it names"
+        elif s3.status_of(error) == 404:
+            kind, remedy = MissingFileError, "there is no such object or bucket: check the address"
+        elif s3.status_of(error) == 412:
+            remedy = "the object changed while it was being read: try again"
+        elif scheme == "s3" and s3.is_outage(error):
+            kind, remedy = UnreachableError, "check the address and the network"
         cause = without_secrets(str(error), url)
-        raise kind(
-            f"cannot {action} {shown(url)}: {cause}; check the address and your credentials"
-        ) from None
+        raise kind(f"cannot {action} {shown(url)}: {cause}; {remedy}") from None
 
 
 def open_url(url: str, mode: str) -> IO[bytes]:
     """Open `url` as it is stored. Call this, and use the stream, under `cloud_errors`."""
     import smart_open
 
-    return cast(IO[bytes], smart_open.open(url, cast(Any, mode), compression="disable"))
+    options: dict[str, Any] = {}
+    if mode == "rb" and (parts := s3.split(url)):
+        # smart_open resumes a broken read, from whatever version is there unless one is named.
+        options["client"] = s3.client()
+        version = s3.current_version(*parts, options["client"])
+        options["client_kwargs"] = {"S3.Client.get_object": {"IfMatch": version}}
+    file = smart_open.open(url, cast(Any, mode), compression="disable", transport_params=options)
+    return cast(IO[bytes], file)
 
 
 def can_abort(url: str) -> bool:
@@ -56,41 +75,3 @@ def can_abort(url: str) -> bool:
     import smart_open
 
     return bool(smart_open.parse_uri(url).scheme.startswith("s3"))
-
-
-def _s3() -> Any:
-    return require("boto3", "boto3", "a s3:// address").client("s3")
-
-
-def _plain_s3(url: str) -> tuple[str, str] | None:
-    """The bucket and key, if `url` is on S3 and leaves its credentials to boto3."""
-    parts = re.fullmatch(r"s3://([^/@:]+)(?:/(.*))?", url)
-    return (parts[1], parts[2] or "") if parts else None
-
-
-def expand_url(url: str) -> list[str]:
-    """The objects that an S3 folder (ending in `/`) or glob names; any other URL itself."""
-    parts = _plain_s3(url)
-    if parts is None or not (parts[1][-1:] in ("", "/") or "*" in parts[1]):
-        return [url]
-    bucket, pattern = parts
-    prefix = pattern.partition("*")[0]
-    with cloud_errors("list", url):
-        pages = _s3().get_paginator("list_objects_v2").paginate(Bucket=bucket, Prefix=prefix)
-        keys = [item["Key"] for page in pages for item in page.get("Contents", ())]
-    if "*" in pattern:
-        keys = fnmatch.filter(keys, pattern)
-    visible = (key for key in keys if not re.search(r"/$|(^|/)\.", key[len(prefix) :]))
-    return [f"s3://{bucket}/{key}" for key in sorted(visible)]
-
-
-def current_version(url: str) -> str | None:
-    """What S3 says identifies the object now: "" if it cannot say, None if it is out of reach."""
-    parts = _plain_s3(url)
-    if parts is None:
-        return ""
-    try:
-        with cloud_errors("read", url):
-            return str(_s3().head_object(Bucket=parts[0], Key=parts[1])["ETag"])
-    except StorageError:
-        return None

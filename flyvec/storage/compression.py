@@ -1,58 +1,28 @@
-"""Compression: known by content when reading, and by name when writing."""
+"""Compression, through xopen: known by content when reading, and by name when writing."""
 
-import bz2
-import gzip
-import io
-import lzma
 import re
-import sys
-from collections.abc import Callable
-from typing import IO, Any
+from typing import IO, Any, Literal
 
-from flyvec.errors import require
-
-
-def _gzip(file: IO[bytes], mode: str) -> Any:
-    # No name and no time, so that the same content gives the same bytes.
-    return gzip.GzipFile(filename="", fileobj=file, mode=mode, compresslevel=6, mtime=0)
-
-
-def _zstd(file: IO[bytes], mode: str) -> Any:
-    module = "compression.zstd" if sys.version_info >= (3, 14) else "backports.zstd"
-    return require(module, "backports.zstd", "zstd compression").ZstdFile(file, mode)
-
-
-Opener = Callable[[IO[bytes], Any], Any]
-#: By extension: how such a file starts, and how to open it.
-CODECS: dict[str, tuple[bytes, Opener]] = {
-    ".gz": (rb"\x1f\x8b\x08", _gzip),
-    ".bz2": (rb"BZh[1-9](1AY&SY|\x17rE8P\x90)", bz2.BZ2File),
-    ".xz": (rb"\xfd7zXZ\x00", lzma.LZMAFile),
-    ".zst": (rb"\x28\xb5\x2f\xfd|[\x50-\x5f]\x2a\x4d\x18", _zstd),
+#: By extension: how such a file starts. xopen's own guess trusts the name over the content, takes
+#: any text that starts with "BZh" for bzip2, and misses the skippable frame that pzstd writes.
+CODECS = {
+    ".gz": rb"\x1f\x8b\x08",
+    ".bz2": rb"BZh[1-9](1AY&SY|\x17rE8P\x90)",
+    ".xz": rb"\xfd7zXZ\x00",
+    ".zst": rb"\x28\xb5\x2f\xfd|[\x50-\x5f]\x2a\x4d\x18",
 }
 MAGIC_BYTES = 10
 
 
-def opener_for(head: bytes) -> Opener | None:
-    """How to unpack a stream that starts with `head`, if it is compressed."""
-    return next((opener for magic, opener in CODECS.values() if re.match(magic, head)), None)
+def codec_of(head: bytes) -> str | None:
+    """The extension of the compressed format that starts with `head`, if any does."""
+    return next((codec for codec, magic in CODECS.items() if re.match(magic, head)), None)
 
 
-class Rewound(io.RawIOBase):
-    """A stream whose first bytes were already taken, whole again. Pipes cannot seek."""
+def through_codec(file: Any, codec: str, mode: Literal["rb", "wb"]) -> IO[bytes]:
+    """A stream that unpacks from `file`, or packs into it. Closing it leaves `file` open."""
+    from xopen import xopen
 
-    def __init__(self, head: bytes, rest: IO[bytes], on_read: Callable[[int], None] | None = None):
-        self._head, self._rest, self._on_read = head, rest, on_read
-
-    def readable(self) -> bool:
-        return True
-
-    def read(self, size: int = -1) -> bytes:
-        if size < 0:
-            return self.readall()
-        data, self._head = self._head[:size], self._head[size:]
-        while len(data) < size and (more := self._rest.read(size - len(data))):
-            data += more
-        if self._on_read:
-            self._on_read(len(data))
-        return data
+    return xopen(
+        file, mode, compresslevel=6 if codec == ".gz" else None, threads=0, format=codec[1:]
+    )

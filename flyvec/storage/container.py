@@ -1,28 +1,25 @@
 """The versioned container: a JSON header and named, checksummed arrays. See formats/README.md."""
 
-import json
 import math
 import mmap as mmap_module
 import os
 import zlib
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
+from pathlib import Path
 from typing import IO, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from flyvec.errors import ModelFileError
-from flyvec.storage import sniff
+from flyvec.errors import FormatError, ModelFileError
 from flyvec.storage.atomic import write_atomically
-from flyvec.storage.compression import MAGIC_BYTES, opener_for
-from flyvec.storage.locations import FileOrLocation, as_file_or_text, is_url, shown, storage_error
-from flyvec.storage.preamble import PREAMBLE, check_start, checked_blocks, damaged
-from flyvec.storage.streams import DamagedArchiveError, read_blocks
-
-_ALIGNMENT = 64
-_DTYPES = ("|u1", "|i1", "<u2", "<i2", "<u4", "<i4", "<u8", "<i8", "<f4", "<f8")
+from flyvec.storage.compression import MAGIC_BYTES, codec_of
+from flyvec.storage.header import Section, pack_header, padding, parse_header
+from flyvec.storage.locations import FileOrLocation, as_file_or_text, is_url, shown, system_errors
+from flyvec.storage.preamble import MAX_HEADER_BYTES, PREAMBLE, damaged
+from flyvec.storage.streams import Blocks, DamagedArchiveError, read_blocks
 
 
 @dataclass(frozen=True)
@@ -33,7 +30,8 @@ class Container:
     version: int
     kind: str
     meta: dict[str, Any]
-    _sections: dict[str, tuple[NDArray[Any], int]]
+    _sections: dict[str, Section]
+    _data: memoryview
 
     def __contains__(self, section: str) -> bool:
         return section in self._sections
@@ -42,30 +40,34 @@ class Container:
         """The read-only array `name`, which must have `dtype` and `shape` (None: any length)."""
         if name not in self._sections:
             raise damaged(self.name, f"its section {name!r} is missing")
-        array, checksum = self._sections[name]
-        fits = len(shape) == array.ndim and all(
-            wanted in (None, found) for wanted, found in zip(shape, array.shape, strict=True)
+        found = self._sections[name]
+        fits = len(shape) == len(found.shape) and all(
+            wanted in (None, side) for wanted, side in zip(shape, found.shape, strict=True)
         )
-        if array.dtype != dtype or not fits:
+        if np.dtype(found.dtype) != dtype or not fits:
             raise damaged(self.name, f"its section {name!r} has the wrong type or shape")
-        if zlib.crc32(array.data) != checksum:
+        self._verify(name)
+        flat = np.frombuffer(self._data, found.dtype, math.prod(found.shape), found.offset)
+        return flat.reshape(found.shape)
+
+    def _verify(self, name: str) -> None:
+        section = self._sections[name]
+        if zlib.crc32(self._data[section.offset : section.end]) != section.crc32:
             raise damaged(self.name, f"its section {name!r} fails its checksum")
-        return array
 
 
 @contextmanager
 def header_errors(file: Container) -> Iterator[None]:
-    """A header that passes its checksum may still be wrong, if another program wrote it."""
+    """Report as damage what goes wrong while the content of `file` is interpreted.
+
+    A header that passes its checksum may still be wrong, if another program wrote it.
+    """
     try:
         yield
     except ModelFileError:
         raise
-    except (ValueError, TypeError, KeyError, IndexError) as error:
+    except (ValueError, TypeError, LookupError, AttributeError, ArithmeticError) as error:
         raise damaged(file.name, f"its parts do not fit together ({error})") from None
-
-
-def _padding(size: int) -> bytes:
-    return bytes(-size % _ALIGNMENT)
 
 
 def write_container(
@@ -83,17 +85,14 @@ def write_container(
     stored = [np.ascontiguousarray(a, dtype=a.dtype.newbyteorder("<")) for a in arrays.values()]
     sections, offset = {}, 0
     for name, array in zip(arrays, stored, strict=True):
-        layout = {"dtype": array.dtype.str, "shape": array.shape, "offset": offset}
-        sections[name] = {**layout, "crc32": zlib.crc32(array.data)}
-        offset += array.nbytes + len(_padding(array.nbytes))
-    content = {"kind": kind, "meta": meta, "sections": sections, "data_bytes": offset}
-    header = json.dumps(content, sort_keys=True, separators=(",", ":"), allow_nan=False).encode()
-    start = PREAMBLE.pack(sniff.MAGIC, version, len(header), zlib.crc32(header)) + header
+        sections[name] = Section(array.dtype.str, array.shape, offset, zlib.crc32(array.data))
+        offset += array.nbytes + len(padding(array.nbytes))
+    header = pack_header(version, kind, meta, sections, offset)
     with write_atomically(location) as file:
-        file.write(start + _padding(len(start)))
+        file.write(header)
         for array in stored:
             file.write(array.reshape(-1).view(np.uint8).data)
-            file.write(_padding(array.nbytes))
+            file.write(padding(array.nbytes))
 
 
 def read_container(location: FileOrLocation, *, mmap: bool = True) -> Container:
@@ -104,64 +103,63 @@ def read_container(location: FileOrLocation, *, mmap: bool = True) -> Container:
         if isinstance(source, str) and is_url(source):
             from flyvec.storage.downloads import cached_copy
 
-            if copy := cached_copy(source, lambda blocks: checked_blocks(blocks, name)):
+            if copy := cached_copy(source, lambda: _checked_blocks(source, name)):
                 return _read_copy(str(copy), name, mmap)
-        return _parse(_content(source, name, mmap), name)
-    except DamagedArchiveError as error:
+        return _read(source, name, mmap)
+    except (DamagedArchiveError, FormatError) as error:
         raise ModelFileError(str(error)) from None
 
 
 def _read_copy(path: str, name: str, mmap: bool) -> Container:
     """Open a cached download, and drop it if it is damaged, so that the next try fetches anew."""
     try:
-        container = _parse(_content(path, name, mmap), name)
-        for section, (array, _) in container._sections.items():
-            container.section(section, array.dtype.type, *array.shape)
+        container = _read(path, name, mmap)
+        for section in container._sections:
+            container._verify(section)
     except ModelFileError:
-        os.unlink(path)
+        Path(path).unlink(missing_ok=True)
         raise
     return container
 
 
-def _content(source: str | IO[bytes], name: str, mmap: bool) -> memoryview:
-    if mmap and isinstance(source, str) and os.path.isfile(source) and os.path.getsize(source):
-        try:
-            with open(source, "rb") as file:
-                if opener_for(file.read(MAGIC_BYTES)) is None:
-                    access = mmap_module.ACCESS_READ
-                    return memoryview(mmap_module.mmap(file.fileno(), 0, access=access))
-        except OSError as error:
-            raise storage_error("read", source, error) from None
-    content = bytearray()
-    for block in checked_blocks(read_blocks(source), name):
-        content += block
-    return memoryview(content).toreadonly()
+def _read(source: str | IO[bytes], name: str, mmap: bool) -> Container:
+    content = _mapped(source) if mmap and isinstance(source, str) else None
+    if content is None:
+        loaded = bytearray()
+        for block in _checked_blocks(source, name):
+            loaded += block
+        content = memoryview(loaded).toreadonly()
+    header = parse_header(content, name)
+    _check_length(len(content), header.file_bytes, name)
+    data = content[header.data_start :]
+    return Container(name, header.version, header.kind, header.meta, header.sections, data)
 
 
-def _parse(content: memoryview, name: str) -> Container:
-    check_start(bytes(content[: sniff.HEAD_BYTES]), name)
-    _, version, length, checksum = PREAMBLE.unpack_from(content)
-    end = PREAMBLE.size + length
-    if end > len(content) or zlib.crc32(content[PREAMBLE.size : end]) != checksum:
-        raise damaged(name, "its header is cut off or fails its checksum")
-    start = end + len(_padding(end))
-    try:
-        header = json.loads(bytes(content[PREAMBLE.size : end]))
-        if (size := start + header["data_bytes"]) != len(content):
-            cut = "it is cut off: " if len(content) < size else ""
-            raise damaged(name, f"{cut}it has {len(content):,} bytes instead of {size:,}")
-        sections = {
-            section: (_view(content[start:], **layout), layout["crc32"])
-            for section, layout in header["sections"].items()
-        }
-        return Container(name, version, str(header["kind"]), dict(header["meta"]), sections)
-    except ModelFileError:
-        raise
-    except (ValueError, TypeError, KeyError, AttributeError, OverflowError, RecursionError):
-        raise damaged(name, "its header does not describe its content") from None
+def _mapped(path: str) -> memoryview | None:
+    """The content of `path`, if it is a regular file that is neither empty nor compressed."""
+    if not os.path.isfile(path):
+        return None
+    with system_errors("read", path), open(path, "rb") as file:
+        head = file.read(MAGIC_BYTES)
+        if not head or codec_of(head):
+            return None
+        return memoryview(mmap_module.mmap(file.fileno(), 0, access=mmap_module.ACCESS_READ))
 
 
-def _view(data: memoryview, dtype: str, shape: list[int], offset: int, **_: object) -> NDArray[Any]:
-    if dtype not in _DTYPES or offset % _ALIGNMENT or min(offset, *shape) < 0:
-        raise ValueError(dtype, shape, offset)
-    return np.frombuffer(data, dtype, math.prod(shape), offset).reshape(shape)
+def _checked_blocks(source: str | IO[bytes], name: str) -> Blocks:
+    """Yield the content of `source`, and stop as soon as it departs from its header."""
+    with closing(read_blocks(source, block_bytes=PREAMBLE.size + MAX_HEADER_BYTES)) as blocks:
+        block = next(blocks, b"")
+        size, expected = len(block), parse_header(block, name).file_bytes
+        while block and size <= expected:
+            yield block
+            block = next(blocks, b"")
+            size += len(block)
+        _check_length(size, expected, name)
+
+
+def _check_length(size: int, expected: int, name: str) -> None:
+    if size < expected:
+        raise damaged(name, f"it is cut off: it has {size:,} bytes instead of {expected:,}")
+    if size > expected:
+        raise damaged(name, f"it goes on after the {expected:,} bytes that its header states")

@@ -3,22 +3,57 @@
 import hashlib
 import logging
 import os
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from pathlib import Path
 
-from flyvec.storage import cloud
+from flyvec.runtime.machine import cache_folder
+from flyvec.storage import cloud, s3
 from flyvec.storage.atomic import write_atomically
-from flyvec.storage.locations import is_http, shown
-from flyvec.storage.streams import read_blocks
+from flyvec.storage.locations import UnreachableError, is_http, shown
 
 logger = logging.getLogger(__name__)
 
 
-def cache_folder() -> Path:
-    """`$FLYVEC_CACHE`, or else `flyvec/downloads` in the user's cache folder."""
-    user_cache = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
-    return Path(os.environ.get("FLYVEC_CACHE") or Path(user_cache, "flyvec", "downloads"))
+def cached_copy(url: str, download: Callable[[], Iterable[bytes]]) -> Path | None:
+    """The path of a copy of what `download` gives, or None if the cache cannot be written.
+
+    A copy serves while the server reports the same version or, with a warning, is out of reach.
+    """
+    folder = cache_folder("downloads")
+    with suppress(OSError):
+        folder.mkdir(parents=True, exist_ok=True)
+    copies = sorted(folder.glob(f"{_digest(url)}-*"))
+    try:
+        version = _current_version(url)
+    except UnreachableError as error:
+        if copies:
+            return _unconfirmed(copies[0], error)
+        version = None
+    path = folder / f"{_digest(url)}-{_digest(version or '')}"
+    if version and path in copies:
+        return path
+    if not os.access(folder, os.W_OK):
+        logger.warning("cannot cache %s in %s; set FLYVEC_CACHE", shown(url), folder)
+        return None
+    logger.info("downloading %s", shown(url))
+    try:
+        with write_atomically(path) as file:
+            file.writelines(download())
+    except UnreachableError as error:
+        if version or not copies:  # A copy that is known to be outdated never serves.
+            raise
+        return _unconfirmed(copies[0], error)
+    for outdated in set(copies) - {path}:
+        outdated.unlink(missing_ok=True)
+    return path
+
+
+def _unconfirmed(copy: Path, error: UnreachableError) -> Path:
+    logger.warning(
+        "using a cached copy, which may be outdated, as the server is out of reach: %s", error
+    )
+    return copy
 
 
 def _digest(text: str) -> str:
@@ -27,35 +62,11 @@ def _digest(text: str) -> str:
 
 
 def _current_version(url: str) -> str | None:
-    if not is_http(url):
-        return cloud.current_version(url)
-    from flyvec.storage import http
+    if is_http(url):
+        from flyvec.storage import http
 
-    return http.current_version(url)
-
-
-def cached_copy(url: str, checked: Callable[[Iterator[bytes]], Iterable[bytes]]) -> Path | None:
-    """The path of an unpacked copy of `url`, or None if the cache folder is not writable.
-
-    A copy serves until the server reports another version. A new one passes through `checked`.
-    """
-    folder = cache_folder()
-    with suppress(OSError):
-        folder.mkdir(parents=True, exist_ok=True)
-    copies = sorted(folder.glob(f"{_digest(url)}-*"))
-    version = _current_version(url)
-    path = folder / f"{_digest(url)}-{_digest(version or '')}"
-    if copies and version is None:
-        logger.info("%s is out of reach: using the cached copy", shown(url))
-        return copies[0]
-    if path in copies and version:
-        return path
-    if not os.access(folder, os.W_OK):
-        logger.warning("cannot cache %s in %s; set FLYVEC_CACHE", shown(url), folder)
-        return None
-    logger.info("downloading %s", shown(url))
-    with write_atomically(path) as file:
-        file.writelines(checked(read_blocks(url)))
-    for outdated in set(copies) - {path}:
-        outdated.unlink(missing_ok=True)
-    return path
+        return http.current_version(url)
+    if parts := s3.split(url):
+        with cloud.cloud_errors("read", url):
+            return s3.current_version(*parts)
+    return None

@@ -4,10 +4,12 @@ import errno
 import io
 import os
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import IO, cast
 from urllib.parse import unquote, urlsplit
 
-from flyvec.errors import MissingFileError, SettingsError, StorageError
+from flyvec.errors import FlyvecError, MissingFileError, SettingsError, StorageError
 
 Location = str | os.PathLike[str]
 #: A location, or a file that the caller opened in binary mode and will close.
@@ -15,6 +17,12 @@ FileOrLocation = Location | IO[bytes]
 STDIN = "-"
 
 _URL = re.compile(r"([A-Za-z][A-Za-z0-9+.-]+://)(.*)", re.DOTALL)
+# What a terminal would obey or could not print: controls, bidirectional overrides, surrogates.
+_UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+class UnreachableError(StorageError):
+    """A server cannot be reached, or is out of order, as opposed to one that refuses."""
 
 
 def is_url(location: str) -> bool:
@@ -30,6 +38,8 @@ def as_text(location: object) -> str:
     if not isinstance(location, str | bytes | os.PathLike):
         raise SettingsError(f"expected a path or URL, not a {type(location).__name__}; pass one")
     text = os.fsdecode(location)
+    if "\0" in text:
+        raise SettingsError(f"{text[:40]!r} holds a null byte, so it is no path or URL; pass one")
     if text.startswith("file://"):
         from urllib.request import url2pathname  # Slow to import, and seldom needed.
 
@@ -51,13 +61,19 @@ def as_file_or_text(location: object) -> str | IO[bytes]:
 
 
 def shown(location: str | IO[bytes]) -> str:
-    """The location as messages give it: a URL loses its user, password, query and fragment."""
+    """The location as messages give it: without a URL's secrets, and with controls escaped."""
     if not isinstance(location, str):
         name = getattr(location, "name", None)
         return shown(name) if name and isinstance(name, str) else "the open file"
+    text = "standard input" if location == STDIN else _public(location)
+    return _UNPRINTABLE.sub(lambda found: ascii(found[0])[1:-1], text)
+
+
+def _public(location: str) -> str:
+    """A URL without its user, password, query and fragment; a path as it is."""
     url = _URL.match(location)
     if url is None:
-        return "standard input" if location == STDIN else location
+        return location
     scheme, rest = url.groups()
     # A password may hold "/", "?" or "#" as typed, so "user:...@" is cut before the query is.
     rest = re.sub(r"^(?:[^/?#@:]*:(?!\d+(?:[/?#]|$))[^@]*@)?(?:[^/?#]*@)?", "", rest)
@@ -70,7 +86,7 @@ def without_secrets(message: str, location: str) -> str:
     if url is None:
         return message
     message = message.replace(location, shown(location))
-    before, _, after = url[2].partition(shown(location)[len(url[1]) :])
+    before, _, after = url[2].partition(_public(location)[len(url[1]) :])
     for secret in re.split(r"[:@?&#]", f"{before}&{after}"):
         if len(secret) > 2:
             message = message.replace(secret, "...").replace(unquote(secret), "...")
@@ -79,7 +95,7 @@ def without_secrets(message: str, location: str) -> str:
 
 def suffix(location: str) -> str:
     """The location's last extension, in lower case."""
-    return os.path.splitext(shown(location))[1].lower()
+    return os.path.splitext(_public(location))[1].lower()
 
 
 def beside(location: str, ending: str) -> str:
@@ -88,18 +104,29 @@ def beside(location: str, ending: str) -> str:
     return os.path.splitext(path)[0] + ending + mark + query
 
 
+@contextmanager
+def system_errors(action: str, path: str) -> Iterator[None]:
+    """Turn the system's errors about a local `path` into ours."""
+    try:
+        yield
+    except FlyvecError:
+        raise
+    except OSError as error:
+        raise storage_error(action, path, error) from None
+
+
 def storage_error(action: str, path: str, error: OSError) -> StorageError:
     """Turn the system's complaint about a local `path` into one with a remedy."""
     folder = path if os.path.isdir(path) else os.path.dirname(os.path.abspath(path))
-    start = f"cannot {action} {path}"
+    start, name = f"cannot {action} {shown(path)}", shown(folder)
     if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
         return StorageError(
-            f"{start}: no space is left in {folder}; free some, or choose another folder"
+            f"{start}: no space is left in {name}; free some, or choose another folder"
         )
     if isinstance(error, FileNotFoundError | NotADirectoryError):
         if os.path.isdir(folder):
             return MissingFileError(f"{start}: there is no such file; check the name")
-        return MissingFileError(f"{start}: the folder {folder} does not exist; check the path")
+        return MissingFileError(f"{start}: the folder {name} does not exist; check the path")
     if isinstance(error, io.UnsupportedOperation):
         return StorageError(f"{start}: it is not open for that; open it with '{action[0]}b'")
     if isinstance(error, IsADirectoryError):

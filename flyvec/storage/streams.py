@@ -1,87 +1,156 @@
-"""The one way to read a path, a URL or standard input."""
+"""The one way to read a path, a URL, an open file or standard input."""
 
 import io
 import sys
 from collections.abc import Callable, Generator, Iterator
-from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
+from contextlib import ExitStack, closing
 from typing import IO, Any
 
-from flyvec.errors import FlyvecError, StorageError
+from flyvec.errors import FlyvecError, FormatError, StorageError
 from flyvec.storage import cloud
-from flyvec.storage.compression import MAGIC_BYTES, Rewound, opener_for
-from flyvec.storage.locations import STDIN, is_http, is_url, shown, storage_error
+from flyvec.storage.compression import MAGIC_BYTES, codec_of, through_codec
+from flyvec.storage.locations import STDIN, is_http, is_url, shown, system_errors
 
-_MOST_LAYERS = 3  # A .gz file that a server gzips again has two.
+#: Content that is held in memory may unpack to this many bytes, or this many times its size.
+MAX_UNPACKED_BYTES, MAX_EXPANSION = 1 << 27, 200
+_MAX_LAYERS = 3  # A .gz file that a server gzips again has two.
+_BLOCK_BYTES = 1 << 20
+_PIECE_BYTES = 1 << 16  # Small, so that the count of stored bytes stays close to what is unpacked.
 
-
-def read_blocks(
-    location: str | IO[bytes],
-    on_read: Callable[[int], None] | None = None,
-    block_bytes: int = 1 << 20,
-) -> Generator[bytes, None, None]:
-    """Yield the unpacked content of `location`. Every block but the last is `block_bytes` long.
-
-    `on_read` hears how many stored bytes each read took, which is what a file's size counts.
-    An open file is read from its current position, and stays open.
-    """
-    with _read_errors(location), ExitStack() as stack:
-        stream: Any = stack.enter_context(_open_stored(location))
-        for _ in range(_MOST_LAYERS):
-            head = Rewound(b"", stream).read(MAGIC_BYTES)
-            stream, on_read = Rewound(head, stream, on_read), None
-            opener = opener_for(head)
-            if opener is None:
-                break
-            stream = stack.enter_context(opener(stream, "rb"))
-        while block := stream.read(block_bytes):
-            yield block
-
-
-def read_bytes(location: str) -> bytes:
-    """All the unpacked content of `location`."""
-    return b"".join(read_blocks(location))
-
-
-def _open_stored(location: str | IO[bytes]) -> AbstractContextManager[IO[bytes]]:
-    if not isinstance(location, str):
-        return nullcontext(location)
-    if location == STDIN:
-        return nullcontext(sys.stdin.buffer)
-    if is_http(location):
-        from flyvec.storage.http import HttpBody
-
-        return io.BufferedReader(HttpBody(location))
-    return cloud.open_url(location, "rb") if is_url(location) else open(location, "rb")
-
-
-def _is_unpacking_error(error: Exception) -> bool:
-    by_module = type(error).__module__.lstrip("_").removeprefix("backports.")
-    return (
-        isinstance(error, EOFError)
-        or by_module.startswith(("zlib", "gzip", "lzma", "zstd", "compression"))
-        or str(error) == "Invalid data stream"  # bz2 raises a bare OSError.
-    )
+Blocks = Generator[bytes, None, None]
 
 
 class DamagedArchiveError(StorageError):
     """Compressed data ends early or fails its own checks."""
 
 
-@contextmanager
-def _read_errors(location: str | IO[bytes]) -> Iterator[None]:
-    url = location if isinstance(location, str) else ""
-    in_cloud = is_url(url) and not is_http(url)
-    with cloud.cloud_errors("read", url) if in_cloud else nullcontext():
-        try:
-            yield
-        except FlyvecError:
+def stream_blocks(
+    location: str | IO[bytes],
+    on_read: Callable[[int], None] | None = None,
+    block_bytes: int = _BLOCK_BYTES,
+) -> Blocks:
+    """Yield the unpacked content of `location`, however long, for a caller that keeps none of it.
+
+    Every block but the last is `block_bytes` long. `on_read` hears how many stored bytes each
+    read took, which is what a file's size counts. An open file is read from its current
+    position, and stays open.
+    """
+    with ExitStack() as stack:
+        stored = _stored_pieces(location, on_read or (lambda _: None))
+        stream = _PieceStream(stack.enter_context(closing(stored)))
+        for _ in range(_MAX_LAYERS):
+            codec = codec_of(stream.peek_exactly(MAGIC_BYTES))
+            if codec is None:
+                break
+            unpacked = _unpacked_pieces(stream, codec, shown(location), block_bytes)
+            stream = _PieceStream(stack.enter_context(closing(unpacked)))
+        while block := stream.read(block_bytes):
+            yield block
+
+
+def read_blocks(
+    location: str | IO[bytes],
+    on_read: Callable[[int], None] | None = None,
+    block_bytes: int = _BLOCK_BYTES,
+) -> Blocks:
+    """`stream_blocks`, for a caller that keeps what it reads: a compression bomb is refused."""
+    stored = unpacked = 0
+
+    def count(size: int) -> None:
+        nonlocal stored
+        stored += size
+        if on_read:
+            on_read(size)
+
+    with closing(stream_blocks(location, count, block_bytes)) as blocks:
+        for block in blocks:
+            unpacked += len(block)
+            if unpacked > max(MAX_UNPACKED_BYTES, MAX_EXPANSION * stored):
+                raise FormatError(
+                    f"{shown(location)} unpacks to over {MAX_UNPACKED_BYTES >> 20} MB and over "
+                    f"{MAX_EXPANSION} times its size, which is the limit; if it is sound, unpack "
+                    "it first"
+                )
+            yield block
+
+
+def read_bytes(location: str | IO[bytes]) -> bytes:
+    """All the unpacked content of `location`."""
+    return b"".join(read_blocks(location))
+
+
+def _stored_pieces(location: str | IO[bytes], on_read: Callable[[int], None]) -> Blocks:
+    if isinstance(location, str) and is_http(location):
+        from flyvec.storage import http
+
+        yield from http.body(location, on_read)
+        return
+    with closing(_file_pieces(location)) as pieces:
+        for piece in pieces:
+            on_read(len(piece))
+            yield piece
+
+
+def _file_pieces(location: str | IO[bytes]) -> Blocks:
+    with ExitStack() as stack:
+        if not isinstance(location, str) or location == STDIN:
+            stack.enter_context(system_errors("read", shown(location)))
+            file = sys.stdin.buffer if isinstance(location, str) else location
+        elif is_url(location):
+            stack.enter_context(cloud.cloud_errors("read", location))
+            file = stack.enter_context(cloud.open_url(location, "rb"))
+        else:
+            stack.enter_context(system_errors("read", location))
+            file = stack.enter_context(open(location, "rb"))
+        while piece := file.read(_PIECE_BYTES):
+            yield piece
+
+
+def _unpacked_pieces(packed: "_PieceStream", codec: str, name: str, size: int) -> Blocks:
+    try:
+        with through_codec(packed, codec, "rb") as file:
+            while piece := file.read(size):
+                yield piece
+    except Exception as error:  # Each codec has errors of its own.
+        if error is packed.failure or isinstance(error, FlyvecError | ImportError | MemoryError):
             raise
-        except Exception as error:
-            if _is_unpacking_error(error):
-                raise DamagedArchiveError(
-                    f"{shown(location)} is a compressed file that is cut off or damaged "
-                    f"({error}); fetch or copy it again"
-                ) from None
-            if isinstance(error, OSError) and not in_cloud:
-                raise storage_error("read", shown(location), error) from None
-            raise
+        raise DamagedArchiveError(
+            f"{name} is a compressed file that is cut off or damaged ({error}); "
+            "fetch or copy it again"
+        ) from None
+
+
+class _PieceStream(io.RawIOBase):
+    """Pieces of any length as a file, whose reads are short only at its end."""
+
+    def __init__(self, pieces: Iterator[bytes]) -> None:
+        self._pieces, self._data, self._start = pieces, b"", 0
+        #: What `pieces` raised, such as an exception from a user's callback.
+        self.failure: Exception | None = None
+
+    def readable(self) -> bool:
+        return True
+
+    def peek_exactly(self, size: int) -> bytes:
+        """The next `size` bytes, which the next read gives again."""
+        if (missing := self._start + size - len(self._data)) > 0:
+            parts = [rest] if (rest := self._data[self._start :]) else []
+            try:
+                while missing > 0 and (piece := next(self._pieces, None)) is not None:
+                    parts.append(piece)
+                    missing -= len(piece)
+            except Exception as error:
+                self.failure = error
+                raise
+            self._data, self._start = b"".join(parts), 0
+        return self._data[self._start : self._start + size]
+
+    def read(self, size: int = -1) -> bytes:
+        data = self.peek_exactly(sys.maxsize if size < 0 else size)
+        self._start += len(data)
+        return data
+
+    def readinto(self, buffer: Any) -> int:
+        data = self.read(len(buffer))
+        buffer[: len(data)] = data
+        return len(data)

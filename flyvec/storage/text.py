@@ -4,11 +4,15 @@ import codecs
 import io
 import itertools
 from collections.abc import Callable, Iterable, Iterator
+from typing import IO
 
 from flyvec.errors import FormatError, SettingsError
 from flyvec.storage import sniff
 from flyvec.storage.locations import shown
-from flyvec.storage.streams import read_blocks
+from flyvec.storage.streams import read_blocks, stream_blocks
+
+#: The longest line, with its end, for readers that take a line at a time.
+MAX_LINE_CHARS = 1 << 26
 
 # UTF-32's little-endian mark starts with UTF-16's, so it comes first.
 _MARKS = (
@@ -33,13 +37,16 @@ def check_codec(encoding: str | None, errors: str) -> None:
 
 
 def read_text(
-    location: str,
+    location: str | IO[bytes],
     encoding: str | None = None,
     errors: str = "strict",
     on_read: Callable[[int], None] | None = None,
 ) -> Iterator[str]:
-    """Yield the text at `location` in pieces that may end anywhere. A BOM outranks `encoding`."""
-    return decode_blocks(read_blocks(location, on_read), shown(location), encoding, errors)
+    """Yield the text at `location` in pieces that may end anywhere. A BOM outranks `encoding`.
+
+    No limit applies, so the caller must not gather the pieces; `read_lines` is for that.
+    """
+    return decode_blocks(stream_blocks(location, on_read), shown(location), encoding, errors)
 
 
 def decode_blocks(
@@ -52,9 +59,9 @@ def decode_blocks(
     )
     first = first[len(mark) :]
     _refuse_other_than_text(first[: sniff.HEAD_BYTES], name, encoding)
-    decoder = codecs.getincrementaldecoder(encoding)(errors)
-    newlines = io.IncrementalNewlineDecoder(None, translate=True)
-    line = 1
+    # The decoder of `io.TextIOWrapper`, which itself cannot tell the line of a bad byte.
+    characters = codecs.getincrementaldecoder(encoding)(errors)
+    decoder, line = io.IncrementalNewlineDecoder(characters, translate=True), 1
     for block in itertools.chain([first] if first else [], blocks, [b""]):
         try:
             text = decoder.decode(block, final=not block)
@@ -62,14 +69,13 @@ def decode_blocks(
             problem = f"{error}"
             if isinstance(error, UnicodeDecodeError):
                 before = error.object[: error.start].decode(encoding, "replace")
-                line += newlines.decode(before, final=True).count("\n")
+                pending = "\r" * (decoder.getstate()[1] & 1)
+                line += io.StringIO(pending + before, newline=None).read().count("\n")
                 problem = f"byte 0x{error.object[error.start]:02x} is not valid {encoding}"
             raise FormatError(
                 f"{name}, line {line}: {problem}; name the file's encoding, as in "
                 "encoding='cp1252' (--encoding), or pass errors='replace' (--errors)"
             ) from None
-        if "\r" in text or newlines.getstate()[1]:  # Looking is far faster than translating.
-            text = newlines.decode(text, final=not block)
         line += text.count("\n")
         yield text
 
@@ -78,7 +84,8 @@ def _refuse_other_than_text(head: bytes, name: str, encoding: str) -> None:
     if codecs.lookup(encoding).name.startswith(("utf-16", "utf-32")):
         head = head.decode(encoding, "ignore").encode()
     if kind := sniff.describe(head):
-        raise FormatError(f"{name} is {kind}, not plain text; extract its text, or check the name")
+        remedy = sniff.remedy(kind) or "extract its text, or check the name"
+        raise FormatError(f"{name} is {kind}, not plain text; {remedy}")
     if sniff.looks_binary(head):
         raise FormatError(
             f"{name} is binary data, not text; check the name, or, if it is UTF-16 without a BOM, "
@@ -86,19 +93,35 @@ def _refuse_other_than_text(head: bytes, name: str, encoding: str) -> None:
         )
 
 
-def split_lines(pieces: Iterable[str]) -> Iterator[str]:
-    """Yield the lines of text that comes in `pieces`, each with its LF if it has one."""
+def split_lines(
+    pieces: Iterable[str], name: str = "the text", *, limited: bool = True
+) -> Iterator[str]:
+    """Yield the lines of text that comes in `pieces`, each with its LF if it has one.
+
+    If `limited`, a line past `MAX_LINE_CHARS` is refused before the rest of it is read.
+    """
     unfinished: list[str] = []
+    length, number = 0, 1
     for piece in pieces:
         *lines, rest = piece.split("\n")
-        for line in lines:
-            yield "".join([*unfinished, line, "\n"])
-            unfinished = []
+        length += len(lines[0]) + 1 if lines else len(rest)
+        if limited and length > MAX_LINE_CHARS:
+            raise FormatError(
+                f"{name}, line {number}: the line is longer than the limit of {MAX_LINE_CHARS:,} "
+                "characters; check that this is the right file, or split the line"
+            )
+        if lines:
+            lines[0] = "".join([*unfinished, lines[0]])
+            unfinished, length, number = [], len(rest), number + len(lines)
+            yield from [line + "\n" for line in lines]
         unfinished.append(rest)
     if last := "".join(unfinished):
         yield last
 
 
-def read_lines(location: str, encoding: str | None = None, errors: str = "strict") -> Iterator[str]:
-    """Yield the lines of the text at `location`."""
-    return split_lines(read_text(location, encoding, errors))
+def read_lines(
+    location: str | IO[bytes], encoding: str | None = None, errors: str = "strict"
+) -> Iterator[str]:
+    """Yield the lines of the text at `location`, within the limits on lines and on unpacking."""
+    name = shown(location)
+    return split_lines(decode_blocks(read_blocks(location), name, encoding, errors), name)

@@ -6,9 +6,11 @@ import pytest
 import smart_open.transport
 
 from flyvec import BioWord, KeyedHashes, TextCorpus
-from flyvec.errors import MissingDependencyError, StorageError
+from flyvec.corpus.sources import expand
+from flyvec.errors import MissingDependencyError, MissingFileError, StorageError
 from flyvec.storage.atomic import check_writable, write_atomically
-from tests.helpers import written
+from flyvec.storage.cloud import cloud_errors, open_url
+from tests.helpers import file_bytes, written
 
 
 def test_objects_folders_and_globs_are_corpora(s3):
@@ -17,6 +19,43 @@ def test_objects_folders_and_globs_are_corpora(s3):
     assert list(TextCorpus("s3://bucket/texts/b.gz")) == [["two"]]
     assert list(TextCorpus("s3://bucket/texts/")) == [["one"], ["two"]]
     assert list(TextCorpus("s3://bucket/texts/*.txt")) == [["one"]]
+
+
+def test_folders_and_globs_find_what_they_find_on_a_disk(s3, tmp_path, wv):
+    files = dict.fromkeys(["a.txt", "a/b.txt", "a/c/d.txt", "a-b/e.md", "[1]/f?.txt"], b"text")
+    files |= {"a/model": file_bytes(wv), "a/m.gz": gzip.compress(file_bytes(wv)), "a/empty": b""}
+    for key, body in files.items():
+        written(tmp_path / "g" / key, body)
+        s3.put_object(Bucket="bucket", Key=f"g/{key}", Body=body)
+    s3.put_object(Bucket="bucket", Key="g/a/")
+    for pattern in ["g", "g/a/", "g/**/*.txt", "g/*.txt", "g/a*", "g/?/*", "g/[1]", "g/[1]/f?.txt"]:
+        local = [
+            path.replace(str(tmp_path), "s3://bucket") for path in expand([f"{tmp_path}/{pattern}"])
+        ]
+        assert expand([f"s3://bucket/{pattern}"]) == local
+    with pytest.raises(MissingFileError, match="matches no object"):
+        expand(["s3://bucket/g/*.none"])
+
+
+def test_a_deleted_model_is_not_served_from_the_cache(s3, wv):
+    wv.save(url := "s3://bucket/deleted")
+    KeyedHashes.load(url)
+    s3.delete_object(Bucket="bucket", Key="deleted")
+    with pytest.raises(MissingFileError, match=url):
+        KeyedHashes.load(url)
+
+
+def test_two_versions_of_an_object_are_never_spliced(s3):
+    s3.put_object(Bucket="bucket", Key="moving", Body=b"old " * 100_000)
+
+    def read_across_a_change():
+        with cloud_errors("read", url := "s3://bucket/moving"), open_url(url, "rb") as file:
+            s3.put_object(Bucket="bucket", Key="moving", Body=b"new " * 100_000)
+            file.seek(300_000)  # It makes a new request, as a broken connection does.
+            file.read()
+
+    with pytest.raises(StorageError, match="changed while"):
+        read_across_a_change()
 
 
 def test_models_are_saved_and_loaded(s3, model, paper_model):

@@ -1,19 +1,23 @@
 import gzip
+import time
 import traceback
 import zlib
+from email.utils import formatdate
+from types import SimpleNamespace
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from flyvec import BioWord, KeyedHashes
-from flyvec.errors import FlyvecError, ModelFileError, StorageError
-from flyvec.storage.downloads import cache_folder
+from flyvec.errors import FlyvecError, StorageError
 from flyvec.storage.locations import shown
 from flyvec.storage.streams import read_blocks
 from tests.helpers import COMPRESSORS, file_bytes
 
 BODY = b"".join(b"line number %d\n" % number for number in range(20_000))
+OLD = "Mon, 01 Jan 2001 00:00:00 GMT"
+TAGGED = {"ETag": '"1"', "Last-Modified": OLD}
 
 
 def fetched(url):
@@ -47,10 +51,85 @@ def test_an_unknown_content_encoding_is_named(server):
 
 
 @pytest.mark.parametrize("chunked", [False, True])
-def test_a_broken_download_resumes_where_it_stopped(server, chunked):
-    assert fetched(server.serve("/text", BODY, cuts=[9000] * 6, chunked=chunked)) == BODY
-    assert len(server.requests) == 7
+@pytest.mark.parametrize(("headers", "condition"), [(TAGGED, '"1"'), ({"Last-Modified": OLD}, OLD)])
+def test_a_broken_download_resumes_where_it_stopped(server, chunked, headers, condition):
+    url = server.serve("/text", BODY, headers=headers, cuts=[9000] * 6, chunked=chunked)
+    assert fetched(url) == BODY
     assert all(request.startswith("bytes=") for request in server.requests[1:])
+    assert server.conditions == [None] + [condition] * 6
+
+
+@pytest.mark.parametrize(
+    "headers",
+    [
+        {},
+        {"ETag": 'W/"1"', "Last-Modified": OLD},
+        {"Last-Modified": formatdate(time.time() + 3600)},
+    ],
+    ids=["none", "weak tag", "fresh date"],
+)
+def test_without_a_strong_validator_a_download_starts_again(server, headers):
+    assert fetched(server.serve("/text", BODY, headers=headers, cuts=[9000])) == BODY
+    assert server.requests == [None, None]
+    with pytest.raises(StorageError, match="changed on the server"):
+        fetched(server.serve("/text", BODY, headers=headers, cuts=[9000], next_body=BODY.upper()))
+
+
+SHORT = BODY[:300]
+SERVERS = st.fixed_dictionaries(
+    {
+        "chunked": st.booleans(),
+        "states_size": st.booleans(),
+        "most": st.sampled_from([None, 120]),
+        "omits": st.sampled_from([(), ("Last-Modified",), ("ETag", "Last-Modified")]),
+        "shift": st.sampled_from([0, 0, -5, 5]),
+        "heeds_if_range": st.booleans(),
+        "ranges": st.sampled_from([True, True, False]),
+    }
+)
+
+
+@given(SERVERS, st.integers(0, 310))
+def test_however_a_server_sends_ranges_the_whole_file_arrives(server, behaviour, cut):
+    behaviour["shift"] = min(behaviour["shift"], 0 if cut > 290 else 5)  # No 416 for bytes it has.
+    assert fetched(server.serve("/text", SHORT, headers=TAGGED, cuts=[cut], **behaviour)) == SHORT
+
+
+@given(
+    SERVERS, st.integers(10, 290), st.sampled_from([SHORT.upper(), SHORT[:5], SHORT[:-1] + b"?"])
+)
+def test_two_versions_are_never_spliced(server, behaviour, cut, changed):
+    later = {"next_body": changed, "next_headers": {"ETag": '"2"'}}
+    url = server.serve("/text", SHORT, headers=TAGGED, cuts=[cut], **later, **behaviour)
+    if changed.startswith(SHORT[:-1]):  # What was passed on is also the start of the new version.
+        assert fetched(url) == changed
+    else:
+        with pytest.raises(StorageError, match="changed on the server"):
+            fetched(url)
+
+
+def test_a_part_that_was_not_asked_for_is_not_taken_for_the_whole(server):
+    with pytest.raises(StorageError):
+        fetched(
+            server.serve("/text", b"part", status=206, headers={"Content-Range": "bytes 0-3/*"})
+        )
+
+
+@pytest.mark.parametrize(("status", "form"), [(429, "6"), (503, "date"), (429, "soon")])
+def test_retry_after_is_heeded(server, monkeypatch, status, form):
+    pauses = []
+    monkeypatch.setattr("flyvec.storage.http.time", SimpleNamespace(sleep=pauses.append))
+    wait = formatdate(time.time() + 6.5, usegmt=True) if form == "date" else form
+    assert (
+        fetched(server.serve("/a", BODY, failures=[status], headers={"Retry-After": wait})) == BODY
+    )
+    assert pauses == [pytest.approx(0 if form == "soon" else 6, abs=3 * (form == "date"))]
+
+
+def test_a_long_retry_after_is_reported_at_once(server):
+    with pytest.raises(StorageError, match="try again in 3,600 s"):
+        fetched(server.serve("/text", BODY, failures=[429], headers={"Retry-After": 3600}))
+    assert len(server.requests) == 1
 
 
 def test_a_server_without_ranges_is_read_again(server):
@@ -116,27 +195,3 @@ def test_a_url_is_fetched_once_and_leaves_no_trace_in_the_model(server, topics, 
     (tmp_path / "text").write_text(topics.text())
     assert file_bytes(BioWord(url)) == file_bytes(BioWord(tmp_path / "text"))
     assert len(server.requests) == 1
-
-
-def test_a_downloaded_model_is_cached_until_it_changes(server, wv, paper_model):
-    url = server.serve("/model", file_bytes(wv), headers={"ETag": "1"})
-    assert [KeyedHashes.load(url).fingerprint for _ in range(2)] == [wv.fingerprint] * 2
-    assert len(server.requests) == 1
-    server.serve("/model", file_bytes(paper_model), headers={"ETag": "2"})
-    assert KeyedHashes.load(url).fingerprint == paper_model.fingerprint
-    server.serve("/model", status=503)
-    assert KeyedHashes.load(url).fingerprint == paper_model.fingerprint
-    assert len(list(cache_folder().iterdir())) == 1
-
-
-def test_a_damaged_download_is_not_kept(server, wv):
-    url = server.serve("/model", file_bytes(wv)[:-64], next_body=file_bytes(wv))
-    with pytest.raises(ModelFileError, match="cut off"):
-        KeyedHashes.load(url)
-    assert KeyedHashes.load(url).fingerprint == wv.fingerprint
-
-
-def test_a_model_loads_without_a_cache_folder(server, wv, monkeypatch, tmp_path):
-    (tmp_path / "file").touch()
-    monkeypatch.setenv("FLYVEC_CACHE", str(tmp_path / "file" / "cache"))
-    assert KeyedHashes.load(server.serve("/model", file_bytes(wv))).fingerprint == wv.fingerprint

@@ -1,0 +1,44 @@
+"""What smart_open leaves to boto3: objects' versions, and listing them."""
+
+import re
+from typing import Any
+
+from flyvec.errors import require
+
+
+def client() -> Any:
+    """A client with the credentials that boto3 finds. Threads may share it."""
+    return require("boto3", "boto3", "a s3:// address").client("s3")
+
+
+def split(url: str) -> tuple[str, str] | None:
+    """The bucket and key, if `url` is on S3 and leaves its credentials to boto3."""
+    parts = re.fullmatch(r"s3://([^/@:]+)(?:/(.*))?", url, re.DOTALL)
+    return (parts[1], parts[2] or "") if parts else None
+
+
+def current_version(bucket: str, key: str, s3: Any = None) -> str:
+    """The ETag that the object has now."""
+    return str((s3 or client()).head_object(Bucket=bucket, Key=key)["ETag"])
+
+
+def keys(bucket: str, prefix: str, s3: Any) -> list[str]:
+    """All keys that start with `prefix`."""
+    pages = s3.get_paginator("list_objects_v2").paginate(Bucket=bucket, Prefix=prefix)
+    return [item["Key"] for page in pages for item in page.get("Contents", ())]
+
+
+def status_of(error: Exception) -> int | None:
+    """The HTTP status behind an error of boto3, which smart_open may have wrapped."""
+    response = getattr(getattr(error, "backend_error", error), "response", None)
+    metadata = response.get("ResponseMetadata", {}) if isinstance(response, dict) else {}
+    return int(status) if (status := metadata.get("HTTPStatusCode")) else None
+
+
+def is_outage(error: Exception) -> bool:
+    """Whether an error of boto3 says that S3 is out of reach, rather than that it refuses."""
+    kinds = require("botocore.exceptions", "boto3", "a s3:// address")
+    silent = isinstance(
+        error, kinds.EndpointConnectionError | kinds.ConnectTimeoutError | kinds.ReadTimeoutError
+    )
+    return silent or status_of(error) in (500, 502, 503, 504)
