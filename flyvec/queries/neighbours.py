@@ -1,14 +1,14 @@
 """The words most similar to a query, by an exact search over their overlaps."""
 
 from collections.abc import Iterable
-from itertools import repeat
+from itertools import pairwise, repeat
 from numbers import Real
 from typing import Any
 
 import numpy as np
 
 from flyvec.errors import QueryError
-from flyvec.numeric.arrays import Array, Floats, Ints, unit_length
+from flyvec.numeric.arrays import Array, Floats, Ints, offsets_of, unit_length
 from flyvec.numeric.bits import unpack
 from flyvec.numeric.topk import ranked
 from flyvec.queries.keys import Term, is_one_key, read_hash, read_key
@@ -101,16 +101,18 @@ def most_similar_batch(
         raise QueryError("most_similar_batch takes a list of words; for one, use most_similar")
     topn = whole_number("topn", topn, 0, error=QueryError)
     own, weights = _read_batch(lookup, list(keys))
+    # Every result shares one of these objects, which is faster than making a float for each.
+    similarity_of = (np.arange(model.hash_length + 1) / model.hash_length).astype(object)
     answers: list[Neighbours] = []
-    for part, best, scores in lookup.searcher.search_in_parts(
-        weights, topn + 1, rows.stop, workers
-    ):
-        others = best != own[part, None]
-        others &= others.cumsum(axis=1) <= topn
-        names = lookup.word_array[best[others]].tolist()
-        found = list(zip(names, (scores[others] / model.hash_length).tolist(), strict=True))
-        ends = others.sum(axis=1).cumsum().tolist()
-        answers += [found[start:end] for start, end in zip([0, *ends], ends, strict=False)]
+    parts = lookup.searcher.search_in_parts(weights, topn + 1, rows.stop, workers)
+    for part, best, overlaps in parts:
+        kept = best != own[part, None]
+        if best.shape[1] > topn:
+            kept[:, -1] &= ~kept.all(axis=1)
+        words = lookup.word_array.take(best[kept]).tolist()
+        found = list(zip(words, similarity_of.take(overlaps[kept]).tolist(), strict=True))
+        bounds = offsets_of(kept.sum(axis=1)).tolist()
+        answers += [found[start:end] for start, end in pairwise(bounds)]
     return answers
 
 
