@@ -4,7 +4,7 @@ import dataclasses
 import io
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property, partial
-from typing import TYPE_CHECKING, Any, Self, overload
+from typing import TYPE_CHECKING, Any, NoReturn, Self, overload
 
 import numpy as np
 from bitarray import frozenbitarray
@@ -26,6 +26,7 @@ from flyvec.queries import sentences as sentence_queries
 from flyvec.queries import vectors as vector_queries
 from flyvec.queries.context import HashedWords
 from flyvec.queries.explanations import SharedUnit
+from flyvec.queries.gensim_names import takes_fname
 from flyvec.queries.lexicon import Sentence
 from flyvec.queries.lookup import Key, Lookup, Neighbours, Word
 from flyvec.queries.neighbours import Keys
@@ -172,6 +173,9 @@ class KeyedHashes:
             UnknownWordError: If a word is unknown.
         """
         return key_forms.vectors_of(self.lookup, keys)
+
+    def __setitem__(self, keys: object, vectors: object) -> NoReturn:
+        raise TypeError(f"cannot assign: {gensim_names.KEYED_VECTORS['add_vectors']}")
 
     @property
     def fingerprint(self) -> str:
@@ -1139,7 +1143,15 @@ class KeyedHashes:
 
     # Files and other tools
 
-    def save(self, path: FileOrLocation) -> None:
+    @takes_fname
+    def save(
+        self,
+        path: FileOrLocation,
+        separately: object = None,
+        sep_limit: object = None,
+        ignore: object = None,
+        pickle_protocol: object = None,
+    ) -> None:
         """Write the model, whole or not at all.
 
         >>> wv.save("words.flyvec")
@@ -1148,6 +1160,11 @@ class KeyedHashes:
 
         Args:
             path: A path, `s3://` URL or open binary file. An ending such as `.gz` compresses.
+                gensim's names for it, `fname` and `fname_or_handle`, work too, as in `load`.
+            separately: Not used. This and the next three steer gensim's pickling.
+            sep_limit: Not used.
+            ignore: Not used.
+            pickle_protocol: Not used.
 
         Raises:
             StorageError: If it cannot be written.
@@ -1155,6 +1172,7 @@ class KeyedHashes:
         write_model(path, self.model)
 
     @classmethod
+    @takes_fname
     def load(
         cls,
         path: FileOrLocation,
@@ -1241,6 +1259,7 @@ class KeyedHashes:
         formats.export_model(path, self.model, format)
 
     @classmethod
+    @takes_fname
     def load_word2vec_format(
         cls,
         path: Location,
@@ -1268,6 +1287,7 @@ class KeyedHashes:
         """
         return cls.import_from(path, "word2vec", errors=unicode_errors, **options)
 
+    @takes_fname
     def save_word2vec_format(
         self, path: Location, binary: bool = False, *, write_header: bool = True
     ) -> None:

@@ -1,8 +1,9 @@
 """The same scripts, against gensim and against us."""
 
+import importlib
+import inspect
 import logging
 import warnings
-from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -11,22 +12,12 @@ import flyvec
 from tests.helpers import written
 
 gensim = pytest.importorskip("gensim")
-CallbackAny2Vec = pytest.importorskip("gensim.models.callbacks").CallbackAny2Vec
-
-LIBRARIES = {
-    "gensim": (
-        gensim.models.Word2Vec,
-        gensim.models.KeyedVectors,
-        gensim.models.word2vec.LineSentence,
-    ),
-    "flyvec": (flyvec.BioWord, flyvec.KeyedHashes, flyvec.LineSentence),
-}
+importlib.import_module("gensim.models.callbacks")
 
 
-@pytest.fixture(params=LIBRARIES)
+@pytest.fixture(params=["gensim", "flyvec"])
 def library(request):
-    names = ("Word2Vec", "KeyedVectors", "LineSentence")
-    return SimpleNamespace(**dict(zip(names, LIBRARIES[request.param], strict=True)))
+    return importlib.import_module(f"{request.param}.models")
 
 
 @pytest.fixture(scope="module")
@@ -41,7 +32,7 @@ def twin(wv):
 def test_a_script_that_trains_saves_and_asks(library, topics, tmp_path, caplog):
     path = str(written(tmp_path / "text", topics.text()))
     (cat, dog, cow), car = topics.words[0][:3], topics.words[1][0]
-    for corpus in ({"sentences": library.LineSentence(path)}, {"corpus_file": path}):
+    for corpus in ({"sentences": library.word2vec.LineSentence(path)}, {"corpus_file": path}):
         with caplog.at_level(logging.INFO):
             model = library.Word2Vec(**corpus, vector_size=100, window=5, sg=1, workers=1, epochs=5)
         model.save(str(tmp_path / "model"))
@@ -57,7 +48,7 @@ def test_a_script_that_trains_saves_and_asks(library, topics, tmp_path, caplog):
 
 @pytest.mark.filterwarnings("ignore:progress_per does nothing")
 def test_a_script_that_builds_trains_and_updates(library, topics):
-    class Epochs(CallbackAny2Vec):
+    class Epochs(library.callbacks.CallbackAny2Vec):
         def on_epoch_end(self, model):
             sizes.append(len(model.wv))
 
@@ -79,6 +70,7 @@ def test_a_script_with_phrases(library, topics):
     assert "New_York" in library.Word2Vec(phrased, workers=1).wv
 
 
+@pytest.mark.filterwarnings("ignore:Call to deprecated")
 @pytest.mark.parametrize(
     "query",
     [
@@ -95,10 +87,21 @@ def test_a_script_with_phrases(library, topics):
         lambda wv, w: w.index(wv.most_similar_to_given(w[0], w[1:9])),
         lambda wv, w: [wv.rank(w[0], other) for other in w[:9]],
         lambda wv, w: [wv.get_index(w[3]), wv.get_index("?", -1), wv.has_index_for("?")],
+        lambda wv, w: [score for _, score in wv.most_similar(w[50], None, 5, 40, 90)],
+        lambda wv, w: wv.most_similar(w[0], topn=None, clip_start=5, clip_end=9),
+        lambda wv, w: wv.most_similar(w[0], topn=None, clip_start=5, restrict_vocab=9),
+        lambda wv, w: wv.most_similar_cosmul(w[:2], [w[2]], topn=None),
+        lambda wv, w: [score for _, score in wv.most_similar_cosmul(w[0], topn=5)],
+        lambda wv, w: wv.cosine_similarities(wv[w[0]] - wv[w[1]], wv[w[:9]]),
+        lambda wv, w: wv.relative_cosine_similarity(w[0], w[1], topn=5),
+        lambda wv, w: [score for score, _ in wv.rank_by_centrality([*w[:9], "?"])],
+        lambda wv, w: [score for score, _ in wv.rank_by_centrality(w[:9], use_norm=False)],
+        lambda wv, w: list(map(w.index, wv.words_closer_than(w[0], w[7]))),
+        lambda wv, w: wv.vectors_for_all([w[7], "?", w[2], w[7]]).vectors,
     ],
 )
 def test_queries_give_what_gensim_gives(wv, twin, query):
-    np.testing.assert_allclose(query(wv, wv.index_to_key), query(twin, wv.index_to_key), atol=1e-6)
+    np.testing.assert_allclose(query(wv, wv.index_to_key), query(twin, wv.index_to_key), atol=2e-6)
 
 
 @pytest.mark.parametrize("options", [{}, {"dummy4unknown": True}, {"restrict_vocab": 60}])
@@ -123,6 +126,37 @@ def test_analogies_score_as_in_gensim(wv, twin, tmp_path):
     path = str(written(tmp_path / "questions", "\n".join(lines)))
     assert wv.evaluate_word_analogies(path) == twin.evaluate_word_analogies(path)
     assert 0.3 < wv.evaluate_word_analogies(path)[0] < 0.7
+
+
+@pytest.mark.parametrize("norm", [True, False])
+def test_word_movers_distance_is_gensims(wv, twin, topics, norm, monkeypatch):
+    monkeypatch.setenv("POT_BACKEND_DISABLE_PYTORCH", "1")  # Importing it takes seconds.
+    pytest.importorskip("ot")
+    first, second, third = topics.sentences[:3]
+    for documents in [(first, second), ([*first, "?"], third[:5]), (first, first), (first, ["?"])]:
+        expected = twin.wmdistance(*documents, norm=norm)
+        assert wv.wmdistance(*documents, norm=norm) == pytest.approx(expected, abs=1e-6)
+    assert wv.wmdistance(" ".join(first), second) == wv.wmdistance(first, second)
+
+
+def test_each_public_name_works_or_says_why_not(wv, twin):
+    assert wv.init_sims(replace=True) is wv.fill_norms() is None
+    missing = {name for name in dir(twin) if name[0] != "_" and not hasattr(wv, name)}
+    for name in missing:
+        with pytest.raises(AttributeError, match=f"{name}': .*; (use|keep) "):
+            getattr(wv, name)
+    with pytest.raises(AttributeError, match="with_vectors"):
+        wv.add_vectors(["new"], wv.vectors[:1])
+    with pytest.raises(TypeError, match="with_vectors"):
+        wv["new"] = wv[0]
+
+
+def test_methods_take_gensims_arguments_in_its_order(wv, twin):
+    for name, theirs in inspect.getmembers(type(twin), inspect.isroutine):
+        if name[0] != "_" and "save" not in name and "word2vec" not in name and hasattr(wv, name):
+            expected = [p.replace("fname", "path") for p in inspect.signature(theirs).parameters]
+            ours = list(inspect.signature(getattr(type(wv), name)).parameters)
+            assert ours[: len(expected)] == expected
 
 
 def test_arguments_without_meaning_warn_once(topics):

@@ -1,6 +1,11 @@
-"""Refusing the public names of gensim's classes that have no counterpart here."""
+"""gensim's names: refusing those without a counterpart here, and taking its names for a file."""
 
-from collections.abc import Mapping
+import functools
+from collections.abc import Callable, Mapping
+from typing import ParamSpec, TypeVar
+
+_Arguments = ParamSpec("_Arguments")
+_Result = TypeVar("_Result")
 
 _FIXED = "a KeyedHashes never changes"
 _NO_NORMS = "all hashes are equally long; use get_normed_vectors()"
@@ -38,6 +43,19 @@ KEYED_VECTORS = {
     }.items()
     for name in names.split()
 }
+
+
+def takes_fname(method: Callable[_Arguments, _Result]) -> Callable[_Arguments, _Result]:
+    """Let a method's `path` be passed as gensim's `fname` or `fname_or_handle`."""
+
+    @functools.wraps(method)
+    def renaming(*arguments: _Arguments.args, **options: _Arguments.kwargs) -> _Result:
+        for name in ("fname", "fname_or_handle"):
+            if name in options and "path" not in options:
+                options["path"] = options.pop(name)
+        return method(*arguments, **options)
+
+    return renaming
 
 
 def no_attribute(owner: object, name: str, reasons: Mapping[str, str]) -> AttributeError:

@@ -64,12 +64,47 @@ def test_queries_print_what_the_library_gives(wv):
     assert as_json(f"hash model {first} --whole")[0]["hash"] == wv.get_hash(first).tobytes().hex()
     assert len(as_json(f"explain model {first} {second}")) == wv.overlap(first, second)
     assert wv.fingerprint in run("info model").stdout
+    assert as_json("info model")["space"] == wv.space
 
 
 def test_an_unknown_word_is_asked_for_by_its_spelling(wv):
     word = wv.index_to_key[0]
     assert as_json(f"similar model {word}ish --unseen")[f"{word}ish"][0][0] == word
     assert as_json(f"similar model {word} --unseen") == as_json(f"similar model {word}")
+
+
+def test_similar_answers_for_the_known_words_and_names_the_rest(wv):
+    word = wv.index_to_key[0]
+    result = run(f"similar model ßß {word} øø -n 1")
+    assert result.stdout.startswith(f"{word}\t{wv.most_similar(word)[0][0]}\t")
+    for said in (result.stderr, run("similar model ßß øø", code=1).stderr):
+        assert "'ßß' is not in" in said
+        assert "'øø' is not in" in said
+    assert list(as_json(f"similar model ßß {word} --unseen")) == [word]
+    assert not run(f"similar model {word} --negative ßß", code=1).stdout
+
+
+@pytest.mark.parametrize("flag", ["", "--unseen"])
+def test_similar_takes_the_hashes_that_hash_prints(wv, flag):
+    word, printed = run(f"hash model {wv.index_to_key[0]}").stdout.split()
+    assert run(f"similar model {printed} -n 1 {flag}").stdout == f"{word}\t1.000\n"
+
+
+@pytest.mark.parametrize("distinctive", [False, True])
+def test_each_line_of_a_file_gets_a_hash(wv, topics, tmp_path, distinctive):
+    lines = [*topics.text().splitlines()[:300], "", f"{wv.index_to_key[0]}\tßß"]
+    expected = [code.tobytes().hex() for code in wv.hash_sentences(lines, distinctive=distinctive)]
+    written(tmp_path / "lines", "\r\n".join(lines).encode("utf-8-sig"))
+    command = f"hash model {'--distinctive' * distinctive} --file"
+    for result in (run(f"{command} lines"), run(f"{command} -", input="\n".join(lines))):
+        assert [line.split("\t")[1] for line in result.stdout.splitlines()] == expected
+        assert "1 of 302 lines" in result.stderr
+        assert "line 301" in result.stderr
+    found = as_json(f"{command} lines")
+    assert [(line["word"], line["hash"]) for line in found] == list(
+        zip(lines, expected, strict=True)
+    )
+    assert json.loads(run(f"{command} - --json", input="").stdout) == []
 
 
 @pytest.mark.parametrize("flags", ["--records", "--record user --item book", "--item 1"])
@@ -104,6 +139,9 @@ def test_export_and_import_round_trip(wv):
 def test_a_word_cannot_break_the_output():
     KeyedHashes.from_hashes(["a", "b\n\x1b[2J"], [[1, 0], [1, 0]]).save("odd")
     assert run("similar odd a").stdout == "b\\n\\x1b[2J\t1.000\n"
+    odd = "b\n\x1b[2J"
+    for command in (["explain", "odd", "a", odd], ["similar", "odd", "a", odd, "\x1b[1m\u202e"]):
+        assert not {"\x1b", "\u202e"} & set(run(command, color=True).output)
 
 
 @pytest.mark.parametrize(
@@ -124,6 +162,11 @@ def test_a_word_cannot_break_the_output():
         ("similar text word", "not a flyvec file"),
         ("similar model word", "not in the vocabulary"),
         ("hash model word", "no word of"),
+        ("hash model", "SENTENCE or --file"),
+        ("hash model word --file text", "SENTENCE or --file"),
+        ("hash model --file text --target word", "excludes"),
+        ("hash model --file absent", "no such file"),
+        ("hash model --file model", "not plain text"),
         ("evaluate model text", "not a word-pair file"),
         ("export model -o out", "--format"),
         ("import text -o out", "line 1"),

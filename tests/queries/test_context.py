@@ -75,6 +75,15 @@ def test_an_unseen_word_is_hashed_by_its_spelling(wv):
     assert wv.hash_unseen(word) == wv.get_hash(word)
 
 
+def test_an_unknown_target_is_hashed_by_its_context_and_spelling(wv, topics):
+    for topic, words in enumerate(topics.words):
+        bits = wv.hash_in_context(" ".join([*words[:3], "ß42,", *words[3:6]]), "ß42")
+        assert bits == wv.hash_in_context([*words[:3], "ß42", *words[3:6]], 3)
+        assert {topics.topic_of[word] for word, _ in wv.most_similar(bits)} == {topic}
+    unseen = wv.index_to_key[0] + "ish"
+    assert wv.hash_in_context([unseen], unseen) == wv.hash_unseen(unseen)
+
+
 def test_wrong_questions_are_explained(wv):
     word, other = wv.index_to_key[:2]
     for target in (other, 1, -2, 0.5):

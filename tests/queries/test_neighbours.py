@@ -1,9 +1,14 @@
+import dataclasses
+
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from flyvec import KeyedHashes
 from flyvec.errors import QueryError
+from flyvec.numeric.arrays import unit_length
+from flyvec.search.searcher import Searcher
 
 ROWS = st.integers(0, 119)
 
@@ -44,8 +49,26 @@ def test_a_batch_equals_single_queries(wv, workers):
     assert wv.most_similar_batch([]) == []
 
 
-def test_reranking_orders_by_dense_cosine(wv):
-    cosines = {word: float(wv.get_dense(word) @ wv.get_dense(0)) for word in wv.index_to_key[1:]}
+@given(st.integers(0, 125), st.integers(1, 125))
+def test_a_batch_equals_single_queries_where_few_words_are_searched(wv, topn, limit):
+    keys = [0, 119, wv.get_hash(3)]
+    found = wv.most_similar_batch(keys, topn, restrict_vocab=limit)
+    assert found == [wv.most_similar(key, topn=topn, restrict_vocab=limit) for key in keys]
+
+
+def test_the_first_query_is_a_scan_and_later_ones_use_the_index(wv, monkeypatch):
+    fresh, scans, scan = KeyedHashes(wv.model), [], Searcher.scan
+    monkeypatch.setattr(Searcher, "scan", lambda *arguments: scans.append(1) or scan(*arguments))
+    assert fresh.most_similar(0) == fresh.most_similar(0) == fresh.most_similar(0)
+    assert len(scans) == 1
+
+
+def test_reranking_orders_by_the_cosine_of_the_whole_vectors(wv):
+    synapses = dataclasses.replace(wv.model.synapses, rank=2)
+    wv = KeyedHashes(dataclasses.replace(wv.model, synapses=synapses))
+    assert wv.get_dense(0).shape == (2,)
+    vectors = unit_length(synapses.vectors)
+    cosines = dict(zip(wv.index_to_key[1:], vectors[1:] @ vectors[0], strict=True))
     found = wv.most_similar(0, rerank=True)
     assert [word for word, _ in found] == sorted(cosines, key=cosines.get, reverse=True)[:10]
     assert [score for _, score in found] == pytest.approx([cosines[word] for word, _ in found])

@@ -1,0 +1,116 @@
+"""Keys and text meet the model's tokenizer."""
+
+import dataclasses
+import pickle
+
+import numpy as np
+import pytest
+
+from flyvec import KeyedHashes
+from flyvec.corpus.tokenizer import Tokenizer
+from flyvec.errors import QueryError, SettingsError, UnknownWordError
+from tests.helpers import written
+
+WORDS = ["the", "cat", "sleeps", ".", "Paris", "u.s.", "c", "river", "bank", "river_bank", "café"]
+PHRASES = Tokenizer("words", (("river", "bank"), ("the", "cat")))
+
+
+@pytest.fixture(scope="module")
+def imported():
+    return KeyedHashes.from_vectors(WORDS, np.random.default_rng(0).normal(size=(len(WORDS), 9)))
+
+
+def split_by(wv, tokenizer):
+    return KeyedHashes(dataclasses.replace(wv.model, tokenizer=tokenizer))
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize(
+    ("text", "tokens"),
+    [
+        ("The cat sleeps.", ["the", "cat", "sleeps"]),
+        ('"Paris", U.S. CAFE\u0301)!', ["Paris", "u.s.", "café"]),
+        ("the dog . river_bank", ["the", "dog", ".", "river_bank"]),
+    ],
+)
+def test_a_model_without_a_tokenizer_finds_the_words_of_text(imported, text, tokens):
+    tokens = [token for token in tokens if token in imported]
+    assert imported.hash_sentence(text) == imported.hash_sentence(tokens)
+    assert imported.hash_words(text) == imported.hash_words(tokens)
+    assert imported.hash_in_context(text, tokens[-1]) == imported.hash_in_context(tokens, -1)
+
+
+def test_words_that_it_cannot_find_are_spoken_of_once(imported):
+    wv = KeyedHashes(imported.model)
+    with pytest.warns(UserWarning, match='cat/sleeps.*tokenizer="words"') as caught:
+        wv.hash_sentences(["the cat/sleeps", "the river-bank"])
+    assert [warning.filename for warning in caught] == [__file__]
+
+
+def test_a_tokenizer_can_be_named_for_a_model_without_one(imported, tmp_path):
+    imported.save(tmp_path / "model")
+    wv = KeyedHashes.load(tmp_path / "model", tokenizer="words")
+    assert wv.hash_sentence("cat/sleeps") == imported.hash_sentence(["cat", "sleeps"])
+    assert (wv.tokenizer, wv.space) == ("words", imported.space)
+    with pytest.raises(SettingsError, match="'words'"):
+        KeyedHashes.load("english", tokenizer="terms")
+
+
+def by_bars(text):
+    return text.split("|")
+
+
+def test_a_function_is_not_stored_and_must_be_passed_again(imported, tmp_path):
+    split_by(imported, Tokenizer.of(by_bars)).save(tmp_path / "model")
+    without, expected = KeyedHashes.load(tmp_path / "model"), imported.hash_sentence("the cat")
+    for query in (without.hash_sentence, without.hash_words, without.tokenize):
+        with pytest.raises(QueryError, match=r"load\(path, tokenizer=function\)"):
+            query("the|cat")
+    assert without.hash_sentence(["the", "cat", "dog"]) == expected
+    assert without.hash_sentence(["dog"], distinctive=True).any()
+    assert without.most_similar("cat") == imported.most_similar("cat")
+    given = KeyedHashes.load(tmp_path / "model", tokenizer=by_bars)
+    assert given.hash_sentence("the|cat") == expected
+    assert pickle.loads(pickle.dumps(given)).hash_sentence("the|cat") == expected
+
+
+def test_every_query_joins_the_phrases_that_have_hashes(imported):
+    wv, tokens = split_by(imported, PHRASES), ["the", "cat", "river_bank"]
+    text = "The cat: River bank."
+    assert wv.tokenize(text) == tokens
+    assert wv.get_hash("River bank") == imported.get_hash("river_bank")
+    assert wv.hash_words(text) == imported.hash_words(tokens)
+    assert wv.hash_words_batch([text]).rows.tolist() == [0, 1, 9]
+    for sentence in (text, ["the", "cat", "river", "bank"]):
+        assert wv.hash_sentence(sentence) == imported.hash_sentence(tokens)
+        assert wv.hash_in_context(sentence, "river bank") == imported.hash_in_context(tokens, 2)
+        assert wv.hash_in_context(sentence, "bank") == imported.hash_in_context(
+            "the cat river bank", 3
+        )
+
+
+@pytest.mark.parametrize(
+    ("key", "advice"),
+    [("IL-6", 'tokenizer="terms"'), ("breast cancer", "phrases=True"), ("北京", '"icu"')],
+)
+def test_a_key_that_the_tokenizer_splits_teaches_how_to_keep_it(english, key, advice):
+    for query in (english.most_similar, lambda key: english.hash_in_context(f"a {key}", key)):
+        with pytest.raises(UnknownWordError, match=advice):
+            query(key)
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_key_that_matches_only_by_losing_characters_warns(english):
+    assert english.similarity("Cat", "CAT") == 1
+    with pytest.warns(UserWarning, match="is taken as 'c'.*terms") as caught:
+        assert english.similarity("C++", "C#") == 1
+    assert [warning.filename for warning in caught] == [__file__] * 2
+
+
+def test_scoring_folds_case_as_unicode_does(tmp_path):
+    words = ["straße", "iyi", "ΟΔΟΣ", "kıl", "kil"]  # noqa: RUF001
+    wv = KeyedHashes.from_hashes(words, np.tri(5, 6))
+    text = "STRASSE İyi 1\nοδος STRAẞE 2\nkıl iyi 3\nkil kil 4\n"  # noqa: RUF001
+    pearson, _, unknown = wv.evaluate_word_pairs(written(tmp_path / "pairs", text))
+    assert unknown == 0
+    assert pearson[0] == pytest.approx(np.corrcoef([1, 1, 2, 5], [1, 2, 3, 4])[0, 1])
