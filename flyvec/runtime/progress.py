@@ -9,7 +9,14 @@ Item = TypeVar("Item")
 
 @dataclass(frozen=True)
 class Progress:
-    """`done` of `total` (None if unknown) `unit`s of the named `stage` are finished."""
+    """How far one stage of a long job has come.
+
+    Args:
+        stage: What is being done, in a word or two.
+        done: How many units of the stage are finished.
+        total: How many there are, or `None` if that is not known yet.
+        unit: What is counted, such as bytes or words.
+    """
 
     stage: str
     done: int
@@ -33,6 +40,7 @@ class Stage:
         self.advance(0)
 
     def advance(self, amount: int = 1) -> None:
+        """Count `amount` more units as done, and report."""
         self._done += amount
         self._report(Progress(self._name, self._done, self._total, self._unit))
 

@@ -30,6 +30,7 @@ class Section:
 
     @property
     def end(self) -> int:
+        """The offset just past the array's last byte."""
         return self.offset + math.prod(self.shape) * np.dtype(self.dtype).itemsize
 
 

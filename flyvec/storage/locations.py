@@ -26,10 +26,12 @@ class UnreachableError(StorageError):
 
 
 def is_url(location: str) -> bool:
+    """Whether `location` starts with a scheme. A Windows drive letter is none."""
     return _URL.match(location) is not None
 
 
 def is_http(location: str) -> bool:
+    """Whether `location` is an HTTP or HTTPS address."""
     return location.lower().startswith(("http://", "https://"))
 
 
