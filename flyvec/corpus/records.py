@@ -10,13 +10,19 @@ from flyvec.storage.tables import Column
 
 
 class Records:
-    """Marks each of `records` as a bag of items: every item is the context of every other.
+    """A corpus of bags of items, in which every item of a record is the context of every other.
 
-    Items are strings. They get no subwords, since ids that look alike are not alike.
+    Items get no subwords, since ids that look alike are not alike.
 
     >>> baskets = Records([["milk", "bread"], {"beer", "crisps"}])
     >>> list(baskets)
     [['bread', 'milk'], ['beer', 'crisps']]
+
+    Args:
+        records: The baskets, playlists or loans, each a list or set of strings.
+
+    Raises:
+        CorpusError: If `records` is a string, or cannot be iterated.
     """
 
     def __init__(self, records: Iterable[Iterable[str]]) -> None:
@@ -33,15 +39,34 @@ class Records:
         path: Location,
         record: Column | None = None,
         item: Column | None = None,
+        delimiter: str | None = None,
         *,
         encoding: str | None = None,
     ) -> "Records":
         """Gather a table with a row for each loan or purchase, in any order, into records.
 
-        `record` and `item` name the columns, or count them from 0. They may be left out if there
-        are only two, or if their names are usual ones such as `user` and `book`.
+        Rows that lack their record or item are skipped, with a warning that counts them.
+
+        Args:
+            path: The path or URL of a CSV, TSV or JSON Lines file, compressed or not.
+            record: The column that tells who borrowed or bought: its name, or its position from 0.
+                It may be left out if there are only two columns, or if it has a usual name such
+                as `user` or `order_id`.
+            item: The column that tells what, given in the same way. Usual names are `book`,
+                `product` and the like.
+            delimiter: What stands between the cells. By default, whichever of tab, `,`, `;`, `|`
+                and `::` makes a table of the file.
+            encoding: The file's encoding. By default UTF-8, or what its byte order mark says.
+
+        Returns:
+            The records, in the order in which they first appear.
+
+        Raises:
+            FormatError: If the delimiter or the columns are unclear, or a row is malformed.
+            SettingsError: If `delimiter`, `encoding` or a position is not valid.
+            StorageError: If the file cannot be read.
         """
-        return cls(read_records(as_text(path), record, item, encoding))
+        return cls(read_records(as_text(path), record, item, delimiter, encoding))
 
     def __iter__(self) -> Iterator[Any]:
         for record in self._records:

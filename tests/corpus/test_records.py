@@ -4,6 +4,8 @@ from flyvec import Records
 from flyvec.errors import FormatError
 from tests.helpers import written
 
+JSON_ROWS = ",".join(f'{{"user": {n % 2}, "book": "{book}"}}' for n, book in enumerate("abéa"))
+
 
 @pytest.mark.parametrize(
     ("content", "columns"),
@@ -22,6 +24,16 @@ from tests.helpers import written
         ("Who,What\n(id),(name)\nuser,book\n1,a\n2,b\n1,é\n2,a\n", {}),
         ("Loan,,Review\nuser,book,stars\n1,a,5\n2,b,5\n1,é,5\n2,a,5\n", {"item": 1}),
         ("what,who\na,1\nb,2\né,1\na,2\n", {"record": "who"}),
+        ("col1,col2\n1,a\n2,b\n1,é\n2,a\n", {}),
+        ("V1,V2\nu1,a\nu2,b\nu1,é\nu2,a\n", {"record": 0, "item": 1}),
+        ("col1,col2\n1,a\n2,b\n1,é\n2,a\n", {"item": "col2"}),
+        ("u1,a\nu2,b\nu1,é\nu2,a\n", {}),
+        ("item,user\na,1\nb,2\nitem,user\né,1\na,2\n", {}),
+        ("1::a::5\n2::b::5\n1::é::5\n2::a::5\n", {"record": 0, "item": 1}),
+        ("1;a;4,5\n2;b;3,5\n1;é;0,5\n2;a;2,5\n", {"record": 0, "item": 1}),
+        ("1 a\n2  b\n1 é\n2 a\n", {"delimiter": " "}),
+        (JSON_ROWS.replace("},", "}\n"), {}),
+        (f"[{JSON_ROWS}]", {"record": "user", "item": "book"}),
     ],
 )
 def test_tables_as_people_save_them(tmp_path, content, columns):
@@ -33,8 +45,31 @@ def test_tables_as_people_save_them(tmp_path, content, columns):
 
 @pytest.mark.parametrize(
     ("content", "message"),
-    [("n,k,v\n0,1,a\n", "record= and item="), ("user,book\n1,a\n2,\n", "line 3"), ("", "record=")],
+    [
+        ("n,k,v\n0,1,a\n", "record= and item="),
+        ("1::10::5::9783\n", r"\['1', '10', '5', '9783'\].*record= and item=.*positions"),
+        ("1 10\n2 10\n", "delimiter="),
+        ("1;Emma, a novel\n2;Ivanhoe, a romance\n", "',' or ';'.*delimiter="),
+        ("user,book\n1,a\n2,b,c\n", "line 3"),
+        ("user,book\n,a\n", "no row with both"),
+        ('{"user": 1, "book": ["a"]}', "holds a list"),
+        ("", "record="),
+    ],
 )
 def test_an_unclear_table_is_explained(tmp_path, content, message):
     with pytest.raises(FormatError, match=message):
         Records.from_csv(written(tmp_path / "f", content))
+
+
+@pytest.mark.parametrize("missing", ["", " ", "NULL", "NaN"])
+def test_rows_that_lack_a_cell_are_skipped_with_one_warning(tmp_path, caplog, missing):
+    content = f"Customer,Product,Price\n1,a,5\n{missing},b,5\n{missing},c,5\n1,{missing},5\n1,d,5\n"
+    assert list(Records.from_csv(written(tmp_path / "f", content))) == [["a", "d"]]
+    assert len(caplog.messages) == 1
+    assert "skipped 3 rows that lack their record or item, the first at line 3" in caplog.text
+
+
+@pytest.mark.parametrize("first", ["7,x", "u1,x", "ann,b", "9f3a,x"])
+def test_a_first_row_like_the_others_is_no_header(tmp_path, first):
+    records = Records.from_csv(written(tmp_path / "f", f"{first}\nu2,a\nu2,b\n"))
+    assert list(records) == [[first[-1]], ["a", "b"]]

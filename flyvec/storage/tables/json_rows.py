@@ -1,0 +1,74 @@
+"""Tables in JSON: an object on each line, or one array of objects."""
+
+import itertools
+import json
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from typing import Any
+
+from flyvec.errors import FormatError
+from flyvec.storage.tables.columns import Column, Rows, position
+from flyvec.storage.text import MAX_LINE_CHARS
+
+_START = re.compile(r'\s*(\{\s*(["}]|$)|\[\s*([{"]|\]\s*$|$))')
+
+
+def starts_as_json(text: str) -> bool:
+    """Whether `text` starts as a JSON object does, or an array of objects or strings."""
+    return _START.match(text) is not None
+
+
+def is_json_lines(line: str) -> bool:
+    """Whether a file that starts with `line` has a JSON object on each line."""
+    with suppress(ValueError, RecursionError):
+        return line.lstrip().startswith("{") and isinstance(json.loads(line), dict)
+    return False
+
+
+def json_columns(lines: Iterator[str], name: str, columns: Sequence[Column]) -> Rows:
+    """Yield each object's number and its values in `columns`."""
+    for number, where, row in json_objects(lines, name):
+        keys = [c if c in row else list(row)[position(c, list(row), where)] for c in columns]
+        yield number, [row[key] for key in keys]
+
+
+def json_objects(lines: Iterator[str], name: str) -> Iterator[tuple[int, str, dict[Any, Any]]]:
+    """Yield each object, after its number and its place as a message gives it."""
+    texts = ((number, line) for number, line in enumerate(lines, 1) if line.strip())
+    for count, (number, line) in enumerate(texts):
+        if count == 0 and line.lstrip().startswith("["):
+            yield from _array_objects(itertools.chain(["\n"] * (number - 1), [line], lines), name)
+            return
+        row = None
+        with suppress(ValueError, RecursionError):
+            row = json.loads(line.lstrip("\ufeff"))  # Joined files keep their BOMs.
+        if not isinstance(row, dict):
+            raise FormatError(
+                f"{name}, line {number} is not a JSON object; put one whole object on each line"
+            )
+        yield number, f"{name}, line {number}", row
+
+
+def _array_objects(lines: Iterator[str], name: str) -> Iterator[tuple[int, str, dict[Any, Any]]]:
+    kept, size = [], 0
+    for line in lines:
+        kept.append(line)
+        if (size := size + len(line)) > MAX_LINE_CHARS:
+            raise FormatError(
+                f"{name} is one JSON array, past the limit of {MAX_LINE_CHARS:,} characters; "
+                "make JSON Lines of it, which may be of any size: jq -c '.[]'"
+            )
+    try:
+        rows = json.loads("".join(kept))
+    except (ValueError, RecursionError) as error:
+        raise FormatError(
+            f"{name} is not one whole JSON array ({error}); correct it, or give JSON Lines"
+        ) from None
+    for number, row in enumerate(rows, 1):
+        where = f"{name}, element {number}"
+        if not isinstance(row, dict):
+            raise FormatError(
+                f"{where} is a {type(row).__name__}, which has no fields; give an array of objects"
+            )
+        yield number, where, row
