@@ -12,7 +12,6 @@ from bitarray import frozenbitarray
 from flyvec.corpus.tokenizer import TokenizerLike
 from flyvec.errors import QueryError
 from flyvec.evaluation.scores import Score, evaluate
-from flyvec.evaluation.statistics import Correlation
 from flyvec.interop import building, formats, matrices, sheets, word2vec
 from flyvec.model import alignment, editing
 from flyvec.model.data import Model
@@ -927,6 +926,7 @@ class KeyedHashes:
         context_weight: float | None = None,
         tune_on: Location | None = None,
         encoding: str | None = None,
+        delimiter: str | None = None,
     ) -> Score:
         """Score the model on a word-pair, SCWS or WiC file, over the pairs whose words it knows.
 
@@ -936,6 +936,7 @@ class KeyedHashes:
             tune_on: The WiC file on which the weight and the threshold are chosen. By default,
                 `train.data.txt` beside `file`.
             encoding: The file's encoding, if that is not UTF-8.
+            delimiter: What parts the words and the score of a pair. By default, the content tells.
 
         Returns:
             Spearman's correlation, or accuracy for WiC, with its interval and coverage.
@@ -945,7 +946,7 @@ class KeyedHashes:
             QueryError: If the model knows too few of its words.
             StorageError: If it cannot be read.
         """
-        return evaluate(HashJudge(self), file, context_weight, tune_on, encoding)
+        return evaluate(HashJudge(self), file, context_weight, tune_on, encoding, delimiter)
 
     def evaluate_word_pairs(
         self,
@@ -955,7 +956,7 @@ class KeyedHashes:
         restrict_vocab: int = 300_000,
         case_insensitive: bool = True,
         dummy4unknown: bool = False,
-    ) -> tuple[Correlation, Correlation, float]:
+    ) -> tuple[Any, Any, float]:
         """Correlate the model's similarities with people's, as gensim does.
 
         Args:
@@ -967,8 +968,8 @@ class KeyedHashes:
             dummy4unknown: Whether a pair with an unknown word scores 0, or is left out.
 
         Returns:
-            Pearson's and Spearman's correlation, each with its p-value, and the percentage of
-            pairs with an unknown word.
+            Pearson's and Spearman's correlation as SciPy gives them, each with its p-value, and
+            the percentage of pairs with an unknown word.
 
         Raises:
             FormatError: If the file holds something else.
@@ -1206,7 +1207,7 @@ class KeyedHashes:
     @classmethod
     def import_from(
         cls,
-        path: Location,
+        path: FileOrLocation,
         format: str | None = None,
         *,
         units: int | None = None,
@@ -1215,11 +1216,13 @@ class KeyedHashes:
         limit: int | None = None,
         encoding: str | None = None,
         errors: str = "strict",
+        fvocab: FileOrLocation | None = None,
+        escape_formulas: bool = True,
     ) -> Self:
         """Read another tool's file of hashes, or of dense vectors, which are hashed.
 
         Args:
-            path: A path or URL.
+            path: A path or URL. For the word2vec formats, also an open binary file.
             format: One of those in docs/exchange.md. By default, the name's ending tells.
             units: As in `from_vectors`.
             hash_length: As in `from_vectors`.
@@ -1227,6 +1230,8 @@ class KeyedHashes:
             limit: Read only so many of the first words.
             encoding: The words' encoding, if that is not UTF-8.
             errors: For bytes that do not decode: `"strict"`, `"replace"` or `"ignore"`.
+            fvocab: word2vec's vocabulary file, which gives the model its words' counts.
+            escape_formulas: What `export` was given when it wrote the file.
 
         Returns:
             The model.
@@ -1237,10 +1242,12 @@ class KeyedHashes:
             StorageError: If the file cannot be read.
         """
         options: dict[str, Any] = {"units": units, "hash_length": hash_length, "seed": seed}
-        options.update(limit=limit, encoding=encoding, errors=errors)
-        return cls(formats.import_model(path, format, **options))
+        options.update(limit=limit, encoding=encoding, errors=errors, fvocab=fvocab)
+        return cls(formats.import_model(path, format, escape_formulas=escape_formulas, **options))
 
-    def export(self, path: Location, format: str | None = None) -> None:
+    def export(
+        self, path: Location, format: str | None = None, *, escape_formulas: bool = True
+    ) -> None:
         """Write the hashes for another tool.
 
         >>> wv.export("hashes.npz")
@@ -1250,59 +1257,93 @@ class KeyedHashes:
         Args:
             path: A path or `s3://` URL.
             format: One of those in docs/exchange.md. By default, the name's ending tells.
+            escape_formulas: In `bits` and `projector`, whether a word that a spreadsheet would
+                run, such as `=1+1`, is written after an apostrophe. Pass `False` for a database.
 
         Raises:
             FormatError: If the format cannot hold one of the words.
             SettingsError: If the format is unknown.
             StorageError: If the file cannot be written.
         """
-        formats.export_model(path, self.model, format)
+        formats.export_model(path, self.model, format, escape_formulas=escape_formulas)
 
     @classmethod
     @takes_fname
     def load_word2vec_format(
         cls,
-        path: Location,
+        fname: FileOrLocation | None = None,
+        fvocab: FileOrLocation | bool | None = None,
         binary: bool = False,
-        *,
-        no_header: bool = False,
+        encoding: str | None = None,
         unicode_errors: str = "strict",
+        limit: int | None = None,
+        datatype: object = None,
+        no_header: bool = False,
+        *,
+        path: FileOrLocation | None = None,
         **options: Any,
     ) -> Self:
         """Hash the vectors of a word2vec, GloVe or fastText `.vec` file.
 
         Args:
-            path: A path or URL.
+            fname: A path, URL or open binary file.
+            fvocab: The vocabulary file, with each word's count. A bool here is taken as `binary`.
             binary: Not needed: the content tells.
-            no_header: Not needed: the content tells.
+            encoding: The words' encoding, if that is not UTF-8.
             unicode_errors: For bytes that do not decode: `"strict"`, `"replace"` or `"ignore"`.
-            **options: Those of `import_from`.
+            limit: Read only so many of the first words.
+            datatype: Not used: hashes are bits.
+            no_header: Not needed: the content tells.
+            path: Another name for `fname`.
+            **options: `units`, `hash_length` and `seed`, as in `from_vectors`.
 
         Returns:
             The model.
 
         Raises:
-            FormatError: If the file holds something else.
+            FormatError: If a file holds something else, or is cut off.
             StorageError: If it cannot be read.
         """
-        return cls.import_from(path, "word2vec", errors=unicode_errors, **options)
+        file, counts, _ = word2vec.gensim_arguments(fname, path, fvocab, binary)
+        options.update(encoding=encoding, errors=unicode_errors, limit=limit, fvocab=counts)
+        return cls.import_from(file, "word2vec", **options)
 
     @takes_fname
     def save_word2vec_format(
-        self, path: Location, binary: bool = False, *, write_header: bool = True
+        self,
+        fname: FileOrLocation | None = None,
+        fvocab: FileOrLocation | bool | None = None,
+        binary: bool = False,
+        total_vec: int | None = None,
+        write_header: bool = True,
+        prefix: str = "",
+        append: bool = False,
+        sort_attr: str = "count",
+        *,
+        path: FileOrLocation | None = None,
     ) -> None:
         """Write the hashes as 0/1 vectors. gensim's cosines of these are our similarities.
 
         Args:
-            path: A path or `s3://` URL.
+            fname: A path, `s3://` URL or open binary file.
+            fvocab: Where to write each word's count. A bool here is taken as `binary`.
             binary: Whether to write the binary format, or text.
+            total_vec: The number of words for the first line, if more will be appended.
             write_header: Whether the first line gives the numbers of words and of units.
+            prefix: Text to put before each word.
+            append: Whether to add to the files, or to replace them.
+            sort_attr: Only `"count"`. The words are written in the order of `index_to_key`.
+            path: Another name for `fname`.
 
         Raises:
-            FormatError: If a word holds white space.
-            StorageError: If the file cannot be written.
+            FormatError: If a word holds white space, or the model has no counts for `fvocab`.
+            SettingsError: If `sort_attr` is another, or both files have one name.
+            StorageError: If a file cannot be written.
         """
-        word2vec.write_word2vec(path, self.model, binary, write_header)
+        one_of("sort_attr", sort_attr, ["count"])
+        file, counts, binary = word2vec.gensim_arguments(fname, path, fvocab, binary)
+        options: dict[str, Any] = {"total_vec": total_vec, "prefix": prefix, "append": append}
+        word2vec.write_word2vec(file, self.model, binary, write_header, fvocab=counts, **options)
 
     def to_sparse(self) -> Any:
         """Give the hashes to SciPy or scikit-learn.

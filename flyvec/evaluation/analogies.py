@@ -1,35 +1,67 @@
 """Word analogies, in the format of word2vec's `questions-words.txt`."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from flyvec.errors import FormatError, QueryError
+from flyvec.evaluation.files import scoring_lines
+from flyvec.storage.locations import Location, as_text, shown
+from flyvec.storage.tables.delimited import split_line
 
-#: For "a is to b as c is to d": whether the model finds d; None if it lacks one of the words.
-Solver = Callable[[str, str, str, str], bool | None]
+#: The words of "a is to b as c is to d".
+Question = tuple[str, ...]
+#: For each question, whether the model finds d; None if it lacks one of the words.
+Solver = Callable[[list[Question]], list[bool | None]]
 
 
 def score_analogies(
-    lines: Iterable[str], name: str, solve: Solver, count_unknown: bool
+    location: Location,
+    solve: Solver,
+    count_unknown: bool,
+    *,
+    upper: bool = False,
+    encoding: str | None = None,
 ) -> tuple[float, list[dict[str, Any]]]:
-    """The share answered correctly, and each section's questions by outcome, as gensim has them."""
+    """The share answered correctly, and each section's questions by outcome, as gensim has them.
+
+    With `upper`, the result gives the questions in capitals. `solve` gets them as they are written.
+    """
 
     def section(title: str) -> dict[str, Any]:
         return {"section": title, "correct": [], "incorrect": []}
 
+    source = as_text(location)
+    entries = list(_entries(scoring_lines(source, encoding), shown(source)))
+    questions = [entry for entry in entries if not isinstance(entry, str)]
+    outcomes = iter(solve(questions) if questions else [])
     sections, total = [], section("Total accuracy")
-    for number, line in enumerate(lines, 1):
-        if line.startswith(":"):
-            sections.append(section(line.lstrip(": ").strip()))
-        elif question := tuple(line.split()):
-            if len(question) != 4:
-                raise FormatError(
-                    f"{name}, line {number}: {line.strip()[:80]!r} is neither four words nor "
-                    "': section'; correct or remove the line"
-                )
-            if (right := solve(*question)) is not None or count_unknown:
-                for counted in (*sections[-1:], total):
-                    counted["correct" if right else "incorrect"].append(question)
+    for entry in entries:
+        if isinstance(entry, str):
+            sections.append(section(entry))
+        elif (right := next(outcomes)) is not None or count_unknown:
+            question = tuple(map(str.upper, entry)) if upper else entry
+            for counted in (*sections[-1:], total):
+                counted["correct" if right else "incorrect"].append(question)
     if not (asked := len(total["correct"]) + len(total["incorrect"])):
-        raise QueryError(f"the model knows the words of no question in {name}; train on more text")
+        raise QueryError(
+            f"the model knows the words of none of the {len(questions)} questions in "
+            f"{shown(source)}; check the file's language, or train on more text"
+        )
     return len(total["correct"]) / asked, [*sections, total]
+
+
+def _entries(lines: list[str], name: str) -> Iterator[str | Question]:
+    """Yield each section's title and each question."""
+    for number, line in enumerate(map(str.strip, lines), 1):
+        readings = ([cell.strip() for cell in split_line(line, mark)] for mark in "\t;, ")
+        if line.startswith(":"):
+            yield line.strip(": \t,;")
+        elif line.startswith("# ") or not line.strip(",;"):
+            continue
+        elif question := next((words for words in readings if len(words) == 4), None):
+            yield tuple(question)
+        else:
+            raise FormatError(
+                f"{name}, line {number}: {line[:80]!r} is neither four words nor ': section'; "
+                "correct or remove the line"
+            )

@@ -5,15 +5,17 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from flyvec.errors import FormatError
+from flyvec.evaluation.files import scoring_lines
 from flyvec.storage.locations import shown
-from flyvec.storage.text import read_lines
 
-_MARKED = r"([^\t]*)<b>[^\t]*</b>([^\t]*)"
+# Atomic, so that a line of many marks is not searched again from each of them.
+_MARKED = r"(?>([^\t]*?)<b>)(?>[^\t]*?</b>)([^\t]*)"
 SCWS_LINE = re.compile(
-    rf"[^\t]*\t([^\t]+)\t[^\t]*\t([^\t]+)\t[^\t]*\t{_MARKED}\t{_MARKED}\t *(\d+(?:[.,]\d+)?)\b",
+    rf"[^\t]*\t([^\t]+)\t[^\t]*\t([^\t]+)\t[^\t]*\t{_MARKED}\t{_MARKED}"
+    r"\t *(\d{1,9}(?:[.,]\d+)?)\b",
     re.IGNORECASE,
 )
-WIC_LINE = re.compile(r"([^\t]+)\t[^\t]*\t *(\d+)-(\d+) *\t([^\t]+)\t([^\t]+)")
+WIC_LINE = re.compile(r"([^\t]+)\t[^\t]*\t *(\d{1,9})-(\d{1,9}) *\t([^\t]+)\t([^\t]+)")
 
 
 class Occurrence(NamedTuple):
@@ -25,6 +27,8 @@ class Occurrence(NamedTuple):
 
 
 class ContextPair(NamedTuple):
+    """Two uses of words, and how alike people judged them."""
+
     first: Occurrence
     second: Occurrence
     #: A rating for SCWS. For WiC, 1 if the senses are the same and otherwise 0.
@@ -34,6 +38,7 @@ class ContextPair(NamedTuple):
 def _matches(
     lines: Sequence[str], name: str, pattern: re.Pattern[str]
 ) -> Iterator[tuple[int, tuple[str, ...]]]:
+    """Yield each row's line number and cells. Lines above the first row are titles."""
     started = False
     for number, line in enumerate(lines, 1):
         if match := pattern.match(line):
@@ -46,6 +51,7 @@ def _matches(
 
 
 def read_scws(lines: Sequence[str], name: str) -> list[ContextPair]:
+    """The pairs of an SCWS file, with their mean ratings."""
     return [
         ContextPair(
             Occurrence(cells[2], cells[0].strip(), cells[3]),
@@ -56,13 +62,13 @@ def read_scws(lines: Sequence[str], name: str) -> list[ContextPair]:
     ]
 
 
-def read_wic(lines: Sequence[str], location: str) -> list[ContextPair]:
+def read_wic(lines: Sequence[str], location: str, encoding: str | None = None) -> list[ContextPair]:
     """The pairs of a `*.data.txt`, with the answers in the `*.gold.txt` beside it."""
     name = shown(location)
     start, found, end = location.rpartition("data")
     if not found or "/" in end:
         raise FormatError(f"{name} is a WiC file; name it *.data.txt, beside its *.gold.txt")
-    answers = "".join(read_lines(f"{start}gold{end}")).upper().split()
+    answers = "".join(scoring_lines(f"{start}gold{end}", encoding)).upper().split()
     rows = list(_matches(lines, name, WIC_LINE))
     if len(answers) != len(rows) or set(answers) - {"T", "F"}:
         raise FormatError(

@@ -1,90 +1,156 @@
-"""Reading word-pair files: two words and a score on each line."""
+"""Reading word-pair files: two words and a score on each line, perhaps among other columns."""
 
-import csv
+import logging
 import re
 import statistics
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 from flyvec.errors import FormatError
-from flyvec.storage.tables import narrowed
+from flyvec.storage.tables import checked_delimiter, narrowed
+from flyvec.storage.tables.columns import folded
+from flyvec.storage.tables.delimited import split_line
+from flyvec.storage.tables.layout import MAX_TITLE_LINES
 
-_NUMBER = re.compile(r"[-+\u2212]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d+)?")
+logger = logging.getLogger(__name__)
+
+# The comma may also be a decimal mark, and a space part of a word, so these two come last.
+_DELIMITERS = ("\t", ";", "|", "::", ",", " ")
+_SAMPLE_LINES = 200
+_COMMENT = re.compile(r"#([ #]|\S*$)")
+_NUMBER = re.compile(r"[-+\u2212]?(\d{1,99}([.,]\d*)?|[.,]\d+)([eE][+-]?\d{1,2})?")
 _PLAIN_NUMBER = str.maketrans(",\N{MINUS SIGN}", ".-")
-_NOT_A_NAME = re.compile(
-    r"^(|[-?]+|#.+|n/?a|nan|null|none|[-+]?inf(inity)?)$|\d[.,]\d", re.IGNORECASE
-)
-_MOST_TITLE_ROWS = 10
+_SPOILED_SCORE = re.compile(r"^(|[-?]+|#.+|n/?a|nan|null|none|[-+]?inf(inity)?)$|\d[.,]\d")
+_USUAL_NAMES = [
+    re.compile(pattern)
+    for pattern in (r"(word|term|w)[ _]?[1a]", r"(word|term|w)[ _]?[2b]", r"score|similarity")
+]
+
+Cells = list[str]
 
 
 class WordPair(NamedTuple):
+    """Two words, and how similar people judged them."""
+
     first: str
     second: str
     score: float
 
 
-def _cells(line: str, separator: str) -> list[str]:
-    cells = line.split() if separator == " " else next(csv.reader([line], delimiter=separator))
-    return [cell.strip() for cell in cells]
-
-
-def _score_column(cells: list[str]) -> int | None:
-    """Where the first number after the two words is. It may have a decimal comma."""
-    return next((at for at in range(2, len(cells)) if _NUMBER.fullmatch(narrowed(cells[at]))), None)
-
-
-def _pair(cells: list[str], column: int | None) -> WordPair | None:
-    if column is None or column != _score_column(cells) or not (cells[0] and cells[1]):
-        return None
-    return WordPair(cells[0], cells[1], float(narrowed(cells[column]).translate(_PLAIN_NUMBER)))
-
-
-def _lacks_its_score(cells: list[str], below: list[str], column: int) -> bool:
-    """Whether a row above the first pair is a damaged pair, rather than a title or a header."""
-    if len(cells) != len(below):
-        return len(cells) > len(below) and bool(re.fullmatch(r"\d+\.\d+", cells[-1]))
-    return bool(cells[0] and cells[1] and _NOT_A_NAME.search(cells[column]))
-
-
-def _without_margin(rows: list[list[str]]) -> list[list[str]]:
-    """Drop the empty or row-numbering columns that spreadsheets and pandas put first."""
-    while True:
-        filled = [row for row in rows if sum(map(bool, row)) > 2][1:] or rows
-        if not all(len(row) > 3 and (not row[0] or row[0].isdecimal()) for row in filled):
-            return rows
-        rows = [row[1:] for row in rows]
-
-
 def read_word_pairs(
-    lines: Iterable[str], name: str, separator: str | None = None
+    lines: Iterable[str], name: str, delimiter: str | None = None
 ) -> list[WordPair]:
-    """Pairs parted by tabs, semicolons, commas, bars or spaces, after any title and header rows."""
+    """The pairs of the file `name`, after any comments, titles and header."""
     numbered = [
         (number, line.rstrip("\n"))
         for number, line in enumerate(lines, 1)
-        if line.strip(' \t\n,;|"\N{NO-BREAK SPACE}') and not re.match(r"#([ #]|\S*$)", line)
+        if line.strip(' \t\n,;|"\N{NO-BREAK SPACE}') and not _COMMENT.match(line)
     ]
-    tables = []
-    for mark in [separator] if separator else "\t;|, ":
-        try:
-            rows = _without_margin([_cells(line, mark) for _, line in numbered] or [[]])
-        except csv.Error:
-            rows = [[] for _ in numbered]
-        # By majority, so that neither a title with a number nor a missing score passes for a pair.
-        column = statistics.mode(list(filter(None, map(_score_column, rows[::-1]))) or [None])
-        tables.append(([_pair(row, column) for row in rows], rows, column or 0))
-    pairs, rows, column = max(tables, key=lambda table: sum(map(bool, table[0])))
-    start = next((place for place, pair in enumerate(pairs) if pair), None)
-    if start is None or start > _MOST_TITLE_ROWS:
+    texts = [line for _, line in numbered]
+    rows = _split(texts, checked_delimiter(delimiter) or _delimiter_of(texts[:_SAMPLE_LINES]))
+    # By majority, so that neither a title with a number nor a missing score passes for a pair.
+    found = list(map(_score_column, rows))
+    score = statistics.mode([at for at in reversed(found) if at] or [0])
+    if not score or (start := found.index(score)) > MAX_TITLE_LINES:
         raise FormatError(
-            f"{name} is not a word-pair file; write word TAB word TAB score on each line"
+            f"{name} is not a word-pair file; write word TAB word TAB score on each line, or "
+            "name what parts them with delimiter= (--delimiter)"
         )
-    while start and _lacks_its_score(rows[start - 1], rows[start], column):
-        start -= 1
-    for (number, line), pair in zip(numbered[start:], pairs[start:], strict=True):
-        if pair is None:
-            raise FormatError(
-                f"{name}, line {number}: {line[:80]!r} is not two words and a score; "
-                "correct or remove the line"
-            )
+    width = len(rows[start])
+    start = next((at for at in range(start) if _is_spoiled_pair(rows[at], width, score)), start)
+    columns = _named_columns(rows[:start]) or [*_word_columns(rows[start:], score, name), score]
+    pairs = [_pair(row, columns) for row in rows[start:]]
+    if None in pairs:
+        number, line = numbered[start + pairs.index(None)]
+        raise FormatError(
+            f"{name}, line {number}: {line[:80]!r} is not two words and a score; "
+            "correct or remove the line"
+        )
+    if titles := [at for at in range(start) if at < start - 1 or len(rows[at]) < width]:
+        logger.warning("%s: line %d, %.80r, is taken for a title", name, *numbered[titles[0]])
     return [pair for pair in pairs if pair]
+
+
+def _delimiter_of(lines: list[str]) -> str:
+    """The first of the usual delimiters that finds a score on about as many lines as any."""
+    scored = {
+        mark: sum(_score_column(row) is not None for row in _split(lines, mark))
+        for mark in _DELIMITERS
+    }
+    return next(mark for mark in scored if 2 * scored[mark] >= max(scored.values()))
+
+
+def _split(lines: list[str], delimiter: str) -> list[Cells]:
+    """The lines' cells, without the empty or row-numbering columns that programs put first."""
+    rows = [[cell.strip() for cell in split_line(line, delimiter)] for line in lines]
+    body = [row for row in rows if sum(map(bool, row)) > 2][1:] or rows
+
+    def is_margin(at: int) -> bool:
+        return all(len(row) > at + 3 and (not row[at] or row[at].isdecimal()) for row in body)
+
+    margin = 0
+    while body and is_margin(margin):
+        margin += 1
+    return [row[margin:] for row in rows]
+
+
+def _is_number(cell: str) -> bool:
+    return _NUMBER.fullmatch(narrowed(cell)) is not None
+
+
+def _score_column(cells: Cells) -> int | None:
+    """The position of the first number after two cells."""
+    return next((at for at in range(2, len(cells)) if _is_number(cells[at])), None)
+
+
+def _pair(cells: Cells, columns: list[int]) -> WordPair | None:
+    first, second, score = (cells[at] if at < len(cells) else "" for at in columns)
+    if not (first and second and _is_number(score)):
+        return None
+    return WordPair(first, second, float(narrowed(score).translate(_PLAIN_NUMBER)))
+
+
+def _is_spoiled_pair(cells: Cells, width: int, score: int) -> bool:
+    """Whether a row above the first whole pair was meant as a pair, and not as a title."""
+    texts = list(filter(None, cells))
+    if len(texts) < 2:
+        return False
+    if _is_number(texts[-1]):
+        is_year, is_whole = re.fullmatch(r"(19|20)\d\d", texts[-1]), texts[-1].isdecimal()
+        return not is_year and (len(cells) <= width or not is_whole)
+    is_full = len(cells) == width and all(cells[:2])
+    return is_full and _SPOILED_SCORE.search(cells[score].lower()) is not None
+
+
+def _named_columns(above: list[Cells]) -> list[int] | None:
+    """The columns of the two words and the score, if a row `above` the pairs names all three."""
+    for cells in above:
+        found = [
+            [at for at, cell in enumerate(cells) if usual.fullmatch(folded(cell))]
+            for usual in _USUAL_NAMES
+        ]
+        if all(len(places) == 1 for places in found):
+            return [places[0] for places in found]
+    return None
+
+
+def _word_columns(rows: list[Cells], score: int, name: str) -> list[int]:
+    """The two columns before `score` that hold words. Any others are ids, blanks or labels."""
+    values = [{row[at] for row in rows if at < len(row)} for at in range(score)]
+    most = max(map(len, values))
+    signs_of_a_label: list[Callable[[set[str]], bool]] = [
+        lambda cells: all(not cell or _is_number(cell) for cell in cells),
+        lambda cells: all(len(cell) <= 1 and cell.isascii() for cell in cells),
+        lambda cells: 2 * len(cells) <= most,
+    ]
+    columns = list(range(score))
+    for is_label in signs_of_a_label:
+        if len(columns) > 2:
+            columns = [at for at in columns if not is_label(values[at])]
+    if len(columns) != 2:
+        raise FormatError(
+            f"{name} has {score} columns before its scores, as in {rows[0]!r:.100}, and it is "
+            "unclear which two are the words; remove the others, or add a header that names "
+            "word1, word2 and score"
+        )
+    return columns

@@ -9,11 +9,11 @@ import numpy as np
 
 from flyvec.errors import QueryError
 from flyvec.evaluation.context_files import SCWS_LINE, WIC_LINE, ContextPair, read_scws, read_wic
+from flyvec.evaluation.files import scoring_lines
 from flyvec.evaluation.pair_files import WordPair, read_word_pairs
 from flyvec.evaluation.statistics import bootstrap, spearman
 from flyvec.numeric.arrays import Array
 from flyvec.storage.locations import Location, as_text, shown
-from flyvec.storage.text import read_lines
 
 #: The context weights among which WiC's training set chooses.
 WIC_WEIGHTS = (0.25, 0.5, 1.0, 1.5, 2.0, 3.0, 5.0)
@@ -22,14 +22,26 @@ WIC_WEIGHTS = (0.25, 0.5, 1.0, 1.5, 2.0, 3.0, 5.0)
 class Judge(Protocol):
     """A model, as scoring sees it. A pair that it does not cover gets NaN."""
 
-    def similarities(self, pairs: Sequence[WordPair]) -> Array: ...
+    def similarities(self, pairs: Sequence[WordPair]) -> Array:
+        """The similarity of each pair of words."""
 
-    def in_context(self, pairs: Sequence[ContextPair], weight: float | None) -> Array: ...
+    def in_context(self, pairs: Sequence[ContextPair], weight: float | None) -> Array:
+        """The similarity of each pair of words in their sentences, which count by `weight`."""
 
 
 @dataclass(frozen=True)
 class Score:
-    """`value`, from 0 to 1, with its 95% bootstrap `interval`, on `covered` of `pairs`."""
+    """A model's result on one benchmark file.
+
+    Attributes:
+        file: The file's name.
+        measure: `"spearman"`, or `"accuracy"` for WiC.
+        value: The measure, at most 1.
+        interval: Its 95% bootstrap interval.
+        covered: How many pairs were scored: those whose words the model knows.
+        pairs: How many pairs the file has.
+        details: For SCWS, the score without context. For WiC, the weight and the threshold.
+    """
 
     file: str
     measure: str
@@ -37,11 +49,11 @@ class Score:
     interval: tuple[float, float]
     covered: int
     pairs: int
-    #: For SCWS the score without context. For WiC the weight and the threshold.
     details: dict[str, float] = field(default_factory=dict)
 
     @property
     def coverage(self) -> float:
+        """The share of the pairs that were scored."""
         return self.covered / self.pairs
 
 
@@ -51,18 +63,19 @@ def evaluate(
     context_weight: float | None = None,
     tune_on: Location | None = None,
     encoding: str | None = None,
+    delimiter: str | None = None,
 ) -> Score:
     """Score a word-pair, SCWS or WiC file, whichever its content shows it to be."""
     location = as_text(file)
-    name, lines = shown(location), list(read_lines(location, encoding))
+    name, lines = shown(location), scoring_lines(location, encoding)
     if any(map(WIC_LINE.match, lines[:20])):
-        return _score_wic(judge, read_wic(lines, location), location, context_weight, tune_on)
+        return _score_wic(judge, lines, location, encoding, context_weight, tune_on)
     if any(map(SCWS_LINE.match, lines[:20])):
         contexts = read_scws(lines, name)
         score = _score_ratings(judge.in_context(contexts, context_weight), contexts, name)
         static = spearman(*covered(judge.in_context(contexts, 0), contexts, name))
         return replace(score, details={"static": static})
-    pairs = read_word_pairs(lines, name)
+    pairs = read_word_pairs(lines, name, delimiter)
     return _score_ratings(judge.similarities(pairs), pairs, name)
 
 
@@ -88,11 +101,14 @@ def covered(
 
 def _score_wic(
     judge: Judge,
-    pairs: list[ContextPair],
+    lines: list[str],
     location: str,
+    encoding: str | None,
     context_weight: float | None,
     tune_on: Location | None,
 ) -> Score:
+    """Accuracy, with the context weight and the threshold that do best on the training set."""
+    pairs = read_wic(lines, location, encoding)
     beside = os.path.join(os.path.dirname(location), "train.data.txt")
     if tune_on is None and not os.path.exists(beside):
         raise QueryError(
@@ -100,7 +116,7 @@ def _score_wic(
             "put train.data.txt beside it, or name one with tune_on= (--tune-on)"
         )
     source = beside if tune_on is None else as_text(tune_on)
-    training = read_wic(list(read_lines(source)), source)
+    training = read_wic(scoring_lines(source, encoding), source, encoding)
     trials = []
     for weight in WIC_WEIGHTS if context_weight is None else [context_weight]:
         found, gold = covered(judge.in_context(training, weight), training, shown(source))

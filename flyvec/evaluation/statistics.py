@@ -1,7 +1,7 @@
-"""Correlations and their uncertainty."""
+"""Correlations and their uncertainty. SciPy is slow to import, so each function imports it."""
 
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -10,45 +10,20 @@ from flyvec.numeric.arrays import Array
 _RESAMPLES = 1000
 
 
-class Correlation(NamedTuple):
-    """As SciPy gives it: the coefficient, and the two-sided p-value of Student's t."""
+def correlations(first: Array, second: Array) -> tuple[Any, Any]:
+    """SciPy's results for Pearson's and Spearman's correlation: a coefficient and a p-value."""
+    from scipy import stats
 
-    statistic: float
-    pvalue: float
-
-    @property
-    def correlation(self) -> float:
-        return self.statistic
-
-    @classmethod
-    def of(cls, coefficient: float, size: int) -> "Correlation":
-        if size <= 2 or np.isnan(coefficient):
-            return cls(coefficient, np.nan)
-
-        def tail(start: float) -> float:
-            # Without correlation, arcsin(r) has a density proportional to cos ** (size - 3).
-            angles = np.linspace(start, np.pi / 2, 50_001)
-            return float(np.trapezoid(np.cos(angles) ** (size - 3), angles))
-
-        return cls(coefficient, tail(np.arcsin(min(abs(coefficient), 1))) / tail(0))
-
-
-def pearson(first: Array, second: Array) -> float:
-    """NaN if either side is constant."""
-    first, second = first - first.mean(), second - second.mean()
-    spread = np.sqrt((first @ first) * (second @ second))
-    return float(first @ second / spread) if spread else np.nan
+    return stats.pearsonr(first, second), stats.spearmanr(first, second)
 
 
 def spearman(first: Array, second: Array) -> float:
-    return pearson(_ranks(first), _ranks(second))
+    """Spearman's rank correlation. NaN if either side is constant."""
+    from scipy import stats
 
-
-def _ranks(values: Array) -> Array:
-    """Equal values share the mean of their ranks."""
-    _, places, counts = np.unique(values, return_inverse=True, return_counts=True)
-    ranks: Array = (np.cumsum(counts) - (counts - 1) / 2)[places]
-    return ranks
+    if np.ptp(first) == 0 or np.ptp(second) == 0:  # SciPy would warn.
+        return np.nan
+    return float(stats.spearmanr(first, second).statistic)
 
 
 def bootstrap(measure: Callable[..., float], *columns: Array) -> tuple[float, float]:

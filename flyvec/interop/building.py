@@ -6,45 +6,54 @@ from typing import Any
 import numpy as np
 
 from flyvec.errors import FormatError
+from flyvec.interop.limits import check_width
 from flyvec.interop.words import first_of_each
 from flyvec.model.data import Model
-from flyvec.numeric.arrays import Array, Floats, Ints, row_blocks, unit_length
-from flyvec.numeric.bits import as_array, pack
-from flyvec.numeric.pca import principal_components, random_directions
+from flyvec.numeric.arrays import Array, Codes, Floats, Ints, row_blocks, unit_length
+from flyvec.numeric.bits import as_array, code_bytes, pack
+from flyvec.numeric.pca import principal_components, principal_span, random_directions
 from flyvec.runtime.checks import checked_shape, whole_number
 
-_SAMPLE = 20_000
+_PCA_SAMPLE = 20_000
 _FEWEST_TO_CENTRE = 1000
-
-
-def _distinct(words: Iterable[str], matrix: Any) -> tuple[list[str], Array]:
-    words, matrix = list(words), as_array(matrix)
-    if matrix.ndim != 2 or len(matrix) != len(words) or not words or matrix.shape[1] < 2:
-        raise FormatError(
-            f"{len(words)} words came with a matrix of shape {matrix.shape}; "
-            "give one row of at least two numbers for each word"
-        )
-    if matrix.dtype.kind not in "biuf":
-        raise FormatError(f"the matrix holds {matrix.dtype}; give numbers")
-    rows = first_of_each(words)
-    return [str(words[row]) for row in rows], matrix if len(rows) == len(words) else matrix[rows]
+#: Exact PCA is cubic in the width. This is the most that it is given, and the most that is kept.
+_MAX_RANK = 1024
 
 
 def is_binary(matrix: Array) -> bool:
+    """Whether `matrix` holds only 0s and 1s."""
     blocks = (matrix[rows] for rows in row_blocks(len(matrix), 4096))
     return all(((block == 0) | (block == 1)).all() for block in blocks)
 
 
-def from_hashes(words: Iterable[str], bits: Any) -> Model:
-    """A model of hashes alone. Its hash length is the most units that any word has."""
-    words, bits = _distinct(words, bits)
-    units, hash_length = bits.shape[1], int(np.count_nonzero(bits, axis=1).max())
-    if not is_binary(bits) or not 0 < hash_length < units:
+def from_hashes(words: Iterable[str], bits: Any, counts: Ints | None = None) -> Model:
+    """A model of hashes alone, from a 0/1 matrix with a row for each word."""
+    bits = _matrix(bits)
+    if not is_binary(bits):
+        raise _not_hashes()
+    return from_codes(words, pack(bits != 0), bits.shape[1], counts)
+
+
+def from_codes(words: Iterable[str], codes: Codes, units: int, counts: Ints | None = None) -> Model:
+    """A model of packed hashes alone. Its hash length is the most units that any word has."""
+    check_width(units, "the matrix")
+    spare_bits = (1 << -units % 8) - 1
+    if (
+        units < 2
+        or codes.dtype != np.uint8
+        or codes.shape[1:] != (code_bytes(units),)
+        or (codes[:, -1] & spare_bits).any()
+    ):
         raise FormatError(
-            "these are not hashes, which are rows of 0s and 1s that have both; "
-            "unpack packed bits, or use from_vectors for dense vectors"
+            f"the matrix of {codes.dtype} with shape {codes.shape} is not hashes of {units} units; "
+            "give the rows of bytes that np.packbits makes, and their number of units"
         )
-    return Model(words, None, pack(bits != 0), units, hash_length, settings={"imported": "hashes"})
+    words, codes, counts = _distinct(words, codes, counts)
+    hash_length = int(np.bitwise_count(codes).sum(axis=1).max())
+    if not 0 < hash_length < units:
+        raise _not_hashes()
+    codes = np.ascontiguousarray(codes)
+    return Model(words, counts, codes, units, hash_length, settings={"imported": "hashes"})
 
 
 def from_vectors(
@@ -61,29 +70,75 @@ def from_vectors(
 
     units, hash_length = checked_shape(units, hash_length)
     rng = np.random.default_rng(whole_number("seed", seed, 0))
-    words, vectors = _distinct(words, vectors)
+    words, vectors, counts = _distinct(words, _matrix(vectors), counts)
     if not (finite := np.isfinite(vectors).all(axis=1)).all():
-        word = words[int(finite.argmin())]
-        raise FormatError(f"the vector of {word!r} holds NaN or infinity; remove or correct it")
+        raise FormatError(
+            f"the vector of {words[int(finite.argmin())][:80]!r} holds NaN or infinity, or a "
+            f"number too large for {vectors.dtype}; remove or correct it"
+        )
     with Pool() as pool:
-        prepared = _prepared(vectors, max(units // 4, 2), rng)
-        factors = encode(prepared, counts, units, hash_length, rng, pool)
+        reduced = _reduced(vectors, min(max(units // 4, 2), _MAX_RANK), rng)
+        factors = encode(reduced, counts, units, hash_length, rng, pool)
     settings = {"imported": "vectors", "seed": seed}
     return Model(words, counts, factors.codes, units, hash_length, factors, settings=settings)
 
 
-def _prepared(vectors: Array, rank: int, rng: np.random.Generator) -> Floats:
-    """Centred, on at most `rank` principal axes, and of unit length.
+def _matrix(rows: Any) -> Array:
+    remedy = "give one row of at least two numbers for each word"
+    try:
+        matrix = as_array(rows)
+    except ValueError:
+        raise FormatError(f"the rows differ in length; {remedy}") from None
+    if matrix.ndim != 2 or matrix.shape[1] < 2 or matrix.dtype.kind not in "biuf":
+        raise FormatError(f"the matrix holds {matrix.dtype} and has shape {matrix.shape}; {remedy}")
+    check_width(matrix.shape[1], "the matrix")
+    return matrix
 
-    What all words share would cost bits and tell nothing, and so would the weakest axes.
+
+def _distinct(
+    words: Iterable[str], matrix: Array, counts: Ints | None
+) -> tuple[list[str], Array, Ints | None]:
+    """The words, their rows and their counts, without empty and repeated words."""
+    words = list(words)
+    if len(words) != len(matrix):
+        raise FormatError(
+            f"{len(words)} words came with a matrix of shape {matrix.shape}; "
+            "give one row for each word"
+        )
+    kept = dict(first_of_each((word, row) for row, word in enumerate(words)))
+    if not kept:
+        raise FormatError("there are no words; give at least one, with its row of numbers")
+    rows = slice(None) if len(kept) == len(words) else list(kept.values())
+    return list(kept), matrix[rows], None if counts is None else counts[rows]
+
+
+def _not_hashes() -> FormatError:
+    return FormatError(
+        "these are not hashes, which are rows of 0s and 1s that have both; "
+        "unpack packed bits, or use from_vectors for dense vectors"
+    )
+
+
+def _reduced(vectors: Array, rank: int, rng: np.random.Generator) -> Floats:
+    """The vectors, centred, on at most `rank` principal components, and of unit length.
+
+    What all words share would cost bits and tell nothing, and so would the weakest components.
     """
-    sample = unit_length(vectors[:_SAMPLE])
+    sample = unit_length(vectors[:_PCA_SAMPLE])
     # The mean of a few words is no mere offset: without it, alike words would turn apart.
     mean = sample.mean(axis=0) * min(len(sample) / _FEWEST_TO_CENTRE, 1)
-    axes = principal_components((sample - mean).T @ (sample - mean), rank)[1]
-    prepared = np.empty((len(vectors), axes.shape[1]), dtype=np.float32)
+    components = _components(sample - mean, rank, rng)
+    reduced = np.empty((len(vectors), components.shape[1]), dtype=np.float32)
     for rows in row_blocks(len(vectors), 4096):
-        prepared[rows] = unit_length((unit_length(vectors[rows]) - mean) @ axes)
-    blank = ~(vectors.any(axis=1) & prepared.any(axis=1))
-    prepared[blank] = random_directions(int(blank.sum()), axes.shape[1], rng)
-    return prepared
+        reduced[rows] = unit_length((unit_length(vectors[rows]) - mean) @ components)
+    blank = ~(vectors.any(axis=1) & reduced.any(axis=1))
+    reduced[blank] = random_directions(int(blank.sum()), components.shape[1], rng)
+    return reduced
+
+
+def _components(centred: Floats, rank: int, rng: np.random.Generator) -> Floats:
+    """The top principal components as columns. Wide vectors are first narrowed to a subspace."""
+    if centred.shape[1] <= _MAX_RANK:
+        return principal_components(centred.T @ centred, rank)[1]
+    span = principal_span(centred, min(2 * rank, _MAX_RANK, len(centred) + 1), rng)
+    return span.T @ _components(centred @ span.T, rank, rng)

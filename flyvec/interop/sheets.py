@@ -1,14 +1,17 @@
 """Hashes as text tables: bit strings for SQL columns, and TSV for the Embedding Projector."""
 
 import csv
+import itertools
 import re
 from collections.abc import Iterator
 
 import numpy as np
+from bitarray import bitarray
 
 from flyvec.errors import FormatError
-from flyvec.interop.building import from_hashes
-from flyvec.interop.words import guarded, refuse_words, unguarded
+from flyvec.interop.building import from_codes
+from flyvec.interop.limits import check_width, parsing
+from flyvec.interop.words import first_of_each, guarded, refuse_words, unguarded
 from flyvec.model.data import Model
 from flyvec.numeric.arrays import Floats
 from flyvec.numeric.bits import to_bitarray
@@ -17,52 +20,83 @@ from flyvec.storage.locations import beside, shown
 from flyvec.storage.tables import read_columns, write_csv
 from flyvec.storage.text import read_lines
 
+_OFF_SWITCH = "; to write them as they are, pass escape_formulas=False (--no-escape-formulas)"
+#: The Projector passes over each line that JavaScript's `trim` leaves empty.
+_BLANK_LABEL = r"\A[\s\ufeff]*\Z"
+
 
 def bit_strings(model: Model) -> Iterator[str]:
+    """Yield each hash as a string of 0s and 1s."""
     return (to_bitarray(code, model.units).to01() for code in model.codes)
 
 
-def write_bits(location: str, model: Model) -> None:
-    """CSV with the columns `word` and `bits`, for `COPY` and `.import`."""
-    refuse_words(model.words, "\0\r", "CSV for a database")
-    rows = zip(guarded(model.words), bit_strings(model), strict=True)
-    write_csv(location, [("word", "bits"), *rows], quoting=csv.QUOTE_ALL, lineterminator="\n")
+def write_bits(location: str, model: Model, escape_formulas: bool) -> None:
+    """Write CSV with the columns `word` and `bits`, for SQL's `COPY` and `.import`."""
+    refuse_words(model.words, "[\0\r]", "CSV for a database")
+    words = guarded(model.words, _OFF_SWITCH) if escape_formulas else model.words
+    rows = itertools.chain([("word", "bits")], zip(words, bit_strings(model), strict=True))
+    write_csv(location, rows, quoting=csv.QUOTE_ALL, lineterminator="\n")
 
 
-def read_bits(location: str) -> Model:
-    words, rows = [], []
-    for line, (word, bits) in read_columns(read_lines(location), shown(location), ["word", "bits"]):
-        words.append(unguarded(str(word)))
-        rows.append(str(bits).strip())
-        if not re.fullmatch("[01]+", rows[-1]) or len(rows[-1]) != len(rows[0]):
-            raise FormatError(
-                f"{shown(location)}, line {line}: {rows[-1][:40]!r} is not a bit string as long as "
-                "the first; export it again, without a spreadsheet, which turns bits into numbers"
-            )
-    digits = np.frombuffer("".join(rows).encode(), dtype=np.uint8) - ord("0")
-    return from_hashes(words, digits.reshape(len(rows), len(rows[0]) if rows else 0))
+def read_bits(location: str, escape_formulas: bool) -> Model:
+    """Read what `write_bits` wrote, or a database's copy of it."""
+    name, words, packed, units = shown(location), [], bytearray(), 0
+
+    def entries() -> Iterator[tuple[str, str]]:
+        nonlocal units
+        for line, (word, cell) in read_columns(read_lines(location), name, ["word", "bits"]):
+            bits = str(cell).strip()
+            check_width(units := units or len(bits), name)
+            if not re.fullmatch("[01]+", bits) or len(bits) != units:
+                raise FormatError(
+                    f"{name}, line {line}: {bits[:40]!r} is not a bit string as long as the first; "
+                    "export it again, without a spreadsheet or a numeric column, which turn bits "
+                    "into numbers"
+                )
+            yield unguarded(str(word)) if escape_formulas else str(word), bits
+
+    for word, bits in first_of_each(entries()):
+        words.append(word)
+        packed += bitarray(bits, endian="big").tobytes()
+    if not words:
+        raise FormatError(f"{name} holds no hashes; give a file as export writes it")
+    return from_codes(words, np.frombuffer(packed, np.uint8).reshape(len(words), -1), units)
 
 
-def write_projector(location: str, model: Model) -> None:
-    """The vectors, and beside them the labels. A single column of labels has no header."""
-    refuse_words(model.words, "\0-\x1f", "the Embedding Projector's TSV")
+def write_projector(location: str, model: Model, escape_formulas: bool) -> None:
+    """Write the vectors, and beside them the labels. A single column of labels has no header."""
+    refuse_words(model.words, f"[\0-\x1f]|{_BLANK_LABEL}", "the Embedding Projector's TSV")
+    words = guarded(model.words, _OFF_SWITCH) if escape_formulas else model.words
     with (
         write_atomically(location) as file,
         write_atomically(beside(location, ".labels.tsv")) as labels,
     ):
         file.writelines(("\t".join(bits) + "\n").encode() for bits in bit_strings(model))
-        labels.writelines(f"{word}\n".encode() for word in guarded(model.words))
+        labels.writelines(f"{word}\n".encode() for word in words)
 
 
-def read_projector(location: str) -> tuple[list[str], Floats]:
-    labels = read_lines(beside(location, ".labels.tsv"))
-    words = [unguarded(line.rstrip("\n")) for line in labels if line != "\n"]
-    try:
-        rows = [np.array(line.split(), np.float32) for line in read_lines(location) if line.strip()]
-        return words, np.array(rows)
-    except FormatError:
-        raise
-    except ValueError as error:
+def read_projector(location: str, escape_formulas: bool) -> tuple[list[str], Floats]:
+    """The labels and the vectors. Of several columns of labels, the first holds the words."""
+    labels_location = beside(location, ".labels.tsv")
+    lines = read_lines(labels_location)
+    labels = [line.rstrip("\n") for line in lines if line.strip("\t\n")]
+    has_header = bool(labels) and "\t" in labels[0].rstrip("\t")
+    words = [label.partition("\t")[0] for label in labels[has_header:]]
+    rows = itertools.islice(filter(str.strip, read_lines(location)), len(words) + 1)
+    with (
+        parsing(location, "a table of numbers", "give the vectors' TSV"),
+        np.errstate(over="ignore"),
+    ):
+        vectors = np.array([_numbers(row, shown(location)) for row in rows])
+    if len(vectors) != len(words):
         raise FormatError(
-            f"{shown(location)} is not a table of numbers ({error!s:.200}); give the vectors' TSV"
-        ) from None
+            f"{shown(labels_location)} has {len(words):,} labels, and {shown(location)} has "
+            f"{'more' if len(vectors) > len(words) else 'fewer'} vectors; give each vector one "
+            "label that is not blank"
+        )
+    return list(map(unguarded, words)) if escape_formulas else words, vectors
+
+
+def _numbers(line: str, name: str) -> Floats:
+    check_width(max(line.count("\t"), line.count(" ")), name)
+    return np.array(line.split(), np.float32)

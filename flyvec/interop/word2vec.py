@@ -2,52 +2,62 @@
 
 import codecs
 import itertools
+import os
 import re
 from collections.abc import Iterator
-from contextlib import closing
+from contextlib import ExitStack, closing
 
 import numpy as np
 
-from flyvec.errors import FormatError
-from flyvec.interop.words import refuse_words
+from flyvec.errors import FormatError, SettingsError
+from flyvec.interop.limits import check_width
+from flyvec.interop.word_counts import count_lines
+from flyvec.interop.words import first_of_each, refuse_words
 from flyvec.model.data import Model
 from flyvec.numeric.arrays import Floats, row_blocks
 from flyvec.numeric.bits import unpack
+from flyvec.runtime.checks import whole_number
 from flyvec.storage.atomic import write_atomically
-from flyvec.storage.locations import Location, as_text, shown
+from flyvec.storage.locations import FileOrLocation, as_file_or_text, is_url, shown
 from flyvec.storage.streams import read_blocks
 from flyvec.storage.text import check_codec, decode_blocks, split_lines
 
 Entries = Iterator[tuple[str, Floats]]
 
-_HEADER = re.compile(r"[ \t]*(\d+)[ \t]+(\d+)[ \t]*\r?\n", re.ASCII)
+_HEADER = re.compile(r"[ \t]*(\d{1,30})[ \t]+(\d{1,30})[ \t]*\r?\n", re.ASCII)
 _NUMBER = re.compile(r"-?\d+(\.\d+)?([eE][-+]?\d+)?")
-_LONGEST_WORD = 1 << 16
+#: In the binary format.
+MAX_WORD_BYTES = 1 << 16
 
 
-def write_word2vec(location: Location, model: Model, binary: bool, header: bool = True) -> None:
-    """Write each hash as a 0/1 vector, so that cosines there equal similarities here."""
-    refuse_words(model.words, " \t\n\r", "the word2vec format")
-    with write_atomically(location) as file:
-        if header:
-            file.write(f"{len(model.words)} {model.units}\n".encode())
-        for rows in row_blocks(len(model.words), 1024):
-            bits = unpack(model.codes[rows], model.units)
-            # Two bytes a unit in text: a space, and then the digit.
-            vectors = bits.astype("<f4") if binary else (bits.astype("<u2") << 8) + 0x3020
-            gap = b" " if binary else b""
-            for word, vector in zip(model.words[rows], vectors, strict=True):
-                file.write(word.encode() + gap + vector.tobytes() + b"\n")
+class CutOffError(FormatError, EOFError):
+    """A vector file ends early. gensim raises `EOFError` for that."""
+
+
+def gensim_arguments(
+    fname: FileOrLocation | None,
+    path: FileOrLocation | None,
+    fvocab: FileOrLocation | bool | None,
+    binary: bool,
+) -> tuple[FileOrLocation, FileOrLocation | None, bool]:
+    """The file, `fvocab` and `binary`, from gensim's arguments or from `(path, binary)`."""
+    file = path if fname is None else fname
+    if file is None or (path is not None and fname is not None):
+        raise SettingsError("name the file once: as the first argument, as fname= or as path=")
+    if isinstance(fvocab, int | np.integer | np.bool_):
+        return file, None, bool(fvocab or binary)
+    return file, fvocab, binary
 
 
 def read_word2vec(
-    location: Location, limit: int | None, encoding: str | None, errors: str
+    location: FileOrLocation, limit: int | None, encoding: str | None, errors: str
 ) -> tuple[list[str], Floats]:
     """The first `limit` words and vectors. The content shows whether it is text or binary."""
     check_codec(encoding, errors)
-    source = as_text(location)
+    source = as_file_or_text(location)
     name, words, numbers = shown(source), [], bytearray()
-    with closing(read_blocks(source)) as rest:
+    # A number too large for float32 becomes infinity, which hashing refuses with its word.
+    with closing(read_blocks(source)) as rest, np.errstate(over="ignore"):
         first = next(rest, b"")
         header = _HEADER.match(first[:100].decode("latin-1"))
         if header and _is_binary(first[header.end() :]):
@@ -56,11 +66,11 @@ def read_word2vec(
             entries = _counted(entries, int(header[1]), name)
         else:
             pieces = decode_blocks(itertools.chain([first], rest), name, encoding, errors)
-            entries = _text_entries(split_lines(pieces), name)
-        for word, vector in itertools.islice(entries, limit):
+            entries = _text_entries(split_lines(pieces, name), name)
+        for word, vector in first_of_each(itertools.islice(entries, limit)):
             words.append(word)
             numbers += vector.tobytes()
-    if not words:
+    if not numbers:
         raise FormatError(f"{name} holds no vectors; give a word2vec, GloVe or fastText .vec file")
     return words, np.frombuffer(numbers, dtype=np.float32).reshape(len(words), -1)
 
@@ -74,12 +84,17 @@ def _is_binary(body: bytes) -> bool:
 
 
 def _counted(entries: Entries, expected: int, name: str) -> Entries:
+    """Yield `entries`, which must be as many as the header says."""
     found = 0
-    for entry in entries:
-        found += 1
+    for found, entry in enumerate(entries, 1):
+        if found > expected:
+            raise FormatError(
+                f"{name} holds more vectors than the {expected:,} that its first line says; "
+                "correct that line"
+            )
         yield entry
-    if found != expected:
-        raise FormatError(
+    if found < expected:
+        raise CutOffError(
             f"{name} holds {found:,} vectors, and its first line says {expected:,}; if it is cut "
             "off, fetch it again, and otherwise correct that line"
         )
@@ -88,10 +103,11 @@ def _counted(entries: Entries, expected: int, name: str) -> Entries:
 def _binary_entries(
     blocks: Iterator[bytes], width: int, name: str, encoding: str, errors: str
 ) -> Entries:
+    check_width(width, name)
     data = b""
     for block in blocks:
         data, start = data + block, 0
-        while 0 <= (gap := data.find(b" ", start, start + _LONGEST_WORD)) < len(data) - 4 * width:
+        while 0 <= (gap := data.find(b" ", start, start + MAX_WORD_BYTES)) < len(data) - 4 * width:
             try:
                 word = codecs.decode(data[start:gap].lstrip(b"\n"), encoding, errors)
             except UnicodeError:
@@ -102,31 +118,40 @@ def _binary_entries(
             yield word, np.frombuffer(data, "<f4", width, gap + 1).astype(np.float32)
             start = gap + 1 + 4 * width
         data = data[start:]
+        if gap < 0 and len(data) >= MAX_WORD_BYTES:
+            raise FormatError(
+                f"{name} has a word past the limit of {MAX_WORD_BYTES:,} bytes, which starts "
+                f"{data[:20]!r}; it is damaged, so fetch or copy it again"
+            )
     if data.strip():
-        raise FormatError(f"{name} ends in the middle of a vector; fetch or copy it again")
+        raise CutOffError(f"{name} ends in the middle of a vector; fetch or copy it again")
 
 
 def _text_entries(lines: Iterator[str], name: str) -> Entries:
-    filled = ((number, line) for number, line in enumerate(lines, 1) if line.strip())
-    for number, line in filled:
-        if header := _HEADER.fullmatch(line):
-            return _counted(_text_rows(filled, int(header[2]), name), int(header[1]), name)
-        width = len(_fields(line)) - 1
-        return _text_rows(itertools.chain([(number, line)], filled), width, name)
-    return iter(())
+    filled = ((number, line) for number, line in enumerate(lines, 1) if not line.isspace())
+    first = list(itertools.islice(filled, 2))
+    if first and (header := _HEADER.fullmatch(first[0][1])):
+        rows = _text_rows(itertools.chain(first[1:], filled), int(header[2]), name)
+        return _counted(rows, int(header[1]), name)
+    # A line that starts with a space may be an empty word's, and then has one field less.
+    line = next((line for _, line in first if line[0] != " "), first[0][1] if first else "")
+    return _text_rows(itertools.chain(first, filled), len(_fields(line, name)) - 1, name)
 
 
-def _fields(line: str) -> list[str]:
+def _fields(line: str, name: str) -> list[str]:
     # Not `split()`: a word may hold other white space, such as a non-breaking space.
-    return list(filter(None, line.rstrip("\n").replace("\t", " ").split(" ")))
+    spaced = line.replace("\t", " ").strip(" \n")
+    check_width(spaced.count(" "), name)
+    return list(filter(None, spaced.split(" ")))
 
 
 def _text_rows(lines: Iterator[tuple[int, str]], width: int, name: str) -> Entries:
     for number, line in lines:
-        fields = _fields(line)
+        fields = _fields(line, name)
         word = fields[: max(len(fields) - width, 0)]  # A few of GloVe's words hold spaces.
+        has_word = bool(word) or (len(fields) == width and line[0] in " \t")
         try:
-            if not word or not width or (len(word) > 1 and _NUMBER.fullmatch(word[-1])):
+            if not has_word or width < 1 or (len(word) > 1 and _NUMBER.fullmatch(word[-1])):
                 raise ValueError(line)
             vector = np.array(fields[-width:], dtype=np.float32)
         except ValueError:
@@ -135,3 +160,48 @@ def _text_rows(lines: Iterator[tuple[int, str]], width: int, name: str) -> Entri
                 "numbers; correct or remove the line, or give a word2vec, GloVe or .vec file"
             ) from None
         yield " ".join(word), vector
+
+
+def write_word2vec(
+    location: FileOrLocation,
+    model: Model,
+    binary: bool,
+    header: bool = True,
+    *,
+    fvocab: FileOrLocation | None = None,
+    total_vec: int | None = None,
+    prefix: str = "",
+    append: bool = False,
+) -> None:
+    """Write each hash as a 0/1 vector, so that cosines there equal similarities here.
+
+    The keywords are gensim's: `fvocab` gets the counts, `total_vec` is the number for the header,
+    `prefix` goes before each word, and `append` keeps what the files hold.
+    """
+    words = [prefix + word for word in model.words]
+    refuse_words(words, "[ \t\n\r]", "the word2vec format")
+    total = len(words) if total_vec is None else whole_number("total_vec", total_vec)
+    first_line = [f"{total} {model.units}\n".encode()] if header else []
+    contents = {
+        as_file_or_text(location): itertools.chain(first_line, _lines(words, model, binary))
+    }
+    if fvocab is not None:
+        if (vocabulary := as_file_or_text(fvocab)) in contents:
+            raise SettingsError("fvocab is the vectors' own file; give it another name")
+        contents[vocabulary] = itertools.chain(count_lines(words, model.counts))
+    with ExitStack() as stack:
+        for target, lines in contents.items():
+            file = stack.enter_context(write_atomically(target))
+            if append and isinstance(target, str) and (is_url(target) or os.path.isfile(target)):
+                file.writelines(read_blocks(target))
+            file.writelines(lines)
+
+
+def _lines(words: list[str], model: Model, binary: bool) -> Iterator[bytes]:
+    for rows in row_blocks(len(words), 1024):
+        bits = unpack(model.codes[rows], model.units)
+        # Two bytes a unit in text: a space, and then the digit.
+        vectors = bits.astype("<f4") if binary else (bits.astype("<u2") << 8) + 0x3020
+        gap = b" " if binary else b""
+        for word, vector in zip(words[rows], vectors, strict=True):
+            yield word.encode() + gap + vector.tobytes() + b"\n"

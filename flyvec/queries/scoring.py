@@ -9,9 +9,10 @@ import numpy as np
 from flyvec.corpus.word_rules import fold
 from flyvec.evaluation.analogies import score_analogies
 from flyvec.evaluation.context_files import ContextPair
+from flyvec.evaluation.files import scoring_lines
 from flyvec.evaluation.pair_files import WordPair, read_word_pairs
 from flyvec.evaluation.scores import covered
-from flyvec.evaluation.statistics import Correlation, pearson, spearman
+from flyvec.evaluation.statistics import correlations
 from flyvec.numeric.arrays import Array, Ints, row_blocks
 from flyvec.numeric.bits import overlaps, unpack
 from flyvec.numeric.topk import ranked
@@ -20,7 +21,6 @@ from flyvec.queries.keys import read_key
 from flyvec.queries.lookup import Lookup
 from flyvec.storage.locations import Location, as_text, shown
 from flyvec.storage.tables import narrowed
-from flyvec.storage.text import read_lines
 
 #: As in gensim: five words beside the question's three, some of which may be these in another case.
 _ANSWERS = 8
@@ -76,14 +76,13 @@ def score_word_pairs(
     delimiter: str | None,
     encoding: str | None,
     count_unknown: bool,
-) -> tuple[Correlation, Correlation, float]:
+) -> tuple[Any, Any, float]:
     source = as_text(pairs)
-    judged = read_word_pairs(read_lines(source, encoding), shown(source), delimiter)
+    judged = read_word_pairs(scoring_lines(source, encoding), shown(source), delimiter)
     found = judge.similarities(judged)
     unknown = 100 * float(np.isnan(found).mean())
     found, gold = covered(np.nan_to_num(found) if count_unknown else found, judged, shown(source))
-    linear, by_rank = (Correlation.of(f(found, gold), len(gold)) for f in (pearson, spearman))
-    return linear, by_rank, unknown
+    return *correlations(found, gold), unknown
 
 
 def score_word_analogies(
@@ -94,13 +93,8 @@ def score_word_analogies(
     count_unknown: bool,
     method: str,
 ) -> tuple[float, list[dict[str, Any]]]:
-    source = as_text(analogies)
-    lines = [
-        line.upper() if upper and line[0] != ":" else line for line in read_lines(source, encoding)
-    ]
-    questions = [q for line in lines if line[0] != ":" and len(q := tuple(line.split())) == 4]
-    solved = dict(zip(questions, solve_analogies(judge, questions, method), strict=True))
-    return score_analogies(lines, shown(source), lambda *q: solved[q], count_unknown)
+    solve = functools.partial(solve_analogies, judge, method=method)
+    return score_analogies(analogies, solve, count_unknown, upper=upper, encoding=encoding)
 
 
 def solve_analogies(

@@ -1,25 +1,15 @@
 import numpy as np
 import pytest
-import scipy.stats
-from hypothesis import given
-from hypothesis import strategies as st
 
 from flyvec.errors import FormatError, QueryError
+from flyvec.evaluation import files
+from flyvec.evaluation.analogies import score_analogies
 from flyvec.evaluation.pair_files import read_word_pairs
-from flyvec.evaluation.statistics import Correlation, bootstrap, pearson, spearman
+from flyvec.evaluation.statistics import bootstrap
 from flyvec.storage.text import read_lines
 from tests.helpers import written
 
 PAIRS = [("cat", "dog", 7.5), ("car", "sea", 1.0), ("1", "2", 0.25)]
-
-
-@given(st.integers(0, 999), st.integers(8, 300))
-def test_correlations_are_those_of_scipy(seed, size):
-    rng = np.random.default_rng(seed)
-    first, second = rng.integers(9, size=size), rng.random(size)
-    for ours, theirs in [(pearson, scipy.stats.pearsonr), (spearman, scipy.stats.spearmanr)]:
-        found = Correlation.of(ours(first, second), size)
-        assert found == pytest.approx(tuple(theirs(first, second)), rel=1e-4, abs=1e-9)
 
 
 def test_the_bootstrap_interval_of_a_mean_is_the_textbook_one():
@@ -36,6 +26,10 @@ def test_the_bootstrap_interval_of_a_mean_is_the_textbook_one():
         "Ratings for spring 2024\ncat dog 7.5\ncar  sea 1\n1 2 0.25\n",
         "cat\tdog\t\uff17\uff0e\uff15\ncar\tsea\t1\n1\t2\t0.25\n",
         ",word1,word2,score\n0,cat,dog,7.5\n1,car,sea,1\n2,1,2,0.25\n",
+        "s\tcat\tdog\t7.5\nt\tcar\tsea\t1\nu\t1\t2\t0.25\n",
+        "similar\tcat\tdog\t7.5\nsimilar\tcar\tsea\t1\nsimilar\t1\t2\t0.25\n",
+        "cat\tdog\tnoun\t7.5\ncar\tsea\tnoun\t1\n1\t2\tnoun\t0.25\n",
+        "id,word1,word2,raters,score\np1,cat,dog,9,7.5\np2,car,sea,9,1\np3,1,2,9,0.25\n",
         "word1\tword2\tPOS\tscore\tsd\ncat\tdog\tN\t7.5\t9\ncar\tsea\tN\t1\t9\n1\t2\tN\t0.25\t9\n",
     ],
 )
@@ -48,9 +42,15 @@ def test_word_pairs_as_people_save_them(tmp_path, content):
     [
         ("a\tb\t1\nc\td\tn/a\ne\tf\t2\n", "line 2"),
         ("a\tb\t1\nc\t2\n", "line 2"),
+        ("cat\t7.5\na\tb\t1\nc\td\t2\n", "line 1"),
+        ("w1,w2,score\ncat,7\na,b,1\nc,d,2\n", "line 2"),
+        ("cat 7.5\na b 1\nc d 2\n", "line 1"),
+        ("p1\tcat\tdog\t1\np2\tcar\tsea\t2\n", "which two are the words.*header"),
+        ("a" * 200_000, "not a word-pair"),
         ("", "not a word-pair"),
         ("some prose\n", "not a word-pair"),
     ],
+    ids=lambda value: value[:20],
 )
 def test_a_broken_pair_file_is_located(wv, tmp_path, content, message):
     with pytest.raises(FormatError, match=message):
@@ -64,6 +64,40 @@ def test_a_pair_without_its_score_is_never_taken_for_a_header(score, line):
     lines[line - 1] = f"c\td\t{score}\n"
     with pytest.raises(FormatError, match=f"line {line}"):
         read_word_pairs(lines, "file")
+
+
+def test_a_line_that_is_taken_for_a_title_is_named(caplog):
+    assert len(read_word_pairs(["word1\tword2\tscore", "a\tb\t1", '"\td\t2'], "file")) == 2
+    assert not caplog.text
+    assert len(read_word_pairs(["cat dog 7.5", "a\tb\t1", "c\td\t2"], "file")) == 2
+    assert "line 1, 'cat dog 7.5', is taken for a title" in caplog.text
+
+
+def test_a_delimiter_can_be_named():
+    assert read_word_pairs(["new york~city~7"], "file", "~") == [("new york", "city", 7)]
+
+
+def test_a_file_past_the_limit_is_refused(wv, tmp_path, monkeypatch):
+    monkeypatch.setattr(files, "MAX_SCORING_LINES", 5)
+    with pytest.raises(FormatError, match="limit for a scoring file, 5 lines"):
+        wv.evaluate(written(tmp_path / "f", "a\tb\t1\n" * 6))
+
+
+@pytest.mark.parametrize("mark", [" ", "\t", ",", "; "])
+def test_analogies_are_counted_by_section(tmp_path, mark):
+    lines = ["# made up", ": first", "a b c é", "a b c x", "", " : second", "a b c ?"]
+    content = "\r\n".join(line.replace(" ", mark) if line[:1] == "a" else line for line in lines)
+    path = written(tmp_path / "f", content.encode("cp1252"))
+
+    def solve(questions):
+        return [{"é": True, "x": False}.get(question[3]) for question in questions]
+
+    share, sections = score_analogies(path, solve, False, upper=True, encoding="cp1252")
+    assert (share, [section["section"] for section in sections[:2]]) == (0.5, ["first", "second"])
+    assert sections[0]["correct"] == sections[2]["correct"] == [tuple("ABCÉ")]
+    assert score_analogies(path, solve, True, encoding="cp1252")[0] == 1 / 3
+    with pytest.raises(FormatError, match=r"line 3.*encoding="):
+        score_analogies(path, solve, False)
 
 
 def test_pairs_are_scored_with_their_coverage(wv, tmp_path):

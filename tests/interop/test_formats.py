@@ -1,18 +1,18 @@
 import csv
-import sqlite3
 import sys
-from contextlib import closing
 
 import faiss
 import numpy as np
 import pytest
 import scipy.sparse
+from click.testing import CliRunner
 from hypothesis import given
 from hypothesis import strategies as st
 
 from flyvec import FlyvecError, KeyedHashes
+from flyvec.cli import main
 from flyvec.errors import FormatError, MissingDependencyError
-from flyvec.interop.formats import WRITERS
+from flyvec.interop.formats import WRITABLE
 from tests.helpers import written
 
 WORDS = st.lists(
@@ -20,7 +20,7 @@ WORDS = st.lists(
 )
 
 
-@pytest.mark.parametrize("name", WRITERS)
+@pytest.mark.parametrize("name", WRITABLE)
 @given(words=WORDS)
 def test_a_format_gives_the_words_back_or_names_one_and_writes_nothing(
     tmp_path_factory, name, words
@@ -38,7 +38,7 @@ def test_a_format_gives_the_words_back_or_names_one_and_writes_nothing(
     assert not list(folder.iterdir())
 
 
-@pytest.mark.parametrize("name", WRITERS)
+@pytest.mark.parametrize("name", WRITABLE)
 def test_a_wrong_file_is_refused_in_any_format(tmp_path, name):
     with pytest.raises(FlyvecError):
         KeyedHashes.import_from(written(tmp_path / "file", "some other text\n"), name)
@@ -62,15 +62,6 @@ def test_faiss_finds_our_overlaps(wv, tmp_path):
     ]
 
 
-def test_a_database_takes_the_bit_strings(wv, tmp_path):
-    wv.export(tmp_path / "hashes.csv")
-    with open(tmp_path / "hashes.csv") as file, closing(sqlite3.connect(":memory:")) as database:
-        database.execute("CREATE TABLE hashes (word TEXT, bits TEXT)")
-        database.executemany("INSERT INTO hashes VALUES (:word, :bits)", csv.DictReader(file))
-        stored = dict(database.execute("SELECT * FROM hashes"))
-    assert stored == wv.to_bit_strings() == {word: wv.get_hash(word).to01() for word in wv}
-
-
 def test_the_projector_gets_a_row_and_a_label_for_each_word(wv, tmp_path):
     wv.export(tmp_path / "map.tsv")
     assert np.array_equal(np.loadtxt(tmp_path / "map.tsv", delimiter="\t"), wv.vectors)
@@ -82,6 +73,52 @@ def test_a_formula_stays_text_in_a_spreadsheet(tmp_path):
     wv.export(tmp_path / "a.csv")
     with open(tmp_path / "a.csv") as file:
         assert [row["word"] for row in csv.DictReader(file)] == ["'=1+1", "'@SUM(A1)", "+"]
+
+
+@pytest.mark.parametrize("name", ["a.csv", "a.tsv"])
+def test_the_apostrophe_can_be_switched_off(tmp_path, caplog, name):
+    wv = KeyedHashes.from_hashes(["=1+1", "'-x"], np.eye(2))
+    wv.save(tmp_path / "model")
+    for verb, source, target in [("export", "model", name), ("import", name, "back")]:
+        paths = [str(tmp_path / source), "-o", str(tmp_path / target)]
+        assert CliRunner().invoke(main, [verb, *paths, "--no-escape-formulas"]).exit_code == 0
+    assert KeyedHashes.load(tmp_path / "back").index_to_key == wv.index_to_key
+    assert KeyedHashes.import_from(tmp_path / name).index_to_key == ["=1+1", "-x"]
+    assert not caplog.text
+
+
+@pytest.mark.parametrize("blank", [" ", "\xa0", "\u3000 ", "\ufeff", "\u2028"])
+def test_a_label_that_the_projector_would_skip_is_refused(tmp_path, blank):
+    with pytest.raises(FormatError, match="Projector's TSV cannot hold"):
+        KeyedHashes.from_hashes(["a", blank, "b"], np.eye(3)).export(tmp_path / "a.tsv")
+
+
+def test_the_projectors_labels_may_have_columns_and_must_match_the_vectors(tmp_path):
+    written(tmp_path / "a.labels.tsv", "word\tcount\ncat\t5\ndog\t3\n")
+    path = written(tmp_path / "a.tsv", "1\t0\n0\t1\n")
+    assert KeyedHashes.import_from(path).index_to_key == ["cat", "dog"]
+    with pytest.raises(FormatError, match=r"2 labels.*more vectors"):
+        KeyedHashes.import_from(written(path, "1\t0\n" * 3))
+
+
+def test_escape_codes_in_words_and_names_never_reach_the_terminal(tmp_path, caplog):
+    clear = "\x1b[2J"
+    KeyedHashes.from_hashes([f"={clear}", f"={clear}", f" {clear}"], np.eye(3)).save(tmp_path / "m")
+    said = [
+        CliRunner()
+        .invoke(main, [verb, str(tmp_path / a), "-o", str(tmp_path / b)], color=True)
+        .output
+        for verb, a, b in [
+            ("export", "m", f"{clear}.csv"),
+            ("export", "m", f"{clear}.txt"),
+            ("export", "m", f"{clear}.what"),
+            ("import", f"{clear}.csv", clear),
+        ]
+    ]
+    assert len(caplog.messages) == 2
+    for message in [*said, *caplog.messages]:
+        assert "\x1b" not in message
+        assert "[2J" in message
 
 
 @pytest.mark.parametrize(

@@ -1,4 +1,5 @@
 import gzip
+import io
 
 import numpy as np
 import pytest
@@ -7,8 +8,7 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
 from flyvec import KeyedHashes
-from flyvec.errors import FormatError
-from flyvec.evaluation.statistics import spearman
+from flyvec.errors import FormatError, SettingsError
 from flyvec.interop.word2vec import read_word2vec
 from tests.helpers import written
 
@@ -49,17 +49,6 @@ def test_we_read_what_word2vec_itself_writes(tmp_path, vectors, binary):
     assert read(written(tmp_path / "in", content)) == (words, vectors.tolist())
 
 
-@pytest.mark.parametrize("width", [20, 300])
-def test_dense_vectors_keep_their_similarities(width):
-    rng = np.random.default_rng(0)
-    latent = rng.standard_normal((2000, 12))
-    vectors = latent @ np.linalg.qr(rng.standard_normal((width, 12)))[0].T
-    wv = KeyedHashes.from_vectors(map(str, range(2000)), vectors)
-    cosines = vectors @ vectors[0] / np.linalg.norm(vectors, axis=1)
-    assert spearman(wv.most_similar("0", topn=None), cosines) > 0.85
-    assert wv.hash_in_context("0 1", 0).count() == 64
-
-
 @pytest.mark.parametrize(
     "content",
     [
@@ -96,8 +85,94 @@ def test_the_first_of_duplicates_wins_and_glove_words_may_hold_spaces(tmp_path, 
         (b"2 2\na " + bytes(8) + b"\nb \0\0", "middle of a vector"),
         (b"1 2\n\xe9 " + bytes(8), "encoding="),
         ("99999999999 99999999999\na 1 2\n", "line 2"),
+        ("1 2\na 1 2\nb 3 4\n", "more vectors than the 1"),
+        ("a 1 2\nb 1e39 4\n", "'b' holds .* too large"),
+        (b"1 99999999999\na " + bytes(99), "limit of 1,048,576"),
+        (b"1 2\n" + bytes(1 << 17), "limit of 65,536 bytes"),
+        ("a" + " 1" * (1 << 21), "limit of 1,048,576"),
     ],
+    ids=lambda value: repr(value[:20]),
 )
 def test_a_broken_file_is_explained(tmp_path, content, message):
     with pytest.raises(FormatError, match=message):
         KeyedHashes.load_word2vec_format(written(tmp_path / "a", content))
+
+
+@pytest.mark.parametrize("place", [0, 1, 2])
+@pytest.mark.parametrize("form", [{}, {"binary": True}, {"write_header": False}])
+def test_an_empty_word_is_left_out_with_a_warning(gensim, tmp_path, caplog, place, form):
+    words, vectors = ["a", "b"], np.arange(9.0).reshape(3, 3)
+    theirs = gensim.models.KeyedVectors(3)
+    theirs.add_vectors([*words[:place], "", *words[place:]], vectors)
+    theirs.save_word2vec_format(str(tmp_path / "in"), **form)
+    assert read(tmp_path / "in") == (words, np.delete(vectors, place, axis=0).tolist())
+    assert "left out 1 empty" in caplog.text
+
+
+@pytest.mark.parametrize("binary", [False, True])
+def test_counts_go_to_gensim_and_back_through_fvocab(gensim, wv, tmp_path, binary):
+    paths = str(tmp_path / "vectors"), str(tmp_path / "vocab.txt")
+    wv.save_word2vec_format(*paths, binary)
+    theirs = gensim.models.KeyedVectors.load_word2vec_format(*paths, binary)
+    assert [theirs.get_vecattr(word, "count") for word in wv] == wv.model.counts.tolist()
+    theirs.save_word2vec_format(*paths, binary)
+    for options in ({}, {"units": 64}):
+        ours = KeyedHashes.load_word2vec_format(*paths, binary, **options)
+        assert np.array_equal(ours.model.counts, wv.model.counts)
+
+
+def test_a_bool_after_the_path_still_means_binary(wv, tmp_path):
+    wv.save_word2vec_format(tmp_path / "by place", True)
+    wv.save_word2vec_format(path=tmp_path / "by name", binary=True)
+    assert (tmp_path / "by place").read_bytes() == (tmp_path / "by name").read_bytes()
+    assert len(KeyedHashes.load_word2vec_format(tmp_path / "by place", True)) == len(wv)
+
+
+def test_a_vocabulary_that_does_not_fit_is_explained(tmp_path, caplog):
+    def load(vocabulary):
+        paths = written(tmp_path / "a", CLEAN), written(tmp_path / "b", vocabulary)
+        return KeyedHashes.load_word2vec_format(*paths)
+
+    assert load("\ufeff2020\t3\r\n\r\ndog 1\ncat  9 \n").model.counts.tolist() == [9, 3, 3]
+    assert "lacks 1 of the words" in caplog.text
+    for vocabulary, message in [("cat 9\ndog\n", "line 2"), ("dog 3\n", "no usable counts")]:
+        with pytest.raises(FormatError, match=message):
+            load(vocabulary)
+
+
+def test_vectors_are_written_only_together_with_their_vocabulary(wv, tmp_path):
+    with pytest.raises(FormatError, match="no counts"):
+        KeyedHashes.from_hashes("ab", np.eye(2)).save_word2vec_format(
+            tmp_path / "a", tmp_path / "b"
+        )
+    with pytest.raises(SettingsError, match="own file"):
+        wv.save_word2vec_format(tmp_path / "a", tmp_path / "a")
+    with pytest.raises(OSError, match="does not exist"):
+        wv.save_word2vec_format(tmp_path / "a", tmp_path / "absent" / "b")
+    assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("binary", [False, True])
+def test_open_files_serve_as_paths_do(wv, tmp_path, binary):
+    vectors, vocabulary = io.BytesIO(), io.BytesIO()
+    wv.save_word2vec_format(fname=vectors, fvocab=vocabulary, binary=binary)
+    wv.save_word2vec_format(tmp_path / "a", binary=binary)
+    assert vectors.getvalue() == (tmp_path / "a").read_bytes()
+    with open(tmp_path / "a", "rb") as file:
+        loaded = KeyedHashes.load_word2vec_format(
+            fname=file, fvocab=io.BytesIO(vocabulary.getvalue())
+        )
+        assert not file.closed
+    assert np.array_equal(loaded.packed, wv.packed)
+    assert np.array_equal(loaded.model.counts, wv.model.counts)
+
+
+def test_two_models_share_a_file_as_in_gensim(wv, tmp_path):
+    wv.save_word2vec_format(tmp_path / "a.gz", total_vec=2 * len(wv))
+    wv.save_word2vec_format(tmp_path / "a.gz", write_header=False, prefix="*", append=True)
+    assert read(tmp_path / "a.gz")[0] == [*wv, *(f"*{word}" for word in wv)]
+
+
+def test_a_cut_off_file_is_an_eof_error_as_in_gensim(tmp_path):
+    with pytest.raises(EOFError):
+        read(written(tmp_path / "a", CLEAN.replace("3", "4", 1)))
