@@ -18,7 +18,7 @@ from flyvec.model.data import Model
 from flyvec.model.file import read_model, write_model
 from flyvec.model.shipped import locate
 from flyvec.numeric.arrays import Array, Codes, Floats, unit_length
-from flyvec.numeric.bits import pack, to_bitarray, unpack
+from flyvec.numeric.bits import unpack
 from flyvec.queries import context, explanations, gensim_names, neighbours, scoring
 from flyvec.queries import keys as key_forms
 from flyvec.queries import sentences as sentence_queries
@@ -220,7 +220,7 @@ class KeyedHashes:
         Raises:
             UnknownWordError: If the word is unknown.
         """
-        return to_bitarray(pack(key_forms.read_hash(self.lookup, word).weights), self.units)
+        return key_forms.hash_of(self.lookup, word)
 
     def get_vector(self, key: Key, norm: bool = False) -> Floats:
         """Give a key's hash as a vector, as `wv[key]` does.

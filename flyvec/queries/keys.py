@@ -2,21 +2,23 @@
 
 import logging
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
 
 import numpy as np
-from bitarray import bitarray
+from bitarray import bitarray, frozenbitarray
 
 from flyvec.errors import QueryError
 from flyvec.model.data import Model
-from flyvec.numeric.arrays import Array, Floats
-from flyvec.numeric.bits import from_bitarray, unpack
+from flyvec.numeric.arrays import Array, Floats, Ints
+from flyvec.numeric.bits import from_bitarray, pack, to_bitarray, unpack
 from flyvec.queries.lookup import Key, Lookup
 
 logger = logging.getLogger(__name__)
 
+_WORDS = (str, int, np.integer)
 _BYTES = (bytes, bytearray, memoryview)
+_NOT_LISTS = (str, bitarray)
 _HEXADECIMAL = re.compile("[0-9a-fA-F]+")
 #: A string this long is no word, whatever bits it spells.
 _LONGER_THAN_WORDS = 65
@@ -33,12 +35,12 @@ class Term(NamedTuple):
 
 def read_key(lookup: Lookup, key: Key) -> Term:
     model = lookup.model
-    if isinstance(key, str | int | np.integer):
-        if (row := lookup.lexicon.get_index(key, -1)) < 0:
-            if isinstance(key, str) and (bits := _spelled_bits(model, key)) is not None:
-                return Term(-1, bits)
-            raise lookup.lexicon.missing(key)
-        return Term(row, unpack(model.codes[row], model.units))
+    if isinstance(key, _WORDS):
+        if (row := lookup.lexicon.get_index(key, -1)) >= 0:
+            return Term(row, unpack(model.codes[row], model.units))
+        if isinstance(key, str) and (bits := _spelled_bits(model, key)) is not None:
+            return Term(-1, bits)
+        raise lookup.lexicon.missing(key)
     if _is_packed(model, key):
         return Term(-1, _unpacked(model, key))
     weights: Array
@@ -57,10 +59,33 @@ def read_key(lookup: Lookup, key: Key) -> Term:
 
 def read_hash(lookup: Lookup, key: Key) -> Term:
     """`read_key`, for a query that takes no vectors but those of 0s and 1s."""
-    row, weights = read_key(lookup, key)
-    if weights.dtype != np.uint8 and not np.isin(weights, (0, 1)).all():
+    row, weights = term = read_key(lookup, key)
+    if weights.dtype == np.uint8:
+        return term
+    if not np.isin(weights, (0, 1)).all():
         raise QueryError("a hash holds only 0s and 1s; for other vectors use similar_by_vector")
-    return Term(row, weights.astype(np.uint8, copy=False))
+    return Term(row, weights.astype(np.uint8))
+
+
+def read_keys(
+    lookup: Lookup, keys: Iterable[Key], read: Callable[[Lookup, Key], Term], dtype: type
+) -> tuple[Ints, Array]:
+    """What `read` gives for many keys, as two arrays. Known words and packed rows go in bulk."""
+    model, row_of = lookup.model, lookup.lexicon.key_to_index.get
+    if isinstance(keys, np.ndarray) and len(keys) and _is_packed(model, keys[0]):
+        return np.full(len(keys), -1), unpack(keys, model.units).astype(dtype)
+    keys = list(keys)
+    rows = np.array([row_of(key, -1) if isinstance(key, str) else -1 for key in keys], np.int64)
+    weights: Array = unpack(model.codes[rows], model.units).astype(dtype)
+    for place in np.flatnonzero(rows < 0).tolist():
+        rows[place], weights[place] = read(lookup, keys[place])
+    return rows, weights
+
+
+def hash_of(lookup: Lookup, key: Key) -> frozenbitarray:
+    if isinstance(key, str) and (row := lookup.lexicon.key_to_index.get(key)) is not None:
+        return to_bitarray(lookup.model.codes[row], lookup.model.units)
+    return to_bitarray(pack(read_hash(lookup, key).weights), lookup.model.units)
 
 
 def overlap(lookup: Lookup, first: Key, second: Key) -> int:
@@ -72,13 +97,12 @@ def vectors_of(lookup: Lookup, keys: Any) -> Floats:
     """One key's 0/1 vector, or a row for each of several."""
     if is_one_key(lookup.model, keys):
         return read_key(lookup, keys).weights.astype(np.float32)
-    rows = [read_key(lookup, key).weights for key in keys]
-    return np.array(rows, dtype=np.float32).reshape(-1, lookup.model.units)
+    return read_keys(lookup, keys, read_key, np.float32)[1]
 
 
 def is_one_key(model: Model, keys: object) -> bool:
     """Whether `keys` is a single key. Iterating over a word or a hash would not fail."""
-    if isinstance(keys, str | bitarray) or _is_packed(model, keys):
+    if isinstance(keys, _NOT_LISTS) or _is_packed(model, keys):
         return True
     return not isinstance(keys, Iterable)
 

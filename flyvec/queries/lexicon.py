@@ -65,12 +65,14 @@ class Lexicon:
 
     def get_index(self, key: str | int, default: int | None = None) -> int:
         """The row of a word. Without a `default`, an unknown word is a `KeyError`."""
+        if isinstance(key, str) and (exact := self.key_to_index.get(key)) is not None:
+            return exact
         if (row := self.find(key)) < 0:
             if default is None:
                 raise self.missing(key)
             return default
-        if isinstance(key, str) and key not in self.key_to_index and self.splitter.lost(key):
-            remedy = self.splitter.remedy(key) or f"the tokenizer drops {self.splitter.lost(key)!r}"
+        if isinstance(key, str) and (lost := self.splitter.lost(key)):
+            remedy = self.splitter.remedy(key) or f"the tokenizer drops {lost!r:.60}"
             warn_caller(f"{key!r:.60} is taken as {self.index_to_key[row]!r:.60}: {remedy}")
         return row
 

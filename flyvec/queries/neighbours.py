@@ -1,7 +1,7 @@
 """The words most similar to a query, by an exact search over their overlaps."""
 
 from collections.abc import Iterable
-from itertools import pairwise, repeat
+from itertools import pairwise
 from numbers import Real
 from typing import Any
 
@@ -9,9 +9,8 @@ import numpy as np
 
 from flyvec.errors import QueryError
 from flyvec.numeric.arrays import Array, Floats, Ints, offsets_of, unit_length
-from flyvec.numeric.bits import unpack
 from flyvec.numeric.topk import ranked
-from flyvec.queries.keys import Term, is_one_key, read_hash, read_key
+from flyvec.queries.keys import Term, is_one_key, read_hash, read_key, read_keys
 from flyvec.queries.lookup import Key, Lookup, Neighbours
 from flyvec.runtime.checks import real_number, whole_number
 from flyvec.search.searcher import whole_weights
@@ -32,7 +31,9 @@ def searched_rows(
         return rows[: whole_number("restrict_vocab", restrict_vocab, error=QueryError)]
     if clip_end:
         rows = rows[: whole_number("clip_end", clip_end, error=QueryError)]
-    return rows[whole_number("clip_start", clip_start, 0, error=QueryError) :]
+    if clip_start:
+        rows = rows[whole_number("clip_start", clip_start, 0, error=QueryError) :]
+    return rows
 
 
 def read_query(lookup: Lookup, positive: Keys, negative: Keys) -> Query:
@@ -57,7 +58,8 @@ def most_similar(lookup: Lookup, query: Query, topn: int, rows: range, rerank: b
         best = ranked(scores[rows.start :], count) + rows.start
         scores = scores[best]
     else:
-        (best,), (scores,) = lookup.searcher.search(weights[None], count, rows.stop)
+        found = lookup.searcher.search(weights[None], count, rows.stop)
+        best, scores = found[0][0], found[1][0]
     if rerank:
         best = best[: candidates(topn) + len(own_rows(query))]
         return named(lookup, query, *reranked(lookup, query, best), topn)
@@ -100,7 +102,7 @@ def most_similar_batch(
     if is_one_key(model, keys):
         raise QueryError("most_similar_batch takes a list of words; for one, use most_similar")
     topn = whole_number("topn", topn, 0, error=QueryError)
-    own, weights = _read_batch(lookup, list(keys))
+    own, weights = read_keys(lookup, keys, read_hash, np.int16)
     # Every result shares one of these objects, which is faster than making a float for each.
     similarity_of = (np.arange(model.hash_length + 1) / model.hash_length).astype(object)
     answers: list[Neighbours] = []
@@ -114,19 +116,6 @@ def most_similar_batch(
         bounds = offsets_of(kept.sum(axis=1)).tolist()
         answers += [found[start:end] for start, end in pairwise(bounds)]
     return answers
-
-
-def _read_batch(lookup: Lookup, keys: list[Any]) -> tuple[Ints, Array]:
-    """Each key's row or -1, and its bits as the index takes them."""
-    model, row_of = lookup.model, lookup.lexicon.key_to_index.get
-    try:
-        own = np.fromiter(map(row_of, keys, repeat(-1)), np.int64, len(keys))
-    except TypeError:  # Arrays cannot be looked up.
-        own = np.full(len(keys), -1)
-    weights = unpack(model.codes[own], model.units).astype(np.int16)
-    for place in np.flatnonzero(own < 0).tolist():
-        own[place], weights[place] = read_hash(lookup, keys[place])
-    return own, weights
 
 
 def _unit_weights(lookup: Lookup, query: Query) -> tuple[Array, float]:
