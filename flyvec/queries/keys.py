@@ -145,7 +145,7 @@ def entries(lookup: Lookup, words: Iterable[str]) -> list[str]:
 
 def _is_packed(model: Model, key: object) -> bool:
     if isinstance(key, np.ndarray):
-        return key.dtype == np.uint8 and key.shape == model.codes.shape[1:]
+        return bool(key.dtype == np.uint8 and key.shape == model.codes.shape[1:])
     return isinstance(key, _BYTES)
 
 

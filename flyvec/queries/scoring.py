@@ -126,9 +126,10 @@ def _candidates(judge: HashJudge, questions: Ints, method: str) -> Iterator[Ints
             yield ranked(vectors.cosmul_scores(lookup, query(question), judge.searched), _ANSWERS)
         return
     count = neighbours.candidates(1) + 3 if method == "rerank" else _ANSWERS
-    for block in row_blocks(len(questions), 4096):
-        a, b, c = unpack(model.codes[questions[block].T], model.units).astype(np.int16)
-        parts = lookup.searcher.search_in_parts(b - a + c, count, judge.searched.stop, None)
+    for block in row_blocks(len(questions), 1024):
+        a, b, c = unpack(model.codes[questions[block].T], model.units).view(np.int8)
+        weights = (b - a + c).astype(np.int16)
+        parts = lookup.searcher.search_in_parts(weights, count, judge.searched.stop, None)
         found = (best for _, some, _ in parts for best in some)
         for question, best in zip(questions[block], found, strict=True):
             yield (

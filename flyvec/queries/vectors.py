@@ -84,7 +84,7 @@ def cosmul_scores(lookup: Lookup, query: Query, rows: range) -> Floats:
         cosines = lookup.searcher.scores(weights, rows.stop) / (length or 1)
         product = above if weight > 0 else below
         product *= ((1 + cosines) / 2) ** abs(weight)
-    return (above / (below + 1e-6)).astype(np.float32)  # type: ignore[no-any-return]
+    return (above / (below + 1e-6)).astype(np.float32)
 
 
 def most_similar_cosmul(lookup: Lookup, query: Query, topn: int, rows: range) -> Neighbours:
