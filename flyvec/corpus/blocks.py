@@ -22,27 +22,35 @@ class Separated(NamedTuple):
 def text_blocks(pieces: Iterable[str], size: int = BLOCK_SIZE) -> Iterator[str]:
     """Join and cut `pieces` into blocks of about `size` characters that end between tokens."""
     waiting: list[str] = []
-    length = 0
+    length, enough = 0, size // 2
     for piece in pieces:
         waiting.append(piece)
         length += len(piece)
-        if length < size // 2:
+        if length < enough:
             continue
         text, start = "".join(waiting), 0
         while len(text) - start >= size // 2 and (end := _cut(text, start, size)) > start:
             yield text[start:end]
             start = end
         waiting, length = [text[start:]], len(text) - start
-    yield "".join(waiting) + "\n"
+        enough = size // 2 if length < size // 2 else 2 * size  # A long line has begun.
+    text, start = "".join(waiting) + "\n", 0
+    while start < len(text):
+        end = _cut(text, start, size)
+        yield text[start:end]
+        start = end
 
 
 def _cut(text: str, start: int, size: int) -> int:
     """Where the block that begins at `start` ends; at `start` if it must wait for more text."""
     stop = start + 2 * size
-    if (end := max(text.rfind(" ", start, stop), text.rfind("\n", start, stop)) + 1) > start:
+    if (end := text.rfind("\n", start, stop) + 1) > start:
         return end
     if stop > len(text):
         return start
+    # Only a line that is longer than a block is cut, at places that depend on it alone.
+    if (end := text.rfind(" ", start, stop) + 1) > start:
+        return end
     # Megabytes without a space: tabs, Chinese, a list with commas, or one absurd token.
     for pattern in (r"\s", r"[\u4e00-\u9fff,;|]"):
         if match := re.compile(f".*{pattern}", re.DOTALL).match(text, start, stop):

@@ -1,10 +1,11 @@
-"""Reading any corpus, once, into a spool and a tally."""
+"""Reading any corpus, once, into a spool of ids and token counts."""
 
-import logging
+import itertools
 import os
 import zlib
-from collections.abc import Iterable, Iterator
-from typing import Any, NamedTuple
+from collections import defaultdict, deque
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -14,7 +15,10 @@ from flyvec.corpus.records import Records
 from flyvec.corpus.splitting import separate
 from flyvec.corpus.spool import Block, Spool
 from flyvec.corpus.subsampling import Subsampling, shuffle_sentences, subsample
+from flyvec.corpus.summary import Summary
 from flyvec.corpus.text import TextCorpus
+from flyvec.corpus.texts import Texts, lines_of, present
+from flyvec.corpus.tokenizer import FUNCTION, Tokenizer
 from flyvec.corpus.vocabulary import TokenCounts
 from flyvec.errors import CorpusError, FlyvecError
 from flyvec.numeric.arrays import Ids
@@ -22,25 +26,15 @@ from flyvec.runtime.progress import Report, Stage
 from flyvec.runtime.threads import Pool
 from flyvec.storage.locations import Location
 
-logger = logging.getLogger(__name__)
+__all__ = ["Corpus", "SpooledCorpus", "Summary", "as_corpus", "tokenizer_of"]
 
 Corpus = Location | Iterable[Iterable[str]]
+Result = TypeVar("Result")
+#: The number of a part, and its next block, or None after its last.
+_PartBlock = tuple[int, str | Separated | None]
 
-
-class Summary(NamedTuple):
-    """What reading a corpus found. `checksum` tells whether another reading found the same."""
-
-    words: Words
-    tokens: int
-    sentences: int
-    checksum: int
-
-    def require_tokens(self) -> None:
-        if not self.tokens:
-            raise CorpusError(
-                "the corpus is empty: it holds no words; check the source, and note that a "
-                "generator or standard input can be read only once"
-            )
+#: Each open part holds a decompressor and a few blocks.
+_MOST_PARTS_AT_ONCE = 8
 
 
 def as_corpus(corpus: object) -> Iterable[Any]:
@@ -54,23 +48,41 @@ def as_corpus(corpus: object) -> Iterable[Any]:
     return corpus
 
 
-def _is_plain_text(corpus: object) -> bool:
-    """Whether kernels may split the corpus: a subclass may have its own way to iterate."""
-    return isinstance(corpus, TextCorpus) and type(corpus).__iter__ is TextCorpus.__iter__
+def tokenizer_of(corpus: object) -> Tokenizer:
+    """What splits the corpus. Token lists have none, nor has a subclass with its own iteration."""
+    is_files = isinstance(corpus, TextCorpus) and type(corpus).__iter__ is TextCorpus.__iter__
+    return Tokenizer.of(corpus.tokenizer if is_files or isinstance(corpus, Texts) else None)  # type: ignore[attr-defined]
 
 
-def tokenizer_of(corpus: object) -> str | None:
-    return corpus.tokenizer if isinstance(corpus, TextCorpus) and _is_plain_text(corpus) else None
+class _Stored(NamedTuple):
+    """A block in the spool, and what the summary needs of it."""
+
+    block: Block
+    checksum: int
+    #: How many sentences end in it after one of its own tokens.
+    sentences: int
+    starts_with_end: bool
+    ends_with_token: bool
 
 
 class SpooledCorpus:
     """A corpus that was read to its end, and can be passed over any number of times."""
 
     def __init__(
-        self, corpus: Iterable[Any], pool: Pool, report: Report, cap: int, folder: Location | None
+        self,
+        corpus: Iterable[Any] | Texts,
+        pool: Pool,
+        report: Report,
+        cap: int,
+        folder: Location | None,
+        *,
+        quiet: bool = False,
     ) -> None:
         self.unordered, self.tokenizer = isinstance(corpus, Records), tokenizer_of(corpus)
         self._spool = Spool(folder)
+        #: The tokens that ids past a block's own words stand for, and their vocabulary rows.
+        self._added: list[str] = []
+        self._added_rows = np.empty(0, dtype=np.int32)
         try:
             self.summary = self._read(corpus, pool, report, cap)
         except BaseException as error:
@@ -78,58 +90,128 @@ class SpooledCorpus:
             if isinstance(error, Exception) and not isinstance(error, FlyvecError):
                 error.add_note("flyvec: reading the corpus raised this, so nothing was learned")
             raise
+        if not quiet:
+            self.summary.log(self.tokenizer)
 
     def close(self) -> None:
         self._spool.close()
-
-    def _read(self, corpus: Any, pool: Pool, report: Report, cap: int) -> Summary:
-        blocks: Iterator[str] | Iterator[Separated]
-        is_text = _is_plain_text(corpus)
-        if is_text:
-            stage = Stage(report, "reading", corpus.stored_bytes(), "B")
-            blocks = text_blocks(corpus.text(stage.advance))
-        else:
-            stage = Stage(report, "reading", None, "tokens")
-            blocks = token_blocks(corpus)
-
-        def number(block: Any) -> tuple[Ids, Words, int, int]:
-            if isinstance(block, str):
-                block = separate(block, corpus.tokenizer)
-            ids, words = intern(block)
-            ends = np.flatnonzero(ids[1:] == SENTENCE_END)
-            return ids, words, int(np.count_nonzero(ids[ends] >= 0)), zlib.crc32(block.data)
-
-        counted = TokenCounts(cap=cap)
-        sentences = checksum = 0
-        last = SENTENCE_END
-        for ids, words, ended, block_checksum in pool.map(number, blocks):
-            if not len(ids):
-                continue
-            counted.add(words)
-            self._spool.append(ids, words)
-            sentences += ended + bool(last >= 0 > ids[0])
-            checksum, last = zlib.crc32(block_checksum.to_bytes(4), checksum), ids[-1]
-            if not is_text:
-                stage.advance(self._spool.blocks[-1].tokens)
-        tokens = self._spool.tokens
-        logger.info("read %d tokens, %d distinct, in %d sentences", tokens, len(counted), sentences)
-        return Summary(counted.words, tokens, sentences, checksum)
 
     def use_vocabulary(self, vocabulary: Words, pool: Pool) -> None:
         """Make later passes speak in rows of `vocabulary`, and leave other words out."""
         table, spool = TokenCounts(vocabulary), self._spool
         pool.run(lambda block: spool.set_rows(block, table.find(spool.words(block))), spool.blocks)
+        self._added_rows = table.rows_of(self._added)
 
     def subsampled(self, subsampling: Subsampling, pool: Pool, stage: Stage) -> Iterator[Ids]:
         """One pass over the corpus, a block at a time."""
 
-        def subsample_block(block: Block) -> tuple[Ids, int]:
-            ids, rows = self._spool.ids_and_rows(block)
-            kept = subsample(ids, rows, block.position, subsampling)
+        def subsample_block(ids: Ids, rows: Ids, position: int) -> Ids:
+            kept = subsample(ids, rows, position, subsampling)
             if self.unordered:  # Windows over shuffled records sample their pairs evenly.
-                shuffle_sentences(kept, subsampling.stream + block.position)
-            return kept, block.tokens
+                shuffle_sentences(kept, subsampling.stream + position)
+            return kept
 
-        for kept, tokens in pool.map(subsample_block, self._spool.blocks):
-            yield kept
-            stage.advance(tokens)
+        return self.map_blocks(subsample_block, pool, stage)
+
+    def map_blocks(
+        self, task: Callable[[Ids, Ids, int], Result], pool: Pool, stage: Stage
+    ) -> Iterator[Result]:
+        """Yield `task(ids, each id's vocabulary row, first token's position)` for each block."""
+
+        def on_block(block: Block) -> Result:
+            ids, rows = self._spool.ids_and_rows(block)
+            return task(ids, np.concatenate([rows, self._added_rows]), block.position)
+
+        blocks = self._spool.blocks
+        for block, result in zip(blocks, pool.map(on_block, blocks), strict=True):
+            yield result
+            stage.advance(block.tokens)
+
+    def rewrite(self, blocks: Iterable[Ids], added: list[str]) -> None:
+        """Give each block new ids, in which those past its own words stand for `added`."""
+        spool = self._spool
+        rewritten = [
+            spool.with_ids(block, ids, int(np.count_nonzero(ids >= 0)))
+            for block, ids in zip(spool.blocks, blocks, strict=True)
+        ]
+        spool.clear()
+        for block in rewritten:
+            spool.add(block)
+        self._added = added
+
+    def _read(self, corpus: Any, pool: Pool, report: Report, cap: int) -> Summary:
+        reads: deque[int] = deque()  # Any thread appends, and this one reports.
+        missing: list[None] = []
+        size = corpus.stored_bytes() if self.tokenizer.name else None
+        in_bytes = isinstance(corpus, TextCorpus) and self.tokenizer.name is not None
+        stage = Stage(report, "reading", size, "B" if in_bytes else "tokens")
+        parts: list[Iterator[Any]]
+        if self.tokenizer.name is None:
+            parts = [token_blocks(corpus)]
+        elif self.tokenizer.name == FUNCTION:  # It may not be safe for threads.
+            lines = lines_of(itertools.chain.from_iterable(corpus.parts(reads.append)), missing)
+            parts = [token_blocks(map(self.tokenizer.words, lines))]
+        else:
+            parts = [text_blocks(present(part, missing)) for part in corpus.parts(reads.append)]
+
+        def reported(results: Iterable[tuple[int, _Stored | None]]) -> Iterator[Any]:
+            for part, stored in results:
+                read = sum(reads.popleft() for _ in range(len(reads)))
+                if done := read if in_bytes else stored and stored.block.tokens:
+                    stage.advance(done)
+                yield part, stored
+
+        counted = TokenCounts(cap=cap)
+        sentences = checksum = 0
+        unfinished = False
+        for stored in _in_order(reported(pool.map(self._store, _side_by_side(parts, pool)))):
+            if stored.block.length:
+                self._spool.add(stored.block)
+                counted.add(self._spool.words(stored.block))
+                sentences += stored.sentences + (unfinished and stored.starts_with_end)
+                checksum = zlib.crc32(stored.checksum.to_bytes(4), checksum)
+                unfinished = stored.ends_with_token
+        return Summary(counted.words, self._spool.tokens, sentences, checksum, len(missing))
+
+    def _store(self, item: _PartBlock) -> tuple[int, _Stored | None]:
+        part, block = item
+        if block is None:
+            return part, None
+        if isinstance(block, str):
+            block = separate(block, self.tokenizer)
+        ids, words = intern(block)
+        ended = int(np.count_nonzero(ids[np.flatnonzero(ids[1:] == SENTENCE_END)] >= 0))
+        edges = bool((ids[:1] < 0).any()), bool((ids[-1:] >= 0).any())
+        return part, _Stored(self._spool.store(ids, words), zlib.crc32(block.data), ended, *edges)
+
+
+def _side_by_side(parts: list[Iterator[Any]], pool: Pool) -> Iterator[_PartBlock]:
+    """The blocks of several parts in turn, so that each thread can be unpacking one."""
+    if len(parts) == 1 or pool.workers == 1:
+        for number, part in enumerate(parts):
+            yield from zip(itertools.repeat(number), itertools.chain(part, [None]))
+        return
+
+    def start(number: int) -> Callable[[], _PartBlock]:
+        return pool.start(lambda: (number, next(parts[number], None)))
+
+    unopened = iter(range(len(parts)))
+    reading = deque(map(start, itertools.islice(unopened, min(pool.workers, _MOST_PARTS_AT_ONCE))))
+    while reading:
+        number, block = reading.popleft()()
+        reading.extend(map(start, itertools.islice(unopened, 1) if block is None else [number]))
+        yield number, block
+
+
+def _in_order(results: Iterable[tuple[int, Result | None]]) -> Iterator[Result]:
+    """Undo `_side_by_side`: all results of the first part, then those of the second."""
+    waiting: defaultdict[int, deque[Result | None]] = defaultdict(deque)
+    current = 0
+    for part, result in results:
+        waiting[part].append(result)
+        while waiting[current]:
+            if (result := waiting[current].popleft()) is None:
+                del waiting[current]
+                current += 1
+            else:
+                yield result

@@ -7,39 +7,60 @@ lower-casing nor NFC looks, so the tokens are exactly those of `tokenize`.
 
 import functools
 import re
+from collections.abc import Callable
 
 import numpy as np
 
+from flyvec.corpus import word_rules
 from flyvec.corpus.blocks import Separated
-from flyvec.corpus.tokenizer import TOKENIZERS
+from flyvec.corpus.tokenizer import Tokenizer
 from flyvec.numeric.arrays import Bytes, Ints
-from flyvec.runtime.jit import kernel
+from flyvec.runtime.jit import inline, kernel
+
+Rule = Callable[[str], str]
 
 _SPACE, _NEWLINE, _FIRST_NON_ASCII = 32, 10, 128
 _OTHER_SPACE = re.compile(r"[^\S \n]")
+# The kinds of bytes that decide where a term ends. Those from `_INNER` on are connectors.
+_GAP, _LETTER, _DIGIT, _INNER, _UNDERSCORE, _COMMA, _CLOSING = range(7)
 
 
-def _rewrite(text: str, tokenizer: str) -> bytes:
-    return _OTHER_SPACE.sub(" ", TOKENIZERS[tokenizer](text)).encode("utf-8", "surrogatepass")
-
-
-@functools.cache
-def _ascii_table(tokenizer: str) -> Bytes:
-    table = b"".join(_rewrite(chr(code), tokenizer) for code in range(_FIRST_NON_ASCII))
-    return np.frombuffer(table, dtype=np.uint8)
-
-
-def separate(text: str, tokenizer: str) -> Separated:
-    """The tokens of `text`, parted by spaces, with its line ends kept."""
+def separate(text: str, tokenizer: Tokenizer) -> Separated:
+    """The tokens of `text` by a named tokenizer, parted by spaces, with its line ends kept."""
+    if tokenizer.name == "icu":
+        return Separated(_rewrite(text, word_rules.icu))
+    is_terms = tokenizer.name == "terms"
+    rule = word_rules.words_and_connectors if is_terms else word_rules.RULES[str(tokenizer.name)]
     data = np.frombuffer(text.encode("utf-8", "surrogatepass"), dtype=np.uint8)
     gathered = np.empty(len(data) + 1, dtype=np.uint8)
     spans = np.empty((len(data) // 3 + 1, 2), dtype=np.int64)
     pieces, length = _gather_non_ascii(data, spans, gathered)
     foreign = gathered[:length].tobytes().decode("utf-8", "surrogatepass")
-    rewritten = np.frombuffer(_rewrite(foreign, tokenizer), dtype=np.uint8)
+    rewritten = np.frombuffer(_rewrite(foreign, rule if is_terms else tokenizer.spaced), np.uint8)
     result = np.empty(len(data) + len(rewritten), dtype=np.uint8)
-    length = _splice(data, _ascii_table(tokenizer), spans[:pieces], rewritten, result)
-    return Separated(result[:length].tobytes())
+    result = result[: _splice(data, _ascii_table(rule), spans[:pieces], rewritten, result)]
+    if is_terms:
+        _trim_terms(result, _byte_kinds())
+    return Separated(result.tobytes())
+
+
+def _rewrite(text: str, rule: Rule) -> bytes:
+    return _OTHER_SPACE.sub(" ", rule(text)).encode("utf-8", "surrogatepass")
+
+
+@functools.cache
+def _ascii_table(rule: Rule) -> Bytes:
+    table = b"".join(_rewrite(chr(code), rule) for code in range(_FIRST_NON_ASCII))
+    return np.frombuffer(table, dtype=np.uint8)
+
+
+@functools.cache
+def _byte_kinds() -> Bytes:
+    kinds = np.full(256, _LETTER, dtype=np.uint8)
+    others = b" \n", b"", b"0123456789", b"-'.", b"_", b",", b"+#"
+    for kind, members in enumerate(others):
+        kinds[list(members)] = kind
+    return kinds
 
 
 @kernel
@@ -82,3 +103,31 @@ def _splice(data: Bytes, table: Bytes, spans: Ints, rewritten: Bytes, result: By
             taken += 1
             start = spans[piece, 1]
     return length
+
+
+@inline
+def _is_letter(kind: int) -> bool:
+    return kind == _LETTER or kind == _DIGIT
+
+
+@kernel
+def _trim_terms(data: Bytes, kinds: Bytes) -> None:
+    """Turn into spaces the connectors that `word_rules.terms` drops."""
+    at = 0
+    while at < len(data):
+        kind = kinds[data[np.uint64(at)]]
+        if kind < _INNER:
+            at += 1
+            continue
+        before = kinds[data[at - 1]] if at else _GAP
+        stop = at + 1
+        while kind in (_UNDERSCORE, _CLOSING) and stop < len(data) and kinds[data[stop]] == kind:
+            stop += 1
+        after = kinds[data[stop]] if stop < len(data) else _GAP
+        if kind == _COMMA:
+            kept = before == _DIGIT and after == _DIGIT
+        else:
+            kept = _is_letter(before) and _is_letter(after) != (kind == _CLOSING)
+        if not kept:
+            data[at:stop] = _SPACE
+        at = stop

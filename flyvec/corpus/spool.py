@@ -18,12 +18,13 @@ from flyvec.storage.locations import Location, as_text
 class Block(NamedTuple):
     """Where a block's arrays lie in the file, and where its tokens lie in the corpus."""
 
-    offset: int
+    ids_offset: int
     length: int
+    words_offset: int
     words: int
     letters: int
-    position: int
     tokens: int
+    position: int = 0
 
 
 class Spool:
@@ -46,36 +47,56 @@ class Spool:
         with suppress(OSError):  # After a full disk, closing fails to flush once more.
             self._file.close()
 
-    def append(self, ids: Ids, words: Words) -> None:
+    def store(self, ids: Ids, words: Words) -> Block:
+        """Write a block. It is part of the corpus once it is passed to `add`."""
         size, tokens = len(words.keys), int(words.counts.sum())
-        block = Block(self._size, len(ids), size, len(words.spellings), self.tokens, tokens)
-        self._size = self._write(block.offset, [ids, np.zeros(size, dtype=np.int32), *words])
-        self.blocks.append(block)
-        self.tokens += tokens
+        offset = self._append([ids, np.zeros(size, dtype=np.int32), *words])
+        return Block(offset, len(ids), offset + ids.nbytes, size, len(words.spellings), tokens)
+
+    def with_ids(self, block: Block, ids: Ids, tokens: int) -> Block:
+        """A block with the words of `block`, and other `ids`, which are written."""
+        return block._replace(ids_offset=self._append([ids]), length=len(ids), tokens=tokens)
+
+    def add(self, block: Block) -> None:
+        """Make `block` the next one of the corpus."""
+        self.blocks.append(block._replace(position=self.tokens))
+        self.tokens += block.tokens
+
+    def clear(self) -> None:
+        """Take all blocks out of the corpus. They stay in the file."""
+        self.blocks, self.tokens = [], 0
 
     def words(self, block: Block) -> Words:
         size = block.words
         types = np.uint8, np.int64, np.uint64, np.int64
         layout = zip(types, (block.letters, size + 1, size, size), strict=True)
-        return Words(*self._read(block.offset + 4 * (block.length + size), *layout))
+        return Words(*self._read(block.words_offset + 4 * size, *layout))
 
     def set_rows(self, block: Block, rows: Ids) -> None:
         """Record the vocabulary row, or -1, of each of the block's words."""
-        self._write(block.offset + 4 * block.length, [rows])
+        self._write(block.words_offset, [rows])
 
-    def ids_and_rows(self, block: Block) -> list[Ids]:
-        return self._read(block.offset, (np.int32, block.length), (np.int32, block.words))
+    def ids_and_rows(self, block: Block) -> tuple[Ids, Ids]:
+        (ids,) = self._read(block.ids_offset, (np.int32, block.length))
+        (rows,) = self._read(block.words_offset, (np.int32, block.words))
+        return ids, rows
+
+    def _append(self, arrays: Sequence[Array]) -> int:
+        with self._lock:
+            offset = self._size
+            self._size += sum(array.nbytes for array in arrays)
+        self._write(offset, arrays)
+        return offset
 
     def _errors(self) -> AbstractContextManager[None]:
         return write_errors(os.path.join(self._folder, "<spool>"), " with spool_dir= (--spool-dir)")
 
-    def _write(self, offset: int, arrays: Sequence[Array]) -> int:
+    def _write(self, offset: int, arrays: Sequence[Array]) -> None:
         with self._lock, self._errors():
             self._file.seek(offset)
             for array in arrays:
                 self._file.write(array.data)
             self._file.flush()
-            return self._file.tell()
 
     def _read(self, offset: int, *layout: tuple[type, int]) -> list[Array]:
         arrays: list[Array] = [np.empty(length, dtype=dtype) for dtype, length in layout]

@@ -5,25 +5,47 @@ import io
 import itertools
 import logging
 import os
+import re
 from collections.abc import Callable, Iterable, Iterator
-from typing import IO, Any, Self
+from typing import Any, Self
 
+from flyvec.corpus.blocks import text_blocks
 from flyvec.corpus.sources import expand
-from flyvec.corpus.tokenizer import TOKENIZERS, tokenize
+from flyvec.corpus.texts import Text, lines_of, warn_of_missing
+from flyvec.corpus.tokenizer import Tokenizer, TokenizerLike
 from flyvec.errors import CorpusError, FormatError
-from flyvec.runtime.checks import one_of, whole_number
-from flyvec.storage.locations import Location, as_text, shown
+from flyvec.storage.locations import STDIN, Location, as_text, is_url, shown
 from flyvec.storage.tables import Column, is_json_lines, read_columns
-from flyvec.storage.text import check_codec, decode_blocks, read_text, split_lines
+from flyvec.storage.text import check_codec, read_text, split_lines
 
 logger = logging.getLogger(__name__)
+
+OnRead = Callable[[int], None] | None
+
+#: Consecutive files are read as one part until they have so many stored bytes.
+_PART_BYTES = 1 << 20
+_WIKIEXTRACTOR_TAG = re.compile(r'^(?:<doc id="[^\n]*>|</doc>)[ \t]*$', re.MULTILINE)
 
 
 class TextCorpus:
     """Text from paths, folders, globs, URLs or `-` (standard input), compressed or not.
 
-    Each line is a sentence. `field` names the text in JSON Lines or CSV. Iterating gives token
-    lists, so gensim can train on the same object.
+    Each line is a sentence. Iterating gives token lists, so gensim can train on the same object.
+
+    Args:
+        sources: Where the text is: one place, or several, which are read in order.
+        tokenizer: `"words"`, `"terms"`, `"icu"`, `"whitespace"` or a function; see `tokenize`.
+            If it is left out, that of the model being trained applies, or else `"words"`.
+        encoding: The files' encoding. The default is UTF-8, and a byte order mark outranks it.
+        errors: What to do with bytes that the encoding lacks: `"strict"`, `"replace"` or
+            `"ignore"`.
+        field: The name or number of the column that holds the text, if the files are CSV, JSON
+            Lines or Parquet. Missing values are skipped, with a warning.
+        delimiter: What parts the cells of a CSV file, if that is in doubt.
+
+    Raises:
+        SettingsError: If an option is unknown.
+        CorpusError: If `sources` is an open file.
 
     >>> corpus = TextCorpus(["news/*.txt.gz", "https://example.org/books.txt"])
     """
@@ -31,58 +53,100 @@ class TextCorpus:
     def __init__(
         self,
         sources: Location | Iterable[Location],
-        tokenizer: str = "words",
+        tokenizer: TokenizerLike | None = None,
         *,
         encoding: str | None = None,
         errors: str = "strict",
         field: Column | None = None,
+        delimiter: str | None = None,
     ) -> None:
         many = isinstance(sources, Iterable) and not isinstance(sources, str | bytes)
         if isinstance(sources, io.IOBase):
             raise CorpusError("TextCorpus opens files itself; pass the path, or use LineSentence")
         self.sources = [as_text(s) for s in sources] if many else [as_text(sources)]  # type: ignore[union-attr]
-        self.tokenizer = one_of("tokenizer", tokenizer, TOKENIZERS)
+        self.names_tokenizer = Tokenizer.of(tokenizer).name is not None
+        self.tokenizer: TokenizerLike | Tokenizer = tokenizer or "words"
         check_codec(encoding, errors)
         self.encoding, self.errors, self.field = encoding, errors, field
+        self.delimiter = delimiter
 
     def __iter__(self) -> Iterator[list[str]]:
-        lines = split_lines(self.text())
-        return filter(None, (tokenize(line, self.tokenizer) for line in lines))
+        missing: list[None] = []
+        text = itertools.chain.from_iterable(self.parts())
+        yield from filter(None, map(Tokenizer.of(self.tokenizer).words, lines_of(text, missing)))
+        warn_of_missing(len(missing))
 
     def __repr__(self) -> str:
         return f"{type(self).__name__}({[shown(source) for source in self.sources]})"
 
-    def of(self, sources: list[str]) -> Self:
-        """A corpus that reads other `sources` in the same way."""
+    def replaced(self, **attributes: Any) -> Self:
+        """Copy the corpus.
+
+        Args:
+            **attributes: What differs in the copy, such as `sources`.
+
+        Returns:
+            The copy.
+        """
         other = copy.copy(self)
-        other.sources = sources
+        vars(other).update(attributes)
         return other
 
     def is_divisible(self) -> bool:
-        """Whether the corpus is just its sources, one after another."""
-        return True
+        """Tell whether several machines can share the reading.
+
+        Returns:
+            Whether the corpus is just its sources, one after another.
+        """
+        return STDIN not in self.sources
 
     def stored_bytes(self) -> int | None:
-        """The size of the files as they are stored, if all are local."""
+        """Measure the files as they are stored.
+
+        Returns:
+            Their total size, or None unless all are local.
+        """
         files = expand(self.sources)
         known = self.is_divisible() and all(map(os.path.isfile, files))
         return sum(map(os.path.getsize, files)) if known else None
 
-    def text(self, on_read: Callable[[int], None] | None = None) -> Iterator[str]:
-        """Yield all the text, in pieces that may end anywhere."""
+    def parts(self, on_read: OnRead = None) -> list[Text]:
+        """Open the text as parts that different threads may read at once.
+
+        Args:
+            on_read: Hears how many stored bytes each read took.
+
+        Returns:
+            For each part in order, its text in pieces, with None for a missing value.
+        """
+        parts: list[list[str]] = []
+        size = _PART_BYTES
         for location in expand(self.sources):
-            pieces = read_text(location, self.encoding, self.errors, on_read)
-            if self.field is None:
-                yield from _plain_text(pieces, shown(location))
-            else:
-                yield from _field_text(pieces, shown(location), self.field)
+            if size >= _PART_BYTES and (not parts or self.is_divisible()):
+                parts.append([])
+                size = 0
+            parts[-1].append(location)
+            size += os.path.getsize(location) if os.path.isfile(location) else 0
+            size += _PART_BYTES * is_url(location)
+        return [self._files_text(files, on_read) for files in parts]
+
+    def _files_text(self, files: list[str], on_read: OnRead) -> Text:
+        for location in files:
+            yield from self._file_text(location, on_read)
             yield "\n"
+
+    def _file_text(self, location: str, on_read: OnRead) -> Text:
+        pieces = read_text(location, self.encoding, self.errors, on_read)
+        if self.field is None:
+            return _plain_text(pieces, shown(location))
+        return _field_text(pieces, shown(location), self.field)
 
 
 def _plain_text(pieces: Iterator[str], name: str) -> Iterator[str]:
     first = next(pieces, "")
     remedy = "name the text's field with field= (--field)"
-    if is_json_lines(first.lstrip().partition("\n")[0]):
+    first_line = first.lstrip().partition("\n")[0]
+    if is_json_lines(first_line):
         raise FormatError(f"{name} is JSON Lines, not plain text; {remedy}")
     if {"csv", "tsv", "json", "jsonl"} & set(os.path.basename(name).lower().split(".")[1:]):
         logger.warning(
@@ -90,10 +154,13 @@ def _plain_text(pieces: Iterator[str], name: str) -> Iterator[str]:
             "ratings, use Records.from_csv (--records)",
             *(name, remedy),
         )
-    return itertools.chain([first], pieces)
+    pieces = itertools.chain([first], pieces)
+    if _WIKIEXTRACTOR_TAG.match(first_line):
+        return (_WIKIEXTRACTOR_TAG.sub("", block) for block in text_blocks(pieces))
+    return pieces
 
 
-def _field_text(pieces: Iterator[str], name: str, field: Column) -> Iterator[str]:
+def _field_text(pieces: Iterator[str], name: str, field: Column) -> Text:
     for line, (value,) in read_columns(split_lines(pieces), name, [field]):
         if isinstance(value, str):
             yield value.replace("\r", "\n") + "\n"
@@ -104,55 +171,9 @@ def _field_text(pieces: Iterator[str], name: str, field: Column) -> Iterator[str
             )
 
 
-class LineSentence(TextCorpus):
-    """gensim's corpus: a sentence a line, split at white space, with its case kept.
+def __getattr__(name: str) -> Any:
+    if name == "LineSentence":
+        from flyvec.corpus.gensim_corpora import LineSentence
 
-    `source` may also be an open file. `limit` reads only so many lines. Sentences train whole
-    unless `max_sentence_length` cuts them.
-
-    >>> corpus = LineSentence("tokenised.txt", limit=1000)
-    """
-
-    def __init__(
-        self,
-        source: Location | IO[Any],
-        max_sentence_length: int | None = None,
-        limit: int | None = None,
-        *,
-        encoding: str | None = None,
-        errors: str = "strict",
-    ) -> None:
-        self._file: Any = source if hasattr(source, "read") else None
-        sources: Any = source if self._file is None else []
-        super().__init__(sources, "whitespace", encoding=encoding, errors=errors)
-        self.limit = None if limit is None else whole_number("limit", limit, 0)
-        if max_sentence_length is not None:
-            max_sentence_length = whole_number("max_sentence_length", max_sentence_length)
-        self.max_sentence_length = max_sentence_length
-
-    def is_divisible(self) -> bool:
-        return self._file is None and self.limit is None
-
-    def text(self, on_read: Callable[[int], None] | None = None) -> Iterator[str]:
-        pieces = super().text(on_read) if self._file is None else self._file_text()
-        if self.limit is not None:
-            pieces = itertools.islice(split_lines(pieces), self.limit)
-        if self.max_sentence_length is not None:
-            pieces = _cut_sentences(split_lines(pieces), self.max_sentence_length)
-        return pieces
-
-    def _file_text(self) -> Iterator[str]:
-        if self._file.seekable():
-            self._file.seek(0)
-        nothing = self._file.read(0)
-        pieces = iter(lambda: self._file.read(1 << 20), nothing)
-        if isinstance(nothing, str):
-            return (piece.replace("\r", "\n") for piece in pieces)
-        return decode_blocks(pieces, "the open file", self.encoding, self.errors)
-
-
-def _cut_sentences(lines: Iterable[str], length: int) -> Iterator[str]:
-    for line in lines:
-        tokens = line.split()
-        for start in range(0, len(tokens), length):
-            yield " ".join(tokens[start : start + length]) + "\n"
+        return LineSentence
+    raise AttributeError(name)

@@ -84,7 +84,7 @@ class Tokenizer:
         """What a model's fingerprint takes the `repr` of."""
         return ascii((self.name, self.phrases)) if self.phrases else self.name
 
-    def given(self, tokenizer: TokenizerLike | None) -> "Tokenizer":
+    def given(self, tokenizer: "TokenizerLike | Tokenizer | None") -> "Tokenizer":
         """This one, with the `tokenizer=` that a user passed for a model that exists."""
         other = Tokenizer.of(tokenizer)
         if other.name is None:
@@ -97,6 +97,11 @@ class Tokenizer:
             )
         return replace(self, name=other.name, function=other.function)
 
+    def within(self, words: Iterable[str]) -> "Tokenizer":
+        """This one, with only the phrases that are among a vocabulary's `words`."""
+        known = set(words) if self.phrases else set()
+        return replace(self, phrases=tuple(run for run in self.phrases if "_".join(run) in known))
+
     def split(self, text: str) -> list[str]:
         """The tokens of `text`, with phrases joined. Without a name, white space parts them."""
         return self.joined(self.words(text))
@@ -108,7 +113,8 @@ class Tokenizer:
         if self.function is None:
             raise QueryError(
                 "this model's text was split by a function, which is never stored; pass it again, "
-                "as in KeyedHashes.load(path, tokenizer=function), or give lists of tokens"
+                "as in KeyedHashes.load(path, tokenizer=function) or BioWord.load(path, "
+                "tokenizer=function), or give lists of tokens"
             )
         result: Any = self.function(text)
         tokens = list(result) if isinstance(result, Iterable) else [result]

@@ -1,6 +1,7 @@
 """How often each distinct token occurred, and the vocabulary chosen from that."""
 
 import logging
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,6 +11,7 @@ from flyvec.corpus.interning import Words, add_words, empty_slots, find_words, i
 from flyvec.errors import CorpusError
 from flyvec.numeric.arrays import Array, Bytes, Ids, Ints, offsets_of
 from flyvec.numeric.topk import highest
+from flyvec.storage.strings import pack_strings, unpack_strings
 
 logger = logging.getLogger(__name__)
 
@@ -48,6 +50,13 @@ class TokenCounts:
         found = np.empty(len(wanted.keys), dtype=np.int32)
         find_words(self._slots, self._table, wanted, found)
         return found
+
+    def rows_of(self, strings: list[str]) -> Ids:
+        """The place of each of `strings`, or -1."""
+        rows = np.full(len(strings), -1, dtype=np.int32)
+        ids, words = intern(Separated(pack_strings(strings).tobytes(), 0xFF, 0xFE))
+        rows[[bool(string) for string in strings]] = self.find(words)[ids]
+        return rows
 
     def _letters(self) -> int:
         return int(self._table.ends[self._size])
@@ -89,6 +98,13 @@ def select(words: Words, rows: Array) -> Words:
     return Words(words.spellings[letters], ends, words.keys[rows], words.counts[rows])
 
 
+def words_of(strings: list[str], counts: Ints) -> Words:
+    """The distinct ones of `strings`, each with the sum of its `counts`, if that is above 0."""
+    ids, words = intern(Separated(pack_strings(strings).tobytes(), 0xFF, 0xFE))
+    words = words._replace(counts=np.bincount(ids, counts).astype(np.int64))
+    return select(words, np.flatnonzero(words.counts))
+
+
 def words_from(spellings: Bytes, counts: Ints) -> Words:
     """Rebuild `Words` from the two arrays of them that are stored."""
     _, words = intern(Separated(spellings.tobytes(), 0xFF, 0xFE))
@@ -108,7 +124,7 @@ def by_frequency(words: Words, rows: Array) -> Array:
 
 @dataclass(frozen=True)
 class Vocabulary:
-    """Every token seen so far: the `vocabulary`, and the `others` that may join it later."""
+    """Every token seen so far: the vocabulary's `words`, and `others` that may join it later."""
 
     words: Words
     others: Words
@@ -117,8 +133,18 @@ class Vocabulary:
     def empty(cls) -> "Vocabulary":
         return cls(Words.with_room(0, 0), Words.with_room(0, 0))
 
-    def grown(self, more: Words, min_count: int, most: int | None, cap: int) -> "Vocabulary":
-        """Count `more` in. Words of the vocabulary stay; others join while there is room."""
+    def grown(
+        self,
+        more: Words,
+        min_count: int,
+        most: int | None,
+        cap: int,
+        keep: Callable[[str, int], bool | None] | None = None,
+    ) -> "Vocabulary":
+        """Count `more` in. Words of the vocabulary stay; others join while it has under `most`.
+
+        `keep(word, count)` overrules `min_count` for a word, unless it returns None.
+        """
         known = len(self.words.keys)
         words = more
         if known:
@@ -126,7 +152,12 @@ class Vocabulary:
             counted.add(self.others)
             counted.add(more)
             words = counted.words
-        joining = by_frequency(words, known + np.flatnonzero(words.counts[known:] >= min_count))
+        wanted = words.counts[known:] >= min_count
+        if keep is not None:
+            candidates = unpack_strings(words.spellings[words.ends[known] :])
+            for row, verdict in enumerate(map(keep, candidates, words.counts[known:].tolist())):
+                wanted[row] = wanted[row] if verdict is None else verdict
+        joining = by_frequency(words, known + np.flatnonzero(wanted))
         rows = joining if most is None else joining[: max(most - known, 0)]
         if known:
             rows = by_frequency(words, np.concatenate([np.arange(known), rows]))
@@ -135,6 +166,14 @@ class Vocabulary:
                 f"no word occurs min_count={min_count} times (the most frequent occurs "
                 f"{words.counts.max()}); lower min_count (--min-count), or give more text"
             )
+        dropped, total = words.counts[known:][~wanted], words.counts.sum()
+        if len(dropped):
+            logger.info(
+                "min_count=%d drops %d of %d distinct words (%.1f%% of the tokens)",
+                *(min_count, len(dropped), len(words.keys), 100 * dropped.sum() / total),
+            )
+        if cut := known + len(joining) - len(rows):
+            logger.info("max_final_vocab=%d drops %d more words", most, cut)
         others = select(words, np.delete(np.arange(len(words.keys)), rows))
         if len(others.keys) > cap:
             capped = TokenCounts(cap=cap)

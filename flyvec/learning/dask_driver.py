@@ -1,10 +1,10 @@
 """A corpus that is spread over the workers of a Dask cluster.
 
-Each worker reads and spools its own share of the sources. Only tallies, votes and tables of
-counts travel.
+Each worker reads and spools its own share of the sources. Only vocabularies and counts travel.
 """
 
 import functools
+import logging
 import uuid
 import warnings
 from collections.abc import Callable, Iterator
@@ -14,22 +14,31 @@ from typing import Any, TypeVar
 import numpy as np
 
 from flyvec.corpus.interning import Words
+from flyvec.corpus.phrases.joining import Joining
 from flyvec.corpus.reading import SpooledCorpus, Summary, tokenizer_of
 from flyvec.corpus.sources import expand
+from flyvec.corpus.text import TextCorpus
 from flyvec.corpus.vocabulary import TokenCounts
 from flyvec.errors import SettingsError
 from flyvec.learning.dask_worker import (
     Share,
     close_shares,
     distributed,
+    join_in_share,
     pass_over_share,
     read_share,
 )
+from flyvec.numeric.arrays import Ints
 from flyvec.runtime.progress import Report, Stage
 from flyvec.runtime.threads import Pool
-from flyvec.storage.locations import STDIN, Location
+from flyvec.storage.locations import Location
+
+logger = logging.getLogger(__name__)
 
 Result = TypeVar("Result")
+
+_MOST_WORKERS_TO_START = 16
+_WAIT_SECONDS = 60
 
 
 def connect(address: str) -> Any:
@@ -42,6 +51,33 @@ def connect(address: str) -> Any:
         ) from None
 
 
+def _workers_of(client: Any) -> list[str | None]:
+    """The workers' addresses, and None for each further one that an adaptive cluster may start."""
+    adaptive = getattr(client.cluster, "_adaptive", None)
+    if not client.nthreads():
+        _wait_for_a_worker(client, expected=bool(adaptive or getattr(client.cluster, "plan", ())))
+    workers: list[str | None] = sorted(client.nthreads())
+    wanted = int(min(adaptive.maximum, _MOST_WORKERS_TO_START)) if adaptive else 1
+    return workers + [None] * (wanted - len(workers))
+
+
+def _wait_for_a_worker(client: Any, expected: bool) -> None:
+    """Give an adaptive cluster a task, which is what makes it start a worker, and wait for it."""
+    # A client that knows only the scheduler's address cannot tell whether any will come.
+    seconds = _WAIT_SECONDS if client.cluster is None else 0
+    if expected or seconds:
+        logger.warning("the Dask cluster has no workers yet; waiting for one")
+        task = client.submit(int, pure=False)
+        try:
+            task.result(timeout=None if expected else seconds)
+            return
+        except TimeoutError:
+            task.cancel()
+    raise SettingsError(
+        "the Dask cluster has no workers; start some, or let it adapt(), and try again"
+    )
+
+
 class DaskCorpus:
     """The driver's view of such a corpus."""
 
@@ -52,20 +88,19 @@ class DaskCorpus:
     ) -> None:
         if not isinstance(client, distributed().Client):
             raise SettingsError(f"client is {client!r:.60}; pass a dask.distributed.Client")
-        if not tokenizer_of(corpus) or not corpus.is_divisible() or STDIN in corpus.sources:
+        self.tokenizer = tokenizer_of(corpus)
+        if not (isinstance(corpus, TextCorpus) and self.tokenizer.name and corpus.is_divisible()):
             raise SettingsError(
                 "a cluster's workers read the text themselves; pass TextCorpus(sources) with "
                 "paths or URLs that each of them can open, or leave client= out"
             )
-        self._client, self._run, self.tokenizer = client, uuid.uuid4().hex, tokenizer_of(corpus)
+        self._client, self._run = client, uuid.uuid4().hex
         sources = expand(corpus.sources)
-        workers = sorted(client.nthreads())
-        if not workers:
-            raise SettingsError("the Dask cluster has no workers; start some, and try again")
+        workers = _workers_of(client)
         # Runs of consecutive sources, so that each token keeps its position in the corpus.
-        runs = np.array_split(np.arange(len(sources)), min(len(workers), len(sources)))
+        runs = np.array_split(np.array(sources, dtype=object), min(len(workers), len(sources)))
         self._shares = [
-            Share(self._run, number, corpus.of([sources[at] for at in run]), cap, folder)
+            Share(self._run, number, corpus.replaced(sources=run.tolist()), cap, folder)
             for number, run in enumerate(runs)
         ]
         self._homes = workers[: len(runs)]
@@ -74,6 +109,7 @@ class DaskCorpus:
         except BaseException:
             self.close()
             raise
+        self.summary.log(self.tokenizer)
 
     def close(self) -> None:
         with suppress(Exception):  # A cluster that is gone has no spools left.
@@ -94,15 +130,32 @@ class DaskCorpus:
             yield result
             stage.advance(self._tokens[number])
 
+    def join_phrases(self, joining: Joining, pool: Pool, stage: Stage) -> Ints:
+        """Join the phrases in each share. A worker that reads one anew will do so again."""
+        self._shares = [
+            share._replace(joining=(joining, sum(self._tokens[: share.number])))
+            for share in self._shares
+        ]
+        total = np.zeros(len(joining.tokens), dtype=np.int64)
+        for number, counts in self._on_each_share(join_in_share, lambda _: ()):
+            assert counts is not None
+            stage.advance(self._tokens[number])
+            self._tokens[number] += int(counts.sum())
+            total += counts
+        return total
+
     def _read(self, stage: Stage, cap: int) -> Summary:
-        counted, sentences = TokenCounts(cap=cap), 0
-        self._tokens, self._checksums = [], []
+        counted, sentences, missing = TokenCounts(cap=cap), 0, 0
+        self._tokens: list[int] = []
+        self._checksums: list[int] = []
         for _, summary in stage.track(self._on_each_share(read_share, lambda _: ())):
             counted.add(summary.words)
             sentences += summary.sentences
+            missing += summary.missing
             self._tokens.append(summary.tokens)
             self._checksums.append(summary.checksum)
-        return Summary(counted.words, sum(self._tokens), sentences, sum(self._checksums) % 2**32)
+        checksum = sum(self._checksums) % 2**32
+        return Summary(counted.words, sum(self._tokens), sentences, checksum, missing)
 
     def _on_each_share(
         self, task: Callable[..., tuple[Result, str]], arguments: Callable[[int], tuple[Any, ...]]
@@ -118,6 +171,7 @@ class DaskCorpus:
             self._client.cancel(futures)
 
     def _submit(self, task: Callable[..., object], share: Share, *arguments: object) -> Any:
+        home = self._homes[share.number]
         with warnings.catch_warnings():
             # Dask would have us scatter a large vocabulary, but that dies with its worker.
             warnings.filterwarnings("ignore", "Sending large graph")
@@ -125,6 +179,6 @@ class DaskCorpus:
                 # A partial keeps Dask from looking into the arguments for tasks of its own.
                 functools.partial(task, share, *arguments),
                 key=f"flyvec-{task.__name__}-{uuid.uuid4().hex}",
-                workers=[self._homes[share.number]],
-                allow_other_workers=True,
+                workers=home and [home],
+                allow_other_workers=home is not None,
             )

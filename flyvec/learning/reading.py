@@ -1,15 +1,28 @@
 """One interface for a corpus that has been read, on this machine or on a Dask cluster."""
 
+import logging
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import closing
+from contextlib import ExitStack, closing
+from dataclasses import replace
 from typing import Any, Protocol, TypeVar
 
 from flyvec.corpus.interning import Words
-from flyvec.corpus.reading import SpooledCorpus, Summary
+from flyvec.corpus.phrases.joining import Joining, join_phrases
+from flyvec.corpus.phrases.options import DEFAULT_THRESHOLD, Phrases, checked_phrases, split_phrases
+from flyvec.corpus.reading import SpooledCorpus, Summary, tokenizer_of
+from flyvec.corpus.records import Records
+from flyvec.corpus.text import TextCorpus
+from flyvec.corpus.texts import texts_or_sentences
+from flyvec.corpus.tokenizer import Tokenizer, TokenizerLike
+from flyvec.errors import SettingsError
 from flyvec.learning.dask_driver import DaskCorpus
+from flyvec.learning.phrases import add_phrases
+from flyvec.numeric.arrays import Ints
 from flyvec.runtime.progress import Report, Stage
 from flyvec.runtime.threads import Pool
 from flyvec.storage.locations import Location
+
+logger = logging.getLogger(__name__)
 
 Result = TypeVar("Result")
 
@@ -20,7 +33,8 @@ class ReadCorpus(Protocol):
     summary: Summary
     #: Whether the order within a sentence means nothing, as in `Records`.
     unordered: bool
-    tokenizer: str | None
+    #: The model's. `within` its vocabulary, it leaves out the phrases that were too rare.
+    tokenizer: Tokenizer
 
     def use_vocabulary(self, vocabulary: Words, pool: Pool) -> None:
         """Make later passes speak in rows of `vocabulary`, and leave other words out."""
@@ -32,6 +46,9 @@ class ReadCorpus(Protocol):
 
         The task runs where the share lies, so it and its result must be picklable.
         """
+
+    def join_phrases(self, joining: Joining, pool: Pool, stage: Stage) -> Ints:
+        """Put a token for each phrase into the spools, and return how often each occurs."""
 
     def close(self) -> None:
         """Delete the spools."""
@@ -45,6 +62,9 @@ class LocalCorpus(SpooledCorpus):
     ) -> Iterator[Result]:
         yield task(self, 0, pool, stage)
 
+    def join_phrases(self, joining: Joining, pool: Pool, stage: Stage) -> Ints:
+        return join_phrases(joining, self, 0, pool, stage)
+
 
 def read_corpus(
     corpus: Iterable[Any],
@@ -54,8 +74,71 @@ def read_corpus(
     max_vocab_size: int,
     spool_dir: Location | None,
     client: Any,
+    min_count: int = 1,
+    tokenizer: TokenizerLike | None = None,
+    phrases: Phrases = False,
+    phrase_threshold: float | None = None,
+    earlier: Tokenizer | None = None,
+    base: Tokenizer | None = None,
 ) -> "closing[ReadCorpus]":
-    """Read `corpus` once: here, or on the workers of the Dask `client` if there is one."""
+    """Read `corpus` once: here, or on the workers of the Dask `client` if there is one.
+
+    `earlier` is the tokenizer of a model that trains further, which must stay. `base` is that of a
+    model to start from, which applies unless another is named. The rest are `BioWord`'s arguments.
+    """
+    wanted = checked_phrases(phrases, phrase_threshold)
+    source, splitter = _with_tokenizer(corpus, Tokenizer.of(tokenizer), earlier, base)
+    listed = [] if isinstance(wanted, bool) else split_phrases(wanted, splitter)
+    # New phrases would change the hashes of texts that the model has hashed before.
+    finding = wanted is True and not (earlier and earlier.phrases)
+    if isinstance(corpus, Records) and (finding or listed):
+        raise SettingsError("the items of Records have no order, so no phrases; leave phrases= out")
+    read: ReadCorpus
     if client is None:
-        return closing(LocalCorpus(corpus, pool, report, max_vocab_size, spool_dir))
-    return closing(DaskCorpus(corpus, client, report, max_vocab_size, spool_dir))
+        read = LocalCorpus(source, pool, report, max_vocab_size, spool_dir)
+    else:
+        read = DaskCorpus(source, client, report, max_vocab_size, spool_dir)
+    read.tokenizer = splitter
+    with ExitStack() as on_failure:
+        on_failure.callback(read.close)
+        if (finding or listed or splitter.phrases) and read.summary.tokens and not read.unordered:
+            threshold = DEFAULT_THRESHOLD if phrase_threshold is None else phrase_threshold
+            add_phrases(read, listed, threshold if finding else None, min_count, pool, report)
+        on_failure.pop_all()
+    return closing(read)
+
+
+def _with_tokenizer(
+    corpus: Any, named: Tokenizer, earlier: Tokenizer | None, base: Tokenizer | None
+) -> tuple[Any, Tokenizer]:
+    """The corpus, set to be split as the model's text is, and the model's tokenizer."""
+    own = tokenizer_of(corpus)
+    has_own = own.name is not None and corpus.names_tokenizer
+    if has_own and named.name not in (None, own.name) and own.name != "whitespace":
+        raise SettingsError(
+            f"the corpus has the tokenizer {own.name!r}, and the model {named.name!r}; "
+            "name it in one place"
+        )
+    if earlier is not None:
+        splitter = earlier.given(named)
+    else:
+        splitter = base or Tokenizer()
+        other = own if has_own and not named.name else named
+        if other.name not in (None, splitter.name):
+            splitter = replace(other, phrases=splitter.phrases)
+        splitter = splitter.given(other)
+    if own.name is None:
+        if splitter.name is None or isinstance(corpus, Records | TextCorpus):
+            return corpus, splitter
+        return texts_or_sentences(corpus, splitter), splitter
+    if splitter.name in (None, own.name):
+        splitter = splitter.given(own)
+    elif has_own:
+        if own.name != "whitespace":  # That is how text comes that was split beforehand.
+            logger.warning(
+                "this corpus is split by %r, and the model's earlier text was by %r, so their "
+                "words differ; leave the corpus's tokenizer out",
+                *(own.name, splitter.name),
+            )
+        return corpus, splitter
+    return corpus.replaced(tokenizer=splitter), splitter

@@ -10,6 +10,7 @@ from flyvec import tokenize
 from flyvec.corpus.blocks import text_blocks, token_blocks
 from flyvec.corpus.interning import intern
 from flyvec.corpus.splitting import separate
+from flyvec.corpus.tokenizer import Tokenizer
 from flyvec.storage.strings import unpack_strings
 
 AWKWARD = "aB1 \n\t.=<_'\0\x1c\x85\xa0\u0338\u0301\u2028\ufeffΣςİẞǅ北京कि²🙂"
@@ -42,12 +43,12 @@ def test_words_in_many_scripts(text, tokens):
     assert tokenize(text) == tokens
 
 
-@pytest.mark.parametrize("tokenizer", ["words", "whitespace"])
+@pytest.mark.parametrize("tokenizer", ["words", "terms", "whitespace"])
 @settings(max_examples=500)
 @given(pieces=st.lists(TEXT, max_size=4), size=st.integers(200, 300))
 def test_kernels_give_the_tokens_of_plain_python(tokenizer, pieces, size):
     expected = [tokenize(line, tokenizer) for line in "".join(pieces).split("\n")]
-    blocks = (separate(block, tokenizer) for block in text_blocks(pieces, size))
+    blocks = (separate(block, Tokenizer(tokenizer)) for block in text_blocks(pieces, size))
     assert sentences_of(blocks) == [tokens for tokens in expected if tokens]
 
 

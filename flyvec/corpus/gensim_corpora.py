@@ -1,0 +1,169 @@
+"""gensim's corpora: text that is split at white space, with its case kept."""
+
+from collections.abc import Iterable, Iterator
+from typing import IO, Any
+
+from flyvec.corpus.blocks import text_blocks
+from flyvec.corpus.sources import expand
+from flyvec.corpus.text import OnRead, TextCorpus
+from flyvec.corpus.texts import Text
+from flyvec.runtime.checks import whole_number
+from flyvec.storage.locations import Location, as_text
+from flyvec.storage.text import decode_blocks
+
+#: gensim's default, and the most that it trains on.
+_GENSIM_SENTENCE_LENGTH = 10_000
+
+
+class _Pretokenized(TextCorpus):
+    """Files that are each cut after `limit` lines, and into sentences of a greatest length."""
+
+    def __init__(
+        self, sources: Any, max_sentence_length: int | None, limit: int | None, **options: Any
+    ) -> None:
+        super().__init__(sources, "whitespace", **options)
+        self.limit = None if limit is None else whole_number("limit", limit, 0)
+        if max_sentence_length is not None:
+            max_sentence_length = whole_number("max_sentence_length", max_sentence_length)
+        self.max_sentence_length = max_sentence_length
+
+    def _cut(self, text: Text) -> Iterator[str]:
+        pieces: Iterator[str] = filter(None, text)
+        if self.limit is not None:
+            pieces = _first_lines(pieces, self.limit)
+        if self.max_sentence_length is not None:
+            pieces = _cut_sentences(pieces, self.max_sentence_length)
+        return pieces
+
+
+class LineSentence(_Pretokenized):
+    """gensim's corpus: a sentence a line, split at white space, with its case kept.
+
+    Args:
+        source: A path, folder, glob or URL, or an open file.
+        max_sentence_length: Longer lines are cut into sentences of so many tokens. By default
+            they train whole.
+        limit: How many lines to read. By default, all.
+        encoding: The file's encoding. The default is UTF-8.
+        errors: What to do with bytes that the encoding lacks, as in `TextCorpus`.
+
+    Raises:
+        SettingsError: If an option is unknown or out of range.
+
+    >>> corpus = LineSentence("tokenised.txt", limit=1000)
+    """
+
+    def __init__(
+        self,
+        source: Location | IO[Any],
+        max_sentence_length: int | None = None,
+        limit: int | None = None,
+        *,
+        encoding: str | None = None,
+        errors: str = "strict",
+    ) -> None:
+        self.source = source
+        self._file: Any = source if hasattr(source, "read") else None
+        sources = source if self._file is None else []
+        super().__init__(sources, max_sentence_length, limit, encoding=encoding, errors=errors)
+
+    def is_divisible(self) -> bool:
+        """Tell whether several machines can share the reading.
+
+        Returns:
+            False for an open file, or with a `limit`.
+        """
+        return super().is_divisible() and self._file is None and self.limit is None
+
+    def parts(self, on_read: OnRead = None) -> list[Text]:
+        """Open the text as parts that different threads may read at once.
+
+        Args:
+            on_read: Hears how many stored bytes each read took.
+
+        Returns:
+            For each part in order, its text in pieces.
+        """
+        parts = super().parts(on_read) if self._file is None else [self._open_file_text()]
+        return [self._cut(part) for part in parts]
+
+    def _open_file_text(self) -> Iterator[str]:
+        if self._file.seekable():
+            self._file.seek(0)
+        nothing = self._file.read(0)
+        pieces = iter(lambda: self._file.read(1 << 20), nothing)
+        if isinstance(nothing, str):
+            return (piece.replace("\r", "\n") for piece in pieces)
+        return decode_blocks(pieces, "the open file", self.encoding, self.errors)
+
+
+class PathLineSentences(_Pretokenized):
+    """gensim's corpus: `LineSentence` of each file in a folder, in the order of their names.
+
+    Args:
+        source: A folder or a file. Subfolders are read too, and hidden files are not.
+        max_sentence_length: Longer lines are cut into sentences of so many tokens.
+        limit: How many lines to read of each file. By default, all.
+
+    Raises:
+        SettingsError: If a number is out of range.
+        MissingFileError: If nothing is at `source`.
+    """
+
+    def __init__(
+        self,
+        source: Location,
+        max_sentence_length: int | None = _GENSIM_SENTENCE_LENGTH,
+        limit: int | None = None,
+    ) -> None:
+        self.source = source
+        self.input_files = expand([as_text(source)])
+        super().__init__(source, max_sentence_length, limit)
+
+    def _file_text(self, location: str, on_read: OnRead) -> Text:
+        return self._cut(super()._file_text(location, on_read))
+
+
+class Text8Corpus(_Pretokenized):
+    """gensim's corpus for text without sentences, such as text8. Line ends count as spaces.
+
+    Args:
+        fname: A path or URL.
+        max_sentence_length: The text is cut into sentences of so many tokens.
+
+    Raises:
+        SettingsError: If `max_sentence_length` is out of range.
+    """
+
+    def __init__(self, fname: Location, max_sentence_length: int = _GENSIM_SENTENCE_LENGTH) -> None:
+        self.fname = fname
+        super().__init__(fname, max_sentence_length, None)
+
+    def _file_text(self, location: str, on_read: OnRead) -> Text:
+        pieces = filter(None, super()._file_text(location, on_read))
+        return self._cut(piece.replace("\n", " ") for piece in pieces)
+
+
+def _first_lines(pieces: Iterable[str], lines: int) -> Iterator[str]:
+    for piece in pieces:
+        if piece.count("\n") >= lines:
+            yield "\n".join([*piece.split("\n")[:lines], ""])
+            return
+        lines -= piece.count("\n")
+        yield piece
+
+
+def _cut_sentences(pieces: Iterable[str], length: int) -> Iterator[str]:
+    """End a line after every `length` tokens, without ever holding a whole line."""
+    begun = 0  # The tokens of the current sentence that earlier blocks had.
+    for block in text_blocks(pieces):
+        lines = block.split("\n")
+        for number, line in enumerate(lines):
+            is_whole = number < len(lines) - 1
+            if begun or len(line) > 2 * length or not is_whole:
+                tokens = line.split()
+                for last in range(length - begun - 1, len(tokens), length):
+                    tokens[last] += "\n"
+                lines[number] = " ".join([*tokens, ""])
+                begun = 0 if is_whole else (begun + len(tokens)) % length
+        yield "\n".join(lines)

@@ -1,0 +1,1 @@
+"""Phrases: finding collocations in a spooled corpus, and making them tokens of it."""
