@@ -107,7 +107,7 @@ def _splice(data: Bytes, table: Bytes, spans: Ints, rewritten: Bytes, result: By
 
 @inline
 def _is_letter(kind: int) -> bool:
-    return kind == _LETTER or kind == _DIGIT
+    return _LETTER <= kind <= _DIGIT
 
 
 @kernel
