@@ -1,7 +1,7 @@
 """Exact search among hashes. A query weighs each unit; a hash scores the sum over its units."""
 
-from collections.abc import Callable, Iterator
-from functools import cached_property, partial
+import threading
+from collections.abc import Iterator
 
 import numpy as np
 
@@ -11,7 +11,10 @@ from flyvec.numeric.topk import ranked
 from flyvec.runtime.warmup import Warmup
 
 _SCAN_ROWS = 1 << 13
-_QUERIES_AT_ONCE = 64
+#: A thread takes so many queries at once: the more, the fewer times the index is read from memory.
+_FEWEST_QUERIES, _MOST_QUERIES = 32, 256
+#: Even one tile of an index of more units would be large, so such hashes are scanned.
+_MOST_UNITS = 1 << 16
 #: A query with larger weights than this, or with fractions, is a scan.
 _MOST_WEIGHT = 32
 
@@ -24,11 +27,18 @@ def whole_weights(weights: Array) -> Array:
 
 
 class Searcher:
-    """Finds the best of `codes`: by a scan at first, and then through the bitmap index."""
+    """Finds the best of `codes`: by a scan at first, and then through the inverted index.
+
+    Threads may share it. `codes` may be replaced by an array that starts with the same rows; only
+    the new ones are then indexed.
+    """
 
     def __init__(self, codes: Codes, units: int) -> None:
         self.codes, self.units = codes, units
         self.warmup = Warmup()
+        self._lock = threading.Lock()
+        self._bitmaps: Array | None = None
+        self._indexed_rows = 0
 
     def scores(self, weights: Array, rows: int | None = None) -> Array:
         """The score of each of the first `rows` hashes, by a scan."""
@@ -56,8 +66,11 @@ class Searcher:
         if not count or not len(weights):
             nothing = np.empty((len(weights), count), dtype=np.int64)
             return nothing, nothing
-        if weights.dtype == np.int16 and (len(weights) > 1 or self.warmup.use_kernels()):
-            return self._index(weights, rows, count)
+        indexable = weights.dtype == np.int16 and self.units == weights.shape[1] <= _MOST_UNITS
+        if indexable and (len(weights) > 1 or self.warmup.use_kernels()):
+            from flyvec.search.best import best_rows
+
+            return best_rows(self._index(), np.ascontiguousarray(weights), rows, count)
         found = [self.scan(query, count, rows) for query in weights]
         return np.stack([best for best, _ in found]), np.stack([score for _, score in found])
 
@@ -65,18 +78,27 @@ class Searcher:
         self, weights: Array, count: int, rows: int | None, workers: int | None
     ) -> Iterator[tuple[slice, Ints, Array]]:
         """`search` on threads. The caller can use each part while the next are searched."""
-        from flyvec.runtime.threads import Pool
+        from flyvec.runtime.threads import Pool, thread_count
 
-        if len(weights) > 1:
-            self._index  # noqa: B018  # Built once, not by each thread.
+        def search(part: slice) -> tuple[slice, Ints, Array]:
+            return part, *self.search(weights[part], count, rows)
+
+        size = -(-len(weights) // (4 * thread_count(workers)))
+        parts = list(row_blocks(len(weights), min(max(size, _FEWEST_QUERIES), _MOST_QUERIES)))
+        if len(parts) < 2:  # Starting a thread takes longer than one search.
+            yield from map(search, parts)
+            return
         with Pool(workers, serial_blas=False) as pool:
-            parts = row_blocks(len(weights), _QUERIES_AT_ONCE)
-            yield from pool.map(
-                lambda part: (part, *self.search(weights[part], count, rows)), parts
-            )
+            yield from pool.map(search, parts)
 
-    @cached_property
-    def _index(self) -> Callable[[Array, int, int], tuple[Ints, Ints]]:
-        from flyvec.search.bitmaps import best_rows, build_bitmaps
+    def _index(self) -> Array:
+        """The bitmaps of all of `codes`. New rows leave the bits that other threads read alone."""
+        from flyvec.search.bitmaps import enter_rows, with_room
 
-        return partial(best_rows, build_bitmaps(self.codes, self.units))
+        with self._lock:
+            codes = self.codes
+            bitmaps = self._bitmaps = with_room(self._bitmaps, len(codes), self.units)
+            if self._indexed_rows < len(codes):
+                enter_rows(codes, self._indexed_rows, self.units, bitmaps)
+                self._indexed_rows = len(codes)
+            return bitmaps

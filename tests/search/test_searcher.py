@@ -1,3 +1,5 @@
+import os
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -5,17 +7,18 @@ from hypothesis import strategies as st
 
 from flyvec.numeric.bits import pack
 from flyvec.search.searcher import Searcher, whole_weights
+from tests.helpers import ROOT, python
 
 
 @settings(max_examples=150)
 @given(
     seed=st.integers(0, 99),
-    size=st.sampled_from([1, 63, 257, 2048, 4500]),
-    units=st.sampled_from([2, 13, 64, 512]),
+    size=st.sampled_from([1, 63, 257, 2560, 5500]),
+    units=st.sampled_from([2, 13, 64, 112, 128, 512]),
     density=st.sampled_from([0.0, 0.125, 0.9, 1.0]),
     levels=st.sampled_from([(0, 1), (1,), (0,), (-1, 0), (-1, 1), (-32, 0, 3, 32), (0.5, -2)]),
-    count=st.sampled_from([0, 1, 10, 5000]),
-    rows=st.none() | st.integers(1, 5000),
+    count=st.sampled_from([0, 1, 10, 6000]),
+    rows=st.none() | st.integers(1, 6000),
     queries=st.sampled_from([1, 3, 40]),
 )
 def test_search_gives_the_answers_of_a_sort(
@@ -38,3 +41,23 @@ def test_any_real_weights_can_be_scanned():
     rng = np.random.default_rng(0)
     bits, weights = rng.random((9000, 50)) < 0.2, rng.standard_normal(50)
     assert Searcher(pack(bits), 50).scores(weights) == pytest.approx(bits @ weights)
+
+
+def test_rows_that_join_are_found():
+    rng = np.random.default_rng(0)
+    bits, weights = rng.random((12_000, 30)) < 0.3, rng.integers(-1, 3, (9, 30), np.int16)
+    searcher = Searcher(pack(bits[:0]), 30)
+    for size in (1, 2, 2560, 2561, 5200, 7700, 12_000):
+        searcher.codes = pack(bits[:size])
+        expected = np.argsort(-weights @ bits[:size].T, kind="stable")[:, :5]
+        assert np.array_equal(searcher.search(weights, 5)[0], expected)
+
+
+@pytest.mark.slow
+def test_the_code_for_other_processors_gives_the_same_answers(tmp_path):
+    test = f"{__file__}::test_search_gives_the_answers_of_a_sort"
+    environment = {**os.environ, "NUMBA_CPU_NAME": "generic", "NUMBA_CACHE_DIR": str(tmp_path)}
+    code = "import sys, pytest, flyvec.search.counters as c; print(c.WIDTH)"
+    printed = python(code + "; pytest.main(sys.argv[1:])", test, env=environment, cwd=ROOT)
+    assert printed.startswith("4\n")
+    assert " 1 passed" in printed

@@ -1,0 +1,132 @@
+"""The best rows for each query, from the inverted index.
+
+A query reads only its own units' `bitmaps`, and adds them into bit-sliced `counters`. These start
+below zero by the score that a row needs to get among the best so far, so their signs tell at once
+whether any of hundreds of rows does. Nearly always, none does.
+
+The best so far are a min-heap of results. A result has the score in its upper half and the
+inverted row in its lower, so that the earlier row wins a tie.
+"""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from flyvec.numeric.arrays import Ints
+from flyvec.runtime.jit import inline, kernel, prefetch, trailing_zeros
+from flyvec.search.bitmaps import LINE, RUN, TILE_ROWS, list_terms
+from flyvec.search.counters import (
+    GROUP,
+    WIDTH,
+    Terms,
+    Words,
+    add_group,
+    any_not_negative,
+    inverted,
+    start_counters,
+    store_counters,
+)
+
+_ROW_MASK = (1 << 32) - 1
+#: So many queries read most of a tile between them.
+_MANY_QUERIES = 8
+#: The numbers of planes for which the search is compiled, each at its first use.
+_DEPTHS = (8, 12, 24)
+
+
+def best_rows(
+    bitmaps: Words, weights: NDArray[np.int16], rows: int, count: int
+) -> tuple[Ints, Ints]:
+    """For each row of unit `weights`, the best `count` of the first `rows`, and their scores."""
+    terms, bounds, most_terms = list_terms(weights)
+    depth = next(depth for depth in _DEPTHS if most_terms < 1 << depth - 1)
+    heaps, seeds = np.empty((len(weights), count), np.int64), np.empty((len(weights), depth), "u8")
+    _search(bitmaps, terms, bounds, rows, (0,) * depth, seeds, np.empty(depth * WIDTH, "u8"), heaps)
+    heaps.sort()
+    return ~heaps[:, ::-1] & _ROW_MASK, heaps[:, ::-1] >> 32
+
+
+@kernel
+def _search(
+    bitmaps: Words,
+    terms: Terms,
+    bounds: Ints,
+    rows: int,
+    depth: tuple[int, ...],
+    seeds: Words,
+    planes: Words,
+    heaps: Ints,
+) -> None:
+    """All queries take the same few rows in turn, so they find them in the level 1 cache."""
+    queries, tile_words = len(heaps), bitmaps.shape[1]
+    for query in range(queries):
+        for place in range(heaps.shape[1]):  # Below any score.
+            heaps[query, place] = (bounds[2 * query] - bounds[2 * query + 1] - 1) << 32
+        _seed(seeds[query], heaps[query], bounds[2 * query + 1] > bounds[2 * query])
+    lines_a_turn = tile_words // RUN * WIDTH // LINE // queries + 1
+    for first in range(0, rows, 64 * WIDTH):
+        tile, word = first // TILE_ROWS, first % TILE_ROWS // 64
+        piece, ahead = bitmaps[tile, word:], (tile + 1) * tile_words + word * (tile_words // RUN)
+        for query in range(queries):
+            start, middle, stop = bounds[2 * query], bounds[2 * query + 1], bounds[2 * query + 2]
+            if queries >= _MANY_QUERIES:  # Fetch the whole next tile, a little at each turn.
+                for _ in range(lines_a_turn):
+                    prefetch(bitmaps, ahead)
+                    ahead += LINE
+            elif word % LINE == 0:
+                for term in terms[start:stop]:
+                    prefetch(piece, tile_words + term)
+            counters = start_counters(seeds[query], depth)
+            if middle > start:  # Inverting the counters afterwards subtracts these terms.
+                for term in range(start, middle, GROUP):
+                    counters = add_group(counters, piece, terms, term)
+                counters = inverted(counters)
+            for term in range(middle, stop, GROUP):
+                counters = add_group(counters, piece, terms, term)
+            if any_not_negative(counters):
+                store_counters(counters, planes)
+                _collect(planes, first, rows, heaps[query])
+                _seed(seeds[query], heaps[query], middle > start)
+
+
+@inline
+def _seed(seeds: Words, heap: Ints, subtracts: bool) -> None:
+    """Set the planes from which a counter ends at its row's score less the least that would do."""
+    start = heap[0] >> 32 if subtracts else ~(heap[0] >> 32)
+    for plane in range(len(seeds)):
+        seeds[plane] = -(start >> plane & 1)
+
+
+@kernel
+def _collect(planes: Words, first: int, rows: int, heap: Ints) -> None:
+    """Offer to the heap the rows whose counters are not negative."""
+    lowest, sign_plane = (heap[0] >> 32) + 1, len(planes) // WIDTH - 1
+    for lane in range(WIDTH):
+        marked, risen = ~planes[sign_plane * WIDTH + lane], (heap[0] >> 32) - lowest
+        if marked and risen >= 0:  # Earlier lanes have raised the bar: keep the counters above it.
+            above = np.uint64(0)
+            for plane in range(sign_plane):
+                bits = planes[plane * WIDTH + lane]
+                above = bits & above if risen >> plane & 1 else bits | above
+            marked &= above
+        while marked:
+            bit = trailing_zeros(marked)
+            marked &= marked - np.uint64(1)
+            row, score = first + 64 * lane + bit, lowest
+            for plane in range(sign_plane):
+                score += (np.int64(planes[plane * WIDTH + lane]) >> bit & 1) << plane
+            result = score << 32 | (_ROW_MASK - row)
+            if row < rows and result > heap[0]:
+                _replace_least(heap, result)
+
+
+@kernel
+def _replace_least(heap: Ints, value: int) -> None:
+    place = 0
+    while 2 * place + 1 < len(heap):
+        child = 2 * place + 1
+        child += heap[min(child + 1, len(heap) - 1)] < heap[child]  # A branch would be random.
+        if heap[child] >= value:
+            break
+        heap[place] = heap[child]
+        place = child
+    heap[place] = value
