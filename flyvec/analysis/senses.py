@@ -1,0 +1,147 @@
+"""Word sense induction: grouping a word's uses in a corpus by their contexts."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import numpy as np
+from bitarray import frozenbitarray
+
+from flyvec.analysis.clustering import Mixture, fit_mixture
+from flyvec.analysis.passages import Corpus, passages
+from flyvec.analysis.sampling import Context, collect
+from flyvec.analysis.uses import Target
+from flyvec.callbacks import Listeners
+from flyvec.errors import QueryError
+from flyvec.keyed_hashes import KeyedHashes
+from flyvec.model.contexts import hash_known
+from flyvec.numeric.arrays import Array, Floats, row_blocks, unit_length
+from flyvec.numeric.bits import to_bitarray, top_k, unpack
+from flyvec.numeric.topk import ranked
+from flyvec.runtime.checks import whole_number
+
+MOST_SENSES = 100
+_WORDS, _EXAMPLES, _HASHED_USES = 8, 3, 100
+#: A word is of no topic if none of its clusters' topics is this many times as common near it as
+#: anywhere, and its uses have less than this mean cosine with their cluster's centroid.
+_LEAST_LIFT, _TIGHT = 2.5, 0.75
+#: A word belongs to a topic by `exp(_SHARPNESS * its cosine with the centroid)`.
+_SHARPNESS, _TOPIC_WORDS = 8, 30_000
+
+
+class Sense(NamedTuple):
+    """One sense of a word, as `find_senses` lists it.
+
+    Attributes:
+        hash: The units that the word's contextual hashes most often have in this sense. It is a
+            key for `most_similar` and `overlap`.
+        words: The context words that tell this sense best.
+        uses: `(sentence_number, position)` of each use, both counted from 0.
+        examples: Short lines around typical uses, with the word in square brackets.
+    """
+
+    hash: frozenbitarray
+    words: list[str]
+    uses: list[tuple[int, int]]
+    examples: list[str]
+
+    def __repr__(self) -> str:
+        return f"<Sense of {len(self.uses):,} uses: {', '.join(self.words)}>"
+
+
+def find_senses(
+    wv: KeyedHashes,
+    word: str,
+    corpus: Corpus,
+    count: int | None = None,
+    *,
+    seed: int = 1,
+    callbacks: Iterable[object] = (),
+) -> list[Sense]:
+    """Group the uses of a word in a corpus by sense.
+
+    The corpus is read once. Memory grows only with the word's uses, by some 300 bytes for each.
+
+    Args:
+        wv: The model.
+        word: A word or phrase of the model.
+        corpus: A path, folder, glob or URL; a `TextCorpus`; or any iterable of sentences, each
+            a text or a list of tokens. Texts are split as the model's own were.
+        count: How many senses to make, up to 100; fewer come back if the uses are too few or too
+            alike. `None` makes as many as the uses show, each with at least 3% of them.
+        seed: Seeds the sample of uses and the clustering.
+        callbacks: Objects whose `on_progress` hears how far the reading is.
+
+    Returns:
+        The senses, the largest first. Each use is in exactly one.
+
+    Raises:
+        UnknownWordError: If `word` is not in the vocabulary.
+        QueryError: If `count` or `seed` is out of range, or the model has hashes alone.
+        CorpusError: If the corpus never has `word` beside a known word, or holds something other
+            than sentences.
+        StorageError: If it cannot be read.
+
+    >>> money = ["The bank lends money.", "A bank loan has interest.", "My bank pays dividends."]
+    >>> river = ["Reeds grow on the river bank.", "The stream flooded its muddy bank."]
+    >>> [sense.uses for sense in find_senses(wv, "bank", money + river)]
+    [[(0, 1), (1, 1), (2, 1)], [(3, 5), (4, 5)]]
+    """
+    target, seed = Target(wv, word), whole_number("seed", seed, 0, error=QueryError)
+    if count is not None:
+        count = whole_number("count", count, 1, MOST_SENSES, QueryError)
+    report = Listeners(wv, tuple(callbacks)).report
+    places, vectors, sample = collect(target, passages(corpus, target.tokenizer, report), seed)
+    sampled = unit_length(vectors[[context.number for context in sample]])
+    mixture = fit_mixture(sampled, count, np.random.default_rng(seed))
+    if count is None and _of_no_topic(target, sample, sampled, mixture.centroids):
+        mixture = Mixture(unit_length(sampled.sum(axis=0))[None], np.array([len(sample)]))
+    blocks = row_blocks(len(vectors), 4096)
+    labels = np.concatenate([mixture.assign(unit_length(vectors[rows])) for rows in blocks])
+    everywhere, senses = _word_weights(target, sample), []
+    for label, centroid in enumerate(mixture.centroids):
+        typical = (sample[place] for place in np.argsort(-sampled @ centroid, kind="stable"))
+        members = [context for context in typical if labels[context.number] == label]
+        if uses := [(number, position) for number, position in places[labels == label].tolist()]:
+            words = _telling_words(target, _word_weights(target, members), everywhere, centroid)
+            examples = list(dict.fromkeys(context.excerpt for context in members))[:_EXAMPLES]
+            senses.append(Sense(_typical_hash(target, members), words, uses, examples))
+    return sorted(senses, key=lambda sense: -len(sense.uses))
+
+
+def _of_no_topic(target: Target, sample: list[Context], vectors: Floats, centroids: Floats) -> bool:
+    """Whether the contexts look like any text, as those of "however" do.
+
+    They then fall into clusters too, but these are the corpus's topics, and not senses.
+    """
+    if (vectors @ centroids.T).max(axis=1).mean() >= _TIGHT:
+        return False
+    rows = np.arange(min(len(target.model.words), _TOPIC_WORDS), dtype=np.int32)
+    seen = np.bincount(np.concatenate([context.rows for context in sample]), minlength=len(rows))
+    shares = np.array([seen[rows], target.model.frequencies[rows]]) * target.rarity[rows]
+    shares /= shares.sum(axis=1, keepdims=True).clip(min=1e-30)
+    near, anywhere = shares @ np.exp(_SHARPNESS * target.vectors(rows) @ centroids.T)
+    return bool((near < _LEAST_LIFT * anywhere).all())
+
+
+def _word_weights(target: Target, contexts: list[Context]) -> Array:
+    """How much each word of the vocabulary counts in these contexts together."""
+    totals = np.zeros(len(target.model.words))
+    for context in contexts:
+        np.add.at(totals, context.rows, context.weights)
+    return totals
+
+
+def _telling_words(target: Target, own: Array, everywhere: Array, centroid: Floats) -> list[str]:
+    """The words that count much in one sense's contexts, little in others', and fit its topic."""
+    rows = np.flatnonzero(own).astype(np.int32)
+    scores = own[rows] ** 2 / everywhere[rows] * (target.vectors(rows) @ centroid)
+    return [target.model.words[rows[place]] for place in ranked(scores, _WORDS)]
+
+
+def _typical_hash(target: Target, members: list[Context]) -> frozenbitarray:
+    """The units that are active most often in the contextual hashes of the first `members`."""
+    model, weight = target.model, target.synapses.context_weight
+    times = np.zeros(model.units)
+    for context in members[:_HASHED_USES]:
+        times += unpack(hash_known(model, target.row, context.rows, weight), model.units)
+    return to_bitarray(top_k(times, model.hash_length), model.units)

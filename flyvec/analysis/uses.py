@@ -1,0 +1,101 @@
+"""Finding a word's uses in a corpus, and the context vector that stands for each."""
+
+import functools
+import itertools
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from flyvec.analysis.arguments import checked_model
+from flyvec.analysis.passages import Passage
+from flyvec.corpus.tokenizer import FUNCTION, Tokenizer
+from flyvec.errors import QueryError
+from flyvec.keyed_hashes import KeyedHashes
+from flyvec.numeric.arrays import Floats, Ids, unit_length
+
+#: Tokens on each side that make a context.
+_WINDOW = 40
+#: A context word weighs `_SMOOTHING / (_SMOOTHING + its frequency)` (Arora et al. 2017), times
+#: `(1 + its cosine with the target) ** _ATTENTION`, over `1 + _DECAY * its distance`.
+_SMOOTHING, _ATTENTION, _DECAY = 3e-4, 3, 0.3
+_FREQUENT = 10_000
+
+
+class Use(NamedTuple):
+    """An occurrence of the target word, as the tokens `start` to `stop` of a passage."""
+
+    passage: Passage
+    start: int
+    stop: int
+    #: The known words around it, and how much each counts.
+    rows: Ids
+    weights: Floats
+    #: The weighted sum of their vectors, at unit length. Zeros if there are none.
+    vector: Floats
+
+    @property
+    def place(self) -> tuple[int, int]:
+        """The number of the sentence, and the position in it."""
+        return self.passage.sentence_number, self.passage.offset + self.start
+
+    def excerpt(self) -> str:
+        return self.passage.excerpt(self.start, self.stop)
+
+
+class Target:
+    """A word of a model, whose uses are sought. It is found inside the model's phrases too."""
+
+    def __init__(self, wv: KeyedHashes, word: str) -> None:
+        model = checked_model(wv)
+        if model.synapses is None:
+            raise QueryError(
+                "telling uses apart needs weights, and this model was imported as hashes alone; "
+                "train a model, or import dense vectors"
+            )
+        self.model, self.synapses, self._rows = model, model.synapses, model.rows
+        self.row = wv.get_index(word)
+        self.word, self.tokenizer = model.words[self.row], wv.lookup.lexicon.splitter
+        self._phrase = next((p for p in self.tokenizer.phrases if "_".join(p) == self.word), ())
+        # Without the mean, which imported vectors may have, unrelated words are at right angles.
+        self._mean = self.synapses.full(slice(_FREQUENT)).mean(axis=0)
+        self._vector = self.vectors(np.array([self.row]))[0]
+        #: The weight that each word has in a context by its frequency alone.
+        self.rarity = (_SMOOTHING / (_SMOOTHING + self.model.frequencies)).astype(np.float32)
+        self.rarity[self.row] = 0  # Another use of the word says nothing of this one's sense.
+        self._keys_of = functools.lru_cache(1 << 17)(self._keys)
+
+    def vectors(self, rows: Ids) -> Floats:
+        """The centred vectors of words, at unit length."""
+        return unit_length(self.synapses.full(rows) - self._mean)
+
+    def uses(self, passages: Iterable[Passage]) -> Iterator[Use]:
+        """Each occurrence, in order."""
+        whole, run = (self.word,), [(word,) for word in self._phrase]
+        firsts = {whole, *run[:1]}
+        for passage in passages:
+            if firsts.isdisjoint(keys := list(map(self._keys_of, passage.tokens))):
+                continue
+            for start in itertools.compress(itertools.count(), map(firsts.__contains__, keys)):
+                stop = start + (1 if keys[start] == whole else len(run))
+                if keys[start] == whole or keys[start:stop] == run:
+                    yield Use(passage, start, stop, *self._context(keys, start, stop))
+
+    def _keys(self, token: str) -> tuple[str, ...]:
+        """The model's tokens for one of the corpus: "Bank," is "bank", and "so-so" is two."""
+        if token in self._rows or self.tokenizer.name == FUNCTION:
+            return (token,)
+        return tuple((self.tokenizer if self.tokenizer.name else Tokenizer("words")).words(token))
+
+    def _context(
+        self, keys: list[tuple[str, ...]], start: int, stop: int
+    ) -> tuple[Ids, Floats, Floats]:
+        sides = keys[max(start - _WINDOW, 0) : start], keys[stop : stop + _WINDOW]
+        before, after = (self.tokenizer.joined([*itertools.chain(*side)]) for side in sides)
+        rows = np.array([self._rows.get(token, -1) for token in before + after], dtype=np.int32)
+        distances = np.abs(np.arange(-len(before), len(after), dtype=np.float32) + 0.5) + 0.5
+        rows, distances = rows[rows >= 0], distances[rows >= 0]
+        vectors = self.vectors(rows)
+        attention = (1 + vectors @ self._vector) ** _ATTENTION
+        weights = self.rarity[rows] * attention / (1 + _DECAY * distances)
+        return rows, weights, unit_length(weights @ vectors)

@@ -1,0 +1,145 @@
+import dataclasses
+import lzma
+import tracemalloc
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from flyvec import BioWord, KeyedHashes, load_pretrained
+from flyvec.analysis import sampling
+from flyvec.analysis.clustering import fit_mixture
+from flyvec.analysis.senses import find_senses
+from flyvec.analysis.usages import find_usages
+from flyvec.corpus.tokenizer import Tokenizer
+from flyvec.errors import CorpusError, QueryError, UnknownWordError
+from flyvec.numeric.arrays import unit_length
+
+
+def test_senses_are_the_planted_topics_with_their_words_and_hashes(planted, topics):
+    senses = find_senses(planted.wv, "bank", iter(planted.sentences))
+    assert len(senses) == 3
+    for topic, sense in enumerate(senses):
+        assert sense.uses == [place for place, own in planted.truth.items() if own == topic]
+        assert {topics.topic_of[word] for word in sense.words} == {topic}
+        assert np.argmax([planted.wv.overlap(sense.hash, own[0]) for own in topics.words]) == topic
+        assert sense.hash.count() == planted.wv.hash_length
+        assert [example.count("[bank]") for example in sense.examples] == [1, 1, 1]
+
+
+def test_a_word_of_one_topic_has_one_sense(planted, topics):
+    for words in topics.words:
+        assert len(find_senses(planted.wv, words[0], planted.sentences)) == 1
+
+
+def test_a_word_in_every_topic_of_a_corpus_still_has_senses(topics):
+    sentences = [["bank", *s] for s in topics.sentences[:600] if topics.topic_of[s[0]] < 2]
+    assert len(find_senses(BioWord(sentences).wv, "bank", sentences)) == 2
+
+
+@pytest.mark.parametrize("count", [1, 2, 5])
+def test_count_sets_the_number_of_senses(planted, count):
+    senses = find_senses(planted.wv, "bank", planted.sentences, count)
+    assert len(senses) == count
+    assert sorted(use for sense in senses for use in sense.uses) == list(planted.truth)
+
+
+def test_the_sample_is_of_the_whole_corpus_and_all_uses_are_assigned(planted, monkeypatch):
+    monkeypatch.setattr(sampling, "_SAMPLE", 100)
+    ordered = [planted.sentences[n] for n, _ in sorted(planted.truth, key=planted.truth.get)]
+    senses = find_senses(planted.wv, "bank", [*ordered, ["bank"]])
+    sizes = np.bincount(list(planted.truth.values())) + np.array([1, 0, 0])
+    assert [len(sense.uses) for sense in senses] == sizes.tolist()
+
+
+def test_memory_does_not_follow_the_corpus(planted):
+    find_senses(planted.wv, "bank", planted.sentences[:99])
+    tracemalloc.start()
+    lines = (f"{'x' * 4000} " * 4 + " ".join(sentence) for sentence in planted.sentences)
+    find_senses(planted.wv, "bank", lines)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 4e6  # The text has 32 MB, and the lines with a use 8 MB.
+
+
+@given(st.integers(0, 99), st.integers(1, 30), st.integers(1, 5), st.none() | st.integers(1, 6))
+def test_few_or_equal_uses_still_cluster(seed, size, distinct, count):
+    rng = np.random.default_rng(seed)
+    vectors = unit_length(rng.standard_normal((distinct, 20)))[rng.integers(distinct, size=size)]
+    mixture = fit_mixture(vectors, count, rng)
+    assert 1 <= len(mixture.sizes) <= min(count or size, distinct)
+    assert mixture.sizes.sum() == size
+
+
+def test_usages_are_of_the_given_sense_and_the_nearest_first(planted, topics):
+    for topic in range(3):
+        given = [*topics.words[topic][:3], "bank"]
+        found = find_usages(planted.wv, given, "bank", iter(planted.sentences), topn=20)
+        assert [planted.truth[usage[:2]] for usage in found] == [topic] * 20
+        assert found == sorted(found, key=lambda usage: -usage.similarity)
+        assert found[0].text == " ".join(planted.sentences[found[0].sentence_number])
+    assert find_usages(planted.wv, given, "bank", topics.sentences[:9]) == []
+
+
+@pytest.mark.parametrize("name", [None, "words"])
+def test_case_and_punctuation_hide_no_use(planted, topics, name):
+    wv, word = (
+        KeyedHashes(dataclasses.replace(planted.wv.model, tokenizer=name)),
+        topics.words[0][0],
+    )
+    corpus = [f"Bank, {word}.", [word.upper(), "(bank)"], f"banks {word}"]
+    found = find_usages(wv, f"{word} bank", "bank", corpus)
+    assert [usage[:2] for usage in found] == [(0, 0), (1, 1)]
+    assert [usage.similarity for usage in found] == pytest.approx([1, 1], abs=1e-5)
+
+
+def test_a_phrase_is_found_and_so_is_a_word_inside_one(wv):
+    words = ["new_york", "york", "new", *wv.index_to_key[3:]]
+    tokenizer = Tokenizer("words", phrases=(("new", "york"),))
+    wv = KeyedHashes(dataclasses.replace(wv.model, words=words, tokenizer=tokenizer))
+    corpus = [f"{words[9]} New York", f"new {words[9]} york", ["new_york", words[9]]]
+    (phrase,), (word,) = (find_senses(wv, key, corpus, 1) for key in ("new_york", "york"))
+    assert (phrase.uses, word.uses) == ([(0, 1), (2, 0)], [(0, 2), (1, 2)])
+    assert f"{words[9]} [New York]" in phrase.examples
+
+
+def test_the_papers_rule_serves_too(paper_model, topics):
+    word = topics.words[0][0]
+    corpus = [[word, *s] for s in topics.sentences[:200] if topics.topic_of[s[0]] < 2]
+    senses = find_senses(paper_model.wv, word, corpus)
+    assert [len({topics.topic_of[corpus[n][1]] for n, _ in s.uses}) for s in senses] == [1, 1]
+
+
+def test_what_cannot_be_answered_is_refused(planted, model):
+    wv, corpus = planted.wv, planted.sentences[:50]
+    bare = KeyedHashes.from_hashes(wv.index_to_key, wv.vectors)
+    for error, message, call in [
+        (UnknownWordError, "vocabulary", lambda: find_senses(wv, "absent", corpus)),
+        (CorpusError, "never uses 'bank'", lambda: find_senses(wv, "bank", [])),
+        (CorpusError, "no known word beside", lambda: find_senses(wv, "bank", ["a bank"])),
+        (QueryError, "count", lambda: find_senses(wv, "bank", corpus, 0)),
+        (QueryError, "model.wv", lambda: find_senses(model, "bank", corpus)),
+        (QueryError, "hashes alone", lambda: find_senses(bare, "bank", corpus)),
+        (QueryError, "not in the sentence", lambda: find_usages(wv, "a b", "bank", corpus)),
+        (QueryError, "no known word", lambda: find_usages(wv, "a bank", "bank", corpus)),
+    ]:
+        with pytest.raises(error, match=message):
+            call()
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", ["english"])
+def test_real_words_get_their_senses_and_words_of_no_topic_get_one(data, name):
+    wv = load_pretrained(name)
+    for word, count in [("apple", 2), ("java", 2), ("crane", 2), ("pitcher", 1)]:
+        with lzma.open(data / "senses" / f"{word}.test.tsv.xz", "rt", encoding="utf-8") as file:
+            labels, _, texts = zip(*(line.split("\t") for line in file), strict=True)
+        senses = find_senses(wv, word, texts)
+        right = sum(max(np.bincount([int(labels[n]) for n, _ in s.uses])) for s in senses)
+        assert len(senses) == count
+        assert right > 0.9 * sum(len(sense.uses) for sense in senses)
+    with lzma.open(data / "wikipedia" / "part1.txt.xz", "rt", encoding="utf-8") as file:
+        everything = file.readlines(5_000_000)
+    for word in ("however", "several", "oxygen"):
+        assert len(find_senses(wv, word, everything)) == 1
