@@ -162,6 +162,12 @@ class Factors(Synapses):
         lengths = np.sqrt(np.einsum("ij,ij->i", vectors, vectors, dtype=np.float32).clip(min=1))
         return ContextTable(vectors, 1 / lengths, weights.astype(np.float32), self.attention)
 
+    @cached_property
+    def is_tight(self) -> bool:
+        """Whether the frame's rows are orthonormal, so that activity is as long as its vector."""
+        rank, units = self.frame.shape
+        return rank <= units and np.allclose(self.frame @ self.frame.T, np.eye(rank), 0, 1e-6)
+
     def dense(self, rows: Rows) -> Floats:
         return unit_length(self.vectors[rows, : self.rank])
 

@@ -1,104 +1,80 @@
-"""Contextual hashes in bulk."""
+"""Contextual hashes in bulk: `contexts.hash_known` for every word of many sentences.
+
+Activity is linear in the context, so each distinct word goes through the frame once, and contexts
+are summed from the results. That takes half the products of sending each context through it.
+"""
 
 import numpy as np
-from numpy.typing import NDArray
 
 from flyvec.model.data import Model
-from flyvec.model.weights import ContextTable, Factors
-from flyvec.numeric.arrays import Bytes, Codes, Floats, Ids, Ints, row_blocks
+from flyvec.model.weights import Factors, Synapses, Tables
+from flyvec.model.window_sums import Words, find_activity
+from flyvec.numeric.arrays import Array, Codes, Floats, Ids, Ints, offsets_of, row_blocks
 from flyvec.numeric.bits import pack, unpack
 from flyvec.numeric.winners import winners
-from flyvec.runtime.jit import float_kernel, prefetch
 from flyvec.runtime.threads import Pool
 
-_WORDS_AT_ONCE = 512
+#: Words times units: in a task, whose words share one table, and in a step, which fits the cache.
+_TASK, _STEP = 1 << 24, 1 << 17
+#: The kernel's loops run at full speed over multiples of this many numbers.
+_STRIDE = 64
 
 
 def hash_windows(
     model: Model, rows: Ids, offsets: Ints, weight: float, window: int, workers: int | None
 ) -> Codes:
     """The contextual hash of each known word of `rows` (-1: unknown), cut into sentences."""
-    synapses = model.synapses
+    synapses, units = model.synapses, model.units
     assert synapses is not None
-    table = synapses.contexts
-    known = np.flatnonzero(rows >= 0)
-    sentences = np.searchsorted(offsets, known, side="right")
-    starts = np.maximum(known - window, offsets[sentences - 1])
-    stops = np.minimum(known + window + 1, offsets[sentences])
-    codes: Codes = model.codes[rows[known]]
+    positions, known_before = np.flatnonzero(rows >= 0), offsets_of(rows >= 0)
+    known = rows[positions]
+    sentences = np.repeat(np.arange(len(offsets) - 1), np.diff(known_before[offsets]))
+    # Each word's window, as a range of `known`.
+    starts = known_before[np.maximum(positions - window, offsets[sentences])]
+    stops = known_before[np.minimum(positions + window + 1, offsets[sentences + 1])]
+    codes: Codes = model.codes.take(known, axis=0)
 
-    def hash_part(part: slice) -> None:
-        targets = known[part]
-        contexts = np.zeros((len(targets), table.rows.shape[1]), dtype=np.float32)
-        found = np.zeros(len(targets), dtype=np.bool_)
-        own = np.empty(table.rows.shape[1], dtype=np.float32)
-        _sum_contexts(table, rows, targets, own, starts[part], stops[part], contexts, found)
-        if isinstance(synapses, Factors):  # `Factors.activity`, in fewer passes over memory.
-            _add_targets(table, rows[targets], np.float32(weight), contexts)
-            activity = contexts @ synapses.frame
-            _add_boosts(unpack(codes[part], model.units), synapses.boosts[rows[targets]], activity)
-        else:
-            activity = synapses.activity(rows[targets], contexts, weight)
-        bits = winners(activity, model.hash_length)
-        np.copyto(codes[part], pack(bits), where=found[:, None])
+    def hash_task(task: slice) -> None:
+        seen = slice(starts[task.start], stops[task.stop - 1])
+        distinct, text = np.unique(known[seen], return_inverse=True)
+        words = _words(synapses, distinct, units)
+        spans = np.stack([starts[task], stops[task]], axis=1) - seen.start
+        has_context = np.diff(spans) > 1
+        scratch = _matrix(4, 4), _matrix(4, words.lent.shape[1])
+        room = _matrix(min(len(spans), max(_STEP // units, 4)), units)
+        for step in row_blocks(len(spans), len(room)):
+            first, activity = task.start + step.start - seen.start, room[: len(spans[step])]
+            find_activity(words, text, first, spans[step], np.float32(weight), *scratch, activity)
+            found = pack(winners(activity, model.hash_length))
+            np.copyto(codes[task][step], found, where=has_context[step])
 
-    parts = list(row_blocks(len(known), _WORDS_AT_ONCE)) if weight else []
-    if len(parts) > 4:
+    tasks = list(row_blocks(len(known), max(_TASK // units, 4))) if weight else []
+    if len(tasks) > 1:
         with Pool(workers) as pool:
-            pool.run(hash_part, parts)
-    else:
-        for part in parts:
-            hash_part(part)
+            pool.run(hash_task, tasks)
+    elif tasks:
+        hash_task(tasks[0])
     return codes
 
 
-@float_kernel
-def _sum_contexts(
-    table: ContextTable,
-    rows: Ids,
-    targets: Ints,
-    own: Floats,
-    starts: Ints,
-    stops: Ints,
-    contexts: Floats,
-    found: NDArray[np.bool_],
-) -> None:
-    """`Synapses.context_of` for each target, and whether it has any known word around it."""
-    vectors, scales, weights, attention = table
-    for place, target in enumerate(targets):
-        for axis in range(len(own)):
-            own[axis] = scales[rows[target]] * np.float32(vectors[np.uint32(rows[target]), axis])
-        if stops[place] + 1 < len(rows):
-            for line in range(0, len(own), 32):
-                prefetch(vectors, rows[stops[place] + 1] * len(own) + line)
-        for position in range(starts[place], stops[place]):
-            if rows[position] < 0 or position == target:
-                continue
-            found[place], row = True, np.uint32(rows[position])
-            product, weight = np.float32(0), scales[row] * weights[row]
-            for axis in range(len(own) if attention else 0):
-                product += own[axis] * np.float32(vectors[row, axis])
-            for _ in range(attention):
-                weight *= np.float32(1) + product * scales[row]
-            for axis in range(len(own)):
-                contexts[place, axis] += weight * np.float32(vectors[row, axis])
+def _words(synapses: Synapses, rows: Array, units: int) -> Words:
+    weights = synapses.contexts.weights[rows]
+    if isinstance(synapses, Tables):
+        no_vectors, no_bits = _matrix(len(rows), 0), np.zeros((len(rows), units), np.uint8)
+        context, target = synapses.context[rows], synapses.target[rows]
+        return Words(context, weights, no_vectors, 0, units, target, weights, no_bits)
+    assert isinstance(synapses, Factors)
+    width = len(synapses.frame)
+    vectors = _matrix(len(rows), width + -width % _STRIDE)
+    vectors[:, :width], vectors[:, width:] = synapses.full(rows), 0
+    own = np.matmul(vectors[:, :width], synapses.frame, out=_matrix(len(rows), units))
+    # Through a tight frame, a context keeps its length. Otherwise its vector is summed too.
+    lent, length_from = (own, 0) if synapses.is_tight else (np.hstack([own, vectors]), units)
+    boosts, bits = synapses.boosts[rows], unpack(synapses.codes[rows], units)
+    return Words(lent, weights, vectors, synapses.attention, length_from, own, boosts, bits)
 
 
-@float_kernel
-def _add_targets(table: ContextTable, targets: Ids, weight: np.float32, contexts: Floats) -> None:
-    """Scale each context to the length `weight`, and add its target's vector."""
-    for place, target in enumerate(targets):
-        energy = np.float32(1e-37)
-        for axis in range(contexts.shape[1]):
-            energy += contexts[place, axis] * contexts[place, axis]
-        factor, scale = weight / np.sqrt(energy), table.scales[target]
-        for axis in range(contexts.shape[1]):
-            own = scale * np.float32(table.rows[np.uint32(target), axis])
-            contexts[place, axis] = own + factor * contexts[place, axis]
-
-
-@float_kernel
-def _add_boosts(bits: Bytes, boosts: Floats, activity: Floats) -> None:
-    for place, boost in enumerate(boosts):
-        for unit in range(activity.shape[1]):
-            activity[place, unit] += boost * np.float32(bits[place, unit])
+def _matrix(rows: int, columns: int) -> Floats:
+    """An empty matrix that starts on a cache line, so that no load straddles two."""
+    room = np.empty(rows * columns + 16, dtype=np.float32)
+    return room[-room.ctypes.data % 64 // 4 :][: rows * columns].reshape(rows, columns)
