@@ -20,6 +20,8 @@ from flyvec.storage.strings import pack_strings, unpack_strings
 
 KIND = "words"
 _TRAINING = "training/"
+#: The optional constants of the weights, each with the most that it may be.
+_CONSTANTS = {"fading": 100, "signature": 100, "sentence_smoothing": 1e6}
 
 #: What further training needs: a header, and arrays by name.
 Training = tuple[Mapping[str, Any], Mapping[str, Array]]
@@ -112,6 +114,8 @@ def _read_synapses(file: Container, units: int, codes: Codes, counts: Ints | Non
         "context_weight": real_number("context_weight", header["context_weight"], most=1e6),
         "context_window": whole_number("context_window", header["context_window"], 0),
     }
+    for name in header.keys() & _CONSTANTS:
+        parts[name] = real_number(name, header[name], most=_CONSTANTS[name])
     if "frequencies" in file:
         parts["fixed_frequencies"] = file.section("frequencies", np.float64, words)
     if one_of("shape", header["shape"], ("factors", "tables")) == "tables":

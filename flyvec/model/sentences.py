@@ -11,8 +11,6 @@ from flyvec.numeric.bits import code_bytes, top_k
 
 _SENTENCES_AT_ONCE, _WORDS_AT_ONCE = 64, 1024
 _SHARPNESS = 2.5
-#: In a distinctive hash, the length of a word's signature beside that of its activity.
-_SIGNATURE = 1.5
 
 
 def hash_sentences(
@@ -55,13 +53,16 @@ def _distinctive(model: Model, rows: Ids, unknown: Sequence[str]) -> Floats:
     known = rows[rows < len(model.words)]
     words = [model.words[row] for row in known]
     words += [unknown[row - len(model.words)] for row in rows[len(known) :]]
-    terms = np.float32(_SIGNATURE) * _signatures(words, model.units)
+    terms = np.float32(model.synapses.signature) * _signatures(words, model.units)
     activity = model.synapses.activity(known)
     terms[: len(known)] += unit_length(activity - activity.mean(axis=1, keepdims=True))
     shares = model.frequencies.take(rows, mode="clip")
     if len(known) < len(rows):  # An unknown word weighs as the rarest known one.
         shares[len(known) :] = model.frequencies.min()
-    rarity = np.square(np.log(shares), dtype=np.float32)
+    if smoothing := model.synapses.sentence_smoothing:
+        rarity = (smoothing / (smoothing + shares)).astype(np.float32)
+    else:
+        rarity = np.square(np.log(shares), dtype=np.float32)
     weighted: Floats = unit_length(terms) * rarity[:, None]
     return weighted
 

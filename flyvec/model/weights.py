@@ -1,5 +1,6 @@
 """The learned weights: from words, alone or in context, to the activity of the units."""
 
+import math
 from abc import ABC, abstractmethod
 from dataclasses import MISSING, dataclass, field, fields
 from functools import cached_property
@@ -45,6 +46,10 @@ class Synapses(ABC):
     context_window: int
     #: The words' frequencies, if they no longer follow the counts: see `Model.frequencies_after`.
     fixed_frequencies: NDArray[np.float64] | None = field(default=None, kw_only=True)
+    #: In a distinctive hash, the length of a word's signature beside that of its activity.
+    signature: float = field(default=1.5, kw_only=True)
+    #: In a distinctive hash a word weighs `s / (s + its frequency)`. 0: `log(frequency) ** 2`.
+    sentence_smoothing: float = field(default=0.0, kw_only=True)
 
     @property
     @abstractmethod
@@ -85,10 +90,8 @@ class Synapses(ABC):
             and (isinstance(value, np.ndarray) or value != part.default)
         }
 
-    def context_of(self, target: int | Floats, around: Array) -> Floats:
+    def context_of(self, target: Floats, around: Array) -> Floats:
         """The context that the words at the rows `around` give to a target with a `full` vector."""
-        if not isinstance(target, np.ndarray):
-            target = self.full(slice(target, target + 1))[0]
         table = self.contexts
         vectors = table.rows[around] * table.scales[around, None]
         cosines = vectors @ target
@@ -128,6 +131,8 @@ class Factors(Synapses):
     attention: int
     #: How many of a vector's first numbers make its dense vector. None: all of them.
     rank: int | None = None
+    #: Beside a context of weight w, the boosts shrink by the factor `exp(-fading * w)`.
+    fading: float = 0.0
 
     @classmethod
     def new(
@@ -168,6 +173,10 @@ class Factors(Synapses):
         rank, units = self.frame.shape
         return rank <= units and np.allclose(self.frame @ self.frame.T, np.eye(rank), 0, 1e-6)
 
+    def faded_boosts(self, rows: Rows, weight: float) -> Floats:
+        """The words' boosts beside a context of `weight`."""
+        return self.boosts[rows] * np.float32(math.exp(-self.fading * weight))
+
     def dense(self, rows: Rows) -> Floats:
         return unit_length(self.vectors[rows, : self.rank])
 
@@ -186,7 +195,7 @@ class Factors(Synapses):
             vectors += np.float32(weight) * unit_length(contexts)
         activity: Floats = vectors @ self.frame
         boosts = unpack(self.codes[rows], self.frame.shape[1]).astype(np.float32)
-        boosts *= self.boosts[rows, None]
+        boosts *= self.faded_boosts(rows, weight)[:, None]
         activity += boosts
         return activity
 

@@ -37,7 +37,7 @@ def hash_windows(
     def hash_task(task: slice) -> None:
         seen = slice(starts[task.start], stops[task.stop - 1])
         distinct, text = np.unique(known[seen], return_inverse=True)
-        words = _words(synapses, distinct, units)
+        words = _words(synapses, distinct, units, weight)
         spans = np.stack([starts[task], stops[task]], axis=1) - seen.start
         has_context = np.diff(spans) > 1
         scratch = _matrix(4, 4), _matrix(4, words.lent.shape[1])
@@ -57,7 +57,7 @@ def hash_windows(
     return codes
 
 
-def _words(synapses: Synapses, rows: Array, units: int) -> Words:
+def _words(synapses: Synapses, rows: Array, units: int, weight: float) -> Words:
     weights = synapses.contexts.weights[rows]
     if isinstance(synapses, Tables):
         no_vectors, no_bits = _matrix(len(rows), 0), np.zeros((len(rows), units), np.uint8)
@@ -70,7 +70,7 @@ def _words(synapses: Synapses, rows: Array, units: int) -> Words:
     own = np.matmul(vectors[:, :width], synapses.frame, out=_matrix(len(rows), units))
     # Through a tight frame, a context keeps its length. Otherwise its vector is summed too.
     lent, length_from = (own, 0) if synapses.is_tight else (np.hstack([own, vectors]), units)
-    boosts, bits = synapses.boosts[rows], unpack(synapses.codes[rows], units)
+    boosts, bits = synapses.faded_boosts(rows, weight), unpack(synapses.codes[rows], units)
     return Words(lent, weights, vectors, synapses.attention, length_from, own, boosts, bits)
 
 
