@@ -51,6 +51,8 @@ class KeyedHashes:
 
     Args:
         model: The data, as training or a reader has made it.
+        *sizes: Refused: gensim's arguments for an empty model to be filled later.
+        **options: Refused likewise.
 
     Attributes:
         index_to_key: The words, the most frequent first.
@@ -60,11 +62,11 @@ class KeyedHashes:
         tokenizer: How the training text was split. None if it came as tokens.
 
     Raises:
-        QueryError: If `model` is something else, such as gensim's `vector_size`.
+        QueryError: If it is called as gensim's `KeyedVectors(vector_size)` is.
     """
 
-    def __init__(self, model: Model) -> None:
-        if not isinstance(model, Model):
+    def __init__(self, model: Model | None = None, *sizes: object, **options: object) -> None:
+        if not isinstance(model, Model) or sizes or options:
             raise QueryError(
                 "KeyedHashes cannot start empty; use BioWord(sentences).wv, KeyedHashes.load(path) "
                 "or KeyedHashes.from_vectors(words, vectors)"
@@ -1023,14 +1025,15 @@ class KeyedHashes:
         """Make a model of hashes alone. It can compare and search, but not hash new text.
 
         Args:
-            words: Distinct strings, the most frequent first.
+            words: Strings, the most frequent first. Empty and repeated ones are left out, with a
+                warning.
             bits: A 0/1 matrix with a row for each word.
 
         Returns:
             The model.
 
         Raises:
-            FlyvecError: If the words repeat, or the matrix does not fit them.
+            FlyvecError: If the matrix does not fit the words, or holds other numbers.
         """
         return cls(building.from_hashes(words, bits))
 
@@ -1050,7 +1053,8 @@ class KeyedHashes:
         0
 
         Args:
-            words: Distinct strings, the most frequent first.
+            words: Strings, the most frequent first. Empty and repeated ones are left out, with a
+                warning.
             vectors: A matrix with a row for each word.
             units: The bits in a hash.
             hash_length: The active bits in a hash. By default, an eighth of the units.
@@ -1060,8 +1064,8 @@ class KeyedHashes:
             A model that answers every query.
 
         Raises:
-            FlyvecError: If the words repeat, the matrix does not fit them or is not finite, or a
-                number is out of range.
+            FlyvecError: If the matrix does not fit the words or is not finite, or a number is out
+                of range.
         """
         return cls(building.from_vectors(words, vectors, units, hash_length, seed))
 
@@ -1271,7 +1275,7 @@ class KeyedHashes:
     @takes_fname
     def load_word2vec_format(
         cls,
-        fname: FileOrLocation | None = None,
+        path: FileOrLocation,
         fvocab: FileOrLocation | bool | None = None,
         binary: bool = False,
         encoding: str | None = None,
@@ -1279,14 +1283,12 @@ class KeyedHashes:
         limit: int | None = None,
         datatype: object = None,
         no_header: bool = False,
-        *,
-        path: FileOrLocation | None = None,
         **options: Any,
     ) -> Self:
         """Hash the vectors of a word2vec, GloVe or fastText `.vec` file.
 
         Args:
-            fname: A path, URL or open binary file.
+            path: A path, URL or open binary file. gensim's name for it, `fname`, works too.
             fvocab: The vocabulary file, with each word's count. A bool here is taken as `binary`.
             binary: Not needed: the content tells.
             encoding: The words' encoding, if that is not UTF-8.
@@ -1294,7 +1296,6 @@ class KeyedHashes:
             limit: Read only so many of the first words.
             datatype: Not used: hashes are bits.
             no_header: Not needed: the content tells.
-            path: Another name for `fname`.
             **options: `units`, `hash_length` and `seed`, as in `from_vectors`.
 
         Returns:
@@ -1304,14 +1305,14 @@ class KeyedHashes:
             FormatError: If a file holds something else, or is cut off.
             StorageError: If it cannot be read.
         """
-        file, counts, _ = word2vec.gensim_arguments(fname, path, fvocab, binary)
+        counts, _ = gensim_names.fvocab_or_binary(fvocab, binary)
         options.update(encoding=encoding, errors=unicode_errors, limit=limit, fvocab=counts)
-        return cls.import_from(file, "word2vec", **options)
+        return cls.import_from(path, "word2vec", **options)
 
     @takes_fname
     def save_word2vec_format(
         self,
-        fname: FileOrLocation | None = None,
+        path: FileOrLocation,
         fvocab: FileOrLocation | bool | None = None,
         binary: bool = False,
         total_vec: int | None = None,
@@ -1319,13 +1320,11 @@ class KeyedHashes:
         prefix: str = "",
         append: bool = False,
         sort_attr: str = "count",
-        *,
-        path: FileOrLocation | None = None,
     ) -> None:
         """Write the hashes as 0/1 vectors. gensim's cosines of these are our similarities.
 
         Args:
-            fname: A path, `s3://` URL or open binary file.
+            path: A path, `s3://` URL or open binary file. gensim's name for it, `fname`, works too.
             fvocab: Where to write each word's count. A bool here is taken as `binary`.
             binary: Whether to write the binary format, or text.
             total_vec: The number of words for the first line, if more will be appended.
@@ -1333,7 +1332,6 @@ class KeyedHashes:
             prefix: Text to put before each word.
             append: Whether to add to the files, or to replace them.
             sort_attr: Only `"count"`. The words are written in the order of `index_to_key`.
-            path: Another name for `fname`.
 
         Raises:
             FormatError: If a word holds white space, or the model has no counts for `fvocab`.
@@ -1341,9 +1339,9 @@ class KeyedHashes:
             StorageError: If a file cannot be written.
         """
         one_of("sort_attr", sort_attr, ["count"])
-        file, counts, binary = word2vec.gensim_arguments(fname, path, fvocab, binary)
+        counts, binary = gensim_names.fvocab_or_binary(fvocab, binary)
         options: dict[str, Any] = {"total_vec": total_vec, "prefix": prefix, "append": append}
-        word2vec.write_word2vec(file, self.model, binary, write_header, fvocab=counts, **options)
+        word2vec.write_word2vec(path, self.model, binary, write_header, fvocab=counts, **options)
 
     def to_sparse(self) -> Any:
         """Give the hashes to SciPy or scikit-learn.

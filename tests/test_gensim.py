@@ -64,6 +64,23 @@ def test_a_script_that_builds_trains_and_updates(library, topics):
     assert model.wv["new"].any()
 
 
+def test_a_script_that_names_its_arguments_and_opens_its_files(library, topics, tmp_path):
+    text = str(written(tmp_path / "texts" / "1", topics.text()))
+    corpora = library.word2vec.PathLineSentences(str(tmp_path / "texts"))
+    assert sum(map(len, library.word2vec.Text8Corpus(text))) == 24_000
+    wv, word = library.Word2Vec(corpora, workers=1).wv, topics.words[0][0]
+    with open(tmp_path / "wv", "wb") as file:
+        wv.save(fname_or_handle=file, separately=[])
+    names = {"fname": str(tmp_path / "vectors"), "fvocab": str(tmp_path / "counts")}
+    wv.save_word2vec_format(**names)
+    for again in (
+        library.KeyedVectors.load(fname=str(tmp_path / "wv")),
+        library.keyedvectors.KeyedVectors.load_word2vec_format(**names),
+    ):
+        assert np.array_equal(again[word], wv[word])
+        assert again.get_vecattr(word, "count") == topics.text().count(word)
+
+
 def test_a_script_with_phrases(library, topics):
     sentences = [["New", "York", *sentence] for sentence in topics.sentences[:300]]
     phrased = gensim.models.Phrases(sentences, min_count=5, threshold=1)[sentences]
@@ -149,11 +166,13 @@ def test_each_public_name_works_or_says_why_not(wv, twin):
         wv.add_vectors(["new"], wv.vectors[:1])
     with pytest.raises(TypeError, match="with_vectors"):
         wv["new"] = wv[0]
+    with pytest.raises(ValueError, match="from_vectors"):
+        flyvec.KeyedHashes(vector_size=100)
 
 
 def test_methods_take_gensims_arguments_in_its_order(wv, twin):
     for name, theirs in inspect.getmembers(type(twin), inspect.isroutine):
-        if name[0] != "_" and "save" not in name and "word2vec" not in name and hasattr(wv, name):
+        if name[0] != "_" and name != "save" and hasattr(wv, name):
             expected = [p.replace("fname", "path") for p in inspect.signature(theirs).parameters]
             ours = list(inspect.signature(getattr(type(wv), name)).parameters)
             assert ours[: len(expected)] == expected

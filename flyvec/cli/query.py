@@ -112,6 +112,7 @@ def info(model: str, as_json: bool) -> None:
 @click.argument("files", metavar="FILE...", nargs=-1, required=True)
 @common.weight_option
 @click.option("--tune-on", help="WiC's training set.  [default: train.data.txt beside FILE]")
+@click.option("--delimiter", help="What parts the words and the score of a pair.")
 @common.encoding_option
 @common.json_option
 def evaluate(
@@ -119,6 +120,7 @@ def evaluate(
     files: tuple[str, ...],
     context_weight: float | None,
     tune_on: str | None,
+    delimiter: str | None,
     encoding: str | None,
     as_json: bool,
 ) -> None:
@@ -128,7 +130,13 @@ def evaluate(
     """
     wv = open_model(model)
     scores = [
-        wv.evaluate(file, context_weight=context_weight, tune_on=tune_on, encoding=encoding)
+        wv.evaluate(
+            file,
+            context_weight=context_weight,
+            tune_on=tune_on,
+            encoding=encoding,
+            delimiter=delimiter,
+        )
         for file in files
     ]
     lines = list(map(_score_line, scores))

@@ -1,8 +1,9 @@
 """The names of `gensim.models.word2vec`."""
 
-from flyvec import BioWord, LineSentence
+from flyvec.bioword import BioWord
+from flyvec.corpus.gensim_corpora import LineSentence, PathLineSentences, Text8Corpus
 from flyvec.models.keyedvectors import KeyedVectors
 
 Word2Vec = BioWord
 
-__all__ = ["KeyedVectors", "LineSentence", "Word2Vec"]
+__all__ = ["KeyedVectors", "LineSentence", "PathLineSentences", "Text8Corpus", "Word2Vec"]

@@ -4,6 +4,10 @@ import functools
 from collections.abc import Callable, Mapping
 from typing import ParamSpec, TypeVar
 
+import numpy as np
+
+from flyvec.storage.locations import FileOrLocation
+
 _Arguments = ParamSpec("_Arguments")
 _Result = TypeVar("_Result")
 
@@ -56,6 +60,15 @@ def takes_fname(method: Callable[_Arguments, _Result]) -> Callable[_Arguments, _
         return method(*arguments, **options)
 
     return renaming
+
+
+def fvocab_or_binary(
+    fvocab: FileOrLocation | bool | None, binary: bool
+) -> tuple[FileOrLocation | None, bool]:
+    """Sort out the word2vec methods' second argument, which may be gensim's `fvocab` or a flag."""
+    if isinstance(fvocab, int | np.integer | np.bool_):
+        return None, bool(fvocab or binary)
+    return fvocab, binary
 
 
 def no_attribute(owner: object, name: str, reasons: Mapping[str, str]) -> AttributeError:

@@ -134,9 +134,11 @@ def known(lookup: Lookup, keys: Iterable[Any], query: str) -> list[Any]:
 def entries(lookup: Lookup, words: Iterable[str]) -> list[str]:
     """`words` as the tokenizer writes them, unless that splits them or loses characters."""
     lexicon, splitter = lookup.lexicon, lookup.model.tokenizer
-    words = listed(lookup, words, "with_vectors")
-    if not all(isinstance(word, str) for word in words):
-        raise QueryError(f"the words are {words!r:.60}; pass strings")
+    if is_one_key(lookup.model, words):
+        raise QueryError(f"the words are {words!r:.60}; pass a list of strings")
+    words = list(words)
+    if others := [word for word in words if not isinstance(word, str)]:
+        raise QueryError(f"{others[0]!r:.60} is not a word; pass a list of strings")
     return [
         word if word in lexicon.key_to_index or splitter.lost(word) else splitter.key(word) or word
         for word in words

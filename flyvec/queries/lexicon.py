@@ -1,6 +1,5 @@
 """Finding words in a vocabulary, and splitting text into its words."""
 
-import dataclasses
 import itertools
 import unicodedata
 from collections.abc import Iterable, Iterator
@@ -38,8 +37,7 @@ class Lexicon:
     @cached_property
     def splitter(self) -> Tokenizer:
         """The tokenizer, without the phrases that have no hash, so that their words still count."""
-        phrases = tuple(run for run in self._given.phrases if "_".join(run) in self.key_to_index)
-        return dataclasses.replace(self._given, phrases=phrases)
+        return self._given.within(self.index_to_key)
 
     def __len__(self) -> int:
         return len(self.index_to_key)

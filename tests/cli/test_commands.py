@@ -128,6 +128,8 @@ def test_evaluate_prints_spearman_and_coverage(wv, tmp_path):
         in run("evaluate model pairs").stdout
     )
     assert as_json("evaluate model pairs")[0]["coverage"] == 0.9
+    written(tmp_path / "pairs", "".join(lines).replace(" ", "@"))
+    assert as_json("evaluate model pairs --delimiter @")[0]["spearman"] == pytest.approx(1)
 
 
 def test_export_and_import_round_trip(wv):
