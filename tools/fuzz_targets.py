@@ -114,6 +114,14 @@ def _containers() -> Iterator[Case]:
     yield from _golden("words", lambda path: _query(KeyedHashes.load(path)))
 
 
+def _trainable() -> Iterator[Case]:
+    yield from _golden("words", _train_further, trainable=True)
+    for rule in ("vote", "paper"):  # Today's files have parts that the golden ones may lack.
+        model = BioWord(SENTENCES * 9, min_count=1, units=16, rank=4, rule=rule)
+        model.save(file := io.BytesIO())
+        yield from _cases({"new.flyvec": file.getvalue()}, _train_further)
+
+
 def _imported(path: Path) -> None:
     _query(KeyedHashes.import_from(path))
 
@@ -127,6 +135,10 @@ def _vectors() -> Iterator[Case]:
         "reference.json": '{"cat": [1, 1, 0], "<UNK>": [0, 0, 0], "dog": [0, 1, 1]}',
     }.items():
         yield from _cases({name: content}, _imported)
+    yield from _cases(
+        {"a.txt": "cat 1 2 3\ndog 3 1 2\n", "vocab.txt": "cat 9\ndog 4\n"},
+        lambda path: _query(KeyedHashes.load_word2vec_format(path, path.with_name("vocab.txt"))),
+    )
     wv = KeyedHashes.from_hashes(["cat", "=dog"], [[1, 1, 0, 0] * 2, [0, 1, 1, 0] * 2])
     names = {"numpy": "a.npz", "scipy": "b.npz", "faiss": "c.faiss", "bits": "d.csv"}
     for format_name, name in (names | {"projector": "e.tsv"}).items():
@@ -144,6 +156,7 @@ def _tables() -> Iterator[Case]:
     yield from _cases({"a.csv": 'Title\nid,text\n1,"a, ""b""\nc"\n2,d\n'}, texts("text"))
     yield from _cases({"a.tsv": 'x\ta, b\ny\t"c\n'}, texts(1))
     yield from _cases({"a.jsonl": '{"id": 1, "text": "a b"}\n{"text": null}\n'}, texts("text"))
+    yield from _cases({"a.json": '[{"id": 1, "text": "a b"},\n {"text": "c"}]'}, texts("text"))
     for table in (
         "user;item;n\n1;a;2\n1;b;1\n;c;3\n",
         "1,10\n1,11\n",
@@ -183,7 +196,7 @@ def _reference() -> Iterator[Case]:
 
 TARGETS: dict[str, Callable[[], Iterator[Case]]] = {
     "models": _containers,
-    "trainable": lambda: _golden("words", _train_further, trainable=True),
+    "trainable": _trainable,
     "hashers": lambda: _golden("hasher", _hash_rows),
     "indexes": lambda: _golden("index", _search),
     "vectors": _vectors,
