@@ -113,12 +113,12 @@ class Lexicon:
         return tokens
 
     def rows(self, tokens: list[str]) -> Ids:
-        """Each token's row, or -1."""
+        """Each token's row, or -1. An unknown possessive term has the row of its stem."""
         exact = map(self.key_to_index.get, tokens, itertools.repeat(-1))
         rows = np.fromiter(exact, dtype=np.int32, count=len(tokens))
         if self.tokenizer is not None:
             others = [tokens[position] for position in np.flatnonzero(rows < 0).tolist()]
-            found = {token: self.find(token) for token in set(others)}
+            found = {token: self._find_in_text(token) for token in set(others)}
             rows[rows < 0] = [found[token] for token in others]
         return rows
 
@@ -139,6 +139,11 @@ class Lexicon:
             return [at for at, token in enumerate(tokens) if word in (token, _bare(token))]
         spelling = self.spelling(word)
         return [at for at, token in enumerate(tokens) if self.spelling(token) == spelling]
+
+    def _find_in_text(self, token: str) -> int:
+        if (row := self.find(token)) < 0 and self.tokenizer == "terms":
+            return self.key_to_index.get(self.spelling(token).removesuffix("'s"), -1)
+        return row
 
     def _known_form(self, piece: str) -> str:
         """The known word that `piece` is but for case and the punctuation around it, if any.

@@ -62,7 +62,7 @@ class HashJudge:
             for before, word, after in (pair.first, pair.second):
                 start = lexicon.tokenize(before)
                 sentences.append([*start, model.words[self.row(word)], *lexicon.tokenize(after)])
-                places.append(sum(token in lexicon for token in start))
+                places.append(np.count_nonzero(lexicon.rows(start) >= 0))
         hashed = context.hash_words_batch(self.lookup, sentences, weight, None, None)
         codes = hashed.packed[hashed.offsets[:-1] + np.array(places, dtype=int)]
         found = np.full(len(pairs), np.nan)

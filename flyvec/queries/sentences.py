@@ -2,7 +2,8 @@
 
 import itertools
 import logging
-from collections.abc import Iterable
+import re
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 from bitarray import frozenbitarray
@@ -17,6 +18,7 @@ from flyvec.queries.lookup import Lookup
 logger = logging.getLogger(__name__)
 
 _SENTENCES_AT_ONCE = 4096
+_JOINTS = re.compile("[-.]")
 
 
 def hash_sentence(lookup: Lookup, sentence: Sentence, distinctive: bool) -> frozenbitarray:
@@ -50,9 +52,27 @@ def hash_token_lists(lookup: Lookup, token_lists: list[list[str]], distinctive: 
     """A packed hash for each list, or zeros if it has no word to go by."""
     lookup.synapses("hash_sentence")
     lexicon = lookup.lexicon
-    tokens, rows, offsets = lexicon.flattened(list(map(lexicon.splitter.joined, token_lists)))
+    token_lists = list(map(lexicon.splitter.joined, token_lists))
+    if lexicon.tokenizer == "terms":
+        token_lists = [list(_without_compounds(lexicon, terms)) for terms in token_lists]
+    tokens, rows, offsets = lexicon.flattened(token_lists)
     unknown = _number_unknown(lexicon, tokens, rows) if distinctive else []
     return arithmetic.hash_sentences(lookup.model, rows, offsets, distinctive, unknown)
+
+
+def _without_compounds(lexicon: Lexicon, terms: list[str]) -> Iterator[str]:
+    """Yield `terms`, but an unknown compound of known words as those words. "IL-6" stays whole.
+
+    Only a sentence hash can do this, since it has no positions that would shift.
+    """
+    known = lexicon.key_to_index
+    for term in terms:
+        if term in known or term in lexicon:
+            yield term
+        else:
+            parts = _JOINTS.split(lexicon.spelling(term).removesuffix("'s"))
+            is_compound = all(len(part) > 1 and part.isalpha() and part in known for part in parts)
+            yield from parts if is_compound else [term]
 
 
 def _number_unknown(lexicon: Lexicon, tokens: list[str], rows: Ids) -> list[str]:

@@ -89,6 +89,16 @@ def test_every_query_joins_the_phrases_that_have_hashes(imported):
         )
 
 
+def test_unknown_terms_count_as_the_known_words_that_they_are_made_of(imported):
+    wv, text = split_by(imported, "terms"), "The cat's river-bank, c-6"
+    assert wv.tokenize(text) == ["the", "cat's", "river-bank", "c-6"]
+    assert "cat's" not in wv
+    for sentence in (text, text.split()):
+        assert wv.hash_sentence(sentence) == imported.hash_sentence("the cat river bank")
+        for target in ("cat", "cat's", 1):
+            assert wv.hash_in_context(sentence, target) == imported.hash_in_context("the cat", 1)
+
+
 @pytest.mark.parametrize(
     ("key", "advice"),
     [("IL-6", 'tokenizer="terms"'), ("breast cancer", "phrases=True"), ("北京", '"icu"')],
