@@ -16,8 +16,9 @@ _FEWEST_WORDS = 10
 _NEIGHBOURS, _CANDIDATES = 25, 10_000
 #: Noise is measured in up to so many bands of frequency, each of at least so many words.
 _BANDS, _BAND_WORDS = 20, 40
-#: Two standard deviations of a normal distribution, in median absolute deviations.
-_MARGIN = 2 * 1.4826
+#: The usual loss in a band is this quantile. In case more of its words have truly changed, it is
+#: at most so many median absolute deviations above the median.
+_USUAL, _MOST_DEVIATIONS = 0.95, 8
 
 
 def changed_words(
@@ -38,7 +39,7 @@ def changed_words(
 
     Returns:
         (word, change) pairs, the most changed first. The change is the cosine that the word loses
-        with its neighbours, beyond noise: 0 for none, and about 0.5 for another meaning.
+        with its neighbours, beyond noise: 0 for none, and 0.2 or more for another meaning.
 
     Raises:
         QueryError: If the models share fewer than 10 such words, or an argument is out of range.
@@ -105,6 +106,7 @@ def _usual(losses: Array, noise: Array) -> Array:
     bounds = []
     for band in bands:
         middle = np.median(losses[band])
-        bounds.append(middle + _MARGIN * np.median(np.abs(losses[band] - middle)))
+        most = middle + _MOST_DEVIATIONS * np.median(np.abs(losses[band] - middle))
+        bounds.append(min(np.quantile(losses[band], _USUAL), most))
     usual: Array = np.interp(noise, [np.median(noise[band]) for band in bands], bounds)
     return usual

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator, Mapping, Set
 from typing import Any, NamedTuple
 
 from flyvec.corpus.text import TextCorpus
+from flyvec.corpus.texts import Texts, texts_or_sentences
 from flyvec.corpus.tokenizer import Tokenizer
 from flyvec.errors import CorpusError
 from flyvec.runtime.progress import Report, Stage
@@ -57,12 +58,16 @@ def passages(corpus: Corpus, tokenizer: Tokenizer, report: Report) -> Iterator[P
         if (own := Tokenizer.of(corpus.tokenizer)).name == "whitespace":  # It is tokens already.
             tokenizer = own
         stage = Stage(report, "reading", corpus.stored_bytes(), "B")
-        return _of_lines(corpus.text(stage.advance), tokenizer)
+        text = itertools.chain.from_iterable(corpus.parts(stage.advance))
+        return _of_lines(filter(None, text), tokenizer)
     if isinstance(corpus, bytes) or not isinstance(corpus, Iterable):
         raise CorpusError(
             f"the corpus is {corpus!r:.40}; pass a path, a TextCorpus, texts or token lists"
         )
-    numbered = enumerate(Stage(report, "reading", None, "sentences").track(corpus))
+    sentences = texts_or_sentences(corpus, tokenizer)
+    if isinstance(sentences, Texts):  # A missing text keeps its number.
+        sentences = (text or "" for text in sentences.parts()[0])
+    numbered = enumerate(Stage(report, "reading", None, "sentences").track(sentences))
     return itertools.chain.from_iterable(of_sentence(s, tokenizer, n) for n, s in numbered)
 
 
@@ -71,11 +76,11 @@ def of_sentence(sentence: Any, tokenizer: Tokenizer, number: int = 0) -> Iterato
     offset = 0
     if isinstance(sentence, str):
         for text in _cut([sentence], at_lines=False):
-            yield Passage(number, offset, tokens := tokenizer.words(text), text.strip())
+            yield Passage(number, offset, tokens := tokenizer.words(text.rstrip()), text.strip())
             offset += len(tokens)
         return
     ordered = isinstance(sentence, Iterable) and not isinstance(sentence, Mapping | Set)
-    rest = iter(sentence if ordered else [None])
+    rest: Iterator[Any] = iter(sentence if ordered else [None])
     while tokens := list(itertools.islice(rest, MOST_TOKENS)):
         try:
             text = " ".join(tokens)
@@ -91,7 +96,7 @@ def _of_lines(pieces: Iterable[str], tokenizer: Tokenizer) -> Iterator[Passage]:
     """A line without tokens gets no number, as when a `TextCorpus` is iterated."""
     number = offset = 0
     for text in _cut(pieces, at_lines=True):
-        if tokens := tokenizer.words(text.removesuffix("\n")):
+        if tokens := tokenizer.words(text.rstrip()):
             yield Passage(number, offset, tokens, text.strip())
         offset += len(tokens)
         if offset and text.endswith("\n"):

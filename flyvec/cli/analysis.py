@@ -23,6 +23,7 @@ _NEIGHBOURS = 5
 @common.encoding_option
 @common.errors_option
 @click.option("--field", type=common.column, help="The text's field in a table.")
+@click.option("--delimiter", help="What parts a CSV table's cells, if that is in doubt.")
 @common.seed_option
 @common.quiet_option
 @common.json_option

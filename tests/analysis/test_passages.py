@@ -41,8 +41,8 @@ def test_short_passages_add_up_to_the_corpus_as_it_iterates(tmp_path, monkeypatc
 
 def test_an_endless_line_or_token_list_is_read_as_it_comes():
     class Endless(TextCorpus):
-        def text(self, on_read=None):
-            return itertools.repeat("word " * 1000)
+        def parts(self, on_read=None):
+            return [itertools.repeat("word " * 1000)]
 
     for corpus in (Endless(__file__), [itertools.repeat("word")]):
         third = list(itertools.islice(passages(corpus, WORDS, silent), 3))[-1]
@@ -50,9 +50,14 @@ def test_an_endless_line_or_token_list_is_read_as_it_comes():
         assert third.offset > 10_000
 
 
+def test_a_frames_column_is_numbered_by_its_rows():
+    frame = pytest.importorskip("pandas").DataFrame({"text": ["a\nb", None, "c"]})
+    assert sentences(frame) == sentences(frame["text"]) == {0: ["a", "b"], 2: ["c"]}
+
+
 @pytest.mark.parametrize("corpus", [7, b"text", [7], [b"text"], [["a", 1]], [{"a"}], [{"a": "b"}]])
 def test_what_is_no_corpus_is_refused(corpus):
-    with pytest.raises(CorpusError, match="pass a"):
+    with pytest.raises(CorpusError, match="pass"):
         sentences(corpus)
 
 

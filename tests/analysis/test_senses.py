@@ -88,7 +88,7 @@ def test_case_and_punctuation_hide_no_use(planted, topics, name):
         KeyedHashes(dataclasses.replace(planted.wv.model, tokenizer=name)),
         topics.words[0][0],
     )
-    corpus = [f"Bank, {word}.", [word.upper(), "(bank)"], f"banks {word}"]
+    corpus = [["Bank,", f"{word}."], f"{word.upper()} (bank)", f"banks {word}"]
     found = find_usages(wv, f"{word} bank", "bank", corpus)
     assert [usage[:2] for usage in found] == [(0, 0), (1, 1)]
     assert [usage.similarity for usage in found] == pytest.approx([1, 1], abs=1e-5)
@@ -98,7 +98,7 @@ def test_a_phrase_is_found_and_so_is_a_word_inside_one(wv):
     words = ["new_york", "york", "new", *wv.index_to_key[3:]]
     tokenizer = Tokenizer("words", phrases=(("new", "york"),))
     wv = KeyedHashes(dataclasses.replace(wv.model, words=words, tokenizer=tokenizer))
-    corpus = [f"{words[9]} New York", f"new {words[9]} york", ["new_york", words[9]]]
+    corpus = [[words[9], "New", "York"], f"new {words[9]} york", ["new_york", words[9]]]
     (phrase,), (word,) = (find_senses(wv, key, corpus, 1) for key in ("new_york", "york"))
     assert (phrase.uses, word.uses) == ([(0, 1), (2, 0)], [(0, 2), (1, 2)])
     assert f"{words[9]} [New York]" in phrase.examples
