@@ -9,6 +9,10 @@ from flyvec.model.data import Model
 from flyvec.numeric.arrays import Codes, Ids, unit_length
 from flyvec.numeric.bits import top_k
 
+#: Around an unknown word, a word weighs `_SMOOTHING / (_SMOOTHING + its frequency)`. Unknown words
+#: are rare, and so the rare words near them tell most.
+_SMOOTHING = 3e-5
+
 
 def rows_around(rows: Ids, position: int, window: int) -> Ids:
     """The known words among the `window` tokens on each side of `position`."""
@@ -39,7 +43,9 @@ def hash_unknown(
     relatives, shares = model.subwords.relatives(word)
     activity = shares @ synapses.activity(relatives)
     if around is not None and len(around) and weight:
-        context = synapses.context_of(unit_length(shares @ synapses.full(relatives)), around)
+        guess = unit_length(shares @ synapses.full(relatives))
+        rarity = _SMOOTHING / (_SMOOTHING + model.frequencies[around])
+        context = synapses.context_of(guess, around, rarity.astype(np.float32))
         from_context = unit_length(synapses.context_activity(context))
         activity = unit_length(activity) + np.float32(weight) * from_context
     elif not len(relatives):

@@ -1,7 +1,7 @@
-"""Spellings to vectors: words that share a 4- to 6-gram of `<word>` lend each other theirs.
+"""Character n-grams, as in fastText: the 4- to 6-grams of `<word>`, and which words share each.
 
-A gram's vector is the weighted mean of its words' vectors, shrunk where they are few. Grams are
-never stored: they follow from the vocabulary.
+An n-gram's vector is the weighted mean of its words' vectors, shrunk where they are few. N-grams
+are never stored: they follow from the vocabulary.
 """
 
 import re
@@ -13,20 +13,20 @@ from numpy.typing import NDArray
 from flyvec.numeric.arrays import Array, Floats, Ids, Ints
 
 _SHORTEST, _LONGEST = 4, 6
-#: A word seen this often lends its full weight.
+#: A word seen this often has its full weight in an n-gram's mean.
 _TRUSTED_COUNT = 40
-#: The weight of the zero vector that each gram's mean includes.
+#: The weight of the zero vector that each n-gram's mean includes.
 PRIOR = 1.0
-# Ids that look alike are not alike, so tokens with digits have no grams. Nor have absurd ones.
-_WITHOUT_GRAMS = re.compile(r"\d|.{65}", re.DOTALL)
+# Ids that look alike are not alike, so tokens with digits have no n-grams. Nor have absurd ones.
+_WITHOUT_NGRAMS = re.compile(r"\d|.{65}", re.DOTALL)
 _ROW_BITS = np.uint64(24)
 _ROW_MASK = np.uint64((1 << 24) - 1)
 _MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
 
 
-def _grams(words: Sequence[str]) -> NDArray[np.uint64]:
-    """Each word's distinct grams, sorted: a 40-bit hash of the gram above the word's row."""
-    marked = ["" if _WITHOUT_GRAMS.search(word) else f"<{word}>" for word in words[: 1 << 24]]
+def _ngrams(words: Sequence[str]) -> NDArray[np.uint64]:
+    """Each word's distinct n-grams, sorted: a 40-bit hash of the n-gram above the word's row."""
+    marked = ["" if _WITHOUT_NGRAMS.search(word) else f"<{word}>" for word in words[: 1 << 24]]
     letters = np.frombuffer("".join(marked).encode("utf-32-le", "surrogatepass"), dtype="<u4")
     rows = np.repeat(np.arange(len(marked), dtype=np.uint32), list(map(len, marked)))
     hashes = np.zeros(len(letters) + 1, dtype=np.uint64)
@@ -42,22 +42,22 @@ def _grams(words: Sequence[str]) -> NDArray[np.uint64]:
 
 
 class Subwords:
-    """Which words of a vocabulary share each gram."""
+    """Which words of a vocabulary share each n-gram."""
 
     def __init__(self, words: Sequence[str], counts: Ints | None) -> None:
-        grams = _grams(words)
+        grams = _ngrams(words)
         hashes = grams >> _ROW_BITS
         starts = np.flatnonzero(np.diff(hashes, prepend=~np.uint64(0)))
         self._hashes = hashes[starts]
-        #: Gram g belongs to the words `members[offsets[g] : offsets[g + 1]]`.
+        #: N-gram g belongs to the words `members[offsets[g] : offsets[g + 1]]`.
         self.offsets: Ints = np.append(starts, len(grams))
         self.members: Ids = (grams & _ROW_MASK).astype(np.int32)
         trust = np.ones(len(words)) if counts is None else np.minimum(counts / _TRUSTED_COUNT, 1)
         self.weights: Floats = trust.astype(np.float32)
 
     def relatives(self, word: str) -> tuple[Array, Floats]:
-        """The known words that share a gram with `word`, and the weight of each in its vector."""
-        wanted = _grams([word]) >> _ROW_BITS
+        """The known words that share an n-gram with `word`, and their weights in its vector."""
+        wanted = _ngrams([word]) >> _ROW_BITS
         shares = np.zeros(len(self.weights), dtype=np.float32)
         for gram, hashed in zip(np.searchsorted(self._hashes, wanted), wanted, strict=True):
             if gram < len(self._hashes) and self._hashes[gram] == hashed:

@@ -90,12 +90,16 @@ class Synapses(ABC):
             and (isinstance(value, np.ndarray) or value != part.default)
         }
 
-    def context_of(self, target: Floats, around: Array) -> Floats:
-        """The context that the words at the rows `around` give to a target with a `full` vector."""
+    def context_of(self, target: Floats, around: Array, weights: Floats | None = None) -> Floats:
+        """The context that the words at the rows `around` give to a target with a `full` vector.
+
+        `weights` has one for each of them, in place of the model's own.
+        """
         table = self.contexts
+        weights = table.weights[around] if weights is None else weights
         vectors = table.rows[around] * table.scales[around, None]
         cosines = vectors @ target
-        context: Floats = (table.weights[around] * (1 + cosines) ** table.attention) @ vectors
+        context: Floats = (weights * (1 + cosines) ** table.attention) @ vectors
         return context
 
     def centroids(self) -> Floats:
