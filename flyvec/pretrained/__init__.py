@@ -1,15 +1,25 @@
-"""The models that come with the package. Each has its card beside it."""
+"""The models that come with the package, each with its card, and distilling."""
 
 from pathlib import Path
 
 from flyvec.keyed_hashes import KeyedHashes
+from flyvec.model.shipped import FOLDER, NAMES
+from flyvec.model.shipped import locate as locate
 from flyvec.runtime.checks import one_of
-
-NAMES = ("english",)
 
 
 def load_pretrained(name: str = "english") -> KeyedHashes:
     """Open a model that is shipped with flyvec. No network is needed.
+
+    Args:
+        name: "english", which flyvec learned from text alone, or "english-distilled", which has
+            more words and better hashes, and learned from a sentence transformer too.
+
+    Returns:
+        The model.
+
+    Raises:
+        SettingsError: If no shipped model has that name.
 
     >>> "cat" in load_pretrained("english")
     True
@@ -18,9 +28,5 @@ def load_pretrained(name: str = "english") -> KeyedHashes:
 
 
 def pretrained_path(name: str) -> Path:
-    return Path(__file__).with_name(f"{one_of('the name', name, NAMES)}.flyvec")
-
-
-def locate(model: str) -> str:
-    """The file that a name, path or URL stands for. A local file outranks a shipped model."""
-    return str(pretrained_path(model)) if model in NAMES and not Path(model).is_file() else model
+    """The file of a shipped model."""
+    return FOLDER / f"{one_of('the name', name, NAMES)}.flyvec"

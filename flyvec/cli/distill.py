@@ -1,0 +1,59 @@
+"""`flyvec distill`."""
+
+import os
+from dataclasses import replace
+
+import click
+
+from flyvec.cli import common
+
+
+@click.command()
+@click.argument("teacher")
+@common.model_argument
+@common.output_option
+@click.option(
+    "--own-weight",
+    type=click.FloatRange(0, 100),
+    default=0.6,
+    show_default=True,
+    help="The weight of MODEL's own vectors, where the teacher's have 1.",
+)
+@click.option("--device", help="Where the teacher runs, such as cpu or cuda.  [default: the best]")
+@common.seed_option
+@common.quiet_option
+@common.json_option
+def distill(
+    teacher: str,
+    model: str,
+    output: str,
+    own_weight: float,
+    device: str | None,
+    seed: int,
+    quiet: bool,
+    as_json: bool,
+) -> None:
+    """Make a better model of MODEL's words with a sentence transformer.
+
+    TEACHER is a Hugging Face name, such as sentence-transformers/all-MiniLM-L6-v2, or a folder.
+    """
+    from flyvec.cli.bars import Bars
+    from flyvec.keyed_hashes import KeyedHashes
+    from flyvec.pretrained import distilling
+    from flyvec.pretrained.teachers import load_teacher
+    from flyvec.storage.locations import shown
+
+    common.check_output(output, [model])
+    wv = common.open_model(model)
+    if quiet:  # The teacher's libraries draw bars of their own.
+        os.environ["HF_HUB_DISABLE_PROGRESS_BARS"] = "1"
+    encode = load_teacher(teacher, device)
+    with Bars(quiet) as bars:
+        made = distilling.distill(
+            encode, wv, own_weight=own_weight, seed=seed, progress=bars.on_progress
+        ).model
+    KeyedHashes(replace(made, settings={"teacher": teacher, **made.settings})).save(output)
+    result = {"output": shown(output), "words": len(wv), "teacher": teacher}
+    common.show(
+        as_json, result, [common.printable(f"Distilled {len(wv):,} words: {shown(output)}")]
+    )

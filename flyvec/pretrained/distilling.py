@@ -1,0 +1,169 @@
+"""Distilling: a hash model from an encoder's vectors for a model's words, and the model's own."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from flyvec.errors import DataError, SettingsError
+from flyvec.keyed_hashes import KeyedHashes
+from flyvec.model.data import Model
+from flyvec.numeric.arrays import Array, Floats, row_blocks, unit_length
+from flyvec.numeric.bits import unpack
+from flyvec.numeric.pca import principal_components, random_directions
+from flyvec.runtime.checks import real_number, whole_number
+from flyvec.runtime.progress import Report, Stage, silent
+
+Encoder = Callable[[list[str]], Any]
+
+_WORDS_AT_ONCE = 1024
+#: Means and principal components come from this many of the most frequent words.
+_FREQUENT = 20_000
+_TEACHER_RANK = 256
+#: A component is divided by this power of its eigenvalue; 0.5 would make all components equal.
+_TEACHER_WHITENING, _JOINT_WHITENING = 0.25, 0.1
+#: How contexts and sentences are hashed: see `Factors`. Tuned on SCWS, WiC and STS-B.
+_CONSTANTS: dict[str, Any] = {
+    "context_weight": 0.7,
+    "attention": 2,
+    "fading": 1.0,
+    "signature": 0.7,
+    "sentence_smoothing": 1e-3,
+}
+
+
+def distill(
+    encode: Encoder,
+    wv: KeyedHashes,
+    *,
+    own_weight: float = 0.6,
+    seed: int = 1,
+    progress: Report | None = None,
+) -> KeyedHashes:
+    """Make a model of `wv`'s words from a teacher's vectors for them, joined with `wv`'s own.
+
+    The result has the words, counts, tokenizer and hash size of `wv`, and a space of its own.
+    Queries do not need the teacher.
+
+    Args:
+        encode: The teacher: a function from a list of words to a matrix with a row for each, such
+            as `SentenceTransformer(name).encode`. It gets each word once, in batches. A phrase
+            comes with spaces between its words.
+        wv: The model whose words to hash.
+        own_weight: The weight of `wv`'s vectors, where the teacher's have 1. Raise it if the
+            teacher knows the words badly; 0 takes the teacher's alone.
+        seed: Seeds the choice of the units.
+        progress: A function that is called with a `Progress` after each step.
+
+    Returns:
+        The distilled model.
+
+    Raises:
+        SettingsError: If an argument is of the wrong kind or out of range.
+        DataError: If the teacher does not give a row of finite numbers for each word, or gives
+            all words the same.
+
+    >>> def letters(words):
+    ...     return [[word.count(letter) for letter in "acdgot"] for word in words]
+    >>> few = wv.vectors_for_all(["cat", "dog", "act"])
+    >>> distill(letters, few, own_weight=0).most_similar("cat", topn=1)
+    [('act', 1.0)]
+    """
+    from flyvec.model import binarisation
+    from flyvec.runtime.threads import Pool
+
+    if not callable(encode) or not isinstance(wv, KeyedHashes):
+        raise SettingsError(
+            f"distill got a {type(encode).__name__} and a {type(wv).__name__}; pass a function "
+            "and a KeyedHashes, as in distill(SentenceTransformer(name).encode, model.wv)"
+        )
+    own_weight = real_number("own_weight", own_weight, most=100)
+    seed = whole_number("seed", seed, 0)
+    model, report, rng = wv.model, progress or silent, np.random.default_rng(seed)
+    taught = _teacher_vectors(encode, _texts(model), report)
+    stage = Stage(report, "hashing", 2, "steps")
+    parts = [_reduced(taught, _TEACHER_RANK, _TEACHER_WHITENING)]
+    del taught
+    if own_weight:
+        parts.append(np.float32(own_weight) * _own_vectors(model))
+    vectors = _reduced(np.hstack(parts), max(model.units * 5 // 16, 2), _JOINT_WHITENING)
+    blank = ~vectors.any(axis=1)
+    vectors[blank] = random_directions(int(blank.sum()), vectors.shape[1], rng)
+    stage.advance()
+    with Pool() as pool:
+        factors = binarisation.encode(
+            vectors, model.counts, model.units, model.hash_length, rng, pool
+        )
+    stage.advance()
+    settings = {"distilled_from": model.fingerprint, "own_weight": own_weight, "seed": seed}
+    synapses = replace(factors, **_CONSTANTS)
+    return KeyedHashes(
+        replace(model, codes=factors.codes, synapses=synapses, settings=settings, kept_space=None)
+    )
+
+
+def _texts(model: Model) -> list[str]:
+    """The words as a teacher reads them."""
+    spaced = {"_".join(phrase): " ".join(phrase) for phrase in model.tokenizer.phrases}
+    return [spaced.get(word, word) for word in model.words]
+
+
+def _teacher_vectors(encode: Encoder, words: list[str], report: Report) -> Floats:
+    """The teacher's vector for each word, of unit length, or zeros where it gave zeros."""
+    stage = Stage(report, "encoding", len(words), "words")
+    vectors: Floats | None = None
+    for rows in row_blocks(len(words), _WORDS_AT_ONCE):
+        width = None if vectors is None else vectors.shape[1]
+        batch = _checked(encode(words[rows]), words[rows], width)
+        if vectors is None:
+            vectors = np.empty((len(words), batch.shape[1]), dtype=np.float32)
+        vectors[rows] = unit_length(batch)
+        stage.advance(len(batch))
+    assert vectors is not None
+    if not vectors.any() or (len(words) > 1 and np.ptp(vectors, axis=0).max() < 1e-6):
+        raise DataError(
+            "the teacher gave every word the same vector, so it has nothing to teach; "
+            "use one that knows the words' language"
+        )
+    return vectors
+
+
+def _checked(result: Any, words: list[str], width: int | None) -> Array:
+    """The teacher's `result` for `words` as a matrix, of `width` columns if that is given."""
+    advice = "have it return a NumPy matrix with a row of equal length for each word"
+    try:
+        matrix = np.asarray(result).astype(np.float64, casting="same_kind")
+    except (TypeError, ValueError, RuntimeError) as error:  # A tensor may raise the last.
+        raise DataError(f"the teacher returned {result!r:.60}; {advice}") from error
+    expected = (len(words), width or max(matrix.shape[-1] if matrix.ndim else 0, 2))
+    if matrix.shape != expected:
+        raise DataError(f"the teacher gave {len(words)} words the shape {matrix.shape}; {advice}")
+    if not (finite := np.isfinite(matrix).all(axis=1)).all():
+        raise DataError(
+            f"the teacher gave {words[int(finite.argmin())]!r:.60} NaN or infinity; "
+            "have it return zeros for a word that it cannot encode"
+        )
+    return matrix
+
+
+def _own_vectors(model: Model) -> Floats:
+    """The model's vectors, or else its hashes, centred and no wider than the teacher's."""
+    synapses = model.synapses
+    own = unpack(model.codes, model.units) if synapses is None else synapses.full(slice(None))
+    return _reduced(unit_length(own), _TEACHER_RANK, 0)
+
+
+def _reduced(vectors: Floats, rank: int, whitening: float) -> Floats:
+    """Centred, on at most `rank` principal components, and of unit length. Zero rows stay zero."""
+    present = vectors.any(axis=1)
+    sample = vectors[np.flatnonzero(present)[:_FREQUENT]]
+    # Few words give no sound estimate: their mean is no mere offset, and weak components are noise.
+    trust = min(len(sample) / (4 * _TEACHER_RANK), 1)
+    mean = sample.mean(axis=0) * trust
+    sample -= mean
+    eigenvalues, components = principal_components(sample.T @ sample, rank)
+    components *= (eigenvalues / eigenvalues[0]).clip(min=1e-3) ** (-whitening * trust)
+    reduced = unit_length(vectors @ components - mean @ components)
+    reduced[~present] = 0
+    return reduced
