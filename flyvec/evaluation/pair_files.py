@@ -23,10 +23,16 @@ _PLAIN_NUMBER = str.maketrans(",\N{MINUS SIGN}", ".-")
 _SPOILED_SCORE = re.compile(r"^(|[-?]+|#.+|n/?a|nan|null|none|[-+]?inf(inity)?)$|\d[.,]\d")
 _USUAL_NAMES = [
     re.compile(pattern)
-    for pattern in (r"(word|term|w)[ _]?[1a]", r"(word|term|w)[ _]?[2b]", r"score|similarity")
+    for pattern in (
+        r"(word|term|w)[ _]?[1a]",
+        r"(word|term|w)[ _]?[2b]",
+        r"score|similarity|rating",
+    )
 ]
 
 Cells = list[str]
+#: The first pair's row, and the columns of the two words and the score.
+Layout = tuple[int, list[int]]
 
 
 class WordPair(NamedTuple):
@@ -48,17 +54,7 @@ def read_word_pairs(
     ]
     texts = [line for _, line in numbered]
     rows = _split(texts, checked_delimiter(delimiter) or _delimiter_of(texts[:_SAMPLE_LINES]))
-    # By majority, so that neither a title with a number nor a missing score passes for a pair.
-    found = list(map(_score_column, rows))
-    score = statistics.mode([at for at in reversed(found) if at] or [0])
-    if not score or (start := found.index(score)) > MAX_TITLE_LINES:
-        raise FormatError(
-            f"{name} is not a word-pair file; write word TAB word TAB score on each line, or "
-            "name what parts them with delimiter= (--delimiter)"
-        )
-    width = len(rows[start])
-    start = next((at for at in range(start) if _is_spoiled_pair(rows[at], width, score)), start)
-    columns = _named_columns(rows[:start]) or [*_word_columns(rows[start:], score, name), score]
+    start, columns = _layout_by_header(rows) or _layout_by_content(rows, name)
     pairs = [_pair(row, columns) for row in rows[start:]]
     if None in pairs:
         number, line = numbered[start + pairs.index(None)]
@@ -66,7 +62,7 @@ def read_word_pairs(
             f"{name}, line {number}: {line[:80]!r} is not two words and a score; "
             "correct or remove the line"
         )
-    if titles := [at for at in range(start) if at < start - 1 or len(rows[at]) < width]:
+    if titles := [at for at in range(start) if at < start - 1 or len(rows[at]) < len(rows[start])]:
         logger.warning("%s: line %d, %.80r, is taken for a title", name, *numbered[titles[0]])
     return [pair for pair in pairs if pair]
 
@@ -74,7 +70,7 @@ def read_word_pairs(
 def _delimiter_of(lines: list[str]) -> str:
     """The first of the usual delimiters that finds a score on about as many lines as any."""
     scored = {
-        mark: sum(_score_column(row) is not None for row in _split(lines, mark))
+        mark: sum(len(row) > 2 and any(map(_is_number, row)) for row in _split(lines, mark))
         for mark in _DELIMITERS
     }
     return next(mark for mark in scored if 2 * scored[mark] >= max(scored.values()))
@@ -122,16 +118,30 @@ def _is_spoiled_pair(cells: Cells, width: int, score: int) -> bool:
     return is_full and _SPOILED_SCORE.search(cells[score].lower()) is not None
 
 
-def _named_columns(above: list[Cells]) -> list[int] | None:
-    """The columns of the two words and the score, if a row `above` the pairs names all three."""
-    for cells in above:
+def _layout_by_header(rows: list[Cells]) -> Layout | None:
+    """The layout, if a row above the pairs names both words and the score."""
+    for start, cells in enumerate(rows[: min(MAX_TITLE_LINES + 1, len(rows) - 1)], 1):
         found = [
             [at for at, cell in enumerate(cells) if usual.fullmatch(folded(cell))]
             for usual in _USUAL_NAMES
         ]
         if all(len(places) == 1 for places in found):
-            return [places[0] for places in found]
+            return start, [places[0] for places in found]
     return None
+
+
+def _layout_by_content(rows: list[Cells], name: str) -> Layout:
+    # By majority, so that neither a title with a number nor a missing score passes for a pair.
+    found = list(map(_score_column, rows))
+    score = statistics.mode([at for at in reversed(found) if at] or [0])
+    if not score or (whole := found.index(score)) > MAX_TITLE_LINES:
+        raise FormatError(
+            f"{name} is not a word-pair file; write word TAB word TAB score on each line, add a "
+            "header that names word1, word2 and score, or pass delimiter= (--delimiter)"
+        )
+    spoiled = (at for at in range(whole) if _is_spoiled_pair(rows[at], len(rows[whole]), score))
+    start = next(spoiled, whole)
+    return start, [*_word_columns(rows[whole:], score, name), score]
 
 
 def _word_columns(rows: list[Cells], score: int, name: str) -> list[int]:

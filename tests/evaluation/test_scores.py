@@ -29,6 +29,7 @@ def test_the_bootstrap_interval_of_a_mean_is_the_textbook_one():
         "s\tcat\tdog\t7.5\nt\tcar\tsea\t1\nu\t1\t2\t0.25\n",
         "similar\tcat\tdog\t7.5\nsimilar\tcar\tsea\t1\nsimilar\t1\t2\t0.25\n",
         "cat\tdog\tnoun\t7.5\ncar\tsea\tnoun\t1\n1\t2\tnoun\t0.25\n",
+        "Score;Word 2;Word 1\n7,5;dog;cat\n1;sea;car\n0,25;2;1\n",
         "id,word1,word2,raters,score\np1,cat,dog,9,7.5\np2,car,sea,9,1\np3,1,2,9,0.25\n",
         "word1\tword2\tPOS\tscore\tsd\ncat\tdog\tN\t7.5\t9\ncar\tsea\tN\t1\t9\n1\t2\tN\t0.25\t9\n",
     ],
