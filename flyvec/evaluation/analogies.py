@@ -33,7 +33,9 @@ def score_analogies(
     source = as_text(location)
     entries = list(_entries(scoring_lines(source, encoding), shown(source)))
     questions = [entry for entry in entries if not isinstance(entry, str)]
-    outcomes = iter(solve(questions) if questions else [])
+    if not questions:
+        raise FormatError(f"{shown(source)} holds no analogies; write four words on each line")
+    outcomes = iter(solve(questions))
     sections, total = [], section("Total accuracy")
     for entry in entries:
         if isinstance(entry, str):

@@ -1,21 +1,19 @@
 """Reading SCWS and WiC files: pairs of words, each in a sentence."""
 
 import re
-from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple, TypeVar
 
 from flyvec.errors import FormatError
-from flyvec.evaluation.files import scoring_lines
+from flyvec.evaluation.files import number_in, scoring_lines
 from flyvec.storage.locations import shown
+from flyvec.storage.tables.delimited import split_line
+from flyvec.storage.tables.layout import DELIMITERS, MAX_TITLE_LINES
 
-# Atomic, so that a line of many marks is not searched again from each of them.
-_MARKED = r"(?>([^\t]*?)<b>)(?>[^\t]*?</b>)([^\t]*)"
-SCWS_LINE = re.compile(
-    rf"[^\t]*\t([^\t]+)\t[^\t]*\t([^\t]+)\t[^\t]*\t{_MARKED}\t{_MARKED}"
-    r"\t *(\d{1,9}(?:[.,]\d+)?)\b",
-    re.IGNORECASE,
-)
-WIC_LINE = re.compile(r"([^\t]+)\t[^\t]*\t *(\d{1,9})-(\d{1,9}) *\t([^\t]+)\t([^\t]+)")
+T = TypeVar("T")
+
+_TARGET_MARK = re.compile(r"</?b>", re.IGNORECASE)
+_POSITIONS = re.compile(r" *(\d{1,9})-(\d{1,9}) *")
 
 
 class Occurrence(NamedTuple):
@@ -35,31 +33,19 @@ class ContextPair(NamedTuple):
     score: float
 
 
-def _matches(
-    lines: Sequence[str], name: str, pattern: re.Pattern[str]
-) -> Iterator[tuple[int, tuple[str, ...]]]:
-    """Yield each row's line number and cells. Lines above the first row are titles."""
-    started = False
-    for number, line in enumerate(lines, 1):
-        if match := pattern.match(line):
-            started = True
-            yield number, match.groups()
-        elif started and line.strip():
-            raise FormatError(
-                f"{name}, line {number} lacks the columns of the lines before; correct or remove it"
-            )
+def is_scws(lines: Sequence[str]) -> bool:
+    """Whether one of the top lines is a row of SCWS."""
+    return any(_parsed(line, _scws_row) for line in lines[: MAX_TITLE_LINES + 1])
+
+
+def is_wic(lines: Sequence[str]) -> bool:
+    """Whether one of the top lines is a row of WiC."""
+    return any(_parsed(line, _wic_row) for line in lines[: MAX_TITLE_LINES + 1])
 
 
 def read_scws(lines: Sequence[str], name: str) -> list[ContextPair]:
     """The pairs of an SCWS file, with their mean ratings."""
-    return [
-        ContextPair(
-            Occurrence(cells[2], cells[0].strip(), cells[3]),
-            Occurrence(cells[4], cells[1].strip(), cells[5]),
-            float(cells[6].replace(",", ".")),
-        )
-        for _, cells in _matches(lines, name, SCWS_LINE)
-    ]
+    return list(_rows(lines, name, _scws_row))
 
 
 def read_wic(lines: Sequence[str], location: str, encoding: str | None = None) -> list[ContextPair]:
@@ -69,18 +55,54 @@ def read_wic(lines: Sequence[str], location: str, encoding: str | None = None) -
     if not found or "/" in end:
         raise FormatError(f"{name} is a WiC file; name it *.data.txt, beside its *.gold.txt")
     answers = "".join(scoring_lines(f"{start}gold{end}", encoding)).upper().split()
-    rows = list(_matches(lines, name, WIC_LINE))
+    rows = list(_rows(lines, name, _wic_row))
     if len(answers) != len(rows) or set(answers) - {"T", "F"}:
         raise FormatError(
-            f"{name} has {len(rows)} pairs; the gold file beside it needs a T or F for each"
+            f"{name} has {len(rows)} whole pairs; the gold file beside it needs a T or F for each"
         )
-    pairs = []
-    for (number, (word, *cells)), answer in zip(rows, answers, strict=True):
-        occurrences = []
-        for place, sentence in zip(map(int, cells[:2]), map(str.split, cells[2:]), strict=True):
-            if place >= len(sentence):
-                raise FormatError(f"{name}, line {number}: there is no word {place}; correct it")
-            before, after = " ".join(sentence[:place]), " ".join(sentence[place + 1 :])
-            occurrences.append(Occurrence(before, word.strip(), after))
-        pairs.append(ContextPair(occurrences[0], occurrences[1], float(answer == "T")))
-    return pairs
+    return [ContextPair(*row, float(a == "T")) for row, a in zip(rows, answers, strict=True)]
+
+
+def _scws_row(cells: list[str]) -> ContextPair | None:
+    """An id, two words with their parts of speech, two contexts, and the mean rating."""
+    if len(cells) < 8 or (score := number_in(cells[7])) is None:
+        return None
+    uses = []
+    for word, context in ((cells[1], cells[5]), (cells[3], cells[6])):
+        before, *rest = _TARGET_MARK.split(context, maxsplit=2)
+        if len(rest) < 2 or not word.strip():
+            return None
+        uses.append(Occurrence(before, word.strip(), rest[1]))
+    return ContextPair(uses[0], uses[1], score)
+
+
+def _wic_row(cells: list[str]) -> tuple[Occurrence, Occurrence] | None:
+    """A word, its part of speech, its position in each of two sentences, and the sentences."""
+    if len(cells) < 5 or not (positions := _POSITIONS.fullmatch(cells[2])):
+        return None
+    uses, word = [], cells[0].strip()
+    for at, tokens in zip(map(int, positions.groups()), map(str.split, cells[3:5]), strict=True):
+        if at >= len(tokens) or not word:
+            return None
+        uses.append(Occurrence(" ".join(tokens[:at]), word, " ".join(tokens[at + 1 :])))
+    return uses[0], uses[1]
+
+
+def _parsed(line: str, parse: Callable[[list[str]], T | None]) -> T | None:
+    """The row as published, where quotes are tokens, or else as a spreadsheet saves it."""
+    others = (parse(split_line(line, delimiter)) for delimiter in DELIMITERS)
+    return parse(line.split("\t")) or next(filter(None, others), None)
+
+
+def _rows(lines: Sequence[str], name: str, parse: Callable[[list[str]], T | None]) -> Iterator[T]:
+    """Yield the parsed rows. Lines above the first are titles, unless they mark a target."""
+    started = False
+    for number, line in enumerate(lines, 1):
+        if row := _parsed(line, parse):
+            started = True
+            yield row
+        elif line.strip(" \t\n,;|") and (started or _TARGET_MARK.search(line)):
+            raise FormatError(
+                f"{name}, line {number} lacks a word, its place in a sentence, or its score; "
+                "correct or remove the line"
+            )

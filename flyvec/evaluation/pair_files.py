@@ -7,7 +7,8 @@ from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 from flyvec.errors import FormatError
-from flyvec.storage.tables import checked_delimiter, narrowed
+from flyvec.evaluation.files import number_in
+from flyvec.storage.tables import checked_delimiter
 from flyvec.storage.tables.columns import folded
 from flyvec.storage.tables.delimited import split_line
 from flyvec.storage.tables.layout import MAX_TITLE_LINES
@@ -18,8 +19,6 @@ logger = logging.getLogger(__name__)
 _DELIMITERS = ("\t", ";", "|", "::", ",", " ")
 _SAMPLE_LINES = 200
 _COMMENT = re.compile(r"#([ #]|\S*$)")
-_NUMBER = re.compile(r"[-+\u2212]?(\d{1,99}([.,]\d*)?|[.,]\d+)([eE][+-]?\d{1,2})?")
-_PLAIN_NUMBER = str.maketrans(",\N{MINUS SIGN}", ".-")
 _SPOILED_SCORE = re.compile(r"^(|[-?]+|#.+|n/?a|nan|null|none|[-+]?inf(inity)?)$|\d[.,]\d")
 _USUAL_NAMES = [
     re.compile(pattern)
@@ -91,7 +90,7 @@ def _split(lines: list[str], delimiter: str) -> list[Cells]:
 
 
 def _is_number(cell: str) -> bool:
-    return _NUMBER.fullmatch(narrowed(cell)) is not None
+    return number_in(cell) is not None
 
 
 def _score_column(cells: Cells) -> int | None:
@@ -101,9 +100,8 @@ def _score_column(cells: Cells) -> int | None:
 
 def _pair(cells: Cells, columns: list[int]) -> WordPair | None:
     first, second, score = (cells[at] if at < len(cells) else "" for at in columns)
-    if not (first and second and _is_number(score)):
-        return None
-    return WordPair(first, second, float(narrowed(score).translate(_PLAIN_NUMBER)))
+    number = number_in(score)
+    return WordPair(first, second, number) if first and second and number is not None else None
 
 
 def _is_spoiled_pair(cells: Cells, width: int, score: int) -> bool:
@@ -146,7 +144,8 @@ def _layout_by_content(rows: list[Cells], name: str) -> Layout:
 
 def _word_columns(rows: list[Cells], score: int, name: str) -> list[int]:
     """The two columns before `score` that hold words. Any others are ids, blanks or labels."""
-    values = [{row[at] for row in rows if at < len(row)} for at in range(score)]
+    whole = [row[:score] for row in rows if len(row) > score]
+    values = [set(column) for column in zip(*whole, strict=True)]
     most = max(map(len, values))
     signs_of_a_label: list[Callable[[set[str]], bool]] = [
         lambda cells: all(not cell or _is_number(cell) for cell in cells),

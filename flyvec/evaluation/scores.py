@@ -8,10 +8,10 @@ from typing import Protocol
 import numpy as np
 
 from flyvec.errors import QueryError
-from flyvec.evaluation.context_files import SCWS_LINE, WIC_LINE, ContextPair, read_scws, read_wic
+from flyvec.evaluation.context_files import ContextPair, is_scws, is_wic, read_scws, read_wic
 from flyvec.evaluation.files import scoring_lines
 from flyvec.evaluation.pair_files import WordPair, read_word_pairs
-from flyvec.evaluation.statistics import bootstrap, spearman
+from flyvec.evaluation.statistics import bootstrap, correlations, spearman
 from flyvec.numeric.arrays import Array
 from flyvec.storage.locations import Location, as_text, shown
 
@@ -68,9 +68,9 @@ def evaluate(
     """Score a word-pair, SCWS or WiC file, whichever its content shows it to be."""
     location = as_text(file)
     name, lines = shown(location), scoring_lines(location, encoding)
-    if any(map(WIC_LINE.match, lines[:20])):
+    if is_wic(lines):
         return _score_wic(judge, lines, location, encoding, context_weight, tune_on)
-    if any(map(SCWS_LINE.match, lines[:20])):
+    if is_scws(lines):
         contexts = read_scws(lines, name)
         score = _score_ratings(judge.in_context(contexts, context_weight), contexts, name)
         static = spearman(*covered(judge.in_context(contexts, 0), contexts, name))
@@ -81,8 +81,7 @@ def evaluate(
 
 def _score_ratings(found: Array, pairs: Sequence[WordPair | ContextPair], name: str) -> Score:
     found, gold = covered(found, pairs, name)
-    if np.isnan(value := spearman(found, gold)):
-        raise QueryError(f"the covered pairs of {name} all tie, so they have no order; add pairs")
+    value = float(correlations(found, gold)[1].statistic)
     return Score(name, "spearman", value, bootstrap(spearman, found, gold), len(gold), len(pairs))
 
 

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from flyvec.errors import QueryError
 from flyvec.numeric.arrays import Array
 
 _RESAMPLES = 1000
@@ -14,6 +15,11 @@ def correlations(first: Array, second: Array) -> tuple[Any, Any]:
     """SciPy's results for Pearson's and Spearman's correlation: a coefficient and a p-value."""
     from scipy import stats
 
+    if np.ptp(first) == 0 or np.ptp(second) == 0:
+        raise QueryError(
+            "the pairs that the model covers all tie, in their scores or in the model's "
+            "similarities, so they have no order; add pairs"
+        )
     return stats.pearsonr(first, second), stats.spearmanr(first, second)
 
 

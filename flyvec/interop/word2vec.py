@@ -34,21 +34,6 @@ class CutOffError(FormatError, EOFError):
     """A vector file ends early. gensim raises `EOFError` for that."""
 
 
-def gensim_arguments(
-    fname: FileOrLocation | None,
-    path: FileOrLocation | None,
-    fvocab: FileOrLocation | bool | None,
-    binary: bool,
-) -> tuple[FileOrLocation, FileOrLocation | None, bool]:
-    """The file, `fvocab` and `binary`, from gensim's arguments or from `(path, binary)`."""
-    file = path if fname is None else fname
-    if file is None or (path is not None and fname is not None):
-        raise SettingsError("name the file once: as the first argument, as fname= or as path=")
-    if isinstance(fvocab, int | np.integer | np.bool_):
-        return file, None, bool(fvocab or binary)
-    return file, fvocab, binary
-
-
 def read_word2vec(
     location: FileOrLocation, limit: int | None, encoding: str | None, errors: str
 ) -> tuple[list[str], Floats]:

@@ -4,6 +4,7 @@ import pytest
 from flyvec.errors import FormatError, QueryError
 from flyvec.evaluation import files
 from flyvec.evaluation.analogies import score_analogies
+from flyvec.evaluation.context_files import is_scws, read_scws
 from flyvec.evaluation.pair_files import read_word_pairs
 from flyvec.evaluation.statistics import bootstrap
 from flyvec.storage.text import read_lines
@@ -109,6 +110,33 @@ def test_pairs_are_scored_with_their_coverage(wv, tmp_path):
     assert (score.measure, score.covered, score.pairs) == ("spearman", 30, 31)
     with pytest.raises(QueryError, match="0 of the 1 pairs"):
         wv.evaluate(written(tmp_path / "f", "no\tsuch\t1\n"))
+
+
+@pytest.mark.parametrize("method", ["evaluate", "evaluate_word_pairs"])
+def test_pairs_that_all_tie_have_no_correlation(wv, tmp_path, method):
+    lines = "".join(f"{word}\t{wv.index_to_key[0]}\t5\n" for word in wv.index_to_key[:9])
+    with pytest.raises(QueryError, match="all tie"):
+        getattr(wv, method)(written(tmp_path / "f", lines))
+
+
+SCWS_ROW = "1\tbank\tn\tshore\tn\ta, <b> bank </b> b\tc <b> shores </b>\t7.5\t9\n"
+
+
+@pytest.mark.parametrize("mark", ",;\t")
+def test_scws_as_a_spreadsheet_saves_it(mark):
+    cells = SCWS_ROW.replace("7.5", "7,5").rstrip().split("\t")
+    lines = ["Ratings\n", mark.join(f'"{cell}"' for cell in cells) + "\n", f"{mark}{mark}\n"]
+    assert is_scws(lines)
+    assert read_scws(lines, "f") == [(("a, ", "bank", " b"), ("c ", "shore", ""), 7.5)]
+
+
+@pytest.mark.parametrize("line", [1, 2])
+@pytest.mark.parametrize(("whole", "spoiled"), [("7.5", "n/a"), ("7.5", "7.5.1"), ("</b>", "")])
+def test_a_spoiled_scws_row_is_never_taken_for_a_title(line, whole, spoiled):
+    lines = [SCWS_ROW] * 3
+    lines[line - 1] = SCWS_ROW.replace(whole, spoiled)
+    with pytest.raises(FormatError, match=f"line {line}"):
+        read_scws(lines, "f")
 
 
 def senses(topics, start):
