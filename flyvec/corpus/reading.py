@@ -10,7 +10,8 @@ from typing import Any, NamedTuple, TypeVar
 import numpy as np
 
 from flyvec.corpus.blocks import Separated, text_blocks, token_blocks
-from flyvec.corpus.interning import SENTENCE_END, Words, intern
+from flyvec.corpus.interning import SENTENCE_END, Words
+from flyvec.corpus.numbering import intern
 from flyvec.corpus.records import Records
 from flyvec.corpus.splitting import separate
 from flyvec.corpus.spool import Block, Spool

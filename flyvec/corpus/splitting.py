@@ -13,15 +13,18 @@ import numpy as np
 
 from flyvec.corpus import word_rules
 from flyvec.corpus.blocks import Separated
+from flyvec.corpus.interning import eight_bytes
+from flyvec.corpus.numbering import lanes_of, set_places
 from flyvec.corpus.tokenizer import Tokenizer
-from flyvec.numeric.arrays import Bytes, Ints
+from flyvec.numeric.arrays import Bytes, Ids, Ints
 from flyvec.runtime.jit import inline, kernel
 
 Rule = Callable[[str], str]
 
 _SPACE, _NEWLINE, _FIRST_NON_ASCII = 32, 10, 128
+_NON_ASCII_BITS = np.uint64(0x8080808080808080)
 _OTHER_SPACE = re.compile(r"[^\S \n]")
-# The kinds of bytes that decide where a term ends. Those from `_INNER` on are connectors.
+# The kinds of bytes that decide where a term ends.
 _GAP, _LETTER, _DIGIT, _INNER, _UNDERSCORE, _COMMA, _CLOSING = range(7)
 
 
@@ -36,16 +39,22 @@ def separate(text: str, tokenizer: Tokenizer) -> Separated:
     spans = np.empty((len(data) // 3 + 1, 2), dtype=np.int64)
     pieces, length = _gather_non_ascii(data, spans, gathered)
     foreign = gathered[:length].tobytes().decode("utf-8", "surrogatepass")
-    rewritten = np.frombuffer(_rewrite(foreign, rule if is_terms else tokenizer.spaced), np.uint8)
+    foreign_rule = rule if tokenizer.old_words is None else tokenizer.spaced
+    rewritten = np.frombuffer(_rewrite(foreign, foreign_rule), dtype=np.uint8)
     result = np.empty(len(data) + len(rewritten), dtype=np.uint8)
     result = result[: _splice(data, _ascii_table(rule), spans[:pieces], rewritten, result)]
     if is_terms:
-        _trim_terms(result, _byte_kinds())
+        # Of the bytes from "#" to ".", only connectors are left.
+        connectors = (result - np.uint8(ord("#")) <= ord(".") - ord("#")) | (result == ord("_"))
+        _trim_terms(result, set_places(lanes_of(connectors)), _byte_kinds())
     return Separated(result.tobytes())
 
 
 def _rewrite(text: str, rule: Rule) -> bytes:
-    return _OTHER_SPACE.sub(" ", rule(text)).encode("utf-8", "surrogatepass")
+    spaced = rule(text)
+    if rule not in (word_rules.words, word_rules.words_and_connectors):
+        spaced = _OTHER_SPACE.sub(" ", spaced)
+    return spaced.encode("utf-8", "surrogatepass")
 
 
 @functools.cache
@@ -68,7 +77,9 @@ def _gather_non_ascii(data: Bytes, spans: Ints, gathered: Bytes) -> tuple[int, i
     """Copy each piece with a non-ASCII byte to a line of `gathered`, and note its span."""
     pieces = length = at = 0
     while at < len(data):
-        if data[np.uint64(at)] < _FIRST_NON_ASCII:
+        while at + 8 <= len(data) and not eight_bytes(data, at) & _NON_ASCII_BITS:
+            at += 8
+        if at == len(data) or data[np.uint64(at)] < _FIRST_NON_ASCII:
             at += 1
             continue
         while at > 0 and data[at - 1] != _SPACE and data[at - 1] != _NEWLINE:
@@ -111,15 +122,13 @@ def _is_letter(kind: int) -> bool:
 
 
 @kernel
-def _trim_terms(data: Bytes, kinds: Bytes) -> None:
-    """Turn into spaces the connectors that `word_rules.terms` drops."""
-    at = 0
-    while at < len(data):
-        kind = kinds[data[np.uint64(at)]]
-        if kind < _INNER:
-            at += 1
+def _trim_terms(data: Bytes, connectors: Ids, kinds: Bytes) -> None:
+    """Turn into spaces those of the places `connectors` that `word_rules.terms` drops."""
+    stop = 0
+    for at in connectors:
+        if at < stop:
             continue
-        before = kinds[data[at - 1]] if at else _GAP
+        kind, before = kinds[data[at]], kinds[data[at - 1]] if at else _GAP
         stop = at + 1
         while kind in (_UNDERSCORE, _CLOSING) and stop < len(data) and kinds[data[stop]] == kind:
             stop += 1
@@ -129,5 +138,5 @@ def _trim_terms(data: Bytes, kinds: Bytes) -> None:
         else:
             kept = _is_letter(before) and _is_letter(after) != (kind == _CLOSING)
         if not kept:
-            data[at:stop] = _SPACE
-        at = stop
+            for place in range(at, stop):
+                data[place] = _SPACE

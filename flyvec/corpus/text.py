@@ -11,12 +11,12 @@ from typing import Any, Self
 
 from flyvec.corpus.blocks import text_blocks
 from flyvec.corpus.sources import expand
-from flyvec.corpus.texts import Text, lines_of, warn_of_missing
+from flyvec.corpus.texts import Text, as_lines, lines_of, warn_of_missing
 from flyvec.corpus.tokenizer import Tokenizer, TokenizerLike
-from flyvec.errors import CorpusError, FormatError
+from flyvec.errors import CorpusError, FormatError, SettingsError
 from flyvec.storage.locations import STDIN, Location, as_text, is_url, shown
-from flyvec.storage.tables import Column, is_json_lines, read_columns
-from flyvec.storage.text import check_codec, read_text, split_lines
+from flyvec.storage.tables import Column, checked_delimiter, is_json_lines, read_field
+from flyvec.storage.text import check_codec, read_text
 
 logger = logging.getLogger(__name__)
 
@@ -68,7 +68,7 @@ class TextCorpus:
         self.tokenizer: TokenizerLike | Tokenizer = tokenizer or "words"
         check_codec(encoding, errors)
         self.encoding, self.errors, self.field = encoding, errors, field
-        self.delimiter = delimiter
+        self.delimiter = checked_delimiter(delimiter)
 
     def __iter__(self) -> Iterator[list[str]]:
         missing: list[None] = []
@@ -136,10 +136,15 @@ class TextCorpus:
             yield "\n"
 
     def _file_text(self, location: str, on_read: OnRead) -> Text:
-        pieces = read_text(location, self.encoding, self.errors, on_read)
         if self.field is None:
+            if self.delimiter is not None:
+                raise SettingsError(
+                    "delimiter= is for tables; also name the text's column with field= (--field)"
+                )
+            pieces = read_text(location, self.encoding, self.errors, on_read)
             return _plain_text(pieces, shown(location))
-        return _field_text(pieces, shown(location), self.field)
+        how: dict[str, Any] = {"encoding": self.encoding, "errors": self.errors, "on_read": on_read}
+        return map(as_lines, read_field(location, self.field, delimiter=self.delimiter, **how))
 
 
 def _plain_text(pieces: Iterator[str], name: str) -> Iterator[str]:
@@ -158,17 +163,6 @@ def _plain_text(pieces: Iterator[str], name: str) -> Iterator[str]:
     if _WIKIEXTRACTOR_TAG.match(first_line):
         return (_WIKIEXTRACTOR_TAG.sub("", block) for block in text_blocks(pieces))
     return pieces
-
-
-def _field_text(pieces: Iterator[str], name: str, field: Column) -> Text:
-    for line, (value,) in read_columns(split_lines(pieces), name, [field]):
-        if isinstance(value, str):
-            yield value.replace("\r", "\n") + "\n"
-        elif value is not None:
-            raise FormatError(
-                f"{name}, line {line}: the field {field!r} holds a {type(value).__name__}, "
-                "not text; name a field of text"
-            )
 
 
 def __getattr__(name: str) -> Any:

@@ -35,10 +35,8 @@ class Texts:
     def _text(self) -> Text:
         for number, item in enumerate(self._items, 1):
             value = item if type(item) is str else _value(item)
-            if isinstance(value, str):
-                yield value.replace("\r", "\n") + "\n"
-            elif value is None:
-                yield None
+            if value is None or isinstance(value, str):
+                yield as_lines(value)
             else:
                 remedy = "decode it" if isinstance(value, bytes) else "convert it with str(text)"
                 raise CorpusError(
@@ -97,6 +95,11 @@ def _value(item: Any) -> Any:
         item = item.as_py()
     is_nan = isinstance(item, float) and math.isnan(item)
     return None if is_nan or type(item).__name__ in ("NAType", "NaTType") else item
+
+
+def as_lines(value: str | None) -> str | None:
+    """A cell's text as whole lines."""
+    return None if value is None else value.replace("\r", "\n") + "\n"
 
 
 def present(text: Iterable[str | None], missing: list[None]) -> Iterator[str]:

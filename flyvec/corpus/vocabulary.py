@@ -7,10 +7,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from flyvec.corpus.blocks import Separated
-from flyvec.corpus.interning import Words, add_words, empty_slots, find_words, intern
+from flyvec.corpus.interning import Words, add_words, empty_slots, find_words
+from flyvec.corpus.numbering import intern
 from flyvec.errors import CorpusError
 from flyvec.numeric.arrays import Array, Bytes, Ids, Ints, offsets_of
 from flyvec.numeric.topk import highest
+from flyvec.runtime.jit import kernel
 from flyvec.storage.strings import pack_strings, unpack_strings
 
 logger = logging.getLogger(__name__)
@@ -87,15 +89,19 @@ class TokenCounts:
 
 def select(words: Words, rows: Array) -> Words:
     """The words at `rows`, in that order."""
-    lengths = np.diff(words.ends)[rows]
-    ends = offsets_of(lengths)
-    if np.all(rows[1:] > rows[:-1]):  # A mask takes an eighth of the memory of indices.
-        chosen = np.zeros(len(words.keys), dtype=bool)
-        chosen[rows] = True
-        letters = np.repeat(chosen, np.diff(words.ends))
-    else:
-        letters = np.repeat(words.ends[rows] - ends[:-1], lengths) + np.arange(ends[-1])
-    return Words(words.spellings[letters], ends, words.keys[rows], words.counts[rows])
+    starts = words.ends[rows]
+    ends = offsets_of(words.ends[rows + 1] - starts)
+    spellings = np.empty(ends[-1], dtype=np.uint8)
+    _copy_runs(words.spellings, starts, ends, spellings)
+    return Words(spellings, ends, words.keys[rows], words.counts[rows])
+
+
+@kernel
+def _copy_runs(source: Bytes, starts: Ints, ends: Ints, target: Bytes) -> None:
+    """Fill `target[ends[run] : ends[run + 1]]` from `source[starts[run] :]`, for each run."""
+    for run in range(len(starts)):
+        for at in range(ends[run], ends[run + 1]):
+            target[at] = source[starts[run] + at - ends[run]]
 
 
 def words_of(strings: list[str], counts: Ints) -> Words:

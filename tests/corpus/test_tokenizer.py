@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from flyvec import tokenize
 from flyvec.corpus.blocks import text_blocks, token_blocks
-from flyvec.corpus.interning import intern
+from flyvec.corpus.numbering import intern
 from flyvec.corpus.splitting import separate
 from flyvec.corpus.tokenizer import Tokenizer
 from flyvec.storage.strings import unpack_strings

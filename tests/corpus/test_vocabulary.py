@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from flyvec import BioWord
 from flyvec.corpus.blocks import token_blocks
-from flyvec.corpus.interning import intern
+from flyvec.corpus.numbering import intern
 from flyvec.corpus.vocabulary import TokenCounts, Vocabulary
 from flyvec.errors import CorpusError
 from flyvec.storage.strings import unpack_strings
