@@ -1,4 +1,4 @@
-"""The one top-k. Ties go to the earlier place. `hashes.winners` is its compiled form."""
+"""The one top-k. Ties go to the earlier place. `winners` is its compiled form."""
 
 import numpy as np
 from numpy.typing import NDArray

@@ -12,7 +12,7 @@ from flyvec.numeric.bits import overlaps, pack, to_bitarray, top_k, unpack
 from flyvec.numeric.topk import ranked
 from flyvec.numeric.winners import winners
 
-LEVELS = st.sampled_from([0.0, 1.0, -1.0]) | st.floats(-1e6, 1e6, width=32, allow_subnormal=False)
+LEVELS = st.sampled_from([0.0, 1.0, -1.0]) | st.floats(width=32, allow_nan=False)
 
 
 @settings(max_examples=300)
@@ -23,6 +23,16 @@ def test_winners_are_the_first_of_a_stable_sort(activity, data):
     np.put_along_axis(expected, np.argsort(-activity, kind="stable")[:, :k], 1, axis=1)
     assert np.array_equal(winners(activity, k), expected)
     assert np.array_equal(unpack(top_k(activity, k), activity.shape[1]), expected)
+
+
+@pytest.mark.parametrize("scale", [1e-42, 1e-25, 1, 1e19, 1e37])
+@pytest.mark.parametrize(("units", "k"), [(512, 64), (160, 1), (9000, 8)])
+def test_winners_do_not_depend_on_the_scale_or_on_other_rows(scale, units, k):
+    activity = np.random.default_rng(0).standard_normal((37, units))
+    activity[::3] = activity[::3].round(1)
+    activity[::2] *= scale
+    activity = activity.astype(np.float32)
+    assert np.array_equal(pack(winners(activity, k)), top_k(activity, k))
 
 
 @given(arrays(bool, st.tuples(st.just(3), st.integers(1, 130))))
