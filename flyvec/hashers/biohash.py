@@ -4,7 +4,8 @@ from typing import Any, Self
 
 import numpy as np
 
-from flyvec.hashers.hasher import Hasher
+from flyvec.errors import DataError
+from flyvec.hashers.hasher import Hasher, read_weights
 from flyvec.numeric.arrays import Array, Floats, row_blocks, unit_length
 from flyvec.numeric.kmeans import first_centres, member_sums
 from flyvec.numeric.neighbours import smoothed
@@ -18,15 +19,27 @@ from flyvec.storage.container import Container
 _SAMPLE_ROWS, _ROWS_A_UNIT, _SAMPLE_CELLS = 8192, 16, 1 << 25
 _BATCH = 256
 _RATE = 0.3
-_AXES, _RIDGE = 100, 0.002
+_FLOAT32_MAX = float(np.finfo(np.float32).max)
+_COMPONENTS, _RIDGE = 100, 0.002
 
 
 class BioHash(Hasher):
     """k-means on normalised rows; the `hash_length` nearest centres are active.
 
-    `solver` is `"em"` or `"sgd"`, the published rule, where the unit ranked `repelled` is pushed
-    away by the factor `delta`. `membership` says whether centres compete `"raw"` or `"normalised"`.
-    `fit` learns from a sample that it first smooths for `smoothing` steps; see docs/hashers.md.
+    `fit` learns from a sample of 8,192 rows, or 16 for each unit if that is more.
+
+    Args:
+        hash_length: How many units are active in a hash.
+        units: The bits in a hash. By default, 20 times `hash_length`.
+        solver: `"em"` for batched k-means, or `"sgd"` for the published online rule.
+        membership: Whether centres compete for a row `"raw"`, or `"normalised"` to unit length.
+        epochs: Passes over the sample.
+        smoothing: How many times each sampled row is first averaged with its nearest neighbours.
+            That finds more things of the same kind, and fewer exact neighbours. The paper has 0.
+        delta: With `"sgd"`, how strongly a row pushes one centre away, from 0 to 1.
+        repelled: Which centre it pushes away: 2 is the second nearest.
+        seed: The same seed gives the same centres, from the same rows.
+        workers: How many threads to use. By default, one for each core.
 
     >>> rows = np.random.default_rng(0).random((100, 10))
     >>> BioHash(hash_length=2, units=8).fit(rows).transform(rows).sum()
@@ -52,18 +65,29 @@ class BioHash(Hasher):
         self.smoothing, self.delta, self.repelled = smoothing, delta, repelled
 
     def partial_fit(self, X: Any, y: object = None) -> Self:
-        """Learn from one more batch, in one pass. The first is an ordinary `fit`."""
+        """Learn from one more batch, in one pass. The first is an ordinary `fit`.
+
+        Args:
+            X: Rows with the columns of the earlier batches.
+            y: Not used.
+
+        Returns:
+            This hasher.
+
+        Raises:
+            DataError: If `X` is no matrix of finite numbers, or has other columns.
+            SettingsError: If a setting is out of range.
+        """
         if not hasattr(self, "arrays_"):
             return self.fit(X)
         self._check(self.units_)
-        rows = Rows(X, self.n_features_in_)
+        rows = self._rows_like_fitted(X)
         mean, centres, wins = (self.arrays_[name].copy() for name in ("mean", "centres", "wins"))
         with Pool(self.workers) as pool:
             for block in rows.blocks():
-                vectors = rows[block]
-                mean += (vectors - mean).sum(axis=0) / (wins.sum() + len(vectors))
-                vectors = unit_length(vectors - mean)
-                self._employ_idle(vectors, centres, wins)
+                mean = _mean(rows, block, mean, int(wins.sum()))
+                vectors = unit_length(rows.directions(block, mean))
+                self._reseed_empty(vectors, centres, wins)
                 if self.solver == "em":
                     self._average(vectors, centres, wins, pool)
                 else:
@@ -82,25 +106,26 @@ class BioHash(Hasher):
     def _learn(
         self, rows: Rows, units: int, rng: np.random.Generator, pool: Pool
     ) -> dict[str, Array]:
-        self._check(units)
         size = max(min(max(_SAMPLE_ROWS, _ROWS_A_UNIT * units), _SAMPLE_CELLS // rows.width), units)
-        sample = rows[np.sort(rng.choice(rows.count, min(size, rows.count), replace=False))]
-        mean = sample.mean(axis=0, dtype=np.float64).astype(np.float32)
-        vectors = unit_length(sample - mean)
+        sample = np.sort(rng.choice(rows.count, min(size, rows.count), replace=False))
+        mean = _mean(rows, sample)
+        vectors = unit_length(rows.directions(sample, mean))
         # In a small sample, a few steps would already cross it.
         steps = self.smoothing * min(len(vectors), _SAMPLE_ROWS) // _SAMPLE_ROWS
         if not steps or len(vectors) <= _BATCH:
             centres, wins = self._cluster(vectors, units, rng, pool)
             return {"mean": mean, "centres": centres, "wins": wins}
-        axes = principal_span(vectors, _AXES, rng)
-        rough = unit_length(vectors @ axes.T)
+        components = principal_span(vectors, _COMPONENTS, rng)
+        rough = unit_length(vectors @ components.T)
         smooth = smoothed(rough, steps, pool)
         centres, wins = self._cluster(smooth, units, rng, pool)
-        return {"mean": mean, "centres": self._aimed(centres, smooth, rough) @ axes, "wins": wins}
+        centres = self._refitted(centres, smooth, rough) @ components
+        return {"mean": mean, "centres": centres, "wins": wins}
 
     def _cluster(
         self, vectors: Floats, units: int, rng: np.random.Generator, pool: Pool
     ) -> tuple[Floats, Array]:
+        """The centres, and how many of `vectors` each won in the last epoch."""
         centres = first_centres(vectors, units, rng)
         for epoch in range(self.epochs):
             wins = np.zeros(units, dtype=np.int64)
@@ -111,7 +136,7 @@ class BioHash(Hasher):
                 self._descend(rng.permutation(vectors), centres, wins, rate)
         return centres, wins
 
-    def _aimed(self, centres: Floats, smooth: Floats, rough: Floats) -> Floats:
+    def _refitted(self, centres: Floats, smooth: Floats, rough: Floats) -> Floats:
         """Turn the centres, by ridge regression, so that `rough` rows get their `smooth` hashes."""
         competing, length = self._competing(centres), self._shape()[1]
         centred, wanted = rough - rough.mean(axis=0), np.float32(1e-3) * centres.T
@@ -119,14 +144,14 @@ class BioHash(Hasher):
             wanted += centred[rows].T @ winners(smooth[rows] @ competing.T, length)
         scatter = centred.T @ centred + _RIDGE * len(rough) * np.eye(rough.shape[1])
         directions = unit_length(np.linalg.solve(scatter, wanted).T)
-        aimed: Floats = directions * np.linalg.norm(centres, axis=1, keepdims=True)
-        return aimed
+        turned: Floats = directions * np.linalg.norm(centres, axis=1, keepdims=True)
+        return turned
 
     def _competing(self, centres: Floats) -> Floats:
         return centres if self.membership == "raw" else unit_length(centres)
 
     @staticmethod
-    def _employ_idle(vectors: Floats, centres: Floats, wins: Array) -> None:
+    def _reseed_empty(vectors: Floats, centres: Floats, wins: Array) -> None:
         """Move centres without members to the vectors that are served worst."""
         served = (vectors @ unit_length(centres).T).max(axis=1)
         for unit in np.flatnonzero(wins == 0)[: len(vectors)]:
@@ -155,13 +180,30 @@ class BioHash(Hasher):
             wins += counts.astype(np.int64)
 
     def _bits(self, block: Floats) -> Array:
-        activity = (block - self.arrays_["mean"]) @ self._competing(self.arrays_["centres"]).T
-        return winners(activity, self.hash_length_)
+        return winners(block @ self._competing(self.arrays_["centres"]).T, self.hash_length_)
 
     def _read(self, file: Container) -> dict[str, Array]:
-        self._check(self.units_)
+        wins = file.section("wins", np.int64, self.units_)
+        if wins.min() < 0 or wins.sum(dtype=np.float64) > 2**62:
+            raise ValueError("a centre's number of members is out of range")
         return {
-            "mean": file.section("mean", np.float32, self.n_features_in_),
-            "centres": file.section("centres", np.float32, self.units_, self.n_features_in_),
-            "wins": file.section("wins", np.int64, self.units_),
+            "mean": read_weights(file, "mean", self.n_features_in_, most=_FLOAT32_MAX),
+            "centres": read_weights(file, "centres", self.units_, self.n_features_in_),
+            "wins": wins,
         }
+
+
+def _mean(rows: Rows, chosen: slice | Array, earlier: Floats | float = 0, count: int = 0) -> Floats:
+    """The mean of some rows and `count` earlier ones, if float32 rows can be centred with it."""
+    floats = rows[chosen]
+    total = floats.sum(axis=0, dtype=np.float64) + np.float64(count) * earlier
+    mean: Floats = (total / (count + len(floats))).astype(np.float32)
+    peaks = np.maximum(floats.max(axis=1), -floats.min(axis=1)).astype(np.float64)
+    if not count and peaks.max() < 1e-36 and rows.exact(chosen).any():
+        raise DataError("all numbers are below 1e-36, too small for float32; scale the matrix up")
+    if peaks.any() and min(np.abs(mean).max(), peaks.max()) > 1e6 * np.median(peaks[peaks > 0]):
+        raise DataError(
+            f"row {np.arange(rows.count)[chosen][peaks.argmax()]} holds {peaks.max():.0e}, which "
+            "so outweighs the other rows that all would get one hash; remove it, or scale the rows"
+        )
+    return mean

@@ -23,18 +23,19 @@ class _Fly(Hasher):
         self, rows: Rows, units: int, rng: np.random.Generator, pool: Pool
     ) -> dict[str, Array]:
         if rows.width < 2:
-            raise DataError("a row of one number is 0 once it is centred; give wider rows")
+            raise DataError("a row of 1 feature(s) is 0 once it is centred; give wider rows")
         each = max(round(rows.width / 10), 1)
         wiring = [np.sort(rng.choice(rows.width, each, replace=False)) for _ in range(units)]
         return {"wiring": np.array(wiring, dtype=np.int32)}
 
     def _read(self, file: Container) -> dict[str, Array]:
         wiring = file.section("wiring", np.int32, self.units_, None)
-        if wiring.min() < 0 or wiring.max() >= self.n_features_in_:
+        if not 0 <= wiring.min() <= wiring.max() < self.n_features_in_:
             raise ValueError("a unit samples an input that does not exist")
         return {"wiring": wiring}
 
     def _activity(self, block: Floats) -> Floats:
+        """For each row and unit, the sum of the unit's inputs. It centres `block` in place."""
         block -= block.mean(axis=1, keepdims=True)
         activity = np.empty((len(block), self.units_), dtype=np.float32)
         inputs = np.zeros((block.shape[1], LANES), dtype=np.float32)
@@ -49,6 +50,12 @@ class _Fly(Hasher):
 class FlyHash(_Fly):
     """Centre each row, expand it sparsely, and keep the top `hash_length` (Dasgupta et al. 2017).
 
+    Args:
+        hash_length: How many units are active in a hash.
+        units: The bits in a hash. By default, 20 times `hash_length`.
+        seed: The same seed gives the same wiring.
+        workers: How many threads to use. By default, one for each core.
+
     >>> FlyHash(hash_length=4).fit_transform(np.arange(50.0)[None]).sum()
     np.float32(4.0)
     """
@@ -60,7 +67,11 @@ class FlyHash(_Fly):
 class DenseFly(_Fly):
     """`FlyHash`'s units, active wherever they are above zero (Sharma and Navlakha 2018).
 
-    Here `hash_length` is the length of the pseudo-hash, and must divide `units`.
+    Args:
+        hash_length: The bits in a pseudo-hash. It must divide `units`.
+        units: The bits in a hash. By default, 20 times `hash_length`.
+        seed: The same seed gives the same wiring.
+        workers: How many threads to use. By default, one for each core.
 
     >>> rows = np.arange(50.0)[None]
     >>> DenseFly(hash_length=4).fit(rows).pseudo_hash(rows).shape
@@ -73,22 +84,48 @@ class DenseFly(_Fly):
             raise SettingsError(f"units is {units}; pass a multiple of hash_length ({blocks})")
         return units, blocks
 
+    def _read(self, file: Container) -> dict[str, Array]:
+        if self.units_ % self.hash_length_:
+            raise ValueError("hash_length does not divide units")
+        return super()._read(file)
+
     def _bits(self, block: Floats) -> Array:
         return self._activity(block) > 0
 
     def pseudo_hash(self, X: Any) -> Floats:
-        """For each row, the sign of the sum of each of `hash_length` blocks of units."""
-        self._require_fitted()
+        """Give each row a short key: the sign of the sum of each of `hash_length` blocks of units.
+
+        Args:
+            X: Rows with the columns that `fit` saw.
+
+        Returns:
+            A float32 array of 0s and 1s, with `hash_length` columns.
+
+        Raises:
+            NotTrainedError: Before `fit`.
+            DataError: If `X` is no matrix of finite numbers, or has other columns.
+        """
 
         def signs(block: Floats) -> Array:
             sums = self._activity(block).reshape(len(block), self.hash_length_, -1).sum(axis=2)
             return np.asarray(sums > 0)
 
-        return self._map(X, signs, self.hash_length_, np.float32)
+        return self._map(self._rows_like_fitted(X), signs, self.hash_length_, np.float32)
 
     @staticmethod
     def probes(pseudo_hash: Any, radius: int = 0) -> Iterator[bytes]:
-        """The keys of the buckets within `radius` bits of a pseudo-hash, its own first."""
+        """List the buckets near a pseudo-hash.
+
+        Args:
+            pseudo_hash: One row of the result of `pseudo_hash`.
+            radius: In how many bits a bucket's key may differ from it.
+
+        Yields:
+            Each bucket's key, as packed bytes: its own first, and then by distance.
+
+        Raises:
+            SettingsError: If `radius` is not a whole number.
+        """
         bits = np.asarray(pseudo_hash).ravel() != 0
         for distance in range(whole_number("radius", radius, 0) + 1):
             for flipped in itertools.combinations(range(len(bits)), distance):

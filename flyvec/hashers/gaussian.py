@@ -3,7 +3,7 @@
 import numpy as np
 
 from flyvec.errors import SettingsError
-from flyvec.hashers.hasher import Hasher
+from flyvec.hashers.hasher import Hasher, read_weights
 from flyvec.numeric.arrays import Array, Floats
 from flyvec.numeric.rows import Rows
 from flyvec.numeric.winners import winners
@@ -19,12 +19,17 @@ class _Gaussian(Hasher):
         return {"directions": rng.standard_normal((rows.width, units), dtype=np.float32)}
 
     def _read(self, file: Container) -> dict[str, Array]:
-        shape = self.n_features_in_, self.units_
-        return {"directions": file.section("directions", np.float32, *shape)}
+        return {"directions": read_weights(file, "directions", self.n_features_in_, self.units_)}
 
 
 class RandExp(_Gaussian):
     """A dense Gaussian expansion to `units`, of which the `hash_length` highest are active.
+
+    Args:
+        hash_length: How many units are active in a hash.
+        units: The bits in a hash. By default, 20 times `hash_length`.
+        seed: The same seed gives the same directions.
+        workers: How many threads to use. By default, one for each core.
 
     >>> RandExp(hash_length=2, units=8).fit_transform([[1.0, 2.0]]).sum()
     np.float32(2.0)
@@ -37,7 +42,11 @@ class RandExp(_Gaussian):
 class SignLSH(_Gaussian):
     """The signs of a Gaussian projection (Charikar 2002). Two differ in angle / pi of their bits.
 
-    All bits count, so `hash_length` and `units` are one setting: 64 unless either is given.
+    Args:
+        hash_length: The bits in a hash, since all of them count. 64 by default.
+        units: Another name for `hash_length`. Pass one of the two.
+        seed: The same seed gives the same directions.
+        workers: How many threads to use. By default, one for each core.
 
     >>> SignLSH(32).fit_transform([[1.0, 2.0]]).shape
     (1, 32)

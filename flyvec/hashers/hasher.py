@@ -1,13 +1,15 @@
-"""What all hashers share: scikit-learn's interface, packing, and files."""
+"""What all hashers share: fitting, hashing a block of rows at a time, and files."""
 
 import inspect
+import io
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from typing import Any, Self
 
 import numpy as np
 
-from flyvec.errors import DataError, ModelFileError, NotTrainedError, SettingsError
+from flyvec.errors import DataError, ModelFileError
+from flyvec.hashers.estimator import Estimator, column_names
 from flyvec.numeric.arrays import Array, Codes, Floats
 from flyvec.numeric.bits import code_bytes, pack
 from flyvec.numeric.rows import Rows
@@ -15,19 +17,36 @@ from flyvec.runtime.checks import checked_shape, whole_number
 from flyvec.runtime.machine import require_memory
 from flyvec.runtime.threads import Pool
 from flyvec.storage.container import Container, header_errors, read_container, write_container
-from flyvec.storage.locations import Location
+from flyvec.storage.locations import FileOrLocation
+from flyvec.storage.strings import pack_strings, unpack_strings
 
 _KIND = "hasher"
 #: Units for each active one, unless `units` is given: 5% are active, as in the fly.
 EXPANSION = 20
+#: Learned weights are about 1. Far larger ones in a file could make float32 sums overflow.
+MOST_WEIGHT = 1e6
+_FITTED = ("n_features_in_", "feature_names_in_", "units_", "hash_length_", "arrays_")
 
 
-class Hasher(ABC):
-    """Turns vectors into hashes of `units` bits. As in scikit-learn, `fit` checks the settings."""
+def read_weights(file: Container, name: str, *shape: int, most: float = MOST_WEIGHT) -> Floats:
+    """A section of float32 whose numbers all lie between `-most` and `most`."""
+    weights = file.section(name, np.float32, *shape)
+    if not -most <= weights.min() <= weights.max() <= most:
+        raise ValueError(f"the section {name!r} holds NaN or a number beyond {most:g}")
+    return weights
 
-    #: What `fit` found: the width of a row, the shape of a hash, and the arrays that make one.
-    n_features_in_: int
-    units_: int
+
+class Hasher(Estimator, ABC):
+    """Turns vectors into hashes of `units` bits. As in scikit-learn, `fit` checks the settings.
+
+    Args:
+        hash_length: How many units are active in a hash.
+        units: The bits in a hash. By default, 20 times `hash_length`.
+        seed: The same seed and rows give the same hasher.
+        workers: How many threads to use. By default, one for each core. Hashes do not depend on it.
+    """
+
+    #: What `fit` found, beside what `Estimator` keeps: the active bits, and the learned arrays.
     hash_length_: int
     arrays_: dict[str, Array]
 
@@ -45,23 +64,39 @@ class Hasher(ABC):
     def _learn(
         self, rows: Rows, units: int, rng: np.random.Generator, pool: Pool
     ) -> dict[str, Array]:
-        """The arrays that `_bits` needs."""
+        """The arrays that `_bits` needs. Rows have an array named `mean` subtracted first."""
 
     @abstractmethod
     def _bits(self, block: Floats) -> Array:
-        """The 0/1 hashes of `block`, which may be overwritten."""
+        """The 0/1 hashes of `block`, which may be overwritten. No row's length may matter."""
 
     @abstractmethod
     def _read(self, file: Container) -> dict[str, Array]:
-        """The arrays of `_learn`, checked against the shapes that they must have."""
+        """The arrays of `_learn`, with their shapes and values checked."""
+
+    def _check(self, units: int) -> None:
+        """Raise if a setting that only this kind of hasher has is out of range."""
 
     def _shape(self) -> tuple[int, int]:
         length = whole_number("hash_length", self.hash_length)
         return checked_shape(EXPANSION * length if self.units is None else self.units, length)
 
     def fit(self, X: Any, y: object = None) -> Self:
-        """Prepare for rows like those of `X`: an array, memory map or sparse matrix."""
+        """Prepare for rows like those of `X`.
+
+        Args:
+            X: A row for each vector: an array, memory map, sparse matrix or data frame.
+            y: Not used.
+
+        Returns:
+            This hasher.
+
+        Raises:
+            DataError: If `X` is no matrix of finite numbers, or has no rows.
+            SettingsError: If a setting is out of range, or needs more memory than there is.
+        """
         rows, (units, hash_length) = Rows(X), self._shape()
+        self._check(units)
         if not rows.count:
             raise DataError("the matrix has no rows; give at least one")
         task = f"hashing rows of width {rows.width:,} into {units:,} units"
@@ -70,96 +105,157 @@ class Hasher(ABC):
         with Pool(self.workers) as pool:
             pool.run(rows.__getitem__, rows.blocks())  # Reading them checks them.
             self.arrays_ = self._learn(rows, units, rng, pool)
-        self.n_features_in_, self.units_, self.hash_length_ = rows.width, units, hash_length
+        self._remember_input(rows.width, column_names(X))
+        self.units_, self.hash_length_ = units, hash_length
         return self
 
-    def transform(self, X: Any) -> Floats:
-        """The hashes as an (n, units) matrix of 0s and 1s, in float32."""
-        self._require_fitted()
-        return self._map(X, self._bits, self.units_, np.float32)
+    def transform(self, X: Any) -> Any:
+        """Hash each row.
+
+        Args:
+            X: Rows with the columns that `fit` saw.
+
+        Returns:
+            A float32 array of 0s and 1s with a column for each unit, or the data frame that
+            `set_output` asks for.
+
+        Raises:
+            NotTrainedError: Before `fit`. It is scikit-learn's `NotFittedError` too.
+            DataError: If `X` is no matrix of finite numbers, or has other columns.
+        """
+        rows = self._rows_like_fitted(X)
+        return self._in_container(self._map(rows, self._bits, self.units_, np.float32), X)
 
     def transform_packed(self, X: Any) -> Codes:
-        """The hashes as `np.packbits` packs them, in a 32nd of the memory."""
-        self._require_fitted()
-        width = code_bytes(self.units_)
-        return self._map(X, lambda block: pack(self._bits(block)), width, np.uint8)
+        """Hash each row, in a 32nd of the memory of `transform`.
 
-    def fit_transform(self, X: Any, y: object = None) -> Floats:
+        Args:
+            X: Rows with the columns that `fit` saw.
+
+        Returns:
+            A row of uint8 for each hash, as `np.packbits` packs it.
+
+        Raises:
+            NotTrainedError: Before `fit`.
+            DataError: If `X` is no matrix of finite numbers, or has other columns.
+        """
+        rows = self._rows_like_fitted(X)
+        return self._map(
+            rows, lambda some: pack(self._bits(some)), code_bytes(self.units_), np.uint8
+        )
+
+    def fit_transform(self, X: Any, y: object = None) -> Any:
+        """`fit`, and then `transform` the same rows. It raises what they raise.
+
+        Args:
+            X: A row for each vector.
+            y: Not used.
+
+        Returns:
+            The hashes, as `transform` gives them.
+        """
         return self.fit(X).transform(X)
 
-    def save(self, path: Location) -> None:
+    def save(self, path: FileOrLocation) -> None:
+        """Write the fitted hasher, whole or not at all.
+
+        Args:
+            path: A path, an `s3://` URL or an open binary file.
+
+        Raises:
+            NotTrainedError: Before `fit`.
+            StorageError: If it cannot be written.
+        """
         self._require_fitted()
         given = {name: value for name, value in self.get_params().items() if name != "workers"}
+        self._write(path, {name: np.asarray(value).item() for name, value in given.items()})
+
+    @classmethod
+    def load(cls, path: FileOrLocation) -> Self:
+        """Open a saved hasher of this class. `Hasher.load` opens any.
+
+        Args:
+            path: A path, a URL or an open binary file.
+
+        Returns:
+            The fitted hasher.
+
+        Raises:
+            ModelFileError: If the file holds something else, or is damaged.
+            StorageError: If it cannot be read.
+        """
+        file = read_container(path, mmap=False)  # A mapped file could change after the checks.
+        found = file.meta.get("hasher") if file.kind == _KIND else file.kind
+        if (own := cls._named(found)) is None:
+            raise ModelFileError(
+                f"{file.name} holds {found!r:.80}, not a {cls.__name__}; open it with its own class"
+            )
+        with header_errors(file):
+            names = set(inspect.signature(own).parameters) - {"workers"}
+            settings = {name: v for name, v in file.meta["settings"].items() if name in names}
+            if any(isinstance(value, list | dict) for value in settings.values()):
+                raise ValueError("a setting is not a single value")
+            hasher = own(**settings)
+            hasher._restore(file)
+            hasher._check(hasher.units_)
+        return hasher
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Pickle the settings as they are, and what `fit` found as a file's bytes."""
+        state = {name: value for name, value in vars(self).items() if name not in _FITTED}
+        if self.__sklearn_is_fitted__():
+            self._write(file := io.BytesIO(), {})
+            state["_file"] = file.getvalue()
+        return state
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)  # In the first release's pickles, this is everything.
+        if content := vars(self).pop("_file", None):
+            with header_errors(file := read_container(io.BytesIO(content))):
+                self._restore(file)
+
+    def _write(self, path: FileOrLocation, settings: dict[str, Any]) -> None:
         meta = {
             "hasher": type(self).__name__,
-            "settings": {name: np.asarray(value).item() for name, value in given.items()},
+            "settings": settings,
             "width": self.n_features_in_,
             "units": self.units_,
             "hash_length": self.hash_length_,
         }
-        write_container(path, _KIND, meta, self.arrays_)
+        arrays = dict(self.arrays_)
+        if hasattr(self, "feature_names_in_"):
+            arrays["columns"] = pack_strings(self.feature_names_in_)
+        write_container(path, _KIND, meta, arrays)
 
-    @classmethod
-    def load(cls, path: Location) -> Self:
-        """Open a saved hasher of this class. `Hasher.load` opens any."""
-        file = read_container(path)
-        found = file.meta.get("hasher") if file.kind == _KIND else file.kind
-        if (own := cls._named(found)) is None:
-            raise ModelFileError(
-                f"{file.name} holds {found!r}, not a {cls.__name__}; open it with its own class"
-            )
-        with header_errors(file):
-            meta = file.meta
-            hasher = own(**meta["settings"])
-            hasher.n_features_in_ = whole_number("width", meta["width"])
-            hasher.units_ = whole_number("units", meta["units"])
-            hasher.hash_length_ = whole_number("hash_length", meta["hash_length"], 1, hasher.units_)
-            hasher.arrays_ = hasher._read(file)
-        return hasher
-
-    def get_params(self, deep: bool = True) -> dict[str, Any]:
-        return {name: getattr(self, name) for name in inspect.signature(type(self)).parameters}
-
-    def set_params(self, **settings: Any) -> Self:
-        if unknown := sorted(set(settings) - set(self.get_params())):
-            raise SettingsError(
-                f"{unknown[0]} is not a setting; use {', '.join(self.get_params())}"
-            )
-        vars(self).update(settings)
-        return self
-
-    def __repr__(self) -> str:
-        settings = ", ".join(f"{name}={value!r}" for name, value in self.get_params().items())
-        return f"{type(self).__name__}({settings})"
-
-    def __sklearn_tags__(self) -> Any:
-        from sklearn import utils  # Only scikit-learn calls this.
-
-        return utils.Tags(
-            estimator_type=None,
-            target_tags=utils.TargetTags(required=False),
-            transformer_tags=utils.TransformerTags(preserves_dtype=["float32"]),
-            input_tags=utils.InputTags(sparse=True),
-        )
+    def _restore(self, file: Container) -> None:
+        """Take what `fit` found from a file, and check it."""
+        width, names = whole_number("width", file.meta["width"]), None
+        if "columns" in file:
+            names = np.array(unpack_strings(file.section("columns", np.uint8, None)), dtype=object)
+            if len(names) != width:
+                raise ValueError(f"{len(names)} columns are named, and there are {width}")
+        self._remember_input(width, names)
+        self.units_ = whole_number("units", file.meta["units"])
+        self.hash_length_ = whole_number("hash_length", file.meta["hash_length"], 1, self.units_)
+        self.arrays_ = self._read(file)
 
     @classmethod
     def _named(cls, name: object) -> type[Self] | None:
+        """This class or the subclass that has `name`."""
         if cls.__name__ == name and not inspect.isabstract(cls):
             return cls
         return next(filter(None, (child._named(name) for child in cls.__subclasses__())), None)
 
-    def _require_fitted(self) -> None:
-        if not hasattr(self, "arrays_"):
-            raise NotTrainedError(f"this {type(self).__name__} is not fitted; call fit(X) first")
-
-    def _map(self, X: Any, function: Callable[[Floats], Array], width: int, dtype: type) -> Array:
-        rows = Rows(X, self.n_features_in_)
+    def _map(
+        self, rows: Rows, function: Callable[[Floats], Array], width: int, dtype: type
+    ) -> Array:
+        """Apply `function` to `rows`, a block at a time, on threads."""
         size = rows.count * width * np.dtype(dtype).itemsize
         require_memory(size, f"{rows.count:,} hashes", "use transform_packed, or fewer rows")
         result: Array = np.empty((rows.count, width), dtype=dtype)
 
         def fill(block: slice) -> None:
-            result[block] = function(rows[block])
+            result[block] = function(rows.directions(block, self.arrays_.get("mean")))
 
         with Pool(self.workers) as pool:
             pool.run(fill, rows.blocks(self.units_))

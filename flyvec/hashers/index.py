@@ -1,26 +1,34 @@
 """Exact search among hashes that have ids."""
 
+import io
+import itertools
+import threading
 from collections.abc import Iterable
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 
 from flyvec.errors import DataError, ModelFileError, QueryError
-from flyvec.numeric.arrays import Array, Codes, Ints, row_blocks
-from flyvec.numeric.bits import code_bytes, pack, unpack
-from flyvec.numeric.rows import Rows
+from flyvec.hashers.ids import Id, id_sections, listed_ids, read_ids
+from flyvec.numeric.codes import as_codes, is_one_hash
 from flyvec.runtime.checks import whole_number
-from flyvec.search.searcher import Searcher
+from flyvec.search.hamming import HammingSearch
 from flyvec.storage.container import header_errors, read_container, write_container
-from flyvec.storage.locations import Location
-from flyvec.storage.strings import pack_strings, unpack_strings
+from flyvec.storage.locations import FileOrLocation
 
 _KIND = "index"
 
 
 class Match(NamedTuple):
+    """A hash that a search found.
+
+    Attributes:
+        id: The id that it was added with.
+        overlap: How many active units it shares with the query.
+        distance: In how many bits the two differ.
+    """
+
     id: Any
-    #: The active units that it shares with the query, and the bits in which the two differ.
     overlap: int
     distance: int
 
@@ -28,7 +36,18 @@ class Match(NamedTuple):
 class HashIndex:
     """Finds the nearest hashes by Hamming distance: by overlap, if all have equally many bits on.
 
-    `units` may be left for the first `add` to settle, unless that is packed.
+    A hash may be a row or string of 0s and 1s, a bitarray, or packed: a row of uint8, bytes or
+    hexadecimal. Threads may add, remove, search and save at the same time.
+
+    Args:
+        units: The bits in a hash. By default the first `add` settles it, and packed hashes then
+            count eight to a byte.
+
+    Attributes:
+        ids: The id of each hash, in the order in which they were added.
+
+    Raises:
+        SettingsError: If `units` is not a positive whole number.
 
     >>> index = HashIndex().add([[1, 1, 0, 0], [0, 0, 1, 1]], ids=["cat", "car"])
     >>> index.search([0, 1, 0, 1], topn=1)
@@ -37,107 +56,160 @@ class HashIndex:
 
     def __init__(self, units: int | None = None) -> None:
         self.units = None if units is None else whole_number("units", units)
+        # `add` only appends to these two, and `remove` replaces them. So a search that has taken
+        # them and their length needs no lock.
         self.ids: list[Any] = []
-        self._parts: list[Codes] = []
-        self._searchable: tuple[Searcher, Ints, bool] | None = None
+        self._hashes = HammingSearch(self.units or 0)
+        self._removed = 0
+        self._lock = threading.Lock()
 
     def __len__(self) -> int:
         return len(self.ids)
 
     def add(
-        self, hashes: Any, ids: Iterable[int | str] | None = None, *, packed: bool = False
+        self, hashes: Any, ids: Iterable[Id] | Id | None = None, *, packed: bool = False
     ) -> Self:
-        """Add bitarrays, or rows of 0s and 1s or of packed bytes. `ids` are strings or integers."""
-        codes, units = self._codes(hashes, packed)
-        given: Any = range(len(self), len(self) + len(codes)) if ids is None else ids
-        new = [key.item() if isinstance(key, np.generic) else key for key in given]
-        kinds = {type(key) for key in [*self.ids[:1], *new]}
-        if len(new) != len(codes) or isinstance(ids, str) or not (kinds <= {int} or kinds == {str}):
-            raise DataError(
-                f"{len(codes)} hashes came with {len(new)} ids; give one for each, "
-                "and let an index's ids be all strings or all whole numbers"
-            )
-        self.units, self._searchable = units, None
-        self._parts.append(codes)
-        self.ids += new
+        """Add hashes. If this fails, none is added.
+
+        Args:
+            hashes: One hash, or a list or matrix of them.
+            ids: One for each hash: all strings, or all whole numbers within int64. They may repeat.
+                By default hashes are numbered as they are added, and removing frees no number.
+            packed: Take rows of numbers as packed bytes, even if they are not of type uint8.
+
+        Returns:
+            This index.
+
+        Raises:
+            DataError: If these are not hashes of `units` bits, or the ids do not fit them.
+        """
+        codes, units = as_codes([hashes] if is_one_hash(hashes) else hashes, self.units, packed)
+        new = None if ids is None else listed_ids(ids)
+        with self._lock:
+            if new is None:
+                first = len(self) + self._removed
+                new = list(range(first, first + len(codes)))
+            if len(new) != len(codes):
+                raise DataError(f"{len(codes)} hashes came with {len(new)} ids; give one for each")
+            listed_ids([*self.ids[:1], *new[-1:]])
+            if self.units is None:
+                self.units, self._hashes = units, HammingSearch(units)
+            elif self.units != units:  # Another thread's first hashes came between.
+                raise DataError(f"the hashes have {units} units; give hashes of {self.units}")
+            self._hashes.append(codes)
+            self.ids += new
+        return self
+
+    def remove(self, ids: Iterable[Id] | Id) -> Self:
+        """Remove every hash that has one of `ids`. If this fails, none is removed.
+
+        It copies the hashes that stay, so remove many in one call.
+
+        Args:
+            ids: One id, or several.
+
+        Returns:
+            This index.
+
+        Raises:
+            QueryError: If an id is not in the index.
+            DataError: If the ids are not all strings or all whole numbers.
+        """
+        unwanted = set(listed_ids(ids))
+        with self._lock:
+            gone = np.fromiter(map(unwanted.__contains__, self.ids), bool, len(self))
+            rows = np.flatnonzero(gone).tolist()
+            if absent := unwanted.difference(self.ids[row] for row in rows):
+                raise QueryError(
+                    f"the index has no hash with the id {min(absent)!r:.80}, so nothing was "
+                    "removed; pass only ids that are in its `ids`"
+                )
+            if rows:
+                staying = HammingSearch(self._hashes.units)
+                staying.append(self._hashes.codes[~gone])
+                self.ids = list(itertools.compress(self.ids, (~gone).tolist()))
+                self._hashes, self._removed = staying, self._removed + len(rows)
         return self
 
     def search(
         self, hashes: Any, topn: int = 10, *, packed: bool = False, workers: int | None = None
     ) -> Any:
-        """The `topn` best `Match`es for a hash, or a list of them for each row of a matrix.
+        """Find the nearest hashes, exactly. Ties go to the hash that was added first.
 
-        Ties go to the hash that was added first.
+        Args:
+            hashes: One hash, or a list or matrix of them.
+            topn: How many matches to return for each.
+            packed: Take rows of numbers as packed bytes, even if they are not of type uint8.
+            workers: How many threads search. By default, one for each core.
+
+        Returns:
+            For one hash, a list of `Match`, the nearest first. For several, such a list for each.
+
+        Raises:
+            QueryError: If the index is empty, or `topn` is not a whole number.
+            DataError: If these are not hashes of `units` bits.
         """
-        if not self.ids:
+        with self._lock:
+            ids, stored, rows = self.ids, self._hashes, len(self)
+        if not rows:
             raise QueryError("the index is empty; add hashes first")
-        single = not hasattr(hashes, "tocsr") and np.ndim(next(iter(hashes), [])) == 0
-        codes, units = self._codes(np.array([list(hashes)]) if single else hashes, packed)
+        single = is_one_hash(hashes)
+        codes = as_codes([hashes] if single else hashes, self.units, packed)[0]
         topn = whole_number("topn", topn, 0, error=QueryError)
-        searcher, sizes, equal = self._searchable = self._searchable or self._prepared(units)
-        answers: list[list[Match]] = []
-        for block in row_blocks(len(codes), 4096):
-            bits = unpack(codes[block], units).astype(np.int16)
-            # With weights of 1 and -1, a hash scores the query's size less their distance.
-            parts = searcher.search_in_parts(bits if equal else 2 * bits - 1, topn, None, workers)
-            for part, best, scores in parts:
-                overlaps = scores if equal else (scores + sizes[best]) // 2
-                distances = bits[part].sum(axis=1, keepdims=True) + sizes[best] - 2 * overlaps
-                for rows, *numbers in zip(best, overlaps.tolist(), distances.tolist(), strict=True):
-                    answers.append(list(map(Match, [self.ids[row] for row in rows], *numbers)))
+        answers = [
+            list(map(Match, map(ids.__getitem__, best), overlaps, distances))
+            for best, overlaps, distances in stored.nearest(codes, topn, rows, workers)
+        ]
         return answers[0] if single else answers
 
-    def save(self, path: Location) -> None:
-        if not self.ids:
-            raise QueryError("the index is empty; add hashes before saving it")
-        ids: dict[str, Array] = (
-            {"names": pack_strings(self.ids)}
-            if isinstance(self.ids[0], str)
-            else {"numbers": np.array(self.ids, dtype=np.int64)}
-        )
-        arrays = {"hashes": np.concatenate(self._parts), **ids}
-        write_container(path, _KIND, {"units": self.units}, arrays)
+    def save(self, path: FileOrLocation) -> None:
+        """Write the hashes and their ids, whole or not at all.
+
+        Args:
+            path: A path, an `s3://` URL or an open binary file.
+
+        Raises:
+            StorageError: If it cannot be written.
+        """
+        with self._lock:
+            meta = {"units": self.units} | ({"removed": self._removed} if self._removed else {})
+            arrays = {"hashes": self._hashes.codes, **id_sections(self.ids)}
+        write_container(path, _KIND, meta, arrays)
 
     @classmethod
-    def load(cls, path: Location) -> Self:
+    def load(cls, path: FileOrLocation) -> Self:
+        """Open a file that `save` wrote.
+
+        Args:
+            path: A path, a URL or an open binary file.
+
+        Returns:
+            The index.
+
+        Raises:
+            ModelFileError: If the file holds no index, or is damaged.
+            StorageError: If it cannot be read.
+        """
         file = read_container(path)
         if file.kind != _KIND:
             raise ModelFileError(f"{file.name} holds {file.kind!r}, not an index; check the name")
         with header_errors(file):
-            ids = (
-                unpack_strings(file.section("names", np.uint8, None))
-                if "names" in file
-                else file.section("numbers", np.int64, None).tolist()
-            )
-            codes = file.section("hashes", np.uint8, len(ids), None)
-            return cls(file.meta["units"]).add(codes, ids, packed=True)
+            index, ids = cls(file.meta["units"]), read_ids(file)
+            index._removed = whole_number("removed", file.meta.get("removed", 0), 0, 2**62)
+            codes = file.section("hashes", np.uint8, len(ids), index._hashes.codes.shape[1])
+            return index.add(codes, ids, packed=True) if ids else index
 
-    def _prepared(self, units: int) -> tuple[Searcher, Ints, bool]:
-        codes = np.concatenate(self._parts)
-        self._parts, sizes = [codes], np.bitwise_count(codes).sum(axis=1, dtype=np.int64)
-        return Searcher(codes, units), sizes, bool(sizes.min() == sizes.max())
+    def __getstate__(self) -> bytes:
+        """Pickle as the file's bytes, which every later release can open."""
+        self.save(file := io.BytesIO())
+        return file.getvalue()
 
-    def _codes(self, hashes: Any, packed: bool) -> tuple[Codes, int]:
-        if packed:
-            codes, units = np.array(hashes), self.units or 0
-            spare = (1 << -units % 8) - 1
-            if (
-                codes.dtype != np.uint8
-                or codes.shape[1:] != (code_bytes(units),)
-                or (codes[:, -1] & spare).any()
-            ):
-                raise DataError(
-                    f"these are not packed hashes of units={self.units}; "
-                    "pass HashIndex(units) the output of transform_packed"
-                )
-            return codes, units
-        rows = Rows(hashes, self.units)
-        codes = np.empty((rows.count, code_bytes(rows.width)), dtype=np.uint8)
-        for block in rows.blocks():
-            bits = rows[block]
-            if ((bits != 0) & (bits != 1)).any():
-                raise DataError(
-                    "a hash holds only 0s and 1s; transform vectors, or pass packed=True"
-                )
-            codes[block] = pack(bits != 0)
-        return codes, rows.width
+    def __setstate__(self, state: bytes | dict[str, Any]) -> None:
+        if isinstance(state, bytes):
+            index = HashIndex.load(io.BytesIO(state))
+        else:  # The first release pickled its attributes, and took whole numbers of any size.
+            index = HashIndex(state["units"])
+            for codes in state["_parts"]:
+                index.add(codes, packed=True)
+            index.ids = state["ids"]
+        vars(self).update(vars(index))

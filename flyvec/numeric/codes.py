@@ -1,6 +1,6 @@
 """Users' hashes, in any form that flyvec gives out, as packed rows. NumPy only."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import numpy as np
@@ -19,7 +19,7 @@ def is_one_hash(hashes: Any) -> bool:
     """Whether `hashes` is a single hash, and not a list or matrix of them."""
     if isinstance(hashes, _WHOLE_HASHES):
         return True
-    if getattr(hashes, "ndim", 1) != 1 or not hasattr(hashes, "__iter__"):
+    if isinstance(hashes, Iterator) or not _is_sequence(hashes):
         return False
     return isinstance(next(iter(hashes), None), int | float | np.number | np.bool_)
 
@@ -33,10 +33,12 @@ def as_codes(hashes: Any, units: int | None = None, packed: bool = False) -> tup
     """
     if isinstance(hashes, _WHOLE_HASHES):
         raise DataError("this is a single hash; pass a list of hashes, as in [hash]")
-    if isinstance(hashes, Iterator) or getattr(hashes, "ndim", None) == 1:
+    if _is_sequence(hashes):
         hashes = list(hashes)
-    if isinstance(hashes, list | tuple) and hashes and isinstance(hashes[0], (str, *_BYTES)):
-        hashes, packed = _decoded(hashes, units, packed)
+        if not hashes and units:
+            return np.empty((0, code_bytes(units)), dtype=np.uint8), units
+        if hashes and isinstance(hashes[0], (str, *_BYTES)):
+            hashes, packed = _decoded(hashes, units, packed)
     rows = Rows(hashes)
     if packed or (rows.exact(slice(0)).dtype == np.uint8 and _looks_packed(rows, units)):
         return _packed(rows.exact(slice(None)), units or 8 * rows.width)
@@ -52,6 +54,11 @@ def as_codes(hashes: Any, units: int | None = None, packed: bool = False) -> tup
             raise DataError("a hash holds only 0s and 1s; transform vectors, or pass packed=True")
         codes[block] = pack(bits != 0)
     return codes, rows.width
+
+
+def _is_sequence(items: object) -> bool:
+    """Whether it can be iterated, and is no matrix or data frame."""
+    return isinstance(items, Iterable) and len(getattr(items, "shape", [0])) == 1
 
 
 def _decoded(hashes: Any, units: int | None, packed: bool) -> tuple[Array, bool]:

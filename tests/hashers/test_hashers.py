@@ -5,9 +5,6 @@ import pytest
 import scipy.sparse
 from hypothesis import given
 from hypothesis import strategies as st
-from sklearn.base import clone
-from sklearn.linear_model import LogisticRegression
-from sklearn.pipeline import make_pipeline
 
 from flyvec import KeyedHashes
 from flyvec.errors import DataError, ModelFileError, NotTrainedError, SettingsError
@@ -79,10 +76,26 @@ def test_wrong_input_is_explained(kind):
 
 
 @pytest.mark.parametrize("kind", ALL)
-def test_a_hasher_works_in_a_pipeline(kind):
-    pipeline = clone(make_pipeline(kind(), LogisticRegression()))
-    pipeline.set_params(**{f"{kind.__name__.lower()}__hash_length": 32})
-    assert pipeline.fit(X[:500], LABELS[:500]).score(X[500:], LABELS[500:]) > 0.85
+@pytest.mark.parametrize("exponent", [-100, -70, 63, 120])
+def test_the_scale_of_the_numbers_does_not_change_the_hashes(kind, exponent):
+    assert np.array_equal(kind(4).fit_transform(np.ldexp(X, exponent)), kind(4).fit_transform(X))
+
+
+@pytest.mark.parametrize("kind", ALL[:-1])
+def test_each_row_may_have_a_scale_of_its_own(kind):
+    scaled = np.ldexp(X.astype(np.float64), RNG.integers(-900, 120, (len(X), 1)))
+    assert np.array_equal(kind(4).fit_transform(scaled), kind(4).fit_transform(X))
+
+
+@pytest.mark.parametrize("method", ["fit", "partial_fit"])
+def test_biohash_refuses_rows_that_it_cannot_centre(method):
+    with pytest.raises(DataError, match="too small for float32"):
+        getattr(BioHash(), method)(X.astype(np.float64) * 1e-50)
+    for value, message in [(1e19, "row 7 holds 1e.19"), (1e39, "row 7 .* too large")]:
+        outlier = X.astype(np.float64)
+        outlier[7, 3] = value
+        with pytest.raises(DataError, match=message):
+            getattr(BioHash().fit(X), method)(outlier)
 
 
 @pytest.mark.parametrize("kind", ALL)

@@ -1,14 +1,24 @@
+import copy
+import io
+import pickle
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from flyvec.errors import DataError, QueryError
+from flyvec.errors import DataError, ModelFileError, QueryError
 from flyvec.hashers import HashIndex
 from flyvec.numeric.bits import pack
-from flyvec.numeric.neighbours import nearest_neighbours
 from flyvec.numeric.winners import winners
-from flyvec.runtime.threads import Pool
+from flyvec.search import bitmaps
+from flyvec.storage.container import write_container
+from tests.helpers import file_bytes, python
+
+BITS = winners(np.random.default_rng(0).standard_normal((6000, 64), "f4"), 16)
 
 
 @given(
@@ -48,21 +58,146 @@ def test_search_is_a_stable_sort_by_hamming_distance(tmp_path, seed, size, units
 def test_a_wrong_addition_is_explained_and_changes_nothing():
     with pytest.raises(QueryError, match="empty"):
         HashIndex().search([1, 0])
-    with pytest.raises(DataError, match="units"):
-        HashIndex().add(np.ones((1, 1), np.uint8), packed=True)
     index = HashIndex().add([[1, 0]])
-    for arguments in ([[[1, 0, 0]]], [[[0.5, 0]]], [[[1, 0]], ["name"]], [[[1, 0]], [1, 2]]):
+    for arguments in (
+        [[[1, 0, 0]]],
+        [[[0.5, 0]]],
+        [[[1, 0]], ["name"]],
+        [[[1, 0]], [1, 2]],
+        [[[1, 0]], [1.0]],
+        [[[1, 0]], b"a"],
+    ):
         with pytest.raises(DataError):
             index.add(*arguments)
     assert index.search([1, 0]) == [(0, 1, 0)]
 
 
-@given(st.integers(0, 99), st.integers(2, 400), st.data())
-def test_nearest_neighbours_are_those_of_a_sort(seed, size, data):
-    vectors = np.random.default_rng(seed).standard_normal((size, 5), "f4") + 50
-    count = data.draw(st.integers(1, size - 1))
-    distances = ((vectors[:, None] - vectors) ** 2).sum(axis=2) + np.diag(np.full(size, np.inf))
-    with Pool(2) as pool:
-        found, squares = nearest_neighbours(vectors, count, pool)
-    np.testing.assert_allclose(np.take_along_axis(distances, found, axis=1), squares, atol=1e-3)
-    np.testing.assert_allclose(np.sort(squares), np.sort(distances)[:, :count], atol=1e-3)
+@pytest.mark.parametrize("kind", [int, np.uint64, lambda number: -number])
+def test_an_id_that_no_file_can_hold_is_refused_at_once(kind):
+    index = HashIndex().add(BITS[:2], [2**63 - 1, -(2**63)])
+    with pytest.raises(DataError, match="as strings"):
+        index.add(BITS[2:3], [kind(2**63 + 5)])
+    assert HashIndex.load(io.BytesIO(file_bytes(index))).ids == [2**63 - 1, -(2**63)]
+
+
+def test_the_index_takes_back_what_a_model_gives_out(wv):
+    words = wv.index_to_key
+    forms = [
+        wv.packed,
+        wv.to_sparse(),
+        wv.to_bit_strings().values(),
+        [wv.get_hash(word) for word in words],
+        [wv.get_hash(word).tobytes() for word in words],
+        [wv.get_hash(word).tobytes().hex() for word in words],
+    ]
+    expected = HashIndex().add(wv[words], words)
+    for hashes in forms:
+        assert file_bytes(HashIndex().add(hashes, words)) == file_bytes(expected)
+        assert expected.search(hashes, 2) == expected.search(wv[words], 2)
+    for hashes in [wv.packed, *forms[3:]]:
+        assert expected.search(hashes[5], 1) == [(words[5], 64, 0)]
+        assert HashIndex().add(hashes[5], "one").search(hashes[5]) == [("one", 64, 0)]
+
+
+@given(st.lists(st.integers(1, 40) | st.sets(st.integers(0, 99), min_size=1), max_size=8))
+def test_adding_removing_and_loading_leave_the_index_of_what_remains(steps):
+    index, remaining, added = HashIndex(), [], 0
+    for step in steps:
+        if isinstance(step, int):
+            index.add(BITS[added : added + step])
+            remaining, added = [*remaining, *range(added, added + step)], added + step
+        else:
+            index.remove(step & set(remaining))
+            remaining = [row for row in remaining if row not in step]
+        assert index.ids == remaining
+        if remaining:
+            fresh = HashIndex().add(BITS[remaining], remaining)
+            assert index.search(BITS[:3]) == fresh.search(BITS[:3])
+        index = pickle.loads(pickle.dumps(index)) if added % 2 else index
+
+
+def test_removing_takes_every_hash_of_an_id_or_none():
+    index = HashIndex().add(BITS[:4], ["cat", "dog", "cat", "c"])
+    with pytest.raises(QueryError, match="'owl'"):
+        index.remove(["dog", "owl"])
+    assert index.remove("cat").ids == ["dog", "c"]
+    assert index.search(BITS[3], 1) == [("c", 16, 0)]
+
+
+def test_a_search_after_an_addition_indexes_only_that(monkeypatch):
+    entered, enter_rows = [], bitmaps.enter_rows
+
+    def counting(codes, first, *rest):
+        entered.append(len(codes) - first)
+        enter_rows(codes, first, *rest)
+
+    monkeypatch.setattr(bitmaps, "enter_rows", counting)
+    index = HashIndex().add(BITS[:2550])
+    index.search(BITS[:2])
+    for row in range(2550, 2570):
+        assert (
+            index.add(BITS[row]).search(BITS[row], 1)
+            == index.search(BITS[row], 1)
+            == [(row, 16, 0)]
+        )
+    assert entered == [2550] + [1] * 20
+
+
+def test_threads_may_add_remove_search_and_save_at_once(request):
+    request.addfinalizer(partial(sys.setswitchinterval, sys.getswitchinterval()))
+    index = HashIndex().add(BITS[:10])
+    index.search(BITS[:2])
+    sys.setswitchinterval(1e-5)
+
+    def work(first):
+        index.add(BITS[first : first + 10], range(first, first + 10))
+        assert [near[0].id for near in index.search(BITS[[first, 3]], 1)] == [first, 3]
+        if first % 500 == 0:
+            saved = HashIndex.load(io.BytesIO(index.remove(first + 1).__getstate__()))
+            assert saved.search(BITS[first], 1) == [(first, 16, 0)]
+
+    with ThreadPoolExecutor(4) as threads:
+        list(threads.map(work, range(10, len(BITS), 10)))
+    kept = [row for row in range(len(BITS)) if row % 500 != 1 or row == 1]
+    assert sorted(index.ids) == [near[0].id for near in index.search(BITS[kept], 1)] == kept
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        {"units": 13},
+        {"units": 2**40},
+        {"units": None},
+        {"units": "16"},
+        {"removed": -1},
+        {"hashes": np.zeros((3, 2), np.uint8)},
+        {"numbers": np.zeros(2, np.float64)},
+    ],
+)
+def test_a_file_whose_parts_disagree_is_refused(change):
+    def load(units=16, removed=0, **arrays):
+        arrays = {"hashes": np.full((2, 2), 255, np.uint8), "numbers": np.arange(2)} | arrays
+        write_container(file := io.BytesIO(), "index", {"units": units, "removed": removed}, arrays)
+        return HashIndex.load(io.BytesIO(file.getvalue()))
+
+    assert len(load()) == 2
+    with pytest.raises(ModelFileError, match="damaged"):
+        load(**change)
+
+
+def test_a_copy_is_the_files_bytes_and_stands_alone():
+    index = HashIndex().add(BITS[:3])
+    assert file_bytes(index) in pickle.dumps(index)
+    assert (len(copy.copy(index).add(BITS[3])), len(index)) == (4, 3)
+
+
+def test_an_index_that_the_first_release_pickled_after_a_search_loads():
+    state = {"units": 64, "ids": ["a", "b"], "_parts": [pack(BITS[:1]), pack(BITS[1:2])]}
+    names = ["hashes.search\nSearcher", "hashes.warmup\nWarmup", "hashes.lanes\n_LanesType"]
+    discarded = "".join(f"cflyvec.{name}\n)\x810" for name in names).encode("latin-1")
+    start = b"\x80\x02cflyvec.hashers.index\nHashIndex\n)\x81"
+    old = start + discarded + pickle.dumps(state, 2)[2:-1] + b"b."
+    code = (
+        "import pickle, sys; print(pickle.loads(bytes.fromhex(sys.argv[1])).search(sys.argv[2], 1))"
+    )
+    assert python(code, old.hex(), pack(BITS[1]).tobytes().hex()).startswith("[Match(id='b'")
