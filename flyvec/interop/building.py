@@ -1,5 +1,6 @@
 """Making a model from words with hashes, or with dense vectors."""
 
+import itertools
 from collections.abc import Iterable
 from typing import Any
 
@@ -24,6 +25,21 @@ def is_binary(matrix: Array) -> bool:
     """Whether `matrix` holds only 0s and 1s."""
     blocks = (matrix[rows] for rows in row_blocks(len(matrix), 4096))
     return all(((block == 0) | (block == 1)).all() for block in blocks)
+
+
+def gathered(
+    entries: Iterable[tuple[str, Floats]], limit: int | None, name: str
+) -> tuple[list[str], Floats]:
+    """The words and the matrix of the first `limit` entries that the file `name` gives."""
+    words, numbers = [], bytearray()
+    # A number too large for float32 is read as infinity, which hashing refuses with its word.
+    with np.errstate(over="ignore"):
+        for word, vector in first_of_each(itertools.islice(entries, limit)):
+            words.append(word)
+            numbers += vector.tobytes()
+    if not numbers:
+        raise FormatError(f"{name} holds no vectors; give a word2vec, GloVe or fastText .vec file")
+    return words, np.frombuffer(numbers, dtype=np.float32).reshape(len(words), -1)
 
 
 def from_hashes(words: Iterable[str], bits: Any, counts: Ints | None = None) -> Model:

@@ -6,7 +6,7 @@ from typing import IO
 
 from flyvec.errors import SettingsError
 from flyvec.interop import matrices, npz, reference, sheets
-from flyvec.interop.building import from_hashes, from_vectors, is_binary
+from flyvec.interop.building import from_hashes, from_vectors, gathered, is_binary
 from flyvec.interop.word2vec import read_word2vec, write_word2vec
 from flyvec.interop.word_counts import read_counts
 from flyvec.model.data import Model
@@ -97,8 +97,8 @@ def import_model(
         return hash_readers[chosen](as_text(source))
     limit = None if limit is None else whole_number("limit", limit)
     if chosen == "projector":
-        words, vectors = sheets.read_projector(as_text(source), escape_formulas)
-        words, vectors = words[:limit], vectors[:limit]
+        entries = sheets.read_projector(as_text(source), escape_formulas)
+        words, vectors = gathered(entries, limit, shown(source))
     else:
         words, vectors = read_word2vec(source, limit, encoding, errors)
     counts = None if fvocab is None else read_counts(fvocab, words, encoding, errors)

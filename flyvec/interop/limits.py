@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from flyvec.errors import FlyvecError, FormatError
 from flyvec.storage.locations import shown
 from flyvec.storage.streams import read_blocks
+from flyvec.storage.text import decode_blocks
 
 #: The most numbers in a vector, or units in a hash.
 MAX_WIDTH = 1 << 20
@@ -26,6 +27,11 @@ def whole_file(location: str, magic: bytes) -> bytes:
     if not (first := next(blocks, b"")).startswith(magic):
         raise ValueError(f"it starts with {first[:12]!r}")
     return b"".join([first, *blocks])
+
+
+def whole_text(location: str) -> str:
+    """All the text of a file, unless it is a compression bomb."""
+    return "".join(decode_blocks(read_blocks(location), shown(location)))
 
 
 @contextmanager

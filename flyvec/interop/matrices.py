@@ -8,13 +8,12 @@ import numpy as np
 
 from flyvec.errors import require
 from flyvec.interop.building import from_codes
-from flyvec.interop.limits import parsing, whole_file
+from flyvec.interop.limits import parsing, whole_file, whole_text
 from flyvec.model.data import Model
 from flyvec.numeric.arrays import Codes, offsets_of, row_blocks
 from flyvec.numeric.bits import unpack
 from flyvec.storage.atomic import write_atomically
 from flyvec.storage.locations import beside
-from flyvec.storage.text import read_lines
 
 #: How faiss starts an `IndexBinaryFlat`: its mark, bits and bytes in a row, rows, whether it is
 #: trained, its metric, and the length of the packed rows that follow.
@@ -65,7 +64,7 @@ def read_faiss(location: str) -> Model:
         codes = codes.reshape(rows, row_bytes)
     labels_location = beside(location, ".words.json")
     with parsing(labels_location, "a JSON object of words and units", _REMEDY):
-        labels = json.loads("".join(read_lines(labels_location)))
+        labels = json.loads(whole_text(labels_location))
         if not isinstance(labels["words"], list) or not isinstance(labels["units"], int):
             raise ValueError("words must be a list, and units a whole number")
     return from_codes(labels["words"], codes, labels["units"])

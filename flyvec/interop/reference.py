@@ -11,7 +11,7 @@ from flyvec.corpus.tokenizer import Tokenizer
 from flyvec.errors import FormatError
 from flyvec.interop.building import from_hashes
 from flyvec.interop.gensim_dictionary import read_dictionary
-from flyvec.interop.limits import parsing, whole_file
+from flyvec.interop.limits import parsing, whole_file, whole_text
 from flyvec.interop.npz import read_npy
 from flyvec.model.data import Model
 from flyvec.model.weights import Tables
@@ -19,7 +19,7 @@ from flyvec.numeric.arrays import Floats
 from flyvec.numeric.bits import pack
 from flyvec.runtime.checks import checked_shape
 from flyvec.storage.locations import is_url, shown
-from flyvec.storage.text import read_lines, read_text
+from flyvec.storage.text import read_text
 
 logger = logging.getLogger(__name__)
 
@@ -34,7 +34,7 @@ def read_json(location: str) -> Model:
     """Read `simple-flyvec-embeddings.json`: each token's list of bits."""
     what = "a JSON object from tokens to equally long lists of bits"
     with parsing(location, what, "fetch it again"), np.errstate(over="ignore"):
-        table = json.loads("".join(read_lines(location)))
+        table = json.loads(whole_text(location))
         words, bits = list(table), np.array(list(table.values()), dtype=np.float32)
         if bits.ndim != 2:
             raise ValueError(f"its values have the shape {bits.shape}")

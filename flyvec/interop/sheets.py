@@ -75,28 +75,22 @@ def write_projector(location: str, model: Model, escape_formulas: bool) -> None:
         labels.writelines(f"{word}\n".encode() for word in words)
 
 
-def read_projector(location: str, escape_formulas: bool) -> tuple[list[str], Floats]:
-    """The labels and the vectors. Of several columns of labels, the first holds the words."""
-    labels_location = beside(location, ".labels.tsv")
-    lines = read_lines(labels_location)
-    labels = [line.rstrip("\n") for line in lines if line.strip("\t\n")]
-    has_header = bool(labels) and "\t" in labels[0].rstrip("\t")
-    words = [label.partition("\t")[0] for label in labels[has_header:]]
-    rows = itertools.islice(filter(str.strip, read_lines(location)), len(words) + 1)
-    with (
-        parsing(location, "a table of numbers", "give the vectors' TSV"),
-        np.errstate(over="ignore"),
-    ):
-        vectors = np.array([_numbers(row, shown(location)) for row in rows])
-    if len(vectors) != len(words):
-        raise FormatError(
-            f"{shown(labels_location)} has {len(words):,} labels, and {shown(location)} has "
-            f"{'more' if len(vectors) > len(words) else 'fewer'} vectors; give each vector one "
-            "label that is not blank"
-        )
-    return list(map(unguarded, words)) if escape_formulas else words, vectors
-
-
-def _numbers(line: str, name: str) -> Floats:
-    check_width(max(line.count("\t"), line.count(" ")), name)
-    return np.array(line.split(), np.float32)
+def read_projector(location: str, escape_formulas: bool) -> Iterator[tuple[str, Floats]]:
+    """Yield each label with its vector. Of several columns of labels, the first has the words."""
+    name, labels_location, width = shown(location), beside(location, ".labels.tsv"), 0
+    labels = (line.rstrip("\t\n") for line in read_lines(labels_location) if line.strip("\t\n"))
+    first = [label for label in itertools.islice(labels, 1) if "\t" not in label]  # Else a header.
+    rows = filter(str.strip, read_lines(location))
+    for label, row in itertools.zip_longest(itertools.chain(first, labels), rows):
+        if label is None or row is None:
+            raise FormatError(
+                f"{name} has {'more' if row else 'fewer'} vectors than {shown(labels_location)} "
+                "has labels; give each vector one label that is not blank"
+            )
+        check_width(max(row.count("\t"), row.count(" ")), name)
+        with parsing(location, "a table of numbers", "give the vectors' TSV"):
+            vector = np.array(row.split(), np.float32)
+            if len(vector) != (width := width or len(vector)):
+                raise ValueError(f"the vector of {label[:40]!r} is not as long as the first")
+        word = label.partition("\t")[0]
+        yield unguarded(word) if escape_formulas else word, vector

@@ -10,9 +10,10 @@ from contextlib import ExitStack, closing
 import numpy as np
 
 from flyvec.errors import FormatError, SettingsError
+from flyvec.interop.building import gathered
 from flyvec.interop.limits import check_width
 from flyvec.interop.word_counts import count_lines
-from flyvec.interop.words import first_of_each, refuse_words
+from flyvec.interop.words import refuse_words
 from flyvec.model.data import Model
 from flyvec.numeric.arrays import Floats, row_blocks
 from flyvec.numeric.bits import unpack
@@ -40,9 +41,8 @@ def read_word2vec(
     """The first `limit` words and vectors. The content shows whether it is text or binary."""
     check_codec(encoding, errors)
     source = as_file_or_text(location)
-    name, words, numbers = shown(source), [], bytearray()
-    # A number too large for float32 becomes infinity, which hashing refuses with its word.
-    with closing(read_blocks(source)) as rest, np.errstate(over="ignore"):
+    name = shown(source)
+    with closing(read_blocks(source)) as rest:
         first = next(rest, b"")
         header = _HEADER.match(first[:100].decode("latin-1"))
         if header and _is_binary(first[header.end() :]):
@@ -52,12 +52,7 @@ def read_word2vec(
         else:
             pieces = decode_blocks(itertools.chain([first], rest), name, encoding, errors)
             entries = _text_entries(split_lines(pieces, name), name)
-        for word, vector in first_of_each(itertools.islice(entries, limit)):
-            words.append(word)
-            numbers += vector.tobytes()
-    if not numbers:
-        raise FormatError(f"{name} holds no vectors; give a word2vec, GloVe or fastText .vec file")
-    return words, np.frombuffer(numbers, dtype=np.float32).reshape(len(words), -1)
+        return gathered(entries, limit, name)
 
 
 def _is_binary(body: bytes) -> bool:

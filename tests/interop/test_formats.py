@@ -97,7 +97,7 @@ def test_the_projectors_labels_may_have_columns_and_must_match_the_vectors(tmp_p
     written(tmp_path / "a.labels.tsv", "word\tcount\ncat\t5\ndog\t3\n")
     path = written(tmp_path / "a.tsv", "1\t0\n0\t1\n")
     assert KeyedHashes.import_from(path).index_to_key == ["cat", "dog"]
-    with pytest.raises(FormatError, match=r"2 labels.*more vectors"):
+    with pytest.raises(FormatError, match="more vectors than"):
         KeyedHashes.import_from(written(path, "1\t0\n" * 3))
 
 

@@ -9,6 +9,9 @@ from typing import Any
 from flyvec.errors import FormatError, SettingsError
 from flyvec.storage.text import MAX_LINE_CHARS
 
+#: The most lines in a row, and the most delimiters in a line.
+MAX_ROW_PARTS = 1_000_000
+
 
 def _own_csv_module() -> Any:
     """A second instance of the C module behind `csv`, which has its own limit on a cell's size.
@@ -45,13 +48,13 @@ def filled(cells: list[str]) -> int:
 def split_line(line: str, delimiter: str) -> list[str]:
     """The cells of one line. Quotes that do not enclose a whole cell are part of its text."""
     if delimiter == " ":
-        return line.split()
-    if '"' in line and len(delimiter) == 1:
+        return line.split(maxsplit=MAX_ROW_PARTS)
+    if '"' in line and len(delimiter) == 1 and line.count(delimiter) <= MAX_ROW_PARTS:
         with suppress(_csv.Error):
             cells: list[str] = next(_csv.reader([line], delimiter=delimiter, strict=True))
             if delimiter != "\t" or len(cells) == line.count("\t") + 1:
                 return cells
-    return line.removesuffix("\n").split(delimiter)
+    return line.removesuffix("\n").split(delimiter, MAX_ROW_PARTS)
 
 
 def split_rows(
@@ -67,7 +70,8 @@ def split_rows(
     row_lines: list[str] = []
     if len(delimiter) == 1 and delimiter != " ":
         try:
-            for cells in _csv.reader(_kept_in(row_lines, lines), delimiter=delimiter, strict=True):
+            kept = _kept_in(row_lines, lines, delimiter)
+            for cells in _csv.reader(kept, delimiter=delimiter, strict=True):
                 if delimiter == "\t" and _joins_whole_rows(cells, row_lines, width or len(cells)):
                     break
                 if "".join(cells).strip():
@@ -78,8 +82,8 @@ def split_rows(
         except _csv.Error as error:
             if delimiter != "\t":
                 raise FormatError(
-                    f"{name}, line {number}: a quote does not close at the end of its cell "
-                    f"({error}); put the cell in quotes and double each quote inside it, or, if "
+                    f"{name}, line {number}: the row does not end as CSV does ({error}); close "
+                    "each quote at the end of its cell and double those inside it, or, if "
                     f"{delimiter!r} does not part the cells, pass delimiter= (--delimiter)"
                 ) from None
     for offset, line in enumerate(itertools.chain(row_lines, lines)):
@@ -87,7 +91,7 @@ def split_rows(
             yield number + offset, cells
 
 
-def _kept_in(row_lines: list[str], lines: Iterable[str]) -> Iterator[str]:
+def _kept_in(row_lines: list[str], lines: Iterable[str], delimiter: str) -> Iterator[str]:
     """Yield `lines`, and add each to `row_lines`, which the caller empties after each row."""
     size = 0
     for line in lines:
@@ -95,6 +99,8 @@ def _kept_in(row_lines: list[str], lines: Iterable[str]) -> Iterator[str]:
         row_lines.append(line)
         if size > MAX_LINE_CHARS + 1:
             raise _csv.Error(f"the row exceeds the limit of {MAX_LINE_CHARS:,} characters")
+        if len(row_lines) > MAX_ROW_PARTS or line.count(delimiter) > MAX_ROW_PARTS:
+            raise _csv.Error(f"the row exceeds the limit of {MAX_ROW_PARTS:,} lines or delimiters")
         yield line
 
 

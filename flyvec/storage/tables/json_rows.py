@@ -1,5 +1,6 @@
 """Tables in JSON: an object on each line, or one array of objects."""
 
+import io
 import itertools
 import json
 import re
@@ -51,16 +52,16 @@ def json_objects(lines: Iterator[str], name: str) -> Iterator[tuple[int, str, di
 
 
 def _array_objects(lines: Iterator[str], name: str) -> Iterator[tuple[int, str, dict[Any, Any]]]:
-    kept, size = [], 0
+    text = io.StringIO()
     for line in lines:
-        kept.append(line)
-        if (size := size + len(line)) > MAX_LINE_CHARS:
+        text.write(line)
+        if text.tell() > MAX_LINE_CHARS:
             raise FormatError(
                 f"{name} is one JSON array, past the limit of {MAX_LINE_CHARS:,} characters; "
                 "make JSON Lines of it, which may be of any size: jq -c '.[]'"
             )
     try:
-        rows = json.loads("".join(kept))
+        rows = json.loads(text.getvalue())
     except (ValueError, RecursionError) as error:
         raise FormatError(
             f"{name} is not one whole JSON array ({error}); correct it, or give JSON Lines"

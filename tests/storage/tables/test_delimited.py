@@ -80,7 +80,7 @@ def test_a_table_with_two_readings_needs_its_delimiter(delimiter, broken):
     [
         ("a,b, c\nd,e\nf,g\n", 1, "line 1: its 3 cells.*delimiter="),
         ("Hello, world\nGood day\nYes, no\n", 0, "line 2.*delimiter="),
-        ('id,text\n1,"a\n2,b\n', "text", "line 2: a quote"),
+        ('id,text\n1,"a\n2,b\n', "text", "line 2: .*close each quote"),
         ("id~text\n1~a\n", "text", "no header row.*delimiter="),
         ("text,text\na,b\n", "text", "2 columns named 'text'.*0 or 1"),
         ('["a", "b"]', "text", "element 1 is a str"),
@@ -127,6 +127,13 @@ def test_an_endless_row_or_array_is_refused_by_its_limit(monkeypatch):
         list(read_columns(endless(["id,text\n", '1,"a\n'], 'b","c\n'), "file", ["text"]))
     with pytest.raises(FormatError, match=r"limit of 1,000.*JSON Lines"):
         list(read_columns(endless(["[\n"], '{"text": "a"},\n'), "file", ["text"]))
+
+
+@pytest.mark.parametrize("row", ['1,"a\n' + "b\n" * 9 + '"\n', "1,a" + "," * 9])
+def test_a_row_of_too_many_lines_or_cells_is_refused(monkeypatch, row):
+    monkeypatch.setattr(delimited, "MAX_ROW_PARTS", 8)
+    with pytest.raises(FormatError, match=r"line 2.*limit of 8 lines or delimiters"):
+        column(f"id,text\n{row}", "text")
 
 
 def test_null_and_nan_are_missing_texts(tmp_path):
