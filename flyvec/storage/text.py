@@ -59,9 +59,9 @@ def decode_blocks(
     )
     first = first[len(mark) :]
     _refuse_other_than_text(first[: sniff.HEAD_BYTES], name, encoding)
-    # The decoder of `io.TextIOWrapper`, which itself cannot tell the line of a bad byte.
-    characters = codecs.getincrementaldecoder(encoding)(errors)
-    decoder, line = io.IncrementalNewlineDecoder(characters, translate=True), 1
+    # The two decoders inside `io.TextIOWrapper`, which itself cannot tell the line of a bad byte.
+    decoder = codecs.getincrementaldecoder(encoding)(errors)
+    newlines, line = io.IncrementalNewlineDecoder(None, translate=True), 1
     for block in itertools.chain([first] if first else [], blocks, [b""]):
         try:
             text = decoder.decode(block, final=not block)
@@ -69,13 +69,14 @@ def decode_blocks(
             problem = f"{error}"
             if isinstance(error, UnicodeDecodeError):
                 before = error.object[: error.start].decode(encoding, "replace")
-                pending = "\r" * (decoder.getstate()[1] & 1)
-                line += io.StringIO(pending + before, newline=None).read().count("\n")
+                line += newlines.decode(before, final=True).count("\n")
                 problem = f"byte 0x{error.object[error.start]:02x} is not valid {encoding}"
             raise FormatError(
                 f"{name}, line {line}: {problem}; name the file's encoding, as in "
                 "encoding='cp1252' (--encoding), or pass errors='replace' (--errors)"
             ) from None
+        if "\r" in text or newlines.getstate()[1]:  # Looking is far faster than translating.
+            text = newlines.decode(text, final=not block)
         line += text.count("\n")
         yield text
 
@@ -93,19 +94,17 @@ def _refuse_other_than_text(head: bytes, name: str, encoding: str) -> None:
         )
 
 
-def split_lines(
-    pieces: Iterable[str], name: str = "the text", *, limited: bool = True
-) -> Iterator[str]:
+def split_lines(pieces: Iterable[str], name: str = "the text") -> Iterator[str]:
     """Yield the lines of text that comes in `pieces`, each with its LF if it has one.
 
-    If `limited`, a line past `MAX_LINE_CHARS` is refused before the rest of it is read.
+    A line past `MAX_LINE_CHARS` is refused before the rest of it is read.
     """
     unfinished: list[str] = []
     length, number = 0, 1
     for piece in pieces:
         *lines, rest = piece.split("\n")
         length += len(lines[0]) + 1 if lines else len(rest)
-        if limited and length > MAX_LINE_CHARS:
+        if length > MAX_LINE_CHARS:
             raise FormatError(
                 f"{name}, line {number}: the line is longer than the limit of {MAX_LINE_CHARS:,} "
                 "characters; check that this is the right file, or split the line"

@@ -10,6 +10,7 @@ import zlib
 import numpy as np
 import pytest
 
+from flyvec import LineSentence, TextCorpus
 from flyvec.errors import ModelFileError, SettingsError
 from flyvec.storage import sniff
 from flyvec.storage.container import read_container, write_container
@@ -103,3 +104,10 @@ def test_no_file_is_written_that_could_not_be_read(tmp_path, value):
     with pytest.raises(SettingsError, match="limits"):
         write_container(tmp_path / "file", "test", {"a": value}, {"a": np.zeros(1)})
     assert not (tmp_path / "file").exists()
+
+
+def test_the_limit_on_lines_spares_plain_text(tmp_path, monkeypatch):
+    monkeypatch.setattr("flyvec.storage.text.MAX_LINE_CHARS", 10)
+    path = written(tmp_path / "text8", "one long line " * 9)
+    corpora = TextCorpus(path), LineSentence(path, limit=1), LineSentence(path, 5)
+    assert [sum(map(len, corpus)) for corpus in corpora] == [27] * 3

@@ -38,7 +38,6 @@ def test_a_bad_byte_is_located_wherever_blocks_end(text, size):
 def test_the_first_line_past_the_limit_is_refused(monkeypatch, lengths, size):
     monkeypatch.setattr("flyvec.storage.text.MAX_LINE_CHARS", 10)
     lines = ["a" * length + "\n" for length in lengths]
-    assert list(split_lines(in_pieces("".join(lines), size), limited=False)) == lines
     limited = split_lines(in_pieces("".join(lines), size), "file")
     if too_long := [number for number, line in enumerate(lines, 1) if len(line) > 10]:
         with pytest.raises(FormatError, match=f"file, line {too_long[0]}: .* limit of 10 "):
