@@ -144,11 +144,14 @@ def _reduced(vectors: Array, rank: int, rng: np.random.Generator) -> Floats:
     # The mean of a few words is no mere offset: without it, alike words would turn apart.
     mean = sample.mean(axis=0) * min(len(sample) / _FEWEST_TO_CENTRE, 1)
     components = _components(sample - mean, rank, rng)
-    reduced = np.empty((len(vectors), components.shape[1]), dtype=np.float32)
+    # A few wide vectors have fewer components than that. Zeros for the rest keep the hashes of
+    # unrelated words as alike as chance makes them.
+    reduced = np.zeros((len(vectors), min(rank, vectors.shape[1])), dtype=np.float32)
     for rows in row_blocks(len(vectors), 4096):
-        reduced[rows] = unit_length((unit_length(vectors[rows]) - mean) @ components)
+        projected = (unit_length(vectors[rows]) - mean) @ components
+        reduced[rows, : components.shape[1]] = unit_length(projected)
     blank = ~(vectors.any(axis=1) & reduced.any(axis=1))
-    reduced[blank] = random_directions(int(blank.sum()), components.shape[1], rng)
+    reduced[blank] = random_directions(int(blank.sum()), reduced.shape[1], rng)
     return reduced
 
 

@@ -24,7 +24,7 @@ def test_a_few_wide_vectors_cost_about_their_own_size():
     vectors, found = np.array([first, first + second / 5, second]), []
     KeyedHashes.from_vectors("ab", np.eye(2))  # Compiling would count.
     assert peak_bytes(lambda: found.append(KeyedHashes.from_vectors("abc", vectors))) < 40e6
-    assert found[0].overlap("a", "b") > 40 > 20 > found[0].overlap("a", "c")
+    assert found[0].overlap("a", "b") > 30 > 20 > found[0].overlap("a", "c") > 2
 
 
 @pytest.mark.parametrize("scale", [2.0**64, 2.0**200, 2.0**-100])
