@@ -52,7 +52,8 @@ def read_word_pairs(
         if line.strip(' \t\n,;|"\N{NO-BREAK SPACE}') and not _COMMENT.match(line)
     ]
     texts = [line for _, line in numbered]
-    rows = _split(texts, checked_delimiter(delimiter) or _delimiter_of(texts[:_SAMPLE_LINES]))
+    delimiter = checked_delimiter(delimiter) or _delimiter_of(texts[:_SAMPLE_LINES])
+    rows = _split(texts, delimiter)
     start, columns = _layout_by_header(rows) or _layout_by_content(rows, name)
     pairs = [_pair(row, columns) for row in rows[start:]]
     if None in pairs:
@@ -60,6 +61,11 @@ def read_word_pairs(
         raise FormatError(
             f"{name}, line {number}: {line[:80]!r} is not two words and a score; "
             "correct or remove the line"
+        )
+    if delimiter == "," and _splits_decimals(rows[max(start - 1, 0) :], columns[2]):
+        raise FormatError(
+            f"{name} seems to have commas both between its cells and inside its scores; "
+            "write the scores with points, as in 7.5, or put them in quotes"
         )
     if titles := [at for at in range(start) if at < start - 1 or len(rows[at]) < len(rows[start])]:
         logger.warning("%s: line %d, %.80r, is taken for a title", name, *numbered[titles[0]])
@@ -102,6 +108,14 @@ def _pair(cells: Cells, columns: list[int]) -> WordPair | None:
     first, second, score = (cells[at] if at < len(cells) else "" for at in columns)
     number = number_in(score)
     return WordPair(first, second, number) if first and second and number is not None else None
+
+
+def _splits_decimals(rows: list[Cells], score: int) -> bool:
+    """Whether some rows end at their score, and others have digits in one more cell."""
+    ends = [row[score:] for row in rows]
+    return any(len(end) == 1 for end in ends) and any(
+        len(end) == 2 and all(map(str.isdecimal, end)) for end in ends
+    )
 
 
 def _is_spoiled_pair(cells: Cells, width: int, score: int) -> bool:

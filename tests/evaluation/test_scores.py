@@ -46,6 +46,8 @@ def test_word_pairs_as_people_save_them(tmp_path, content):
         ("a\tb\t1\nc\t2\n", "line 2"),
         ("cat\t7.5\na\tb\t1\nc\td\t2\n", "line 1"),
         ("w1,w2,score\ncat,7\na,b,1\nc,d,2\n", "line 2"),
+        ("a,b,7,5\nc,d,1\n", "inside its scores"),
+        ("w1,w2,score\na,b,7,5\nc,d,1,5\n", "inside its scores"),
         ("cat 7.5\na b 1\nc d 2\n", "line 1"),
         ("p1\tcat\tdog\t1\np2\tcar\tsea\t2\n", "which two are the words.*header"),
         ("a" * 200_000, "not a word-pair"),
