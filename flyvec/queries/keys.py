@@ -20,6 +20,8 @@ _WORDS = (str, int, np.integer)
 _BYTES = (bytes, bytearray, memoryview)
 _NOT_LISTS = (str, bitarray)
 _HEXADECIMAL = re.compile("[0-9a-fA-F]+")
+#: Sums of numbers up to this size stay within float32.
+_LARGEST = 1e30
 #: A string this long is no word, whatever bits it spells.
 _LONGER_THAN_WORDS = 65
 
@@ -54,6 +56,8 @@ def read_key(lookup: Lookup, key: Key) -> Term:
             f"bytes (uint8) or {model.units} finite numbers, and this is a {type(key).__name__} of "
             f"shape {weights.shape}; pass a hash of this model"
         )
+    if weights.dtype != np.uint8 and np.abs(weights).max() > _LARGEST:
+        raise QueryError(f"a vector holds numbers above {_LARGEST:g}; scale it down")
     return Term(-1, weights)
 
 

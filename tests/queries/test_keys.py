@@ -65,6 +65,21 @@ def test_bytes_that_are_no_hash_are_not_taken_for_rows(wv, key):
             query(key)
 
 
+@pytest.mark.filterwarnings("error")
+def test_the_size_of_a_vector_does_not_count_or_is_refused(wv):
+    queries = [
+        lambda vector: wv.most_similar(vector, topn=None),
+        lambda vector: wv.most_similar_cosmul(vector, topn=None),
+        lambda vector: [score for _, score in wv.most_similar(vector, rerank=True)],
+        lambda vector: wv.get_mean_vector([vector]),
+    ]
+    for query in queries:
+        for scale in (1e-25, 1e19, 1e29):
+            assert query(wv[0] * np.float64(scale)) == pytest.approx(query(wv[0]), abs=1e-6)
+        with pytest.raises(QueryError, match="scale it down"):
+            query(wv[0] * np.float64(1e39))
+
+
 def test_one_hash_is_not_taken_for_a_list(wv):
     for key in (wv.packed[0], wv.packed[0].tobytes(), wv.get_hash(0)):
         for query in (wv.most_similar_batch, wv.get_mean_vector, wv.doesnt_match):
