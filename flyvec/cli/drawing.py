@@ -8,26 +8,66 @@ from flyvec.cli import common
 from flyvec.errors import MissingDependencyError
 
 
+def _listed(text: str) -> list[str]:
+    return [word for piece in text.split(",") if (word := piece.strip())]
+
+
+def _count_or_words(text: str) -> int | list[str]:
+    return int(text) if text.strip().lstrip("-").isdecimal() else _listed(text)
+
+
 @click.command("map")
 @common.model_argument
-@click.option("-o", "--output", required=True, help="A .html page, or a .png or .svg still.")
-@click.option("--words", default=2000, show_default=True, help="The most frequent words to draw.")
+@click.option("-o", "--output", required=True, help="A .html page, or a .png or .svg picture.")
+@click.option(
+    "--words",
+    type=_count_or_words,
+    metavar="N|WORD,...",
+    help="So many of the most frequent words, or these.  [default: 2,000 that tell a topic]",
+)
+@click.option("--words-file", metavar="FILE", help="The words to draw, one on each line.")
+@click.option(
+    "--around", multiple=True, metavar="WORD,...", help="Draw these words with their neighbours."
+)
+@click.option("--neighbours", default=40, show_default=True, help="For each word of --around.")
+@common.encoding_option
 @common.seed_option
 @common.quiet_option
 @common.json_option
-def map_(model: str, output: str, words: int, seed: int, quiet: bool, as_json: bool) -> None:
-    """Draw a model's words by t-SNE."""
+def map_(
+    model: str,
+    output: str,
+    words: int | list[str] | None,
+    words_file: str | None,
+    around: tuple[str, ...],
+    neighbours: int,
+    encoding: str | None,
+    seed: int,
+    quiet: bool,
+    as_json: bool,
+) -> None:
+    """Draw a model's words by t-SNE, coloured by cluster."""
+    if words is not None and words_file is not None:
+        raise click.UsageError("--words and --words-file both choose the words; give one")
+
     from flyvec.cli.bars import Bars
     from flyvec.entropy.maps import WordMap, check_map
     from flyvec.storage.locations import shown
+    from flyvec.storage.text import read_lines
 
     check_map(output)
-    common.check_output(output, [model])
+    common.check_output(output, filter(None, [model, words_file]))
+    if words_file is not None:
+        words = [word for line in read_lines(words_file, encoding) if (word := line.strip())]
+    wv, centres = common.open_model(model), _listed(",".join(around))
     with Bars(quiet) as bars:
-        drawn = WordMap(common.open_model(model), words, seed=seed, callbacks=[bars])
+        drawn = WordMap(
+            wv, words, around=centres, neighbours=neighbours, seed=seed, callbacks=[bars]
+        )
     drawn.save(output)
     result = {"output": shown(output), "words": len(drawn.words), "cost": drawn.cost_}
-    common.show(as_json, result, [f"Drew {len(drawn.words):,} words: {shown(output)}"])
+    line = f"Drew {len(drawn.words):,} words: {shown(output)}"
+    common.show(as_json, result, [common.printable(line)])
 
 
 @click.command()
@@ -37,9 +77,15 @@ def map_(model: str, output: str, words: int, seed: int, quiet: bool, as_json: b
 @click.option("--no-plan", is_flag=True, help="Draw no picture.")
 @common.record_option
 @common.item_option
+@click.option("--delimiter", help="What parts the table's cells, if that is in doubt.")
 @click.option("--dimensions", default=2, show_default=True, help="2 or 3.")
 @click.option("--min-distance", default=1.0, show_default=True, help="Between any two items.")
 @click.option("--max-items", type=int, help="Place only so many of the most borrowed.")
+@click.option(
+    "--escape-formulas/--no-escape-formulas",
+    default=True,
+    help="Names that a spreadsheet would run stand after an apostrophe. Not for a database.",
+)
 @common.encoding_option
 @common.seed_option
 @common.quiet_option
@@ -51,9 +97,11 @@ def layout(
     no_plan: bool,
     record: str | int | None,
     item: str | int | None,
+    delimiter: str | None,
     dimensions: int,
     min_distance: float,
     max_items: int | None,
+    escape_formulas: bool,
     encoding: str | None,
     seed: int,
     quiet: bool,
@@ -82,13 +130,13 @@ def layout(
         library = LibraryLayout(
             dimensions, min_distance, max_items=max_items, seed=seed, callbacks=[bars]
         )
-        library.fit(Records.from_csv(table, record, item, encoding=encoding))
-    library.save_csv(output)
+        library.fit(Records.from_csv(table, record, item, delimiter, encoding=encoding))
+    library.save_csv(output, escape_formulas=escape_formulas)
     if plan:
         library.draw(plan)
     costs, files = library.costs(), [shown(path) for path in (output, plan) if path]
     lines = [
-        f"Placed {len(library.positions):,} items: {', '.join(files)}",
+        common.printable(f"Placed {len(library.positions):,} items: {', '.join(files)}"),
         "Walking cost",
         *(f"  {name:<14} {cost:.3f}" for name, cost in costs.items()),
     ]

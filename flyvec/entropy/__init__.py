@@ -1,6 +1,8 @@
-"""Minimum-entropy embeddings: place items so that `sum p(i, j) f(v_i, v_j)` is least.
+"""Minimum-entropy embeddings: skip-gram, SNE, t-SNE, a library's layout, and maps of words.
 
-The methods differ only in where p comes from, and in f. `costs` has each f.
+Each method takes the probability p(i, j) that item j follows or neighbours item i, and finds
+vectors v that minimise the expected loss `sum p(i, j) f(v_i, v_j)`. They differ only in where p
+comes from (`probabilities`) and in the loss f of one pair (`losses`).
 """
 
 from flyvec.entropy.layout import LibraryLayout

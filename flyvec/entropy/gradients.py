@@ -1,12 +1,16 @@
-"""A map's cost and gradient: exact for a few points, and else sparse pulls less a tree's pushes."""
+"""The loss and gradient of SNE and t-SNE: exact for a few points, and by Barnes-Hut for more.
+
+The gradient has two terms. Attraction runs over the pairs that have a probability, which are few.
+Repulsion comes from the normalisation and runs over all pairs, so it is the one to approximate.
+"""
 
 from abc import ABC, abstractmethod
 
 import numpy as np
 
-from flyvec.entropy import costs
-from flyvec.entropy.costs import Pairs
-from flyvec.entropy.forces import pulls, pushes
+from flyvec.entropy.barnes_hut import attraction, kernel_sums
+from flyvec.entropy.losses import sne_loss, tsne_loss
+from flyvec.entropy.probabilities import Pairs
 from flyvec.numeric.arrays import Array
 from flyvec.runtime.threads import Pool
 
@@ -14,26 +18,26 @@ _MOST_EXACT = 200
 
 
 class Gradient(ABC):
-    """For the chances `pairs` among so many `items`."""
+    """The gradient of a map of `items` points, whose affinities are `pairs`."""
 
     _gaussian: bool
 
     def __init__(self, pairs: Pairs, items: int, pool: Pool) -> None:
         self._pairs, self._pool = pairs, pool
-        self._both = pairs.both_ways(items)
-        self._starts = self._both.starts(items)
+        self._symmetric = pairs.symmetrised(items)
+        self._offsets = self._symmetric.offsets(items)
 
     @abstractmethod
     def exact(self, points: Array) -> tuple[float, Array]:
-        """The cost and its gradient, by their definition."""
+        """The loss and its gradient, by their definition."""
 
     @abstractmethod
     def _repulsion(self, points: Array) -> tuple[float, Array]:
-        """The part of both that the normalisation makes, by the tree."""
+        """The normalisation's term of the loss and of its gradient, by Barnes-Hut."""
 
     def __call__(self, points: Array, exaggeration: float) -> Array:
-        """The gradient, with the neighbours' pull multiplied by `exaggeration`."""
-        pull = 4 * pulls(self._both, self._starts, points, self._gaussian, self._pool)
+        """The gradient at `points`, with the attraction multiplied by `exaggeration`."""
+        pull = 4 * attraction(self._symmetric, self._offsets, points, self._gaussian, self._pool)
         if len(points) <= _MOST_EXACT:
             push = self.exact(points)[1] - pull
         else:
@@ -41,39 +45,41 @@ class Gradient(ABC):
         gradient: Array = exaggeration * pull + push
         return gradient
 
-    def cost(self, points: Array) -> float:
+    def loss(self, points: Array) -> float:
+        """The expected loss at `points`."""
         if len(points) <= _MOST_EXACT:
             return self.exact(points)[0]
         first, second, p = self._pairs
         squares = np.square(points[first] - points[second]).sum(axis=1)
-        attraction = float(p @ (squares if self._gaussian else np.log1p(squares)))
-        return attraction + self._repulsion(points)[0]
+        attractive = float(p @ (squares if self._gaussian else np.log1p(squares)))
+        return attractive + self._repulsion(points)[0]
 
 
 class GaussianGradient(Gradient):
-    """SNE's."""
+    """SNE: a Gaussian kernel, normalised for each point."""
 
     _gaussian = True
 
     def exact(self, points: Array) -> tuple[float, Array]:
-        return costs.softmax_of_distances(self._pairs, points)
+        return sne_loss(self._pairs, points)
 
     def _repulsion(self, points: Array) -> tuple[float, Array]:
-        totals, own = pushes(points, np.ones(len(points)), self._gaussian, self._pool)
+        totals, own = kernel_sums(points, np.ones(len(points)), self._gaussian, self._pool)
         totals = totals + 1e-2  # For a point far from all others, the tree's sum is too rough.
+        # A point is in its own normaliser, and in those of the others, weighted by their inverse.
         shares = 1 / len(points) / totals
-        others = pushes(points, shares, self._gaussian, self._pool)[1]
+        others = kernel_sums(points, shares, self._gaussian, self._pool)[1]
         return float(np.log(totals).mean()), -2 * (shares[:, None] * own + others)
 
 
 class StudentGradient(Gradient):
-    """t-SNE's."""
+    """t-SNE: Student's t kernel, normalised over all pairs."""
 
     _gaussian = False
 
     def exact(self, points: Array) -> tuple[float, Array]:
-        return costs.student(self._pairs, points)
+        return tsne_loss(self._pairs, points)
 
     def _repulsion(self, points: Array) -> tuple[float, Array]:
-        totals, forces = pushes(points, np.ones(len(points)), self._gaussian, self._pool)
+        totals, forces = kernel_sums(points, np.ones(len(points)), self._gaussian, self._pool)
         return float(np.log(totals.sum())), -4 * forces / totals.sum()

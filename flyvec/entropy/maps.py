@@ -1,19 +1,22 @@
-"""A model's words, drawn by t-SNE."""
+"""A map of a model's words, by t-SNE of their hashes."""
 
 import json
 from collections.abc import Iterable
 from pathlib import Path
 
-from flyvec.entropy import chances, pictures
+import numpy as np
+
+from flyvec.entropy import map_words, pictures, probabilities
 from flyvec.entropy.sne import TSNE
 from flyvec.keyed_hashes import KeyedHashes
+from flyvec.model.editing import select
 from flyvec.runtime.checks import one_of, whole_number
 from flyvec.storage.atomic import write_atomically
 from flyvec.storage.locations import Location, as_text, suffix
 
 
 def check_map(path: Location) -> bool:
-    """Whether `path` names a page rather than a still. Raises if it cannot be drawn at all."""
+    """Whether `path` names a page rather than a picture. Raises if it cannot be drawn at all."""
     kind = one_of("the map's extension", suffix(as_text(path)), (".html", *pictures.STILLS))
     if kind in pictures.STILLS:
         pictures.check_picture(path)
@@ -21,30 +24,81 @@ def check_map(path: Location) -> bool:
 
 
 class WordMap:
-    """The `words` most frequent words of `wv`, placed by their hashes.
+    """Words of a model on a plane, with similar ones close together, and coloured by cluster.
 
-    >>> WordMap(wv, words=100).save("map.html")
+    Args:
+        wv: The model.
+        words: The words to draw, or how many of the most frequent. Unknown ones are left out, with
+            a warning. With neither this nor `around`, 2,000 frequent words that tell a topic.
+        around: Words to draw with their nearest neighbours. Each gives its cluster a colour.
+        neighbours: How many neighbours each word of `around` brings.
+        seed: Seeds t-SNE.
+        callbacks: Objects whose `on_progress` hears of each step.
+
+    Attributes:
+        words: The words that are drawn.
+        points: Each word's two coordinates.
+        clusters: Each word's cluster, numbered from 0.
+        cost_: The expected loss of t-SNE.
+
+    Raises:
+        SettingsError: If that makes under 3 or over 100,000 words.
+        UnknownWordError: If no word of `words`, or none of `around`, is in the vocabulary.
+
+    >>> WordMap(wv, around=["cat", "violin"], neighbours=20).save("map.html")
     """
 
     def __init__(
-        self, wv: KeyedHashes, words: int = 2000, *, seed: int = 1, callbacks: Iterable[object] = ()
+        self,
+        wv: KeyedHashes,
+        words: int | Iterable[str] | None = None,
+        *,
+        around: str | Iterable[str] = (),
+        neighbours: int = 40,
+        seed: int = 1,
+        callbacks: Iterable[object] = (),
     ) -> None:
-        self.words = wv.index_to_key[: whole_number("words", words, 3)]
-        perplexity = min(15, chances.highest_perplexity(len(self.words)))
-        tsne = TSNE(perplexity=perplexity, seed=seed, callbacks=callbacks).fit(wv[self.words])
+        centres, neighbours = (
+            map_words.known_rows(wv, around),
+            whole_number("neighbours", neighbours),
+        )
+        rows = map_words.chosen_rows(wv, words, centres, neighbours)
+        self._shown = KeyedHashes(select(wv.model, rows))
+        self.words, hashes = self._shown.index_to_key, wv[rows.tolist()]
+        # Neighbourhoods are far apart anyway, and a low perplexity spreads each one out.
+        perplexity = min(5 if centres else 15, probabilities.highest_perplexity(len(rows)))
+        tsne = TSNE(perplexity=perplexity, seed=seed, callbacks=callbacks).fit(hashes)
         self.points, self.cost_ = tsne.embedding_, tsne.cost_
-        self._wv = wv
+        self.clusters = map_words.cluster(hashes, self.points, len(centres))
+        self._order, self._titles = map_words.label_order(
+            self._shown, rows, self.clusters, len(centres)
+        )
 
     def save(self, path: Location) -> None:
-        """Write a self-contained `.html` page, or a labelled `.png` or `.svg`."""
+        """Write the map.
+
+        Args:
+            path: An `.html` file for a self-contained page with search and zoom, or a `.png` or
+                `.svg` file for a labelled picture.
+
+        Raises:
+            SettingsError: If `path` has another extension.
+            MissingDependencyError: If a picture is asked for, and matplotlib is not installed.
+            StorageError: If the file cannot be written.
+        """
+        colours = pictures.cluster_colours(self.points, self.clusters)
         if not check_map(path):
-            pictures.draw_map(path, self.words, self.points)
+            order = self._order
+            labels, inks = ([own[row] for row in order] for own in (self.words, colours))
+            pictures.draw_map(path, labels, self.points[order], inks, self._titles)
             return
-        near = self._wv.most_similar_batch(self.words, restrict_vocab=len(self.words))
-        rows = self._wv.key_to_index
+        near, rows = self._shown.most_similar_batch(self.words), self._shown.key_to_index
         data = {
             "words": self.words,
-            "points": self.points.astype(float).round(3).tolist(),
+            "points": self.points.astype(np.float64).round(3).tolist(),
+            "colours": colours,
+            "order": self._order.tolist(),
+            "titles": self._titles,
             "neighbours": [[[rows[word], round(score, 2)] for word, score in own] for own in near],
         }
         # Without "<", no word can end the script element that holds the data.

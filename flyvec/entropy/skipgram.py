@@ -1,18 +1,20 @@
-"""Skip-gram: p comes from windows of sentences, or from whole records."""
+"""word2vec's skip-gram, on windows of sentences or on whole records."""
 
 import logging
 from collections.abc import Iterable
-from contextlib import closing
+from typing import Any
 
 import numpy as np
 
 from flyvec.callbacks import Listeners
 from flyvec.corpus.reading import Corpus, SpooledCorpus, as_corpus
 from flyvec.corpus.subsampling import Subsampling, chunks, default_sample, keep_probabilities
+from flyvec.corpus.tokenizer import TokenizerLike
 from flyvec.corpus.vocabulary import MOST_DISTINCT, Vocabulary
-from flyvec.entropy.sampling import Sampler, learn_chunk, noise_table
+from flyvec.entropy.negative_sampling import Sampler, learn_chunk, noise_table
 from flyvec.entropy.word_vectors import WordVectors
 from flyvec.errors import SettingsError, nothing_to_learn
+from flyvec.learning.reading import read_corpus
 from flyvec.numeric.arrays import Ids, Ints
 from flyvec.runtime.checks import one_of, real_number, whole_number
 from flyvec.runtime.machine import require_memory
@@ -26,11 +28,36 @@ _FLOPS_A_CHUNK = 1 << 28
 
 
 class SkipGram:
-    """f is `-log softmax_j` of `<v_i, v_j>`, or of `-|v_i - v_j|^2` with `similarity="distance"`.
+    """Trains dense word vectors by skip-gram with negative sampling, as gensim's `Word2Vec` does.
 
-    With `tables=1`, a word has one vector for both of its roles. `sentences` is whatever `BioWord`
-    takes, and the other settings are gensim's. Threads share the tables without locks, so only
-    `workers=1` repeats exactly.
+    The loss of a word i and its context j is `-log softmax_j` of their similarity.
+
+    Args:
+        sentences: Any corpus that `BioWord` takes.
+        vector_size: The length of a word's vector.
+        window: The most context words on each side.
+        min_count: Words seen less often are left out.
+        sample: The subsampling threshold for frequent words; 0 for none. The default is 1e-3,
+            and more in a tiny corpus.
+        negative: Negative samples for each pair.
+        epochs: Passes over the corpus.
+        alpha: The learning rate at the start. It falls linearly.
+        similarity: `"dot"` for the inner product, or `"distance"` for minus the squared distance.
+        tables: With 2 a word has another vector as a context. With 1 the two are tied.
+        tokenizer: How text is split, as in `BioWord`. With one named, `sentences` may be strings.
+        workers: How many threads to use. The default is all cores. They share the vectors without
+            locks, so only 1 repeats exactly.
+        seed: Seeds the starting vectors and the sampling.
+        callbacks: Objects whose `on_progress` hears how far training is.
+
+    Attributes:
+        wv: The trained `WordVectors`.
+        costs_: Each epoch's mean loss of a pair, as negative sampling estimates it.
+
+    Raises:
+        SettingsError: If an argument is out of range, memory is short, or training diverges.
+        CorpusError: If the corpus is malformed, or has nothing to learn from.
+        StorageError: If it cannot be read.
 
     >>> SkipGram([["cats", "purr"]] * 9, vector_size=8, sample=0).wv["cats"].shape
     (8,)
@@ -49,6 +76,7 @@ class SkipGram:
         alpha: float = 0.025,
         similarity: str = "dot",
         tables: int = 2,
+        tokenizer: TokenizerLike | None = None,
         workers: int | None = None,
         seed: int = 1,
         callbacks: Iterable[object] = (),
@@ -63,17 +91,23 @@ class SkipGram:
         self.similarity = one_of("similarity", similarity, ("dot", "distance"))
         self.tables = whole_number("tables", tables, most=2)
         self.seed = whole_number("seed", seed, 0)
-        #: Each epoch's mean cost for a pair, as negative sampling estimates it.
         self.costs_: list[float] = []
         report, corpus = Listeners(self, tuple(callbacks)).report, as_corpus(sentences)
+        reading: dict[str, Any] = {
+            "max_vocab_size": MOST_DISTINCT,
+            "spool_dir": None,
+            "client": None,
+        }
         with (
             Pool(workers) as pool,
-            closing(SpooledCorpus(corpus, pool, report, MOST_DISTINCT, None)) as read,
+            read_corpus(corpus, pool, report, tokenizer=tokenizer, **reading) as read,
         ):
+            assert isinstance(read, SpooledCorpus)  # As there is no Dask client.
             self.wv = self._train(read, pool, report)
 
     @property
     def cost_(self) -> float:
+        """The last epoch's mean loss of a pair."""
         return self.costs_[-1]
 
     def _train(self, corpus: SpooledCorpus, pool: Pool, report: Report) -> WordVectors:
@@ -85,13 +119,14 @@ class SkipGram:
         for epoch in range(self.epochs):
             stage = Stage(report, f"epoch {epoch + 1}/{self.epochs}", summary.tokens, "tokens")
             self.costs_.append(self._epoch(epoch, corpus, words.counts, sampler, pool, stage))
-            logger.info("epoch %d of %d cost %.4f", epoch + 1, self.epochs, self.cost_)
+            logger.info("epoch %d of %d: loss %.4f", epoch + 1, self.epochs, self.cost_)
         if not np.isfinite(sampler.inputs).all():
             raise SettingsError(f"training diverged with alpha={self.alpha}; lower it")
         spelled, vectors = unpack_strings(words.spellings), sampler.inputs
         return WordVectors(spelled, words.counts, corpus.tokenizer, vectors, sampler.by_distance)
 
     def _sampler(self, counts: Ints, unordered: bool) -> Sampler:
+        """The starting vectors, as word2vec has them, and the settings of the kernel."""
         shape = len(counts), self.vector_size
         task = f"training {len(counts):,} vectors of size {self.vector_size:,}"
         require_memory(4 * self.tables * shape[0] * shape[1], task, "lower vector_size")
@@ -111,6 +146,7 @@ class SkipGram:
         pool: Pool,
         stage: Stage,
     ) -> float:
+        """Train on one pass over the corpus, and return its mean loss."""
         # gensim's default, except that it would leave next to nothing of a toy corpus.
         sample = max(1e-3, default_sample(counts)) if self.sample is None else self.sample
         subsampling = Subsampling.of(counts, sample, self.seed, epoch)
@@ -126,7 +162,7 @@ class SkipGram:
             return learn_chunk(sampler, tokens, self.alpha * max(1 - done, 4e-3), draw, *scratch)
 
         parts = enumerate(chunks(corpus.subsampled(subsampling, pool, stage), size, self.window))
-        cost, pairs = sum(map(np.array, pool.map(learn, parts)), np.zeros(2))
+        loss, pairs = sum(map(np.array, pool.map(learn, parts)), np.zeros(2))
         if not pairs:
             raise nothing_to_learn()
-        return float(cost / pairs)
+        return float(loss / pairs)

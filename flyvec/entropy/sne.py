@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from flyvec.callbacks import Listeners
-from flyvec.entropy import chances
+from flyvec.entropy import probabilities
 from flyvec.entropy.gradients import GaussianGradient, Gradient, StudentGradient
 from flyvec.errors import DataError
 from flyvec.numeric.arrays import Array, Floats
@@ -20,23 +20,25 @@ from flyvec.runtime.threads import Pool
 
 logger = logging.getLogger(__name__)
 
+#: Squared distances in float32 mean little between rows this much nearer than they are long.
+_PRECISION = 300
+
 
 class _Method(NamedTuple):
-    """A cost, and how to descend it."""
+    """A loss, and the settings of its gradient descent."""
 
     gradient: type[Gradient]
     steps: int
-    #: How much harder neighbours pull in the first third of the steps.
+    #: Early exaggeration: the factor on the attraction in the first third of the steps.
     exaggeration: float
-    #: The learning rate is the number of points over this and the exaggeration.
+    #: The learning rate is the number of points, divided by this and by the exaggeration.
     damping: float
     longest_step: float
 
 
 class _NeighbourEmbedding:
-    """Places the rows of a matrix in 1 to 3 `dimensions`, so that neighbours stay neighbours."""
+    """What SNE and t-SNE share: the affinities, the starting points and the gradient descent."""
 
-    #: After `fit`: a point for each row, and the expected cost of that placing.
     embedding_: Floats
     cost_: float
 
@@ -59,56 +61,120 @@ class _NeighbourEmbedding:
         self.workers, self.callbacks = workers, tuple(callbacks)
 
     def fit(self, X: Any, y: object = None) -> Self:
-        """`X` has a vector or a hash in each row. Hashes are as far apart as they differ."""
+        """Find a point for each row, and keep them in `embedding_`.
+
+        Args:
+            X: A dense or sparse matrix, or a list of hashes. Distances are Euclidean.
+            y: Ignored, as by scikit-learn's `TSNE`.
+
+        Returns:
+            This object.
+
+        Raises:
+            DataError: If `X` has fewer than 3 rows, or is not a matrix of finite float32 numbers.
+            SettingsError: If the map would not fit in memory.
+        """
         rows = Rows(X)
         if rows.count < 3:
             raise DataError(f"a map of {rows.count} rows has no neighbourhoods; give at least 3")
         needed = rows.count * (12 * rows.width + 400 * int(min(self.perplexity, rows.count)))
         require_memory(needed, f"a map of {rows.count:,} rows", "take a sample, or narrower rows")
-        perplexity = min(self.perplexity, chances.highest_perplexity(rows.count))
+        perplexity = min(self.perplexity, probabilities.highest_perplexity(rows.count))
         if perplexity < self.perplexity:
             logger.warning("perplexity is lowered to %.1f, as there are so few rows", perplexity)
         stage = Stage(Listeners(self, self.callbacks).report, "mapping", self.steps, "steps")
-        vectors = rows[:]
-        vectors /= max(float(vectors.max()), -float(vectors.min())) or 1  # No square overflows.
-        vectors -= vectors.mean(axis=0)
+        vectors = _standardised(rows)
         with Pool(self.workers) as pool:
-            pairs = chances.of_neighbourhoods(vectors, perplexity, pool)
+            pairs = probabilities.of_neighbourhoods(vectors, perplexity, pool)
             gradient = self._method.gradient(pairs, rows.count, pool)
             points = self._descend(self._start(vectors), gradient, stage)
-            self.cost_ = gradient.cost(points)
+            self.cost_ = gradient.loss(points)
         self.embedding_ = points[:, : self.dimensions].astype(np.float32)
         return self
 
     def fit_transform(self, X: Any, y: object = None) -> Floats:
+        """Find a point for each row, and return them.
+
+        Args:
+            X: A dense or sparse matrix, or a list of hashes. Distances are Euclidean.
+            y: Ignored, as by scikit-learn's `TSNE`.
+
+        Returns:
+            A matrix with a row for each row of `X`, and `dimensions` columns.
+
+        Raises:
+            DataError: If `X` has fewer than 3 rows, or is not a matrix of finite float32 numbers.
+            SettingsError: If the map would not fit in memory.
+        """
         return self.fit(X).embedding_
 
     def _start(self, vectors: Floats) -> Array:
-        """The principal axes, shrunk, with a little noise to part equal rows."""
+        """Starting points by PCA, scaled down, with a little noise so that equal rows can part."""
         rng, points = np.random.default_rng(self.seed), np.zeros((len(vectors), 3))
-        axes = vectors @ principal_span(vectors, self.dimensions, rng).T
-        points[:, : axes.shape[1]] = 1e-4 * axes / (axes.std() or 1)
+        components = vectors @ principal_span(vectors, self.dimensions, rng).T
+        points[:, : components.shape[1]] = 1e-4 * components / (components.std() or 1)
         points[:, : self.dimensions] += 1e-6 * rng.standard_normal((len(points), self.dimensions))
         return points
 
     def _descend(self, points: Array, gradient: Gradient, stage: Stage) -> Array:
-        """Momentum, and a gain for each coordinate that grows while it keeps its direction."""
+        """Descend with momentum, and a gain for each coordinate that grows until it turns."""
         method = self._method
         velocity, gains = np.zeros_like(points), np.ones_like(points)
         for step in stage.track(range(self.steps)):
             exaggeration = method.exaggeration if step < self.steps // 3 else 1.0
-            slope = gradient(points, exaggeration)
-            gains = np.where(slope * velocity < 0, gains + 0.2, gains * 0.8).clip(0.01)
+            current = gradient(points, exaggeration)
+            gains = np.where(current * velocity < 0, gains + 0.2, gains * 0.8).clip(0.01)
             rate = len(points) / (method.damping * exaggeration)
-            velocity = 0.8 * velocity - rate * gains * slope
+            velocity = 0.8 * velocity - rate * gains * current
             velocity = velocity.clip(-method.longest_step, method.longest_step)
             points = points + velocity
         centred: Array = points - points.mean(axis=0)
         return centred
 
 
+def _standardised(rows: Rows) -> Floats:
+    """The rows, centred, at a scale at which float32 holds their differences and squares."""
+    vectors = rows[:]
+    peak = max(float(vectors.max()), -float(vectors.min()))
+    vectors /= max(peak, 1e-30)
+    if peak < 1e-30 or np.ptp(vectors, axis=0).max() < 1 / _PRECISION:
+        shifted = rows.exact(slice(None)).astype(np.float64)
+        shifted -= shifted[0]
+        vectors[:] = shifted / (np.abs(shifted).max() or 1)
+    half = len(vectors) // 2
+    gaps = np.abs(vectors[:half] - vectors[-half:]).max(axis=1)
+    vectors -= vectors.mean(axis=0)
+    sizes = np.abs(vectors).max(axis=1)
+    if gaps.any() and np.median(sizes) > _PRECISION * np.median(gaps[gaps > 0]):
+        logger.warning(
+            "row %d lies so far from the rest that their distances are lost in rounding; "
+            "remove it, or scale the columns",
+            sizes.argmax(),
+        )
+    return vectors
+
+
 class SNE(_NeighbourEmbedding):
-    """f is `-log softmax_j -|v_i - v_j|^2`. Its light tails crowd a map; `TSNE`'s do not.
+    """Stochastic neighbour embedding: a map of a matrix's rows that keeps neighbours together.
+
+    The loss of a pair is `-log softmax_j(-|v_i - v_j|^2)`. This Gaussian has light tails, which
+    crowd clusters together, so `TSNE` usually draws the better map.
+
+    Args:
+        dimensions: The coordinates of a point, from 1 to 3.
+        perplexity: About how many neighbours of each row count. It is lowered, with a warning, to
+            a third of the rows.
+        steps: The steps of gradient descent. The default is 400.
+        seed: Seeds the starting points.
+        workers: How many threads to use. The default is all cores. The result is the same.
+        callbacks: Objects whose `on_progress` hears of each step.
+
+    Attributes:
+        embedding_: After `fit`, a point for each row.
+        cost_: After `fit`, the expected loss of these points.
+
+    Raises:
+        SettingsError: If an argument is out of range.
 
     >>> SNE(perplexity=2, steps=10).fit_transform(np.eye(8)).shape
     (8, 2)
@@ -118,7 +184,25 @@ class SNE(_NeighbourEmbedding):
 
 
 class TSNE(_NeighbourEmbedding):
-    """f is `-log` of `1 / (1 + |v_i - v_j|^2)`, normalised over all pairs.
+    """t-SNE: a map of a matrix's rows that keeps neighbours together, and clusters apart.
+
+    The loss of a pair is `-log` of `1 / (1 + |v_i - v_j|^2)`, normalised over all pairs.
+
+    Args:
+        dimensions: The coordinates of a point, from 1 to 3.
+        perplexity: About how many neighbours of each row count. It is lowered, with a warning, to
+            a third of the rows.
+        steps: The steps of gradient descent. The default is 750.
+        seed: Seeds the starting points.
+        workers: How many threads to use. The default is all cores. The result is the same.
+        callbacks: Objects whose `on_progress` hears of each step.
+
+    Attributes:
+        embedding_: After `fit`, a point for each row.
+        cost_: After `fit`, the expected loss of these points.
+
+    Raises:
+        SettingsError: If an argument is out of range.
 
     >>> TSNE(perplexity=2, steps=10).fit_transform(np.eye(8)).shape
     (8, 2)

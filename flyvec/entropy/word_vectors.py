@@ -5,6 +5,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
+from flyvec.corpus.tokenizer import Tokenizer
 from flyvec.errors import QueryError
 from flyvec.interop.building import from_vectors
 from flyvec.keyed_hashes import KeyedHashes
@@ -15,13 +16,21 @@ from flyvec.runtime.checks import whole_number
 
 
 class WordVectors(Lexicon):
-    """Similarity is the cosine or, for a model of distances, the negated distance."""
+    """The `wv` of a `SkipGram`, which makes it. `wv[word]` is a word's vector.
+
+    Args:
+        words: The vocabulary, the most frequent first.
+        counts: How often each word was seen.
+        tokenizer: How the training text was split.
+        vectors: A row for each word.
+        by_distance: Whether similarity is minus the distance, instead of the cosine.
+    """
 
     def __init__(
         self,
         words: list[str],
         counts: Ints,
-        tokenizer: str | None,
+        tokenizer: Tokenizer,
         vectors: Floats,
         by_distance: bool,
     ) -> None:
@@ -34,10 +43,34 @@ class WordVectors(Lexicon):
         return self.vectors[list(map(self.get_index, keys))]
 
     def similarity(self, first: str, second: str) -> float:
+        """Measure how alike two words are.
+
+        Args:
+            first: A word.
+            second: Another word.
+
+        Returns:
+            Their cosine or, in a model of distances, minus their distance.
+
+        Raises:
+            UnknownWordError: If a word is not in the vocabulary.
+        """
         return float(self._similarities(self[[first]], self[second])[0])
 
     def most_similar(self, word: str, topn: int = 10) -> list[tuple[str, float]]:
-        """The `topn` other words that are most similar to `word`."""
+        """Find the other words that are most similar to one.
+
+        Args:
+            word: The word.
+            topn: How many words to return.
+
+        Returns:
+            (word, similarity) pairs, the most similar first.
+
+        Raises:
+            UnknownWordError: If `word` is not in the vocabulary.
+            QueryError: If `topn` is negative.
+        """
         topn, own = whole_number("topn", topn, 0, error=QueryError), self.get_index(word)
         scores = self._similarities(self.vectors, self[word])
         best = [row for row in ranked(scores, topn + 1) if row != own][:topn]
@@ -46,10 +79,22 @@ class WordVectors(Lexicon):
     def to_hashes(
         self, units: int = 512, hash_length: int | None = None, seed: int = 1
     ) -> KeyedHashes:
-        """Hash the vectors. The result has every query, and can be saved."""
+        """Turn the vectors into hashes.
+
+        Args:
+            units: The bits in a hash.
+            hash_length: The active bits in a hash. The default is an eighth of `units`.
+            seed: Seeds the choice of units.
+
+        Returns:
+            A `KeyedHashes`, which has every query and can be saved.
+
+        Raises:
+            SettingsError: If an argument is out of range.
+        """
         vectors = self.vectors - self.vectors.mean(axis=0) if self._by_distance else self.vectors
         model = from_vectors(self.index_to_key, vectors, units, hash_length, seed, self._counts)
-        return KeyedHashes(dataclasses.replace(model, tokenizer=self.tokenizer))
+        return KeyedHashes(dataclasses.replace(model, tokenizer=self.splitter))
 
     def _similarities(self, vectors: Floats, vector: Floats) -> Floats:
         scores: Floats = (

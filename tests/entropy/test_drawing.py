@@ -9,10 +9,11 @@ import pytest
 from click.testing import CliRunner
 from playwright.sync_api import sync_playwright
 
-from flyvec import KeyedHashes
+from flyvec import KeyedHashes, load_pretrained
 from flyvec.cli import main
 from flyvec.entropy import WordMap
-from flyvec.entropy.pictures import draw_map
+from flyvec.entropy.pictures import cluster_colours, draw_map
+from flyvec.errors import QueryError, SettingsError, UnknownWordError
 from tests.helpers import written
 
 ODD = [
@@ -37,6 +38,7 @@ def test_the_page_searches_zooms_and_lists_neighbours_as_text(odd, tmp_path):
         page.on("pageerror", lambda error: problems.append(error))
         page.on("request", lambda request: requests.append(request.url))
         page.goto((tmp_path / "map.html").as_uri())
+        assert page.evaluate("new Set(labels.map(label => colours[label.row])).size") >= 4
         label = page.evaluate("labels.find(label => label.x > 300)")
         page.mouse.click(label["x"], label["y"])
         assert page.text_content("#chosen") == odd.index_to_key[label["row"]]
@@ -62,10 +64,68 @@ def test_stills_label_words_as_text(odd, tmp_path):
     for name in ("map.svg", "map.png"):
         result = CliRunner().invoke(main, f"map {tmp_path}/model -o {tmp_path}/{name} --words 4")
         assert result.exit_code == 0, result.output
-    draw_map(tmp_path / "map.svg", ODD, np.arange(8.0).reshape(4, 2))
+    draw_map(tmp_path / "map.svg", ODD, np.arange(8.0).reshape(4, 2), ["red"] * 4, 1)
     texts = {element.text for element in ET.parse(tmp_path / "map.svg").iter()}
     assert {word[:28] for word in ODD} <= texts
     assert (tmp_path / "map.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_a_cluster_is_of_one_topic_and_has_a_colour_of_its_own(wv, topics):
+    drawn = WordMap(wv, 100)
+    assert drawn.words == wv.index_to_key[:100]
+    colours = cluster_colours(drawn.points, drawn.clusters)
+    triples = set(zip(drawn.clusters, colours, map(topics.topic_of.get, drawn.words), strict=True))
+    assert len(triples) == len(set(colours)) == drawn.clusters.max() + 1
+
+
+def test_users_choose_a_list_or_neighbourhoods(wv, topics, caplog):
+    listed, centres = topics.words[3][:4], [topics.words[0][0], topics.words[1][0]]
+    assert WordMap(wv, iter([*listed, "absent", listed[0]])).words == listed
+    assert "1 unknown words: ['absent']" in caplog.text
+    drawn = WordMap(wv, around=centres, neighbours=5)
+    assert drawn.words == centres + [w for c in centres for w, _ in wv.most_similar(c, topn=5)]
+    assert drawn.clusters.tolist() == [topics.topic_of[word] for word in drawn.words]
+    assert len(WordMap(wv, listed, around=centres[0], neighbours=2).words) == 7
+    for error, wrong in [(UnknownWordError, ["absent"]), (SettingsError, []), (QueryError, [1])]:
+        with pytest.raises(error):
+            WordMap(wv, wrong)
+
+
+def test_the_command_takes_words_from_flags_or_a_file_and_labels_them(wv, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    wv.save("model")
+    words = wv.index_to_key[50:55]
+    written(tmp_path / "list", ("\r\n\r\n".join(words) + " \r\n").encode("utf-8-sig"))
+    near = [word for word, _ in wv.most_similar(words[0], topn=3)]
+    for flags, expected in [
+        (["--words", ", ".join(words)], words),
+        (["--words-file", "list"], words),
+        (["--around", words[0], "--neighbours", "3"], [words[0], *near]),
+    ]:
+        result = CliRunner().invoke(main, ["map", "model", "-o", "\x1b[2J.svg", *flags])
+        assert result.stdout == f"Drew {len(expected)} words: \\x1b[2J.svg\n"
+        assert {element.text for element in ET.parse("\x1b[2J.svg").iter()} >= set(expected)
+
+
+@pytest.mark.slow
+def test_the_default_map_of_english_shows_telling_words():
+    words = set(WordMap(load_pretrained("english")).words)
+    assert len(words) == 2000
+    assert words >= {"violin", "bacteria", "football", "river"}
+    assert not words & {"the", "has", "s", "of", "1990"}
+
+
+def test_letters_that_the_font_lacks_get_one_warning(tmp_path, caplog, recwarn):
+    draw_map(tmp_path / "map.png", ["北", "京"], np.eye(2), ["red"] * 2, 0)
+    assert (len(recwarn), caplog.text.count("save it as .svg")) == (0, 1)
+
+
+def test_layout_takes_a_delimiter_and_can_leave_formulas_alone(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    written(tmp_path / "loans.csv", "user#book\n1#=1+1\n1#Atlas\n2#Atlas\n")
+    CliRunner().invoke(main, "layout loans.csv --no-plan --delimiter '#' --no-escape-formulas")
+    with open("loans.layout.csv") as file:
+        assert [row[0] for row in csv.reader(file)] == ["item", "Atlas", "=1+1"]
 
 
 def test_layout_writes_places_and_a_plan_and_prints_three_costs(tmp_path, monkeypatch):

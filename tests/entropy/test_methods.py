@@ -2,11 +2,12 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from scipy.sparse import csr_matrix
 from scipy.spatial.distance import pdist, squareform
 
 from flyvec import Callback, FlyvecError, Records
 from flyvec.entropy import SNE, TSNE, LibraryLayout, SkipGram
-from flyvec.entropy.shelves import _BASES, lattice
+from flyvec.entropy.annealing import _BASES, lattice
 from flyvec.errors import CorpusError, DataError, NotTrainedError, SettingsError
 
 
@@ -45,6 +46,13 @@ def test_skip_gram_repeats_on_one_thread_and_reports_progress(topics):
     assert (stages.last.stage, stages.last.done) == ("epoch 5/5", 24_000)
 
 
+@pytest.mark.parametrize("tokenizer", ["terms", lambda text: text.lower().split()])
+def test_skip_gram_and_its_hashes_keep_the_tokenizer(tokenizer):
+    wv = SkipGram(["IL-6 binds CD4+"] * 9, vector_size=4, sample=0, tokenizer=tokenizer).wv
+    assert set(wv) == {"il-6", "binds", "cd4+"}
+    assert wv.tokenize("IL-6") == wv.to_hashes(units=16).tokenize("IL-6") == ["il-6"]
+
+
 @pytest.mark.parametrize(
     ("corpus", "options"),
     [([], {}), (["a b"], {}), ([["a"]] * 9, {}), ([["a", "b"]] * 9, {"similarity": "cosine"})],
@@ -80,8 +88,26 @@ def test_a_degenerate_map_is_still_finite(method, vectors):
     assert np.isfinite(method(steps=30).fit_transform(vectors)).all()
 
 
+@pytest.mark.parametrize(("scale", "offset"), [(1e30, 0), (1e-42, 0), (1e-200, 0), (1, 1e10)])
+def test_a_map_does_not_depend_on_scale_or_offset(scale, offset, caplog):
+    rng, labels = np.random.default_rng(0), np.arange(60) % 4
+    vectors = 5 * np.eye(4)[labels] + rng.random((60, 4))
+    assert purity(TSNE(perplexity=5, steps=90).fit_transform(vectors * scale + offset), labels) == 1
+    assert not caplog.text
+
+
+@pytest.mark.parametrize("cell", [1e7, 1e19, 1e38])
+def test_a_row_that_drowns_the_others_is_named(cell, caplog):
+    vectors = np.random.default_rng(0).random((60, 4))
+    vectors[17, 2] = cell
+    TSNE(perplexity=5, steps=1).fit(vectors)
+    assert "row 17 lies so far" in caplog.text
+
+
 def test_a_map_refuses_wrong_input():
-    for wrong in (np.eye(2), np.full((9, 2), np.nan), np.ones(9)):
+    broken = csr_matrix(np.eye(8))
+    broken.indices[3] = 2**30
+    for wrong in (np.eye(2), np.full((9, 2), np.nan), np.ones(9), np.eye(4) * 1e39, broken):
         with pytest.raises(DataError):
             TSNE().fit(wrong)
     with pytest.raises(SettingsError, match="dimensions"):
@@ -124,3 +150,5 @@ def test_a_layout_refuses_wrong_input():
     for wrong in ([], [["a"]], ["a b"], [[["a"]]]):
         with pytest.raises(CorpusError):
             LibraryLayout().fit(wrong)
+    with pytest.raises(CorpusError, match="max_items"):
+        LibraryLayout().fit([range(500_001)])

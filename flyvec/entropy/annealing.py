@@ -1,21 +1,23 @@
-"""Shelf places that keep their distance by construction, and annealing of items among them."""
+"""Simulated annealing of items among the points of a lattice, which keep them apart."""
 
 import numpy as np
 
-from flyvec.entropy.costs import Pairs
+from flyvec.entropy.probabilities import Pairs
 from flyvec.numeric.arrays import Array, Floats, Ids, Ints
 from flyvec.numeric.neighbours import nearest_neighbours
 from flyvec.runtime.jit import float_kernel, roll
 from flyvec.runtime.progress import Report, Stage
 from flyvec.runtime.threads import Pool
 
-#: By dimensions: the densest lattices (hexagonal and face-centred cubic), with a spacing of 1.
+#: The bases of the densest lattices with a spacing of 1: hexagonal, and face-centred cubic.
 _BASES = {
     2: np.array([[1, 0], [0.5, np.sqrt(0.75)]]),
     3: np.array([[0, 1, 1], [1, 0, 1], [1, 1, 0]]) / np.sqrt(2),
 }
+#: An item is offered one of so many points around its own, or around a partner's.
 _NEARBY = 18
-_PAIRS_VISITED = 6e8  # The work of a whole annealing, within the bounds on sweeps below.
+#: A sweep offers each item one swap. Their number is chosen to visit about so many pairs in all.
+_PAIRS_VISITED = 6e8
 _FEWEST_SWEEPS, _MOST_SWEEPS = 200, 2000
 _SWAPS_AT_ONCE = 1 << 13
 
@@ -29,24 +31,24 @@ def lattice(count: int, dimensions: int) -> Array:
 
 
 def anneal(pairs: Pairs, places: Array, rng: np.random.Generator, report: Report) -> Ids:
-    """Each item's place, starting from item i at place i. Swaps that add cost grow ever rarer."""
+    """Lower the walking loss by swaps, from item i at `places[i]`, and return each item's place."""
     items = len(places)
-    both = pairs.both_ways(items)
+    symmetric = pairs.symmetrised(items)
     visits = np.bincount(pairs.first, pairs.p, items)
-    links = both.starts(items), both.second, (2 * both.p).astype(np.float32)
+    links = symmetric.offsets(items), symmetric.second, (2 * symmetric.p).astype(np.float32)
     points = np.zeros((items, 3), dtype=np.float32)
     points[:, : places.shape[1]] = places
     with Pool(1) as pool:
         nearby, _ = nearest_neighbours(points, min(_NEARBY, items - 1), pool)
     place_of, item_at = np.arange(items, dtype=np.int32), np.arange(items, dtype=np.int32)
-    sweeps = np.clip(_PAIRS_VISITED / len(both.p), _FEWEST_SWEEPS, _MOST_SWEEPS)
+    sweeps = np.clip(_PAIRS_VISITED / len(symmetric.p), _FEWEST_SWEEPS, _MOST_SWEEPS)
     rounds = max(int(sweeps * items) // _SWAPS_AT_ONCE, 20)
-    # From where a typical item roams the whole library, to where it will not move one shelf.
+    # At first a typical item can cross the whole library, and at last it cannot move one shelf.
     radius = float(np.linalg.norm(places[-1]))
-    heats = np.median(visits) * np.geomspace(0.3 * radius, 0.005, rounds)
-    for heat in Stage(report, "shelving", rounds, "rounds").track(heats):
+    temperatures = np.median(visits) * np.geomspace(0.3 * radius, 0.005, rounds)
+    for temperature in Stage(report, "shelving", rounds, "rounds").track(temperatures):
         draw = int(rng.integers(2**62))
-        _try_swaps(links, visits, nearby, points, place_of, item_at, heat, draw)
+        _try_swaps(links, visits, nearby, points, place_of, item_at, temperature, draw)
     return place_of
 
 
@@ -54,7 +56,10 @@ def anneal(pairs: Pairs, places: Array, rng: np.random.Generator, report: Report
 def _gain(
     links: tuple[Ints, Ids, Floats], visits: Array, points: Floats, item: int, other: int
 ) -> float:
-    """What `item` would save at the place of `other`. Their own distance does not change."""
+    """How far the loss of `item` falls if it swaps with `other`, whose distance to it stays.
+
+    `links` is the symmetric probabilities as a CSR matrix, and `visits` how often each is first.
+    """
     starts, partners, weights = links
     x, y, z = points[item, 0], points[item, 1], points[item, 2]
     a, b, c = points[other, 0], points[other, 1], points[other, 2]
@@ -78,10 +83,10 @@ def _try_swaps(
     points: Floats,
     place_of: Ids,
     item_at: Ids,
-    heat: float,
+    temperature: float,
     draw: int,
 ) -> None:
-    """Offer items a place next to their own, or next to one of their partners'."""
+    """Propose random swaps, and accept each by the Metropolis rule at this temperature."""
     starts, partners, _ = links
     for swap in range(_SWAPS_AT_ONCE):
         at = draw + 4 * swap
@@ -90,7 +95,7 @@ def _try_swaps(
             anchor = partners[starts[item] + roll(at + 1, starts[item + 1] - starts[item])]
         other = int(item_at[nearby[place_of[anchor], roll(at + 2, nearby.shape[1])]])
         gain = _gain(links, visits, points, item, other) + _gain(links, visits, points, other, item)
-        if gain > heat * np.log((roll(at + 3, 1 << 30) + 1) / (1 << 30)):
+        if gain > temperature * np.log((roll(at + 3, 1 << 30) + 1) / (1 << 30)):
             place_of[item], place_of[other] = place_of[other], place_of[item]
             item_at[place_of[item]], item_at[place_of[other]] = item, other
             for axis in range(3):

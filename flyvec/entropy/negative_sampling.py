@@ -1,6 +1,7 @@
-"""Skip-gram's softmax by negative sampling (Mikolov et al. 2013).
+"""Skip-gram's stochastic gradient descent, with negative sampling (Mikolov et al. 2013).
 
-A window's words share their negatives (Ji et al. 2016), so these rows are fetched only once.
+The pairs of one window share their negative samples (Ji et al. 2016), so that these vectors are
+fetched from memory only once.
 """
 
 from typing import NamedTuple
@@ -11,18 +12,21 @@ from flyvec.corpus.interning import SENTENCE_END
 from flyvec.numeric.arrays import Floats, Ids, Ints
 from flyvec.runtime.jit import float_kernel, inline, prefetch, roll
 
-_LIMIT, _STEPS = 8, 64  # Scores are clipped to the limit, and looked up in steps of 1 / 64.
+#: The sigmoid is a table, of scores from -_LIMIT to _LIMIT in steps of 1 / _STEPS.
+_LIMIT, _STEPS = 8, 64
 _SIGMOID = (1 / (1 + np.exp(_LIMIT - np.arange(2 * _LIMIT * _STEPS + 1) / _STEPS))).astype("f4")
-#: Added to a negated squared distance, which alone could never say "more likely than noise".
-#: The softmax does not depend on it.
+#: A score by distance is this less the squared distance. Without it no score would be positive, so
+#: no pair could be more probable than noise. The softmax that is approximated does not change.
 DISTANCE_BIAS = 4.0
 
 
 class Sampler(NamedTuple):
-    """The tables (the same array twice, if there is one), and how to draw pairs."""
+    """What the kernel needs: the vectors that it trains, and how it draws pairs."""
 
+    #: Each word's vector as a word and as a context. With tied weights, one array is both.
     inputs: Floats
     outputs: Floats
+    #: Negative samples are drawn evenly from this table of rows.
     noise: Ids
     window: int
     negative: int
@@ -32,7 +36,7 @@ class Sampler(NamedTuple):
 
 
 def noise_table(counts: Ints) -> Ids:
-    """Rows in proportion to their counts to the power of 3/4."""
+    """word2vec's unigram table: it repeats each row in proportion to its count to the power 3/4."""
     shares = np.cumsum(counts**0.75)
     size = max(1 << 22, 16 * len(counts))
     rows: Ints = np.searchsorted(shares, (np.arange(size) + 0.5) * shares[-1] / size)
@@ -43,7 +47,10 @@ def noise_table(counts: Ints) -> Ids:
 def _step(
     word: Floats, other: Floats, label: int, by_distance: bool, rate: float, change: Floats
 ) -> float:
-    """Move `other` now, and add `word`'s move to `change`. Return the chance given to `label`."""
+    """One step of logistic regression on a pair, whose `label` is 1 if it is real and 0 if noise.
+
+    It updates `other`, adds the update of `word` to `change`, and returns the label's probability.
+    """
     score = np.float32(0)
     if by_distance:
         for axis in range(len(word)):
@@ -53,8 +60,8 @@ def _step(
         for axis in range(len(word)):
             score += word[axis] * other[axis]
     level = int((min(max(score, np.float32(-_LIMIT)), np.float32(_LIMIT)) + _LIMIT) * _STEPS + 0.5)
-    chance = _SIGMOID[min(np.uint64(level), np.uint64(len(_SIGMOID) - 1))]
-    size = np.float32((label - chance) * rate)
+    probability = _SIGMOID[min(np.uint64(level), np.uint64(len(_SIGMOID) - 1))]
+    size = np.float32((label - probability) * rate)
     if by_distance:
         for axis in range(len(word)):
             move = (size + size) * (other[axis] - word[axis])
@@ -64,16 +71,19 @@ def _step(
         for axis in range(len(word)):
             change[axis] += size * other[axis]
             other[axis] += size * word[axis]
-    return float(chance if label else 1 - chance)
+    return float(probability if label else 1 - probability)
 
 
 @float_kernel
 def learn_chunk(
     sampler: Sampler, tokens: Ids, rate: float, draw: int, others: Ids, change: Floats
 ) -> tuple[float, int]:
-    """Learn from the windows of a chunk. Return their summed cost, and their number of pairs."""
+    """Train on the windows of `tokens`, and return the summed loss and the number of pairs.
+
+    `draw` is the position in the random stream. `others` and `change` are scratch space.
+    """
     inputs, outputs, noise, window, negative, by_distance, shrink = sampler
-    cost, pairs = 0.0, 0
+    loss, pairs = 0.0, 0
     for at in range(window, len(tokens) - window):
         if tokens[at] == SENTENCE_END:
             continue
@@ -91,13 +101,13 @@ def learn_chunk(
                     break
                 if row == others[0]:
                     continue
-                word, chance = inputs[row], 1.0
+                word, likelihood = inputs[row], 1.0
                 change[:] = 0
                 for place in range(negative + 1):
                     if place == 0 or (others[place] != others[0] and others[place] != row):
                         other = outputs[others[place]]
-                        chance *= _step(word, other, place == 0, by_distance, rate, change)
+                        likelihood *= _step(word, other, place == 0, by_distance, rate, change)
                 for axis in range(len(word)):
                     word[axis] += change[axis]
-                cost, pairs = cost - np.log(chance), pairs + 1
-    return cost, pairs
+                loss, pairs = loss - np.log(likelihood), pairs + 1
+    return loss, pairs

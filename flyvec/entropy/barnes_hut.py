@@ -1,57 +1,58 @@
-"""The two halves of a map's gradient: pulls along p, and pushes summed by a Barnes-Hut tree.
+"""The forces of SNE and t-SNE: attraction between neighbours, and repulsion by Barnes-Hut.
 
-A pair's *closeness* is `1 / (1 + d^2)` (Student) or `exp(-d^2)` (Gaussian). Points have three
-coordinates here; unused ones are 0.
+The kernel k(i, j) of two points at the distance d is `exp(-d^2)` if `gaussian` (SNE), and else
+`1 / (1 + d^2)` (t-SNE). Points always have three coordinates here; unused ones are 0.
 """
 
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from flyvec.entropy.costs import Pairs
+from flyvec.entropy.probabilities import Pairs
 from flyvec.numeric.arrays import Array, Ids, Ints, row_blocks
 from flyvec.runtime.jit import allocating_kernel, float_kernel, inline
 from flyvec.runtime.threads import Pool
 
 _ROWS = 1024
-#: A cell counts as one body if its size is less than this share of its distance.
+#: A node's points count as one, at their centre of mass, if its size is less than this share of
+#: its distance.
 _THETA = 0.6
-#: A Gaussian bends too fast for that: a cell must be this small, or else beyond its reach.
-_SMALL, _REACH = 0.4, 2.5
+#: A Gaussian falls too fast for that rule: the node must be this small, or this far away.
+_SMALL, _FAR = 0.4, 2.5
 
 
 class _Tree(NamedTuple):
-    """Nodes in depth-first order. A node of n points and its descendants take 2n - 1 places."""
+    """A k-d tree, with its nodes in depth-first order. A subtree of n points has 2n - 1 nodes."""
 
-    #: For each node: its centre of mass (3), its mass, and its size squared.
+    #: For each node: its centre of mass (3), its mass, and its longest side squared.
     bodies: Array
     #: For each node: the range of its points in `order`.
     ranges: Ids
     order: Ints
 
 
-def pulls(pairs: Pairs, starts: Ints, points: Array, gaussian: bool, pool: Pool) -> Array:
-    """For each i: `sum_j p(i, j) (v_i - v_j)`, each term times its closeness unless `gaussian`."""
+def attraction(pairs: Pairs, starts: Ints, points: Array, gaussian: bool, pool: Pool) -> Array:
+    """For each point i: `sum_j p(i, j) (v_i - v_j)`, each term times k(i, j) unless `gaussian`."""
     sums = np.zeros_like(points)
 
     def add(rows: slice) -> None:
-        _pull(points, starts, pairs.second, pairs.p, gaussian, rows.start, rows.stop, sums)
+        _attract(points, starts, pairs.second, pairs.p, gaussian, rows.start, rows.stop, sums)
 
     pool.run(add, row_blocks(len(points), 4 * _ROWS))
     return sums
 
 
-def pushes(points: Array, masses: Array, gaussian: bool, pool: Pool) -> tuple[Array, Array]:
-    """For each i: `sum_j mass_j closeness`, and half the downhill slope of that sum in v_i."""
+def kernel_sums(points: Array, masses: Array, gaussian: bool, pool: Pool) -> tuple[Array, Array]:
+    """For each point i: `sum_j mass_j k(i, j)`, and the repulsion: -1/2 of its gradient."""
     tree = _Tree(*_build(points, masses))
     sums = np.empty((len(points), 4))
     blocks = row_blocks(len(points), _ROWS)
-    pool.run(lambda rows: _push(tree, points, gaussian, rows.start, rows.stop, sums), blocks)
+    pool.run(lambda rows: _repel(tree, points, gaussian, rows.start, rows.stop, sums), blocks)
     return sums[:, 3], sums[:, :3]
 
 
 @float_kernel
-def _pull(
+def _attract(
     points: Array,
     starts: Ints,
     others: Ids,
@@ -61,24 +62,25 @@ def _pull(
     stop: int,
     sums: Array,
 ) -> None:
+    """Write to `sums` the attraction of the points `first` to `stop`."""
     for item in range(first, stop):
         x = y = z = 0.0
         for pair in range(starts[item], starts[item + 1]):
-            dx, dy, dz = _offset(points, item, points, np.uint32(others[np.uint64(pair)]))
+            dx, dy, dz = _difference(points, item, points, np.uint32(others[np.uint64(pair)]))
             weight = p[np.uint64(pair)] / (1.0 if gaussian else 1 + dx * dx + dy * dy + dz * dz)
             x, y, z = x + weight * dx, y + weight * dy, z + weight * dz
         sums[item, 0], sums[item, 1], sums[item, 2] = x, y, z
 
 
 @inline
-def _offset(points: Array, row: int, others: Array, other: Any) -> tuple[float, float, float]:
+def _difference(points: Array, row: int, others: Array, other: Any) -> tuple[float, float, float]:
     dx, dy = points[row, 0] - others[other, 0], points[row, 1] - others[other, 1]
     return dx, dy, points[row, 2] - others[other, 2]
 
 
 @allocating_kernel
 def _build(points: Array, masses: Array) -> tuple[Array, Ids, Ints]:
-    """Halve each node's box across its longest side, down to single points."""
+    """Build a `_Tree`, by halving each node's box across its longest side down to single points."""
     bodies = np.zeros((2 * len(points) - 1, 5))
     ranges = np.zeros((len(bodies), 2), np.int32)
     order = np.arange(len(points))
@@ -113,25 +115,26 @@ def _build(points: Array, masses: Array) -> tuple[Array, Ids, Ints]:
 
 
 @float_kernel
-def _push(tree: _Tree, points: Array, gaussian: bool, first: int, stop: int, sums: Array) -> None:
+def _repel(tree: _Tree, points: Array, gaussian: bool, first: int, stop: int, sums: Array) -> None:
+    """Write to `sums` the repulsion and kernel sum of the points `order[first:stop]`."""
     bodies, ranges, order = tree
     for place in range(first, stop):  # In the tree's order, so that successive walks are alike.
         item, node = order[place], np.uint64(0)
         x = y = z = total = 0.0
         while node < len(bodies):
-            dx, dy, dz = _offset(points, item, bodies, node)
+            dx, dy, dz = _difference(points, item, bodies, node)
             square, size = dx * dx + dy * dy + dz * dz, bodies[node, 4]
             if gaussian:
-                whole = size < _SMALL**2 or np.sqrt(square) - np.sqrt(size) > _REACH
+                as_one = size < _SMALL**2 or np.sqrt(square) - np.sqrt(size) > _FAR
             else:
-                whole = size <= _THETA**2 * square
-            if not whole or ranges[node, 0] <= place < ranges[node, 1]:
-                node += np.uint64(1)
+                as_one = size <= _THETA**2 * square
+            if not as_one or ranges[node, 0] <= place < ranges[node, 1]:
+                node += np.uint64(1)  # Descend to its children.
                 continue
-            closeness = np.exp(-square) if gaussian else 1 / (1 + square)
-            weight = bodies[node, 3] * closeness
+            affinity = np.exp(-square) if gaussian else 1 / (1 + square)
+            weight = bodies[node, 3] * affinity
             total += weight
-            weight *= 1.0 if gaussian else closeness
+            weight *= 1.0 if gaussian else affinity
             x, y, z = x + weight * dx, y + weight * dy, z + weight * dz
             node += np.uint64(2 * (ranges[node, 1] - ranges[node, 0]) - 1)
         sums[item, 0], sums[item, 1], sums[item, 2], sums[item, 3] = x, y, z, total

@@ -3,22 +3,15 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from flyvec.entropy import chances, costs
-from flyvec.entropy.costs import Pairs
+from flyvec.entropy import probabilities
+from flyvec.entropy.annealing import _gain
 from flyvec.entropy.gradients import GaussianGradient, StudentGradient
-from flyvec.entropy.sampling import DISTANCE_BIAS, Sampler, learn_chunk
-from flyvec.entropy.shelves import _gain
+from flyvec.entropy.losses import sne_loss, tsne_loss, walking_loss
+from flyvec.entropy.negative_sampling import DISTANCE_BIAS, Sampler, learn_chunk
+from flyvec.entropy.probabilities import Pairs
 from flyvec.runtime.threads import Pool
 
 N = 6
-COSTS = {
-    "walking": lambda pairs, v: costs.walking(pairs, v),
-    "student": lambda pairs, v: costs.student(pairs, v),
-    "products": lambda pairs, v: costs.softmax_of_products(pairs, v),
-    "distances": lambda pairs, v: costs.softmax_of_distances(pairs, v),
-    "two products": lambda pairs, v: costs.softmax_of_products(pairs, v[:N], v[N:]),
-    "two distances": lambda pairs, v: costs.softmax_of_distances(pairs, v[:N], v[N:]),
-}
 
 
 def random_pairs(rng):
@@ -31,35 +24,36 @@ def finite_differences(function, v):
     return np.reshape([function(v + step) - function(v - step) for step in steps], v.shape) / 2e-6
 
 
-@pytest.mark.parametrize("name", COSTS)
+@pytest.mark.parametrize("loss", [sne_loss, tsne_loss])
 @given(seed=st.integers(0, 999), dimensions=st.integers(2, 3))
-def test_each_gradient_matches_finite_differences(name, seed, dimensions):
+def test_each_gradient_matches_finite_differences(loss, seed, dimensions):
     rng = np.random.default_rng(seed)
-    pairs, v = random_pairs(rng), rng.standard_normal((N * (1 + ("two" in name)), dimensions))
-    expected = finite_differences(lambda moved: COSTS[name](pairs, moved)[0], v)
-    np.testing.assert_allclose(COSTS[name](pairs, v)[1], expected, atol=1e-6)
+    pairs, v = random_pairs(rng), rng.standard_normal((N, dimensions))
+    expected = finite_differences(lambda moved: loss(pairs, moved)[0], v)
+    np.testing.assert_allclose(loss(pairs, v)[1], expected, atol=1e-6)
 
 
-def test_each_cost_is_its_formula():
+def test_each_loss_is_its_formula():
     pairs, v = Pairs(np.array([0]), np.array([1]), np.ones(1)), np.array([[3.0, 4], [3, 5], [3, 2]])
-    assert costs.walking(pairs, v)[0] == pytest.approx(5 + 1)
-    assert costs.student(pairs, v)[0] == pytest.approx(-np.log(0.5 / 2 / (0.5 + 0.2 + 0.1)))
-    assert costs.softmax_of_distances(pairs, v)[0] == pytest.approx(np.log1p(np.exp(1 - 4)))
-    assert costs.softmax_of_products(pairs, v)[0] == pytest.approx(np.log1p(np.exp(17 - 29)))
+    assert walking_loss(pairs, v) == pytest.approx(5 + 1)
+    assert tsne_loss(pairs, v)[0] == pytest.approx(-np.log(0.5 / 2 / (0.5 + 0.2 + 0.1)))
+    assert sne_loss(pairs, v)[0] == pytest.approx(np.log1p(np.exp(1 - 4)))
 
 
 @pytest.mark.parametrize(("method", "spread"), [(StudentGradient, 10), (GaussianGradient, 1)])
 @pytest.mark.parametrize("dimensions", [1, 2, 3])
-def test_the_tree_gives_nearly_the_exact_cost_and_gradient(method, spread, dimensions):
+def test_the_tree_gives_nearly_the_exact_loss_and_gradient(method, spread, dimensions):
     rng, points = np.random.default_rng(0), np.zeros((600, 3))
     points[:, :dimensions] = spread * rng.standard_normal((600, dimensions))
     points[:20] = points[0]
     with Pool(2) as pool:
-        pairs = chances.of_neighbourhoods((points + rng.random((600, 3))).astype("f4"), 10, pool)
+        pairs = probabilities.of_neighbourhoods(
+            (points + rng.random((600, 3))).astype("f4"), 10, pool
+        )
         gradient = method(pairs, 600, pool)
-        cost, slope = gradient.cost(points), gradient(points, 1)
-    exact_cost, exact_slope = gradient.exact(points)
-    assert cost == pytest.approx(exact_cost, rel=0.01)
+        loss, slope = gradient.loss(points), gradient(points, 1)
+    exact_loss, exact_slope = gradient.exact(points)
+    assert loss == pytest.approx(exact_loss, rel=0.01)
     assert np.linalg.norm(slope - exact_slope) < 0.08 * np.linalg.norm(exact_slope)
 
 
@@ -67,7 +61,7 @@ def test_the_tree_gives_nearly_the_exact_cost_and_gradient(method, spread, dimen
 def test_neighbourhoods_have_the_perplexity_asked_for(seed, perplexity):
     with Pool(1) as pool:
         vectors = np.random.default_rng(seed).standard_normal((50, 4), "f4")
-        rows = chances.of_neighbourhoods(vectors, perplexity, pool).p.reshape(50, -1) * 50
+        rows = probabilities.of_neighbourhoods(vectors, perplexity, pool).p.reshape(50, -1) * 50
     np.testing.assert_allclose(
         np.exp(-(rows * np.log(rows + 1e-300)).sum(axis=1)), perplexity, 1e-3
     )
@@ -80,27 +74,27 @@ def test_short_records_give_their_exact_pairs(records):
         for item in record:
             others = [other for other in record if other != item] or [item]
             expected[item, others] += 1 / len(others)
-    found = chances.of_records(records, N, np.random.default_rng(0)).matrix(N)
+    found = probabilities.of_records(records, N, np.random.default_rng(0)).matrix(N)
     np.testing.assert_allclose(found, expected / expected.sum())
 
 
-def test_a_long_record_does_not_cost_its_square():
-    pairs = chances.of_records([range(10_000)], 10_000, np.random.default_rng(0))
+def test_a_long_record_has_far_fewer_pairs_than_its_square():
+    pairs = probabilities.of_records([range(10_000)], 10_000, np.random.default_rng(0))
     assert len(pairs.p) <= 100 * 10_000
     np.testing.assert_allclose(np.bincount(pairs.first, pairs.p), 1e-4)
 
 
 @given(st.integers(0, 999))
-def test_a_swaps_gain_is_the_fall_of_the_walking_cost(seed):
+def test_a_swaps_gain_is_the_fall_of_the_walking_loss(seed):
     rng = np.random.default_rng(seed)
     pairs, v = random_pairs(rng), rng.standard_normal((N, 3), "f4")
-    both = pairs.both_ways(N)
+    both = pairs.symmetrised(N)
     facts = (
-        (both.starts(N), both.second, (2 * both.p).astype("f4")),
+        (both.offsets(N), both.second, (2 * both.p).astype("f4")),
         np.bincount(pairs.first, pairs.p, N),
         v,
     )
-    fall = costs.walking(pairs, v)[0] - costs.walking(pairs, v[[1, 0, *range(2, N)]])[0]
+    fall = walking_loss(pairs, v) - walking_loss(pairs, v[[1, 0, *range(2, N)]])
     assert _gain(*facts, 0, 1) + _gain(*facts, 1, 0) == pytest.approx(fall, abs=1e-5)
 
 
@@ -108,7 +102,7 @@ def test_a_swaps_gain_is_the_fall_of_the_walking_cost(seed):
 def test_a_step_of_negative_sampling_follows_its_gradient(seed, by_distance):
     start = np.random.default_rng(seed).standard_normal((6, 4)) / 2
 
-    def cost(v):
+    def loss(v):
         """Word 0 predicts word 1 against the noise, word 2. Rows 3 to 5 are the second table."""
         scores = (
             DISTANCE_BIAS - np.square(v[4:] - v[0]).sum(axis=1) if by_distance else v[4:] @ v[0]
@@ -118,5 +112,5 @@ def test_a_step_of_negative_sampling_follows_its_gradient(seed, by_distance):
     moved, tokens = start.astype("f4"), np.array([0, 1, -1], dtype=np.int32)
     sampler = Sampler(moved[:3], moved[3:], np.array([2], np.int32), 1, 1, by_distance, True)
     found, pairs = learn_chunk(sampler, tokens, 0.01, 0, np.empty(2, np.int32), np.empty(4, "f4"))
-    assert (found, pairs) == (pytest.approx(cost(start), abs=0.03), 1)
-    np.testing.assert_allclose((start - moved) / 0.01, finite_differences(cost, start), atol=0.02)
+    assert (found, pairs) == (pytest.approx(loss(start), abs=0.03), 1)
+    np.testing.assert_allclose((start - moved) / 0.01, finite_differences(loss, start), atol=0.02)
