@@ -7,25 +7,18 @@ import numpy as np
 from bitarray import frozenbitarray
 
 from flyvec.analysis.clustering import Mixture, fit_mixture
+from flyvec.analysis.descriptions import of_no_topic, telling_words, typical_hash, word_weights
 from flyvec.analysis.passages import Corpus, passages
-from flyvec.analysis.sampling import Context, collect
+from flyvec.analysis.sampling import collect
 from flyvec.analysis.uses import Target
 from flyvec.callbacks import Listeners
 from flyvec.errors import QueryError
 from flyvec.keyed_hashes import KeyedHashes
-from flyvec.model.contexts import hash_known
-from flyvec.numeric.arrays import Array, Floats, row_blocks, unit_length
-from flyvec.numeric.bits import to_bitarray, top_k, unpack
-from flyvec.numeric.topk import ranked
+from flyvec.numeric.arrays import row_blocks, unit_length
 from flyvec.runtime.checks import whole_number
 
 MOST_SENSES = 100
-_WORDS, _EXAMPLES, _HASHED_USES = 8, 3, 100
-#: A word is of no topic if none of its clusters' topics is this many times as common near it as
-#: anywhere, and its uses have less than this mean cosine with their cluster's centroid.
-_LEAST_LIFT, _TIGHT = 2.5, 0.75
-#: A word belongs to a topic by `exp(_SHARPNESS * its cosine with the centroid)`.
-_SHARPNESS, _TOPIC_WORDS = 8, 30_000
+_EXAMPLES = 3
 
 
 class Sense(NamedTuple):
@@ -93,55 +86,16 @@ def find_senses(
     places, vectors, sample = collect(target, passages(corpus, target.tokenizer, report), seed)
     sampled = unit_length(vectors[[context.number for context in sample]])
     mixture = fit_mixture(sampled, count, np.random.default_rng(seed))
-    if count is None and _of_no_topic(target, sample, sampled, mixture.centroids):
+    if count is None and of_no_topic(target, sample, sampled, mixture.centroids):
         mixture = Mixture(unit_length(sampled.sum(axis=0))[None], np.array([len(sample)]))
     blocks = row_blocks(len(vectors), 4096)
     labels = np.concatenate([mixture.assign(unit_length(vectors[rows])) for rows in blocks])
-    everywhere, senses = _word_weights(target, sample), []
+    everywhere, senses = word_weights(target, sample), []
     for label, centroid in enumerate(mixture.centroids):
         typical = (sample[place] for place in np.argsort(-sampled @ centroid, kind="stable"))
         members = [context for context in typical if labels[context.number] == label]
         if uses := [(number, position) for number, position in places[labels == label].tolist()]:
-            words = _telling_words(target, _word_weights(target, members), everywhere, centroid)
+            words = telling_words(target, word_weights(target, members), everywhere, centroid)
             examples = list(dict.fromkeys(context.excerpt for context in members))[:_EXAMPLES]
-            senses.append(Sense(_typical_hash(target, members), words, uses, examples))
+            senses.append(Sense(typical_hash(target, members), words, uses, examples))
     return sorted(senses, key=lambda sense: -len(sense.uses))
-
-
-def _of_no_topic(target: Target, sample: list[Context], vectors: Floats, centroids: Floats) -> bool:
-    """Whether the contexts look like any text, as those of "however" do.
-
-    They then fall into clusters too, but these are the corpus's topics, and not senses.
-    """
-    if (vectors @ centroids.T).max(axis=1).mean() >= _TIGHT:
-        return False
-    rows = np.arange(min(len(target.model.words), _TOPIC_WORDS), dtype=np.int32)
-    seen = np.bincount(np.concatenate([context.rows for context in sample]), minlength=len(rows))
-    shares = np.array([seen[rows], target.model.frequencies[rows]]) * target.rarity[rows]
-    shares /= shares.sum(axis=1, keepdims=True).clip(min=1e-30)
-    near, anywhere = shares @ np.exp(_SHARPNESS * target.vectors(rows) @ centroids.T)
-    return bool((near < _LEAST_LIFT * anywhere).all())
-
-
-def _word_weights(target: Target, contexts: list[Context]) -> Array:
-    """How much each word of the vocabulary counts in these contexts together."""
-    totals = np.zeros(len(target.model.words))
-    for context in contexts:
-        np.add.at(totals, context.rows, context.weights)
-    return totals
-
-
-def _telling_words(target: Target, own: Array, everywhere: Array, centroid: Floats) -> list[str]:
-    """The words that count much in one sense's contexts, little in others', and fit its topic."""
-    rows = np.flatnonzero(own).astype(np.int32)
-    scores = own[rows] ** 2 / everywhere[rows] * (target.vectors(rows) @ centroid)
-    return [target.model.words[rows[place]] for place in ranked(scores, _WORDS)]
-
-
-def _typical_hash(target: Target, members: list[Context]) -> frozenbitarray:
-    """The units that are active most often in the contextual hashes of the first `members`."""
-    model, weight = target.model, target.synapses.context_weight
-    times = np.zeros(model.units)
-    for context in members[:_HASHED_USES]:
-        times += unpack(hash_known(model, target.row, context.rows, weight), model.units)
-    return to_bitarray(top_k(times, model.hash_length), model.units)

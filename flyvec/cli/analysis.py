@@ -48,8 +48,9 @@ def senses(
     if like is not None and count is not None:
         raise click.UsageError("--like lists uses, not senses; for their number, use --topn")
 
+    from flyvec.analysis.nearest import nearest_uses
     from flyvec.analysis.senses import find_senses
-    from flyvec.analysis.usages import as_usage, nearest_uses
+    from flyvec.analysis.usages import Usage
     from flyvec.cli.bars import Bars
     from flyvec.corpus.text import TextCorpus
 
@@ -61,7 +62,7 @@ def senses(
             lines = list(_sense_lines(result))
         else:
             nearest = nearest_uses(wv, like, word, text, 10 if topn is None else topn, [bars])
-            result = [as_usage(*pair)._asdict() for pair in nearest]
+            result = [Usage(*u.place, u.passage.text, score)._asdict() for u, score in nearest]
             lines = [f"{similarity:5.2f}  {use.excerpt()}" for use, similarity in nearest]
     common.show(as_json, result, map(common.printable, lines))
 

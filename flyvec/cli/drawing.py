@@ -51,7 +51,8 @@ def map_(
         raise click.UsageError("--words and --words-file both choose the words; give one")
 
     from flyvec.cli.bars import Bars
-    from flyvec.entropy.maps import WordMap, check_map
+    from flyvec.entropy.maps import WordMap
+    from flyvec.entropy.pictures import check_map
     from flyvec.storage.locations import shown
     from flyvec.storage.text import read_lines
 

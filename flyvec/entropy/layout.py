@@ -88,7 +88,7 @@ class LibraryLayout:
         Raises:
             CorpusError: If a record is no flat list, or there are under 2 or over 500,000 items.
         """
-        listed = _listed(records)
+        listed = _checked_records(records)
         counts = Counter(item for record in listed for item in record)
         if len(counts) < 2:
             raise CorpusError(f"the records hold {len(counts)} items; give at least two to arrange")
@@ -131,7 +131,7 @@ class LibraryLayout:
         """
         rows, pairs, places, best, _ = self._require_fitted()
         if records is not None:
-            pairs = self._pairs(_listed(records), rows)
+            pairs = self._pairs(_checked_records(records), rows)
         shuffled = np.random.default_rng(self.seed).permutation(places)
         arrangements = {"layout": best, "by popularity": places, "random": shuffled}
         return {name: walking_loss(pairs, points) for name, points in arrangements.items()}
@@ -184,8 +184,7 @@ class LibraryLayout:
         return probabilities.of_records(kept, len(rows), np.random.default_rng(self.seed))
 
 
-def _listed(records: Any) -> list[list[Any]]:
-    """The checked records, each with its distinct items."""
+def _checked_records(records: Any) -> list[list[Any]]:
     if isinstance(records, str) or hasattr(records, "__fspath__"):
         records = Records.from_csv(records)
     listed = []

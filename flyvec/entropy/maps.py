@@ -10,17 +10,9 @@ from flyvec.entropy import map_words, pictures, probabilities
 from flyvec.entropy.sne import TSNE
 from flyvec.keyed_hashes import KeyedHashes
 from flyvec.model.editing import select
-from flyvec.runtime.checks import one_of, whole_number
+from flyvec.runtime.checks import whole_number
 from flyvec.storage.atomic import write_atomically
-from flyvec.storage.locations import Location, as_text, suffix
-
-
-def check_map(path: Location) -> bool:
-    """Whether `path` names a page rather than a picture. Raises if it cannot be drawn at all."""
-    kind = one_of("the map's extension", suffix(as_text(path)), (".html", *pictures.STILLS))
-    if kind in pictures.STILLS:
-        pictures.check_picture(path)
-    return kind == ".html"
+from flyvec.storage.locations import Location
 
 
 class WordMap:
@@ -87,7 +79,7 @@ class WordMap:
             StorageError: If the file cannot be written.
         """
         colours = pictures.cluster_colours(self.points, self.clusters)
-        if not check_map(path):
+        if not pictures.check_map(path):
             order = self._order
             labels, inks = ([own[row] for row in order] for own in (self.words, colours))
             pictures.draw_map(path, labels, self.points[order], inks, self._titles)

@@ -19,7 +19,7 @@ logger = logging.getLogger(__name__)
 STILLS = (".png", ".svg")
 _INCHES, _LABEL_SIZE, _TITLE_SIZE, _LONGEST_LABEL = 10, 7.5, 12, 28
 #: Where a label may stand from its point, in halves of its width and height.
-_NUDGES = np.array([(0, 0), (0, 1.5), (0, -1.5), (1, 0), (-1, 0)])
+_NUDGES = np.array([(0, 0), (0, 1), (0, -1), (1, 0), (-1, 0), (0, 2.1), (0, -2.1)])
 #: Each is dark enough to be read as text on white.
 _PALETTE = (
     *("#1b5fae", "#c2410c", "#15803d", "#9333ea", "#be123c", "#0e7490"),
@@ -31,6 +31,14 @@ def check_picture(path: Location) -> Any:
     """matplotlib's `Figure`, if a picture can be drawn under this name."""
     one_of("the picture's extension", suffix(as_text(path)), STILLS)
     return require("matplotlib.figure", "matplotlib", "a picture").Figure
+
+
+def check_map(path: Location) -> bool:
+    """Whether `path` names a page rather than a picture. Raises if it cannot be drawn at all."""
+    kind = one_of("the map's extension", suffix(as_text(path)), (".html", *STILLS))
+    if kind in STILLS:
+        check_picture(path)
+    return kind == ".html"
 
 
 def cluster_colours(points: Array, clusters: Array) -> list[str]:

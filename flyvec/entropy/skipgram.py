@@ -118,7 +118,8 @@ class SkipGram:
         sampler = self._sampler(words.counts, corpus.unordered)
         for epoch in range(self.epochs):
             stage = Stage(report, f"epoch {epoch + 1}/{self.epochs}", summary.tokens, "tokens")
-            self.costs_.append(self._epoch(epoch, corpus, words.counts, sampler, pool, stage))
+            mean_loss = self._train_epoch(epoch, corpus, words.counts, sampler, pool, stage)
+            self.costs_.append(mean_loss)
             logger.info("epoch %d of %d: loss %.4f", epoch + 1, self.epochs, self.cost_)
         if not np.isfinite(sampler.inputs).all():
             raise SettingsError(f"training diverged with alpha={self.alpha}; lower it")
@@ -126,7 +127,6 @@ class SkipGram:
         return WordVectors(spelled, words.counts, corpus.tokenizer, vectors, sampler.by_distance)
 
     def _sampler(self, counts: Ints, unordered: bool) -> Sampler:
-        """The starting vectors, as word2vec has them, and the settings of the kernel."""
         shape = len(counts), self.vector_size
         task = f"training {len(counts):,} vectors of size {self.vector_size:,}"
         require_memory(4 * self.tables * shape[0] * shape[1], task, "lower vector_size")
@@ -137,7 +137,7 @@ class SkipGram:
         drawing = self.window, self.negative, self.similarity == "distance", not unordered
         return Sampler(inputs, outputs, noise_table(counts), *drawing)
 
-    def _epoch(
+    def _train_epoch(
         self,
         epoch: int,
         corpus: SpooledCorpus,
@@ -146,7 +146,6 @@ class SkipGram:
         pool: Pool,
         stage: Stage,
     ) -> float:
-        """Train on one pass over the corpus, and return its mean loss."""
         # gensim's default, except that it would leave next to nothing of a toy corpus.
         sample = max(1e-3, default_sample(counts)) if self.sample is None else self.sample
         subsampling = Subsampling.of(counts, sample, self.seed, epoch)

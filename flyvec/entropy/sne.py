@@ -2,16 +2,16 @@
 
 import logging
 from collections.abc import Iterable
-from typing import Any, NamedTuple, Self
+from typing import Any, Self
 
 import numpy as np
 
 from flyvec.callbacks import Listeners
 from flyvec.entropy import probabilities
-from flyvec.entropy.gradients import GaussianGradient, Gradient, StudentGradient
+from flyvec.entropy.descent import Method, descend, standardised, starting_points
+from flyvec.entropy.gradients import GaussianGradient, StudentGradient
 from flyvec.errors import DataError
-from flyvec.numeric.arrays import Array, Floats
-from flyvec.numeric.pca import principal_span
+from flyvec.numeric.arrays import Floats
 from flyvec.numeric.rows import Rows
 from flyvec.runtime.checks import real_number, whole_number
 from flyvec.runtime.machine import require_memory
@@ -20,21 +20,6 @@ from flyvec.runtime.threads import Pool
 
 logger = logging.getLogger(__name__)
 
-#: Squared distances in float32 mean little between rows this much nearer than they are long.
-_PRECISION = 300
-
-
-class _Method(NamedTuple):
-    """A loss, and the settings of its gradient descent."""
-
-    gradient: type[Gradient]
-    steps: int
-    #: Early exaggeration: the factor on the attraction in the first third of the steps.
-    exaggeration: float
-    #: The learning rate is the number of points, divided by this and by the exaggeration.
-    damping: float
-    longest_step: float
-
 
 class _NeighbourEmbedding:
     """What SNE and t-SNE share: the affinities, the starting points and the gradient descent."""
@@ -42,7 +27,7 @@ class _NeighbourEmbedding:
     embedding_: Floats
     cost_: float
 
-    _method: _Method
+    _method: Method
 
     def __init__(
         self,
@@ -83,11 +68,12 @@ class _NeighbourEmbedding:
         if perplexity < self.perplexity:
             logger.warning("perplexity is lowered to %.1f, as there are so few rows", perplexity)
         stage = Stage(Listeners(self, self.callbacks).report, "mapping", self.steps, "steps")
-        vectors = _standardised(rows)
+        vectors = standardised(rows)
         with Pool(self.workers) as pool:
             pairs = probabilities.of_neighbourhoods(vectors, perplexity, pool)
             gradient = self._method.gradient(pairs, rows.count, pool)
-            points = self._descend(self._start(vectors), gradient, stage)
+            start = starting_points(vectors, self.dimensions, self.seed)
+            points = descend(start, gradient, self._method, self.steps, stage)
             self.cost_ = gradient.loss(points)
         self.embedding_ = points[:, : self.dimensions].astype(np.float32)
         return self
@@ -107,51 +93,6 @@ class _NeighbourEmbedding:
             SettingsError: If the map would not fit in memory.
         """
         return self.fit(X).embedding_
-
-    def _start(self, vectors: Floats) -> Array:
-        """Starting points by PCA, scaled down, with a little noise so that equal rows can part."""
-        rng, points = np.random.default_rng(self.seed), np.zeros((len(vectors), 3))
-        components = vectors @ principal_span(vectors, self.dimensions, rng).T
-        points[:, : components.shape[1]] = 1e-4 * components / (components.std() or 1)
-        points[:, : self.dimensions] += 1e-6 * rng.standard_normal((len(points), self.dimensions))
-        return points
-
-    def _descend(self, points: Array, gradient: Gradient, stage: Stage) -> Array:
-        """Descend with momentum, and a gain for each coordinate that grows until it turns."""
-        method = self._method
-        velocity, gains = np.zeros_like(points), np.ones_like(points)
-        for step in stage.track(range(self.steps)):
-            exaggeration = method.exaggeration if step < self.steps // 3 else 1.0
-            current = gradient(points, exaggeration)
-            gains = np.where(current * velocity < 0, gains + 0.2, gains * 0.8).clip(0.01)
-            rate = len(points) / (method.damping * exaggeration)
-            velocity = 0.8 * velocity - rate * gains * current
-            velocity = velocity.clip(-method.longest_step, method.longest_step)
-            points = points + velocity
-        centred: Array = points - points.mean(axis=0)
-        return centred
-
-
-def _standardised(rows: Rows) -> Floats:
-    """The rows, centred, at a scale at which float32 holds their differences and squares."""
-    vectors = rows[:]
-    peak = max(float(vectors.max()), -float(vectors.min()))
-    vectors /= max(peak, 1e-30)
-    if peak < 1e-30 or np.ptp(vectors, axis=0).max() < 1 / _PRECISION:
-        shifted = rows.exact(slice(None)).astype(np.float64)
-        shifted -= shifted[0]
-        vectors[:] = shifted / (np.abs(shifted).max() or 1)
-    half = len(vectors) // 2
-    gaps = np.abs(vectors[:half] - vectors[-half:]).max(axis=1)
-    vectors -= vectors.mean(axis=0)
-    sizes = np.abs(vectors).max(axis=1)
-    if gaps.any() and np.median(sizes) > _PRECISION * np.median(gaps[gaps > 0]):
-        logger.warning(
-            "row %d lies so far from the rest that their distances are lost in rounding; "
-            "remove it, or scale the columns",
-            sizes.argmax(),
-        )
-    return vectors
 
 
 class SNE(_NeighbourEmbedding):
@@ -180,7 +121,7 @@ class SNE(_NeighbourEmbedding):
     (8, 2)
     """
 
-    _method = _Method(GaussianGradient, steps=400, exaggeration=1, damping=16, longest_step=0.2)
+    _method = Method(GaussianGradient, steps=400, exaggeration=1, damping=16, longest_step=0.2)
 
 
 class TSNE(_NeighbourEmbedding):
@@ -208,4 +149,4 @@ class TSNE(_NeighbourEmbedding):
     (8, 2)
     """
 
-    _method = _Method(StudentGradient, steps=750, exaggeration=12, damping=4, longest_step=5)
+    _method = Method(StudentGradient, steps=750, exaggeration=12, damping=4, longest_step=5)

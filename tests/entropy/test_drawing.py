@@ -115,6 +115,12 @@ def test_the_default_map_of_english_shows_telling_words():
     assert not words & {"the", "has", "s", "of", "1990"}
 
 
+def test_three_words_at_one_point_are_all_labelled(tmp_path):
+    points = np.array([[0, 0], [0, 0], [0, 0], [1, 1]])
+    draw_map(tmp_path / "map.svg", ["cat", "dog", "fox", "tax"], points, ["red"] * 4, 4)
+    assert {element.text for element in ET.parse(tmp_path / "map.svg").iter()} > {"dog", "fox"}
+
+
 def test_letters_that_the_font_lacks_get_one_warning(tmp_path, caplog, recwarn):
     draw_map(tmp_path / "map.png", ["北", "京"], np.eye(2), ["red"] * 2, 0)
     assert (len(recwarn), caplog.text.count("save it as .svg")) == (0, 1)

@@ -1,0 +1,57 @@
+"""What a cluster of a word's uses is about: its telling words, its hash, or no topic at all."""
+
+import numpy as np
+from bitarray import frozenbitarray
+
+from flyvec.analysis.sampling import Context
+from flyvec.analysis.uses import Target
+from flyvec.model.contexts import hash_known
+from flyvec.numeric.arrays import Array, Floats
+from flyvec.numeric.bits import to_bitarray, top_k, unpack
+from flyvec.numeric.topk import ranked
+
+_WORDS, _HASHED_USES = 8, 100
+#: A word is of no topic if none of its clusters' topics is this many times as common near it as
+#: anywhere, and its uses have less than this mean cosine with their cluster's centroid.
+_LEAST_LIFT, _TIGHT = 2.5, 0.75
+#: A word belongs to a topic by `exp(_SHARPNESS * its cosine with the centroid)`.
+_SHARPNESS, _TOPIC_WORDS = 8, 30_000
+
+
+def of_no_topic(target: Target, sample: list[Context], vectors: Floats, centroids: Floats) -> bool:
+    """Whether the contexts look like any text, as those of "however" do.
+
+    They then fall into clusters too, but these are the corpus's topics, and not senses.
+    """
+    if (vectors @ centroids.T).max(axis=1).mean() >= _TIGHT:
+        return False
+    rows = np.arange(min(len(target.model.words), _TOPIC_WORDS), dtype=np.int32)
+    seen = np.bincount(np.concatenate([context.rows for context in sample]), minlength=len(rows))
+    shares = np.array([seen[rows], target.model.frequencies[rows]]) * target.rarity[rows]
+    shares /= shares.sum(axis=1, keepdims=True).clip(min=1e-30)
+    near, anywhere = shares @ np.exp(_SHARPNESS * target.vectors(rows) @ centroids.T)
+    return bool((near < _LEAST_LIFT * anywhere).all())
+
+
+def word_weights(target: Target, contexts: list[Context]) -> Array:
+    """How much each word of the vocabulary counts in these contexts together."""
+    totals = np.zeros(len(target.model.words))
+    for context in contexts:
+        np.add.at(totals, context.rows, context.weights)
+    return totals
+
+
+def telling_words(target: Target, own: Array, everywhere: Array, centroid: Floats) -> list[str]:
+    """The words that count much in one sense's contexts, little in others', and fit its topic."""
+    rows = np.flatnonzero(own).astype(np.int32)
+    scores = own[rows] ** 2 / everywhere[rows] * (target.vectors(rows) @ centroid)
+    return [target.model.words[rows[place]] for place in ranked(scores, _WORDS)]
+
+
+def typical_hash(target: Target, members: list[Context]) -> frozenbitarray:
+    """The units that are active most often in the contextual hashes of the first `members`."""
+    model, weight = target.model, target.synapses.context_weight
+    times = np.zeros(model.units)
+    for context in members[:_HASHED_USES]:
+        times += unpack(hash_known(model, target.row, context.rows, weight), model.units)
+    return to_bitarray(top_k(times, model.hash_length), model.units)
