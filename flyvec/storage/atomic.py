@@ -5,10 +5,10 @@ import secrets
 import shutil
 import tempfile
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from typing import IO
 
-from flyvec.errors import FlyvecError, StorageError
+from flyvec.errors import StorageError
 from flyvec.storage import cloud
 from flyvec.storage.compression import CODECS, through_codec
 from flyvec.storage.locations import (
@@ -17,8 +17,8 @@ from flyvec.storage.locations import (
     is_http,
     is_url,
     shown,
-    storage_error,
     suffix,
+    system_errors,
 )
 
 _SPOOL_BYTES = 1 << 26
@@ -56,16 +56,9 @@ def check_writable(location: FileOrLocation) -> None:
         raise Abandon
 
 
-@contextmanager
-def write_errors(path: str, how: str = "") -> Iterator[None]:
+def write_errors(path: str, how: str = "") -> AbstractContextManager[None]:
     """Turn the system's errors about writing `path` into ours. `how` ends the remedy."""
-    try:
-        yield
-    except FlyvecError:
-        raise
-    except OSError as error:
-        ours = storage_error("write", path, error)
-        raise type(ours)(f"{ours}{how}") from None
+    return system_errors("write", path, how)
 
 
 @contextmanager

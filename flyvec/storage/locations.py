@@ -107,14 +107,15 @@ def beside(location: str, ending: str) -> str:
 
 
 @contextmanager
-def system_errors(action: str, path: str) -> Iterator[None]:
-    """Turn the system's errors about a local `path` into ours."""
+def system_errors(action: str, path: str, how: str = "") -> Iterator[None]:
+    """Turn the system's errors about a local `path` into ours. `how` ends the remedy."""
     try:
         yield
     except FlyvecError:
         raise
     except OSError as error:
-        raise storage_error(action, path, error) from None
+        ours = storage_error(action, path, error)
+        raise type(ours)(f"{ours}{how}") from None
 
 
 def storage_error(action: str, path: str, error: OSError) -> StorageError:
