@@ -1,7 +1,6 @@
 """The five hashers on MNIST, as in the BioHash paper, and on word vectors at equal bytes."""
 
 import functools
-import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
@@ -18,6 +17,8 @@ from tools.harness import Workspace, best_times, print_table
 
 LENGTHS, BYTES = (2, 4, 8, 16, 32), (8, 16, 32, 64, 128)
 _QUERIES, _FLY_UNITS = 1000, 7840  # For speed, ten units for each pixel.
+#: `BioHash` learns from no more rows than this, so its peer gets no more.
+_SAMPLE_ROWS = 8192
 #: Table 1 of Ryali et al. 2020.
 PAPER = {
     "LSH": [12.45, 13.77, 18.07, 20.30, 26.20],
@@ -96,17 +97,23 @@ def _words(seeds: int) -> dict[str, list[float]]:
 
 
 def _speeds(images: Array) -> Iterator[list[object]]:
+    sample = images[:_SAMPLE_ROWS]
     for length in (2, 8):
-        (ours,) = best_times(functools.partial(BioHash(length).fit, images), repeats=1)
-        start = time.perf_counter()
-        KMeans(20 * length, random_state=1).fit(images)
-        theirs = time.perf_counter() - start
-        task = f"`BioHash.fit`, {20 * length} units"
-        yield [task, "scikit-learn `KMeans`", f"{ours:.2f}", theirs, theirs / ours]
+        learners = (
+            BioHash(length),
+            BioHash(length, smoothing=0),
+            KMeans(20 * length, random_state=1),
+        )
+        calls = (functools.partial(learner.fit, sample) for learner in learners)
+        *times, theirs = best_times(*calls, repeats=2)
+        for settings, ours in zip(("", "smoothing=0"), times, strict=True):
+            task = f"`BioHash({settings}).fit`, {len(sample):,} images, {20 * length} units"
+            yield [task, "scikit-learn `KMeans`", f"{ours:.2f}", f"{theirs:.2f}", theirs / ours]
     some, other = images[:5000], flyhash.FlyHash(784, _FLY_UNITS, sparsity=32 / _FLY_UNITS, seed=1)
     hasher = FlyHash(32, _FLY_UNITS).fit(some)
     ours, theirs = best_times(lambda: hasher.transform(some), lambda: other(some), repeats=2)
-    yield ["`FlyHash.transform`, 5,000 images", "`flyhash`", f"{ours:.2f}", theirs, theirs / ours]
+    task = f"`FlyHash.transform`, {len(some):,} images"
+    yield [task, "`flyhash`", f"{ours:.2f}", f"{theirs:.2f}", theirs / ours]
 
 
 def _plot(mnist: dict[str, list[float]], words: dict[str, list[float]], path: Path) -> None:

@@ -1,22 +1,30 @@
-"""Search and contextual hashing beside gensim, faiss and plain NumPy, on a model of real text."""
+"""Search beside gensim and faiss, on a model of real text."""
 
 import dataclasses
-import itertools
 import subprocess
 import sys
 from collections.abc import Callable, Iterator
 
 import faiss
+import numba
 import numpy as np
 from gensim.models import KeyedVectors
+from llvmlite.binding import get_host_cpu_name
 from threadpoolctl import threadpool_limits
 
-from flyvec import BioWord, KeyedHashes, TextCorpus
-from flyvec.numeric.arrays import Array, row_blocks, unit_length
+from flyvec import BioWord, KeyedHashes
+from flyvec.hashers import HashIndex
+from flyvec.numeric.arrays import Array
 from flyvec.numeric.bits import pack, unpack
+from flyvec.search.bitmaps import with_room
+from flyvec.search.counters import FEATURES
+from flyvec.search.searcher import Searcher
 from tools.harness import FLYVEC, THREADS, Workspace, best_times, print_table
 
 _WORDS, _QUERIES = 100_000, 1000
+#: Bytes that fit in the level 1 and in the level 2 cache, and how many are read in all.
+_CACHED, _READ_BYTES = (1 << 14, 1 << 17), 1 << 29
+_FEATURES = ("neon", "sve", "popcnt", "avx2", "avx512f", "avx512vpopcntdq")
 _ASK_GENSIM = (
     "import sys; from gensim.models import KeyedVectors; "
     "print(KeyedVectors.load(sys.argv[1], mmap='r').most_similar('cat'))"
@@ -55,44 +63,52 @@ def _batches(wv: KeyedHashes) -> Iterator[list[object]]:
         )
 
 
-def numpy_contexts(wv: KeyedHashes, dense: Array, sentences: list[list[str]]) -> Array:
-    """`hash_words_batch` in batched NumPy, given the dense vectors as floats."""
-    synapses, window = wv.model.synapses, wv.model.synapses.context_window
-    gap = [-1] * window
-    listed = ([wv.key_to_index.get(token, -1) for token in tokens] + gap for tokens in sentences)
-    rows = np.array([*gap, *itertools.chain.from_iterable(listed)])
-    known, steps = np.flatnonzero(rows >= 0), np.delete(np.arange(-window, window + 1), window)
-    codes = wv.packed[rows[known]]
-    for part in row_blocks(len(known), 512):
-        targets, around = rows[known[part]], rows[known[part, None] + steps]
-        vectors, own = dense[around], dense[targets]
-        akin = np.square(np.square(1 + (vectors @ own[:, :, None])[:, :, 0]))
-        weights = synapses.contexts.weights[around] * (around >= 0) * akin
-        context = unit_length((weights[:, None, :] @ vectors)[:, 0])
-        activity = (own + synapses.context_weight * context) @ synapses.frame
-        activity += np.unpackbits(codes[part], axis=1) * synapses.boosts[targets, None]
-        least = np.partition(activity, -wv.hash_length)[:, -wv.hash_length, None]
-        codes[part] = np.packbits(activity >= least, axis=1)
-    return codes
+def _growing_index(wv: KeyedHashes) -> list[object]:
+    index, codes = HashIndex().add(wv.packed), wv.packed[:: len(wv) // 200 + 1]
+    return _row(
+        f"`HashIndex.add` and then `search`, {len(wv):,} hashes",
+        "`search` alone",
+        len(codes),
+        lambda: [index.add(code).search(code) for code in codes],
+        lambda: [index.search(code) for code in codes],
+    )
 
 
-def _contexts(space: Workspace, wv: KeyedHashes) -> Iterator[list[object]]:
-    sentences = list(itertools.islice(TextCorpus(space.raw_text("small")), 3000))
-    dense, ours = wv.model.synapses.dense(slice(None)), wv.hash_words_batch(sentences).packed
-    assert (numpy_contexts(wv, dense, sentences) == ours).all(axis=1).mean() > 0.999
-    for threads in (1, THREADS):
-        with threadpool_limits(threads):
-            yield _row(
-                f"`hash_words_batch`, a word, threads: {threads}",
-                "the formula in NumPy",
-                len(ours),
-                lambda threads=threads: wv.hash_words_batch(sentences, workers=threads),
-                lambda: numpy_contexts(wv, dense, sentences),
-            )
+@numba.njit
+def _read(words: Array, times: int) -> int:
+    total = np.uint64(0)
+    for turn in range(times):
+        for place in range(len(words)):
+            total += words[place] ^ np.uint64(turn)
+    return total
 
 
-def _rows(space: Workspace) -> Iterator[list[object]]:
-    wv = BioWord(space.raw_text("large"), max_final_vocab=_WORDS).wv
+def _bandwidth(wv: KeyedHashes) -> list[object]:
+    """The bitmaps' bytes that one thread's search takes in, beside loops that only read."""
+    queries = wv.packed[np.random.default_rng(0).choice(len(wv), 256)]
+    weights, searcher = unpack(queries, wv.units).astype(np.int16), Searcher(wv.packed, wv.units)
+    words = with_room(None, 1, 1024)[0]  # They start on a cache line.
+    words[:] = 1
+    searching, *reading = best_times(
+        lambda: searcher.search(weights, 11),
+        lambda: _read(words[: _CACHED[0] // 8], _READ_BYTES // _CACHED[0]),
+        lambda: _read(words[: _CACHED[1] // 8], _READ_BYTES // _CACHED[1]),
+    )
+    ours = len(weights) * wv.hash_length * len(wv) / 8 / searching / 1e9
+    peaks = [_READ_BYTES / seconds / 1e9 for seconds in reading]
+    return [f"{len(wv):,} hashes", ours, *(f"{ours / peak:.0%} of {peak:.0f}" for peak in peaks)]
+
+
+def _processor() -> str:
+    features = [name for name in _FEATURES if f"+{name}" in FEATURES.split(",")]
+    level = faiss.SIMDConfig.get_level_name() if hasattr(faiss, "SIMDConfig") else None
+    return (
+        f"Compiled for {numba.config.CPU_NAME or get_host_cpu_name()} "
+        f"({', '.join(features)}); faiss uses {level or faiss.get_compile_options()}."
+    )
+
+
+def _rows(space: Workspace, wv: KeyedHashes, million: KeyedHashes) -> Iterator[list[object]]:
     theirs = KeyedVectors(100)  # Its speed depends on the vectors' shape alone, so ours serve.
     theirs.add_vectors(wv.index_to_key, wv.model.synapses.dense(slice(None)))
     words = wv.index_to_key[:: _WORDS // 300]
@@ -100,8 +116,8 @@ def _rows(space: Workspace) -> Iterator[list[object]]:
         calls = [lambda each=each: list(map(each.most_similar, words)) for each in (wv, theirs)]
         yield _row(f"`most_similar`, {_WORDS:,} words, threads: 1", "gensim", len(words), *calls)
     yield from _batches(wv)
-    yield from _batches(_repeated(wv, 10))
-    yield from _contexts(space, wv)
+    yield from _batches(million)
+    yield _growing_index(wv)
     files = space.folder / "model", space.folder / "vectors"
     wv.save(files[0])
     theirs.save(str(files[1]), separately=["vectors"])
@@ -110,6 +126,15 @@ def _rows(space: Workspace) -> Iterator[list[object]]:
     yield _row("`flyvec similar`, whole process", "a gensim script", 1, *calls)
 
 
+def main() -> None:
+    space = Workspace(Workspace.parser(__doc__).parse_args())
+    wv = BioWord(space.raw_text("large"), max_final_vocab=_WORDS).wv
+    million = _repeated(wv, 10)
+    print(_processor())
+    print_table("Query", ["Peer", "Our µs", "Peer's µs", "Times faster"], _rows(space, wv, million))
+    header = ["GB/s", "Of level 1 cache's", "Of level 2 cache's"]
+    print_table("Search of", header, map(_bandwidth, (wv, million)))
+
+
 if __name__ == "__main__":
-    workspace = Workspace(Workspace.parser(__doc__).parse_args())
-    print_table("Query", ["Peer", "Our µs", "Peer's µs", "Times faster"], _rows(workspace))
+    main()

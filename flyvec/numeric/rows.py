@@ -59,7 +59,7 @@ class Rows:
 
     def exact(self, selection: slice | Array) -> Array:
         """The rows as a dense array of the matrix's own type. It is unchecked, and no copy."""
-        block = self._matrix[selection]
+        block: Any = self._matrix[selection]
         return np.asarray(block.toarray() if self._sparse else block)
 
     def directions(self, selection: slice | Array, origin: Floats | None = None) -> Floats:
