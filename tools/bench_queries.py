@@ -1,11 +1,11 @@
 """Search beside gensim and faiss, on a model of real text."""
 
 import dataclasses
+import os
 import subprocess
 import sys
 from collections.abc import Callable, Iterator
 
-import faiss
 import numba
 import numpy as np
 from gensim.models import KeyedVectors
@@ -20,6 +20,10 @@ from flyvec.search.bitmaps import with_room
 from flyvec.search.counters import FEATURES
 from flyvec.search.searcher import Searcher
 from tools.harness import FLYVEC, THREADS, Workspace, best_times, print_table
+
+# Calls are timed in turns, so faiss's idle threads must not spin and take a core from ours.
+os.environ.setdefault("OMP_WAIT_POLICY", "passive")
+import faiss
 
 _WORDS, _QUERIES = 100_000, 1000
 #: Bytes that fit in the level 1 and in the level 2 cache, and how many are read in all.

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from flyvec.numeric.arrays import Ints
-from flyvec.runtime.jit import inline, kernel, prefetch, trailing_zeros
+from flyvec.runtime.jit import allocating_kernel, inline, kernel, prefetch, trailing_zeros
 from flyvec.search.bitmaps import LINE, RUN, TILE_ROWS, list_terms
 from flyvec.search.counters import (
     GROUP,
@@ -25,6 +25,7 @@ from flyvec.search.counters import (
     start_counters,
     store_counters,
 )
+from flyvec.search.heaps import replace_least, sort_best_first
 
 _ROW_MASK = (1 << 32) - 1
 #: So many queries read most of a tile between them.
@@ -37,12 +38,33 @@ def best_rows(
     bitmaps: Words, weights: NDArray[np.int16], rows: int, count: int
 ) -> tuple[Ints, Ints]:
     """For each row of unit `weights`, the best `count` of the first `rows`, and their scores."""
+    for depth in _DEPTHS:
+        best, scores = _best_rows(bitmaps, weights, rows, count, (0,) * depth)
+        if len(best):
+            break
+    return best, scores
+
+
+@allocating_kernel
+def _best_rows(
+    bitmaps: Words, weights: NDArray[np.int16], rows: int, count: int, depth: tuple[int, ...]
+) -> tuple[Ints, Ints]:
+    """`best_rows`, or no rows if counters of `len(depth)` planes could overflow.
+
+    It does all in one call, as a thread that came back between steps would wait for the GIL.
+    """
     terms, bounds, most_terms = list_terms(weights)
-    depth = next(depth for depth in _DEPTHS if most_terms < 1 << depth - 1)
-    heaps, seeds = np.empty((len(weights), count), np.int64), np.empty((len(weights), depth), "u8")
-    _search(bitmaps, terms, bounds, rows, (0,) * depth, seeds, np.empty(depth * WIDTH, "u8"), heaps)
-    heaps.sort()
-    return ~heaps[:, ::-1] & _ROW_MASK, heaps[:, ::-1] >> 32
+    queries = len(weights) if most_terms < 1 << len(depth) - 1 else 0
+    best, scores = np.empty((queries, count), np.int64), np.empty((queries, count), np.int64)
+    seeds = np.empty((queries, len(depth)), np.uint64)
+    if queries:
+        planes = np.empty(len(depth) * WIDTH, np.uint64)
+        _search(bitmaps, terms, bounds, rows, depth, seeds, planes, scores)
+    for query in range(queries):
+        sort_best_first(scores[query])
+        for place, result in enumerate(scores[query]):
+            best[query, place], scores[query, place] = ~result & _ROW_MASK, result >> 32
+    return best, scores
 
 
 @kernel
@@ -84,7 +106,7 @@ def _search(
                 counters = add_group(counters, piece, terms, term)
             if any_not_negative(counters):
                 store_counters(counters, planes)
-                _collect(planes, first, rows, heaps[query])
+                _collect(planes, depth, first, rows, heaps[query])
                 _seed(seeds[query], heaps[query], middle > start)
 
 
@@ -97,9 +119,9 @@ def _seed(seeds: Words, heap: Ints, subtracts: bool) -> None:
 
 
 @kernel
-def _collect(planes: Words, first: int, rows: int, heap: Ints) -> None:
+def _collect(planes: Words, depth: tuple[int, ...], first: int, rows: int, heap: Ints) -> None:
     """Offer to the heap the rows whose counters are not negative."""
-    lowest, sign_plane = (heap[0] >> 32) + 1, len(planes) // WIDTH - 1
+    lowest, sign_plane = (heap[0] >> 32) + 1, len(depth) - 1
     for lane in range(WIDTH):
         marked, risen = ~planes[sign_plane * WIDTH + lane], (heap[0] >> 32) - lowest
         if marked and risen >= 0:  # Earlier lanes have raised the bar: keep the counters above it.
@@ -116,17 +138,4 @@ def _collect(planes: Words, first: int, rows: int, heap: Ints) -> None:
                 score += (np.int64(planes[plane * WIDTH + lane]) >> bit & 1) << plane
             result = score << 32 | (_ROW_MASK - row)
             if row < rows and result > heap[0]:
-                _replace_least(heap, result)
-
-
-@kernel
-def _replace_least(heap: Ints, value: int) -> None:
-    place = 0
-    while 2 * place + 1 < len(heap):
-        child = 2 * place + 1
-        child += heap[min(child + 1, len(heap) - 1)] < heap[child]  # A branch would be random.
-        if heap[child] >= value:
-            break
-        heap[place] = heap[child]
-        place = child
-    heap[place] = value
+                replace_least(heap, result)

@@ -17,7 +17,7 @@ from tests.helpers import ROOT, python
     units=st.sampled_from([2, 13, 64, 112, 128, 512]),
     density=st.sampled_from([0.0, 0.125, 0.9, 1.0]),
     levels=st.sampled_from([(0, 1), (1,), (0,), (-1, 0), (-1, 1), (-32, 0, 3, 32), (0.5, -2)]),
-    count=st.sampled_from([0, 1, 10, 6000]),
+    count=st.sampled_from([0, 1, 10, 300, 6000]),
     rows=st.none() | st.integers(1, 6000),
     queries=st.sampled_from([1, 3, 40]),
 )
