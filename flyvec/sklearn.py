@@ -1,51 +1,188 @@
 """A scikit-learn transformer from texts to sparse features."""
 
-from collections.abc import Iterable
+import warnings
+from collections.abc import Callable, Iterable
 from typing import Any, Self
 
 import numpy as np
 
+from flyvec.bioword import BioWord
 from flyvec.errors import QueryError, require
+from flyvec.hashers.estimator import not_fitted, output_kind, unit_names
 from flyvec.interop.matrices import to_sparse
 from flyvec.keyed_hashes import KeyedHashes
 from flyvec.numeric.arrays import Array
-from flyvec.pretrained import locate
-from flyvec.storage.locations import Location, as_text
+from flyvec.storage.locations import Location
 
 require("sklearn", "scikit-learn", "flyvec.sklearn")
 
 from sklearn.base import BaseEstimator, TransformerMixin  # noqa: E402
-from sklearn.utils.validation import check_is_fitted  # noqa: E402
+
+#: How Python, NumPy and pandas write a missing value.
+_MISSING = ("None", "nan", "<NA>", "NaT")
 
 
 class HashVectorizer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
     """Turns each text or token list into its `hash_sentence`: a feature for each unit.
 
-    `model` is a `KeyedHashes`, a model file or the name of a shipped model. A text without a
-    known word gets a row of zeros, as in `CountVectorizer`.
+    A missing text, or one without a known word, gets a row of zeros. The settings from `units` on
+    are `BioWord`'s. They count only with `model=None`, and None stands for `BioWord`'s default.
+
+    Args:
+        model: A `KeyedHashes`, a model's file or the name of a shipped model. With None, `fit`
+            learns a model from its texts.
+        distinctive: Let rare words count most, and unknown ones count too. That suits search and
+            clustering; the default suits classifying.
+        units: The bits in a hash, which is the number of features.
+        hash_length: How many of them are 1.
+        window: How many words on each side count as a word's context.
+        min_count: Leave out words that occur less often.
+        max_final_vocab: Keep only so many of the most frequent words.
+        epochs: Passes over the texts.
+        rank: The length of the dense vectors from which the bits are chosen.
+        subwords: Blend each rare word with words that are spelled alike.
+        tokenizer: `"words"`, `"terms"`, `"whitespace"`, `"icu"`, or a function from a text to its
+            tokens. Token lists need none.
+        phrases: Join words that often stand together into one.
+        base: A model to start from, given as `model` is.
+        seed: The same seed and texts give the same model.
+        workers: How many threads learn.
+
+    Attributes:
+        wv_: The `KeyedHashes` that `fit` opened or learned.
 
     >>> HashVectorizer().fit_transform(["a cat", "the bank"]).shape
     (2, 512)
     """
 
-    def __init__(self, model: KeyedHashes | Location = "english") -> None:
-        self.model = model
+    def __init__(
+        self,
+        model: KeyedHashes | Location | None = "english",
+        distinctive: bool = False,
+        *,
+        units: int | None = None,
+        hash_length: int | None = None,
+        window: int | None = None,
+        min_count: int | None = None,
+        max_final_vocab: int | None = None,
+        epochs: int | None = None,
+        rank: int | None = None,
+        subwords: bool | None = None,
+        tokenizer: str | Callable[[str], Iterable[str]] | None = None,
+        phrases: bool | None = None,
+        base: KeyedHashes | Location | None = None,
+        seed: int | None = None,
+        workers: int | None = None,
+    ) -> None:
+        self.model, self.distinctive = model, distinctive
+        self.units, self.hash_length, self.window, self.rank = units, hash_length, window, rank
+        self.min_count, self.max_final_vocab, self.epochs = min_count, max_final_vocab, epochs
+        self.subwords, self.tokenizer, self.phrases = subwords, tokenizer, phrases
+        self.base, self.seed, self.workers = base, seed, workers
 
-    def fit(self, X: object = None, y: object = None) -> Self:
-        """Open the model. Nothing is learned from `X`."""
-        model = self.model
-        self.wv_ = (
-            model if isinstance(model, KeyedHashes) else KeyedHashes.load(locate(as_text(model)))
-        )
+    def fit(self, X: Any = None, y: object = None) -> Self:
+        """Open the model, or with `model=None` learn one from `X`.
+
+        Args:
+            X: Texts or token lists: a list, a column, or a data frame of one column.
+            y: Not used.
+
+        Returns:
+            This vectorizer.
+
+        Raises:
+            QueryError: If `X` is needed, and does not hold one text for each row.
+            CorpusError: If there is too little text to learn from.
+            SettingsError: If a setting is out of range.
+            ModelFileError: If the model's file is damaged, or holds no model.
+        """
+        given = {name: v for name, v in self.get_params(deep=False).items() if v is not None}
+        model = given.pop("model", None)
+        given.pop("distinctive", None)
+        if model is None:
+            texts = [text for text in _texts(X) if text]
+            if any(isinstance(text, str) for text in texts):
+                given.setdefault("tokenizer", "words")
+            self.wv_ = BioWord(texts, **given).wv
+            return self
+        if unused := ", ".join(sorted(given.keys() - {"seed", "workers"})):
+            message = f"the model is ready-made, so {unused} is not used; pass model=None to learn"
+            warnings.warn(message, stacklevel=2)
+        self.wv_ = model if isinstance(model, KeyedHashes) else KeyedHashes.load(model)
         return self
 
-    def transform(self, X: Iterable[str | Iterable[str]]) -> Any:
-        """A CSR matrix with a row for each text."""
-        check_is_fitted(self)
-        if isinstance(X, str) or getattr(X, "ndim", 1) != 1:
-            raise QueryError("X must hold one text for each row; pass a list, or a single column")
-        return to_sparse(self.wv_.hash_sentences(X), self.wv_.units)
+    def transform(self, X: Any) -> Any:
+        """Hash each text.
+
+        Args:
+            X: Texts or token lists: a list, a column, or a data frame of one column.
+
+        Returns:
+            A float32 CSR matrix of 0s and 1s with a row for each text, or the data frame that
+            `set_output` asks for.
+
+        Raises:
+            NotFittedError: Before `fit`.
+            QueryError: If `X` does not hold one text for each row.
+        """
+        wv = self._fitted()
+        features = to_sparse(wv.hash_sentences(_texts(X), distinctive=self.distinctive), wv.units)
+        return features if output_kind(self) == "default" else features.toarray()
+
+    def fit_transform(self, X: Any, y: object = None) -> Any:
+        """`fit`, and then `transform` the same texts. It raises what they raise.
+
+        Args:
+            X: Texts or token lists. An iterator will do.
+            y: Not used.
+
+        Returns:
+            The features, as `transform` gives them.
+        """
+        X = X if hasattr(X, "shape") else _texts(X)  # A frame keeps its index for `set_output`.
+        return self.fit(X).transform(X)
 
     def get_feature_names_out(self, input_features: object = None) -> Array:
-        check_is_fitted(self)
-        return np.array([f"unit{unit}" for unit in range(self.wv_.units)], dtype=object)
+        """Name the columns of `transform`'s result.
+
+        Args:
+            input_features: Not used.
+
+        Returns:
+            An array of the strings `unit0`, `unit1` and so on.
+
+        Raises:
+            NotFittedError: Before `fit`.
+        """
+        return unit_names(self._fitted().units)
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.string = tags.input_tags.allow_nan = True
+        tags.input_tags.two_d_array, tags.transformer_tags.preserves_dtype = False, []
+        return tags
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """A pickle from an earlier release lacks the later settings."""
+        super().__setstate__(vars(HashVectorizer()) | state)
+
+    def _fitted(self) -> KeyedHashes:
+        if not hasattr(self, "wv_"):
+            raise not_fitted(self)
+        return self.wv_
+
+
+def _texts(X: Any) -> list[Any]:
+    """Each row's text or token list. A missing one is an empty list."""
+    shape = getattr(X, "shape", (0,))
+    if isinstance(X, str | bytes) or not isinstance(X, Iterable) or shape[1:] not in ((), (1,)):
+        raise QueryError("X must hold one text for each row; pass a list, or a single column")
+    texts: list[Any] = []
+    for row, cell in enumerate(np.asarray(X)[:, 0] if shape[1:] else X):
+        if isinstance(cell, Iterable) and not isinstance(cell, bytes):
+            texts.append(cell if isinstance(cell, str) else list(cell))
+        elif str(cell) in _MISSING:
+            texts.append([])
+        else:
+            raise QueryError(f"row {row} of X is {cell!r:.60}; pass text, or a list of strings")
+    return texts

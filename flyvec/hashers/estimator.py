@@ -23,6 +23,13 @@ def unit_names(units: int) -> Array:
     return np.array([f"unit{unit}" for unit in range(units)], dtype=object)
 
 
+def output_kind(estimator: object) -> str:
+    """What `set_output`, or else scikit-learn's `set_config`, asks `transform` to return."""
+    sklearn = sys.modules.get("sklearn")  # If nobody has imported it, nobody has configured it.
+    configured = sklearn.get_config()["transform_output"] if sklearn else "default"
+    return str(getattr(estimator, "_sklearn_output_config", {}).get("transform", configured))
+
+
 def not_fitted(estimator: object) -> NotTrainedError:
     """The error for use before `fit`. With scikit-learn, it is its `NotFittedError` too."""
     message = f"this {type(estimator).__name__} is not fitted; call fit(X) first"
@@ -152,11 +159,8 @@ class Estimator:
         return rows
 
     def _in_container(self, features: Floats, X: Any) -> Any:
-        """`features` as `set_output`, or else scikit-learn's `set_config`, asks for them."""
-        kind = getattr(self, "_sklearn_output_config", {}).get("transform")
-        if kind is None and (sklearn := sys.modules.get("sklearn")):  # Or nobody has configured it.
-            kind = sklearn.get_config()["transform_output"]
-        if kind in (None, "default"):
+        """`features` in an array or a data frame, as `output_kind` says."""
+        if (kind := output_kind(self)) == "default":
             return features
         from flyvec.hashers.with_sklearn import data_frame
 
