@@ -1,4 +1,4 @@
-"""Directions among dense vectors: orthonormal, principal and random ones."""
+"""PCA, and orthonormal and random directions among dense vectors."""
 
 import numpy as np
 
@@ -8,11 +8,11 @@ from flyvec.numeric.arrays import Array, Floats, unit_length
 def orthonormal(matrix: Array) -> Floats:
     """The nearest matrix with orthonormal rows: its polar factor. Missing directions stay out."""
     wide = matrix.astype(np.float64)
-    eigenvalues, axes = np.linalg.eigh(wide @ wide.T)
+    eigenvalues, eigenvectors = np.linalg.eigh(wide @ wide.T)
     scales = np.where(
         eigenvalues > 1e-12 * eigenvalues[-1], eigenvalues.clip(min=1e-300) ** -0.5, 0
     )
-    return np.ascontiguousarray((axes * scales) @ axes.T @ wide, dtype=np.float32)
+    return np.ascontiguousarray((eigenvectors * scales) @ eigenvectors.T @ wide, dtype=np.float32)
 
 
 def principal_components(
@@ -27,21 +27,21 @@ def principal_components(
         basis = rng.standard_normal((rank * 3 // 2, len(scatter)), dtype=np.float32)
         for _ in range(4):
             basis = orthonormal(basis @ scatter @ scatter)
-    eigenvalues, axes = np.linalg.eigh(basis @ scatter @ basis.T)
-    return eigenvalues[::-1][:rank], basis.T @ np.ascontiguousarray(axes[:, ::-1][:, :rank])
+    eigenvalues, eigenvectors = np.linalg.eigh(basis @ scatter @ basis.T)
+    return eigenvalues[::-1][:rank], basis.T @ np.ascontiguousarray(eigenvectors[:, ::-1][:, :rank])
 
 
 def principal_span(vectors: Floats, count: int, rng: np.random.Generator) -> Floats:
-    """Rows that span about the top `count` principal axes of centred `vectors`.
+    """Rows that span about the top `count` principal components of centred `vectors`.
 
     It forms no scatter matrix, which wide vectors could not afford.
     """
     if vectors.shape[1] <= count:
         return np.eye(vectors.shape[1], dtype=np.float32)
-    axes = rng.standard_normal((count, vectors.shape[1]), dtype=np.float32)
+    span = rng.standard_normal((count, vectors.shape[1]), dtype=np.float32)
     for _ in range(3):
-        axes = orthonormal(axes @ vectors.T @ vectors)
-    return axes
+        span = orthonormal(span @ vectors.T @ vectors)
+    return span
 
 
 def random_directions(count: int, width: int, rng: np.random.Generator) -> Floats:
