@@ -91,11 +91,11 @@ class HashIndex:
                 new = list(range(first, first + len(codes)))
             if len(new) != len(codes):
                 raise DataError(f"{len(codes)} hashes came with {len(new)} ids; give one for each")
-            listed_ids([*self.ids[:1], *new[-1:]])
-            if self.units is None:
-                self.units, self._hashes = units, HammingSearch(units)
-            elif self.units != units:  # Another thread's first hashes came between.
+            listed_ids([*self.ids[-1:], *new[-1:]])  # The old and the new must be of one kind.
+            if self.units not in (None, units):  # Another thread's first hashes came between.
                 raise DataError(f"the hashes have {units} units; give hashes of {self.units}")
+            if not self.ids:
+                self.units, self._hashes = units, HammingSearch(units)
             self._hashes.append(codes)
             self.ids += new
         return self

@@ -69,7 +69,7 @@ def _decoded(hashes: Any, units: int | None, packed: bool) -> tuple[Array, bool]
         if digits.size and digits.max() <= 1:
             return digits.reshape(len(texts), -1).view(bool), False
     try:
-        pieces = [bytes.fromhex(h) if isinstance(h, str) else bytes(memoryview(h)) for h in hashes]
+        pieces = [bytes(h) if isinstance(h, _BYTES) else bytes.fromhex(h) for h in hashes]
     except (ValueError, TypeError) as error:
         raise DataError(
             f"one of these is not a hash ({error}); give bytes, hexadecimal or a string of 0s and "

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from flyvec.numeric.arrays import Codes, row_blocks
+from flyvec.numeric.arrays import Array, Codes, row_blocks
 from flyvec.numeric.bits import code_bytes, overlaps, unpack
 from flyvec.search.searcher import Searcher
 
@@ -19,8 +19,9 @@ class HammingSearch:
         self.units = units
         self._room = np.empty((0, code_bytes(units)), dtype=np.uint8)
         self._searcher = Searcher(self._room, units)
-        #: The numbers of active units that occur.
-        self._hash_lengths: set[int] = set()
+        #: How many units are active in each hash, and the set of those numbers.
+        self._lengths = np.empty(0, dtype=np.int32)
+        self._distinct_lengths: set[int] = set()
 
     @property
     def codes(self) -> Codes:
@@ -28,26 +29,34 @@ class HammingSearch:
         return self._searcher.codes
 
     def append(self, codes: Codes) -> None:
-        """Add hashes. The room grows by half when it is full, so that few are ever copied."""
-        start, stop = len(self.codes), len(self.codes) + len(codes)
-        if stop > len(self._room):
-            self._room = np.empty((max(stop, start * 3 // 2), codes.shape[1]), dtype=np.uint8)
-            self._room[:start] = self.codes
-        self._room[start:stop] = codes
-        self._hash_lengths.update(overlaps(codes, codes).tolist())
-        self._searcher.codes = self._room[:stop]
+        """Add hashes, at a cost that does not depend on how many there are already."""
+        start, lengths = len(self.codes), overlaps(codes, codes)
+        self._room = _written(self._room, start, codes)
+        self._lengths = _written(self._lengths, start, lengths)
+        self._distinct_lengths.update(lengths.tolist())
+        self._searcher.codes = self._room[: start + len(codes)]
 
     def nearest(
         self, queries: Codes, count: int, rows: int, workers: int | None
     ) -> Iterator[tuple[list[int], list[int], list[int]]]:
         """For each query, the nearest of the first `rows` hashes, their overlaps and distances."""
-        by_overlap = len(self._hash_lengths) == 1
+        by_overlap = len(self._distinct_lengths) == 1
         for block in row_blocks(len(queries), max(_BLOCK_CELLS // self.units, 1)):
             bits = unpack(queries[block], self.units).astype(np.int16)
-            # With weights of 1 and -1, a hash scores the query's length less their distance.
+            # With weights of 1 and -1, a hash scores twice the overlap less its own length.
             weights = bits if by_overlap else 2 * bits - 1
-            for part, best, _ in self._searcher.search_in_parts(weights, count, rows, workers):
-                found, asked = self.codes[best], queries[block][part, None]
-                differing = found ^ asked
-                counts = overlaps(found, asked), overlaps(differing, differing)
-                yield from zip(best.tolist(), *(each.tolist() for each in counts), strict=True)
+            for part, best, scores in self._searcher.search_in_parts(weights, count, rows, workers):
+                lengths = self._lengths[best]
+                shared = scores if by_overlap else (scores + lengths) // 2
+                distances = bits[part].sum(axis=1, keepdims=True) + lengths - 2 * shared
+                yield from zip(best.tolist(), shared.tolist(), distances.tolist(), strict=True)
+
+
+def _written(room: Array, start: int, rows: Array) -> Array:
+    """`room` with `rows` from `start` on. If it is too small, a copy grown by half."""
+    if (stop := start + len(rows)) > len(room):
+        larger = np.empty((max(stop, start * 3 // 2), *room.shape[1:]), dtype=room.dtype)
+        larger[:start] = room[:start]
+        room = larger
+    room[start:stop] = rows
+    return room
