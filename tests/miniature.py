@@ -1,5 +1,6 @@
 """Made-up benchmark data in the layout of the real data, so that the tools run in seconds."""
 
+import json
 import lzma
 
 import numpy as np
@@ -27,7 +28,23 @@ def write_miniature_data(folder):
     ratings = [
         f"{user},{film},5\n" for user, films in enumerate(topics.sentences) for film in set(films)
     ]
+    entries = [
+        json.dumps({"_id": str(number), "text": " ".join(words)}) + "\n"
+        for number, words in enumerate(topics.sentences)
+    ]
+    retrieval = {
+        "corpus.jsonl.xz": entries,
+        "queries.jsonl": entries[:9],
+        "qrels.tsv": ["query-id\tcorpus-id\tscore\n", *(f"{n}\t{n}\t1\n" for n in range(9))],
+    }
+    alike = [f"{' '.join(a)}\t{' '.join(b)}\t{5 * same}\n" for a, b, same in pairs]
     files = {
+        **{
+            f"retrieval/{collection}/{name}": lines
+            for collection in ("scifact", "cranfield")
+            for name, lines in retrieval.items()
+        },
+        **{f"sts/{part}.tsv": alike for part in ("train", "dev")},
         **{f"wikipedia/part{number}.txt.xz": [text] for number in (1, 2, 3, 4)},
         **{f"wordsim/EN-{name}.txt": rated for name in PAIR_FILES},
         "scws/ratings.txt.xz": in_context,

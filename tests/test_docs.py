@@ -12,9 +12,11 @@ import pytest
 from tests.helpers import ROOT, written
 from tests.pages import PAGES, blocks, run_session, run_shell
 
+DATA_FOLDERS = r"\b(movielens|multilingual|retrieval|senses|sts|trec)/"
+
 
 def examples(page):
-    return [block for block in blocks(page) if block.language != "text" and not block.needs_a_clone]
+    return [block for block in blocks(page) if block.language not in ("text", "sql") and not block.needs_a_clone]
 
 
 @pytest.fixture
@@ -47,7 +49,7 @@ def cluster_addresses(request, topics):
 @pytest.mark.parametrize("page", [page for page in PAGES if examples(page)])
 def test_a_pages_examples_run_and_give_what_it_shows(page, request, topics, tmp_path):
     addresses = cluster_addresses(request, topics) if page.endswith("cluster.md") else {}
-    if page.endswith("recipes.md"):
+    if any(re.search(DATA_FOLDERS, code) for _, code in examples(page)):
         for folder in request.getfixturevalue("data").iterdir():
             (tmp_path / folder.name).symlink_to(folder)
     names = {}
