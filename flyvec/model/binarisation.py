@@ -1,20 +1,23 @@
 """From words' dense vectors to what a model stores: bytes, a frame, hashes and boosts."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from flyvec.model.frame import learn_frame
-from flyvec.model.inhibition import Inhibition
+from flyvec.model.anchors import ANCHORS, Neighbours, nearest_anchors
+from flyvec.model.frame import learn_frame, tight
+from flyvec.model.matching import MOST_UNITS, Matcher
 from flyvec.model.weights import Factors
-from flyvec.numeric.arrays import Bytes, Codes, Floats, Ints, row_blocks, unit_length
-from flyvec.numeric.bits import code_bytes, pack
+from flyvec.numeric.arrays import Array, Bytes, Codes, Floats, Ints, row_blocks, unit_length
+from flyvec.numeric.bits import code_bytes, pack, unpack
+from flyvec.numeric.winners import winners
 from flyvec.runtime.jit import bits_float, float_bits, kernel
 from flyvec.runtime.threads import Pool
 
-# How contexts count: see `Factors` and `ContextTable`. Each file keeps the values it was made with.
-_CONTEXT_WEIGHT, _CONTEXT_WINDOW, _SMOOTHING, _ATTENTION = 1.2, 20, 1e-3, 4
+#: How often the anchors' bits are chosen, each time against the others' latest.
+SWEEPS = 3
 _ROWS = 512
 #: By this much a word's own units lead the rest: far more than any CPU's rounding.
 _MARGIN = 1e-4
@@ -28,50 +31,136 @@ class Encoded(NamedTuple):
     boosts: Floats
 
 
+def quantised(vectors: Array) -> NDArray[np.int8]:
+    """Each row scaled to fill a signed byte. Only its direction matters."""
+    if vectors.dtype == np.int8:
+        return vectors
+    result = np.empty(vectors.shape, dtype=np.int8)
+    for rows in row_blocks(len(vectors), _ROWS):
+        peaks = np.abs(vectors[rows]).max(axis=1, keepdims=True).clip(min=1e-20)
+        result[rows] = np.rint(vectors[rows] * (127 / peaks))
+    return result
+
+
 def encode(
-    vectors: Floats,
+    vectors: Array,
     counts: Ints | None,
     units: int,
     hash_length: int,
     rng: np.random.Generator,
     pool: Pool,
+    *,
+    rank: int | None = None,
+    sweeps: int = SWEEPS,
 ) -> Factors:
-    """Hash unit-length `vectors`, whose first rows are the most frequent words."""
-    frame = learn_frame(vectors, units, hash_length, rng, pool)
-    inhibition = Inhibition(frame, hash_length, vectors[:_ROWS])
-    quantised, codes, boosts = _encode_rows(vectors, frame, inhibition, pool)
-    weights = quantised, frame, codes, boosts, counts
-    return Factors(_CONTEXT_WEIGHT, _CONTEXT_WINDOW, *weights, _SMOOTHING, _ATTENTION)
+    """Hash centred `vectors`, the most frequent words first, in a new space.
 
-
-def encode_like(
-    factors: Factors, hash_length: int, vectors: Floats, pool: Pool, start: Codes | None = None
-) -> Encoded:
-    """Hash more unit-length `vectors` in the space of `factors`, whose own words stay as they are.
-
-    `start` has a hash for each vector to set out from: a bit of it changes only for a clear gain.
+    Their first `rank` numbers become the dense vectors. More `sweeps` gain a little, slowly.
     """
-    inhibition = Inhibition(factors.frame, hash_length, factors.dense(slice(_ROWS)))
-    return _encode_rows(vectors, factors.frame, inhibition, pool)
+    stored = quantised(vectors)
+    frame = learn_frame(stored, units, hash_length, rng, pool)
+    codes = np.zeros((len(stored), code_bytes(units)), dtype=np.uint8)
+    words = Encoded(stored, codes, np.empty(len(stored), dtype=np.float32))
+    rows = np.arange(len(stored))
+    frame = _choose_bits(words, rows, frame, hash_length, sweeps, rng, pool, refit=True)
+    return Factors.new(stored, frame, codes, words.boosts, counts, rank)
 
 
-def _encode_rows(vectors: Floats, frame: Floats, inhibition: Inhibition, pool: Pool) -> Encoded:
-    units = frame.shape[1]
-    quantised = np.empty(vectors.shape, dtype=np.int8)
-    codes = np.empty((len(vectors), code_bytes(units)), dtype=np.uint8)
+def rehash(
+    factors: Factors, hash_length: int, rows: Array, rng: np.random.Generator, pool: Pool
+) -> Factors:
+    """`factors` with new hashes and boosts for the rising `rows`, whose vectors are new.
+
+    The frame and the other words stay. A word keeps each bit of its hash in `factors` unless
+    another is clearly better; a hash of zeros marks a word that has none yet.
+    """
+    words = Encoded(factors.vectors, np.array(factors.codes), np.array(factors.boosts))
+    # A few words hardly change each other's errors.
+    sweeps = SWEEPS if 10 * np.searchsorted(rows, ANCHORS) > min(len(words.codes), ANCHORS) else 1
+    if len(rows):
+        _choose_bits(words, rows, factors.frame, hash_length, sweeps, rng, pool, refit=False)
+    return replace(factors, codes=words.codes, boosts=words.boosts)
+
+
+def encode_like(factors: Factors, hash_length: int, vectors: Floats, pool: Pool) -> Encoded:
+    """Hash more `vectors` in the space of `factors`."""
+    old, new = min(len(factors.vectors), ANCHORS), len(vectors)
+    joined = replace(
+        factors,
+        vectors=np.concatenate([factors.vectors[:old], quantised(vectors)]),
+        codes=np.pad(factors.codes[:old], ((0, new), (0, 0))),
+        boosts=np.pad(factors.boosts[:old], (0, new)),
+    )
+    joined = rehash(joined, hash_length, np.arange(old, old + new), np.random.default_rng(0), pool)
+    return Encoded(joined.vectors[old:], joined.codes[old:], joined.boosts[old:])
+
+
+def as_factors(activity: Floats, codes: Codes, counts: Ints | None) -> Factors:
+    """Weights for words whose vectors are their units' `activity`, and whose hashes are `codes`."""
+    vectors, units = quantised(activity), activity.shape[1]
     boosts = np.empty(len(vectors), dtype=np.float32)
+    for rows in row_blocks(len(vectors), _ROWS):
+        _find_boosts(unit_length(vectors[rows]), unpack(codes[rows], units), boosts[rows])
+    return Factors.new(vectors, np.eye(units, dtype=np.float32), codes, boosts, counts)
 
-    def encode_rows(rows: slice) -> None:
-        peaks = np.abs(vectors[rows]).max(axis=1, keepdims=True).clip(min=1e-20)
-        quantised[rows] = np.rint(vectors[rows] * (127 / peaks))
-        # From the quantised vectors, which are all that a loaded model has.
-        activity = unit_length(quantised[rows]) @ frame
-        bits = inhibition.choose(activity)
-        _find_boosts(activity, bits, boosts[rows])
-        codes[rows] = pack(bits)
 
-    pool.run(encode_rows, row_blocks(len(vectors), _ROWS))
-    return Encoded(quantised, codes, boosts)
+def _choose_bits(
+    words: Encoded,
+    rows: Array,
+    frame: Floats,
+    hash_length: int,
+    sweeps: int,
+    rng: np.random.Generator,
+    pool: Pool,
+    *,
+    refit: bool,
+) -> Floats:
+    """Fill in the hashes and boosts at `rows`. Return the frame, fitted to them if `refit`."""
+    units, earlier = frame.shape[1], words.codes[rows]
+    anchors = int(np.searchsorted(rows, ANCHORS))
+    matcher = None
+
+    def start(part: slice, activity: Floats) -> Bytes:
+        bits = winners(activity, hash_length)
+        if (known := earlier[part].any(axis=1)).any():
+            bits[known] = unpack(earlier[part][known], units)
+        return bits
+
+    def improve(part: slice, vectors: Floats, bits: Bytes) -> None:
+        if matcher is not None:
+            near = Neighbours(neighbours.anchors[part], neighbours.cosines[part])
+            matcher.improve(vectors, rows[part], near, unpack(earlier[part], units), bits)
+
+    def start_anchors(part: slice) -> None:
+        words.codes[rows[part]] = pack(start(part, unit_length(words.vectors[rows[part]]) @ frame))
+
+    def finish(part: slice) -> None:
+        vectors = unit_length(words.vectors[rows[part]])
+        activity = vectors @ frame
+        if part.start < anchors:
+            bits = unpack(words.codes[rows[part]], units)
+        else:
+            improve(part, vectors, bits := start(part, activity))
+        boosts = np.empty(len(bits), dtype=np.float32)
+        _find_boosts(activity, bits, boosts)
+        words.codes[rows[part]], words.boosts[rows[part]] = pack(bits), boosts
+
+    pool.run(start_anchors, row_blocks(anchors, _ROWS))
+    if units <= MOST_UNITS:
+        neighbours = nearest_anchors(words.vectors, rows, rng, pool)
+        for _ in range(sweeps):
+            matcher = Matcher(words.vectors, words.codes, frame, hash_length, pool)
+            for part in row_blocks(anchors, _ROWS):
+                bits = unpack(words.codes[rows[part]], units)
+                improve(part, unit_length(words.vectors[rows[part]]), bits)
+                words.codes[rows[part]] = pack(bits)
+        if refit and matcher is not None:
+            frame = tight(matcher.drive)
+    others = (
+        slice(anchors + b.start, anchors + b.stop) for b in row_blocks(len(rows) - anchors, _ROWS)
+    )
+    pool.run(finish, [*row_blocks(anchors, _ROWS), *others])
+    return frame
 
 
 @kernel

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from flyvec.numeric.arrays import Floats, row_blocks, unit_length
+from flyvec.numeric.arrays import Array, Floats, row_blocks, unit_length
 from flyvec.numeric.kmeans import kmeans
 from flyvec.numeric.pca import orthonormal
 from flyvec.numeric.winners import winners
@@ -14,16 +14,16 @@ _ROWS = 1024
 
 
 def learn_frame(
-    vectors: Floats, units: int, hash_length: int, rng: np.random.Generator, pool: Pool
+    vectors: Array, units: int, hash_length: int, rng: np.random.Generator, pool: Pool
 ) -> Floats:
-    """A rank x `units` matrix for unit-length `vectors`, learned from the first of them.
+    """A rank x `units` matrix for `vectors`, learned from the first of them.
 
     It starts at k-means centres. Then, as in iterative quantisation (Gong and Lazebnik 2011), it
     becomes the tight frame that best maps the vectors' own hashes back to them.
     """
-    sample = vectors[:_SAMPLE]
+    sample = unit_length(vectors[:_SAMPLE])
     noise = unit_length(rng.standard_normal((units, vectors.shape[1]), dtype=np.float32))
-    frame = _tight((kmeans(sample, units, 1, rng, pool) + np.float32(0.1) * noise).T)
+    frame = tight((kmeans(sample, units, 1, rng, pool) + np.float32(0.1) * noise).T)
 
     def correlation(rows: slice) -> Floats:
         bits = winners(sample[rows] @ frame, hash_length).astype(np.float32)
@@ -31,10 +31,10 @@ def learn_frame(
 
     # With few vectors, units would come to equal each other.
     for _ in range(_ROTATIONS if len(sample) >= 4 * units else 0):
-        frame = _tight(sum(pool.map(correlation, row_blocks(len(sample), _ROWS)), 1e-3 * frame))
+        frame = tight(sum(pool.map(correlation, row_blocks(len(sample), _ROWS)), 1e-3 * frame))
     return frame
 
 
-def _tight(matrix: Floats) -> Floats:
+def tight(matrix: Floats) -> Floats:
     """The nearest matrix with orthonormal rows that sum to zero: the polar factor, centred."""
     return orthonormal(matrix - matrix.mean(axis=1, keepdims=True))

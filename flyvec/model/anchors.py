@@ -1,0 +1,104 @@
+"""The anchors, which are a model's most frequent words, and the nearest of them to each word."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from flyvec.numeric.arrays import Array, Floats, Ids, row_blocks, unit_length
+from flyvec.numeric.kmeans import kmeans, nearest
+from flyvec.numeric.winners import winners
+from flyvec.runtime.jit import kernel
+from flyvec.runtime.threads import Pool
+
+#: The first so many words are anchors. Statistics of a vocabulary come from them too.
+ANCHORS = 20_000
+#: At most 32, as `matching` gives each neighbour a bit of a uint32.
+_NEIGHBOURS = 32
+#: The approximate search: the clusters of anchors, and the candidates of each cluster's words.
+_CLUSTERS, _CANDIDATES = 384, 768
+_KMEANS_SAMPLE = 8192
+#: Up to this many pairs of a word and an anchor, comparing all is faster than clustering.
+_EXACT_PAIRS = 20_000_000
+_ROWS = 256
+
+
+class Neighbours(NamedTuple):
+    """A row for each word: its nearest other anchors, in no order, and their cosines with it."""
+
+    anchors: NDArray[np.uint16]
+    cosines: Floats
+
+
+def nearest_anchors(
+    vectors: NDArray[np.int8], rows: Array, rng: np.random.Generator, pool: Pool
+) -> Neighbours:
+    """The neighbours of the words at `rows`. For many words, about nine in ten are the true ones.
+
+    Words are then grouped by k-means, and compared with the anchors nearest to their centroid.
+    """
+    anchors = unit_length(vectors[:ANCHORS])
+    count = min(_NEIGHBOURS, len(anchors) - 1)
+    shape = len(rows), count
+    found = Neighbours(np.empty(shape, dtype=np.uint16), np.empty(shape, dtype=np.float32))
+
+    def search(group: tuple[Array, Array]) -> None:
+        members, candidates = group
+        among = anchors if len(candidates) == len(anchors) else anchors[candidates]
+        for block in row_blocks(len(members), _ROWS):
+            places = members[block]
+            cosines = unit_length(vectors[rows[places]]) @ among.T
+            own = np.searchsorted(candidates, rows[places]).clip(max=len(candidates) - 1)
+            is_candidate = np.flatnonzero(candidates[own] == rows[places])
+            cosines[is_candidate, own[is_candidate]] = -1.5
+            _collect(winners(cosines, count), cosines, candidates, places, *found)
+
+    if len(rows) * len(anchors) <= _EXACT_PAIRS or len(anchors) <= 2 * _CANDIDATES:
+        places, everyone = np.arange(len(rows)), np.arange(len(anchors))
+        groups = [(places[block], everyone) for block in row_blocks(len(rows), _ROWS)]
+    else:
+        groups = _clustered(vectors, rows, anchors, rng, pool)
+    pool.run(search, groups if count else ())
+    return found
+
+
+def _clustered(
+    vectors: NDArray[np.int8], rows: Array, anchors: Floats, rng: np.random.Generator, pool: Pool
+) -> list[tuple[Array, Array]]:
+    """For each cluster, the places in `rows` of its words, and its candidates in rising order."""
+    step = -(-len(anchors) // _KMEANS_SAMPLE)
+    centroids = kmeans(np.ascontiguousarray(anchors[::step]), _CLUSTERS, 2, rng, pool)
+    blocks = row_blocks(len(rows), 1 << 14)
+    owners: Ids = np.concatenate(
+        [nearest(vectors[rows[block]].astype(np.float32), centroids, pool) for block in blocks]
+    )
+    order = np.argsort(owners.astype(np.int16), kind="stable")
+    members = np.split(order, np.cumsum(np.bincount(owners, minlength=_CLUSTERS))[:-1])
+
+    def candidates(block: slice) -> list[Array]:
+        marks = winners(centroids[block] @ anchors.T, _CANDIDATES).view(bool)
+        return list(map(np.flatnonzero, marks))
+
+    lists = (each for part in pool.map(candidates, row_blocks(_CLUSTERS, 64)) for each in part)
+    return list(zip(members, lists, strict=True))
+
+
+@kernel
+def _collect(
+    marks: NDArray[np.uint8],
+    cosines: Floats,
+    candidates: Array,
+    places: Array,
+    anchors: NDArray[np.uint16],
+    kept: Floats,
+) -> None:
+    """Write each row's marked candidates and their cosines to its place in `anchors` and `kept`."""
+    for row, place in enumerate(places):
+        length = column = 0
+        while length < anchors.shape[1]:  # Always written and kept if marked, to spare a branch.
+            anchors[place, np.uint64(length)] = column
+            length += marks[row, np.uint64(column)]
+            column += 1
+        for at in range(length):
+            kept[place, at] = cosines[row, anchors[place, at]]
+            anchors[place, at] = candidates[anchors[place, at]]
