@@ -1,44 +1,139 @@
-"""The model: ties corpus, learning and storage together."""
+"""The trainer: reads a corpus, grows the vocabulary, learns, and binarises."""
 
+import io
 import threading
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import closing
-from dataclasses import asdict
-from typing import Any, Self, cast
+from dataclasses import asdict, dataclass, replace
+from functools import cache, cached_property, partial
+from typing import TYPE_CHECKING, Any, Self, cast
+
+import numpy as np
 
 from flyvec.callbacks import Listeners
-from flyvec.corpus.reading import Corpus, tokenizer_of
-from flyvec.corpus.vocabulary import MOST_DISTINCT, Vocabulary
+from flyvec.corpus.phrases.options import Phrases, checked_phrases
+from flyvec.corpus.reading import Corpus
+from flyvec.corpus.summary import Summary
+from flyvec.corpus.tokenizer import Tokenizer, TokenizerLike
+from flyvec.corpus.vocabulary import MOST_DISTINCT, Vocabulary, words_from
 from flyvec.errors import NotTrainedError, SettingsError
 from flyvec.keyed_hashes import KeyedHashes
+from flyvec.learning import gensim_arguments as gensim
+from flyvec.learning import training
+from flyvec.learning.base import base_origin, base_vocabulary, check_base
 from flyvec.learning.checkpoint import Checkpoint
-from flyvec.learning.gensim_arguments import corpus_from, units_from, warn_of_ignored
 from flyvec.learning.reading import ReadCorpus, read_corpus
-from flyvec.learning.settings import Settings, epochs_for_records
+from flyvec.learning.rule import Origin
+from flyvec.learning.settings import Settings, epochs_for_records, flag
 from flyvec.learning.state import Trained
-from flyvec.learning.training import Training, check_job, take_census
+from flyvec.model.data import Model
+from flyvec.model.file import container_of
 from flyvec.numeric.arrays import Floats
-from flyvec.queries.lexicon import UntrainedLexicon
+from flyvec.queries.gensim_names import no_attribute, takes_fname
+from flyvec.queries.pending import PendingHashes
+from flyvec.queries.prediction import predict_word
+from flyvec.runtime.checks import whole_number
 from flyvec.runtime.progress import Report, silent
 from flyvec.runtime.threads import Pool, thread_count
-from flyvec.storage.container import header_errors, read_container
-from flyvec.storage.locations import Location
+from flyvec.storage.container import read_container
+from flyvec.storage.locations import FileOrLocation, Location
 from flyvec.storage.strings import unpack_strings
+
+_UNTRAINED = "the model has not learned anything yet; call train(sentences)"
+
+
+@dataclass(frozen=True, eq=False)
+class _State:
+    """All that a `BioWord` knows. Each step replaces it whole, so a failure changes nothing."""
+
+    trained: Trained | None = None
+    #: The model to start from, until the first training.
+    base: Model | None = None
+    #: What `build_vocab` has fixed for the next `train`, and how its text was split.
+    pending: tuple[Vocabulary, Tokenizer] | None = None
+    #: `epochs` as it was chosen without a corpus, until the first corpus settles it.
+    default_epochs: int | None = None
+
+    @cached_property
+    def origin(self) -> Origin | None:
+        return self.trained if self.base is None else base_origin(self.base)
+
+    @cached_property
+    def known(self) -> Vocabulary:
+        """The vocabulary of `origin`."""
+        if self.trained is not None:
+            return self.trained.vocabulary
+        return Vocabulary.empty() if self.base is None else base_vocabulary(self.base)
+
+    @cached_property
+    def wv(self) -> KeyedHashes:
+        hashed = None if self.trained is None else KeyedHashes(self.trained.model)
+        if self.pending is None:
+            if hashed is None:
+                raise NotTrainedError(_UNTRAINED)
+            return hashed
+        words, tokenizer = self.pending[0].words, self.pending[1]
+        spelled = unpack_strings(words.spellings)
+        pending = PendingHashes(spelled, words.counts, tokenizer.within(spelled), hashed)
+        return cast(KeyedHashes, pending)
 
 
 class BioWord:
-    """Learns a sparse binary hash for each word. docs/training.md explains each setting.
+    """Learns a sparse binary hash for each word of a corpus: gensim's `Word2Vec`, in bits.
 
-    `sentences` is an iterable of token lists, a `TextCorpus`, or a path, folder, glob or URL. It
-    is read once. The same seed gives the same model for any number of `workers`.
+    The same corpus, settings and seed give the same model for any number of `workers`.
+
+    Args:
+        sentences: The corpus, which is read once: an iterable of token lists, a `TextCorpus`,
+            `Records`, or a path, folder, glob or URL. With a `tokenizer`, also an iterable of
+            texts, such as a data frame's column. Without a corpus, call `train` later.
+        units: The bits in a hash, up to 65,536. Default: 512, or the base's.
+        hash_length: How many of them are active. Default: `units // 8`, or the base's.
+        window: The context words on each side, up to 1,000.
+        min_count: Rarer words get no hash. Use 1 for a toy corpus.
+        max_final_vocab: Keep only so many of the most frequent words.
+        max_vocab_size: The cap on distinct tokens while reading. Default: 4,000,000.
+        sample: word2vec's threshold for subsampling frequent words, or 0 for none. The default
+            follows the corpus's size.
+        epochs: Passes over the corpus. Default: 2; 3 for `rule="paper"`; more for long records.
+        rule: `"vote"`, which counts co-occurrences, or `"paper"`, the published FlyVec rule,
+            which is slower and scores lower.
+        rank: The length of `wv.get_dense(word)`. A base keeps its own. Vote rule only.
+        subwords: Whether words that are spelled alike inform each other. Vote rule only.
+        tokenizer: How text is split: `"words"`, `"terms"`, `"icu"`, `"whitespace"` or a function;
+            see `flyvec.tokenize`. Default: the corpus's, the base's, or `"words"`.
+        phrases: True finds collocations and trains them as tokens joined by `_`. A list names them.
+        phrase_threshold: The NPMI, from 0 to 1, that a found phrase needs. Default: 0.5.
+        base: A model with dense vectors to start from: a `KeyedHashes`, a shipped model's name, a
+            path or a URL. The result has its words and the corpus's, in its space.
+        freeze: Whether known words, such as the base's, keep their hashes exactly. It is also
+            the default of each later `train`.
+        workers: The number of threads. Default: all cores.
+        seed: The seed of every random choice.
+        callbacks: gensim's callbacks, or instances of `flyvec.Callback`.
+        spool_dir: The folder for the temporary file of token ids. Default: the system's.
+        checkpoint: A file that keeps the progress, so that the same call can go on after a stop.
+        client: A `dask.distributed.Client` whose workers read and count the corpus.
+        corpus_file: In place of `sentences`, a file with a sentence a line, split at white space.
+        vector_size: gensim's name for `units`.
+        trim_rule: As in gensim, a function of a word, its count and `min_count` that returns 1
+            to drop the word, 2 to keep it, or 0 to leave it to `min_count`. It is never stored.
+        **ignored: gensim's settings for its gradient, such as `sg`. They warn, and do nothing.
+
+    Attributes:
+        corpus_count: The number of sentences in the last corpus.
+        corpus_total_words: The number of tokens in it.
+
+    Raises:
+        SettingsError: If a setting is out of range, or needs more memory than the machine has.
+        CorpusError: If the corpus is malformed, or holds nothing to learn from.
+        StorageError: If a source cannot be read, or the temporary file cannot be written.
+        ModelFileError: If `base` is not a sound model file.
 
     >>> model = BioWord([["cats", "purr"], ["dogs", "bark"]], min_count=1)
     >>> model.wv["cats"].sum()
     np.float32(64.0)
     """
-
-    #: `epochs` as it was chosen without a corpus, until the first corpus settles it.
-    _default_epochs: int | None = None
 
     def __init__(
         self,
@@ -55,6 +150,11 @@ class BioWord:
         rule: str = "vote",
         rank: int = 100,
         subwords: bool = True,
+        tokenizer: TokenizerLike | None = None,
+        phrases: Phrases = False,
+        phrase_threshold: float | None = None,
+        base: KeyedHashes | Location | None = None,
+        freeze: bool = False,
         workers: int | None = None,
         seed: int = 1,
         callbacks: Iterable[object] = (),
@@ -63,47 +163,45 @@ class BioWord:
         client: Any = None,
         corpus_file: Location | None = None,
         vector_size: int | None = None,
+        trim_rule: gensim.TrimRule | None = None,
         **ignored: object,
     ) -> None:
         self._warned: set[str] = set()
-        warn_of_ignored(ignored, self._warned)
-        self.units, self.hash_length = units_from(units, vector_size, 512), hash_length
-        self.min_count, self.max_final_vocab = min_count, max_final_vocab
+        gensim.warn_of_ignored(ignored, self._warned)
+        start = _open_base(base)
+        if start is not None:
+            hash_length = start.hash_length if hash_length is None else hash_length
+            rank = start.settings.get("rank", rank) if rank == 100 else rank
+        self.units = gensim.units_from(units, vector_size, 512 if start is None else start.units)
+        self.hash_length, self.min_count = hash_length, min_count
+        self.max_final_vocab = max_final_vocab
         self.max_vocab_size = MOST_DISTINCT if max_vocab_size is None else max_vocab_size
         self.rule, self.rank, self.subwords, self.seed = rule, rank, subwords, seed
         self.window, self.sample, self.epochs = window, sample, epochs
-        vars(self).update(asdict(Settings.of(self)))  # Checked, and with their defaults filled in.
-        self._default_epochs = self.epochs if epochs is None else None
-        self.workers = thread_count(workers)
-        self.callbacks = tuple(callbacks or ())
+        vars(self).update(asdict(Settings.of(vars(self))))  # Checked, with defaults filled in.
+        Tokenizer.of(tokenizer)
+        self.tokenizer, self.phrase_threshold = tokenizer, phrase_threshold
+        self.phrases = checked_phrases(phrases, phrase_threshold)
+        self.freeze, self.workers = flag("freeze", freeze), thread_count(workers)
+        self.callbacks, self._trim_rule = tuple(callbacks or ()), trim_rule
         self.spool_dir, self.checkpoint, self.client = spool_dir, checkpoint, client
-        #: The sentences and the tokens of the last corpus.
         self.corpus_count = self.corpus_total_words = 0
-        self._trained: Trained | None = None
-        self._wv: KeyedHashes | None = None
-        # From `build_vocab`, for the next `train`.
-        self._census: Vocabulary | None = None
-        self._words: UntrainedLexicon | None = None
-        # By thread: its job, once that has an epoch to show to its callbacks.
-        self._running: dict[int, Training] = {}
+        self._state = _State(base=start, default_epochs=self.epochs if epochs is None else None)
         self._lock = threading.RLock()
+        #: In the thread that trains, `now` gives the model as it stands, for the callbacks.
+        self._running = threading.local()
         if sentences is not None or corpus_file is not None:
             self.train(sentences, corpus_file)
 
     @property
     def vector_size(self) -> int:
-        """gensim's name for `units`."""
+        """The name that gensim has for `units`."""
         return self.units
 
     @property
     def wv(self) -> KeyedHashes:
         """The hashes as they are now. Further training makes a new object."""
-        if self._words is not None and self._trained is None and not self._running:
-            return cast(KeyedHashes, self._words)
-        model, wv = self._current().model, self._wv
-        if wv is None or wv.model is not model:
-            wv = self._wv = KeyedHashes(model)
-        return wv
+        return self._now().wv
 
     @property
     def centroids(self) -> Floats:
@@ -115,27 +213,6 @@ class BioWord:
         """`wv.fingerprint`: it changes whenever a hash may have."""
         return self.wv.fingerprint
 
-    def build_vocab(
-        self,
-        corpus_iterable: Corpus | None = None,
-        corpus_file: Location | None = None,
-        update: bool = False,
-        **ignored: object,
-    ) -> None:
-        """Fix the vocabulary for the next `train`, as gensim scripts do. It is optional."""
-        warn_of_ignored(ignored, self._warned)
-        if self._trained is not None and not update:
-            raise SettingsError("this model is trained; pass update=True, or start a new model")
-        corpus, settings = corpus_from(corpus_iterable, corpus_file), Settings.of(self)
-        with self._lock, Pool(self.workers) as pool, self._read(corpus, settings, pool) as read:
-            before = self._census if update and self._census else self._known()
-            self._census = take_census(before, read.summary, settings)
-            self.epochs, self._default_epochs = self._epochs_for(read), None
-        if self._trained is None:
-            words = self._census.words
-            spelled = unpack_strings(words.spellings)
-            self._words = UntrainedLexicon(spelled, words.counts, tokenizer_of(corpus))
-
     def train(
         self,
         corpus_iterable: Corpus | None = None,
@@ -145,84 +222,326 @@ class BioWord:
         epochs: int | None = None,
         *,
         sentences: Corpus | None = None,
+        freeze: bool | None = None,
         callbacks: Iterable[object] = (),
         **ignored: object,
     ) -> tuple[int, int]:
-        """Learn from more text; new words join. If this fails, the model stays as it was.
+        """Learn from more text. New words join, and hashes move only as far as the text moves them.
 
-        Returns, as gensim does, the tokens in the vocabulary and all tokens, times the epochs.
-        `total_examples` and `total_words` are not needed: the corpus is counted as it is read.
+        If this fails or is interrupted, the model stays as it was.
+
+        Args:
+            corpus_iterable: The corpus, of any kind that `BioWord` takes.
+            corpus_file: In its place, a file with a sentence a line, split at white space.
+            total_examples: Not needed: the corpus is counted as it is read.
+            total_words: Not needed either.
+            epochs: Passes over the corpus. Default: the model's.
+            sentences: Another name for `corpus_iterable`.
+            freeze: Whether known words keep their hashes exactly, as do the sentences and
+                contexts that are made of them. Default: the model's.
+            callbacks: Callbacks for this call, beside the model's.
+            **ignored: gensim's settings for its gradient. They warn, and do nothing.
+
+        Returns:
+            As in gensim: the tokens that are in the vocabulary, and all tokens, times the epochs.
+
+        Raises:
+            CorpusError: If the corpus is malformed, or none of its words is in the vocabulary.
+            SettingsError: If a setting is out of range, or has changed when it must not.
+            StorageError: If a source cannot be read, or the temporary file cannot be written.
         """
-        warn_of_ignored(ignored, self._warned)
-        corpus = corpus_from(corpus_iterable if sentences is None else sentences, corpus_file)
+        gensim.warn_of_ignored(ignored, self._warned)
+        source = gensim.corpus_from(
+            corpus_iterable if sentences is None else sentences, corpus_file
+        )
+        freeze = flag("freeze", self.freeze if freeze is None else freeze)
         listeners = Listeners(self, [*self.callbacks, *(callbacks or ())])
         with self._lock, Pool(self.workers) as pool:
-            settings = Settings.of(self, epochs)
-            check_job(self._trained, settings, pool.workers, on_cluster=self.client is not None)
+            state, settings = self._state, Settings.of(vars(self), epochs)
+            training.check_job(state.origin, settings, freeze, pool.workers, bool(self.client))
             checkpoint = None if self.checkpoint is None else Checkpoint(self.checkpoint)
-            with self._read(corpus, settings, pool, listeners.report) as read:
-                settings = Settings.of(self, self._epochs_for(read) if epochs is None else epochs)
-                census = self._census or take_census(self._known(), read.summary, settings)
-                training = Training(read, census, self._trained, settings, pool, listeners.report)
-                listeners.announce("on_train_begin")
-                try:
-                    for event in training.steps(checkpoint):
-                        if event == "on_epoch_end":
-                            self._running[threading.get_ident()] = training
-                        listeners.announce(event)
-                finally:
-                    self._running.clear()
-                self._trained = training.result()
-            self._words = self._census = self._default_epochs = None
+            with self._read(source, settings, pool, listeners.report) as corpus:
+                settings = Settings.of(vars(self), epochs or self._epochs_for(corpus))
+                if state.pending is None:
+                    vocabulary = self._grown(state.known, corpus.summary, settings)
+                else:
+                    vocabulary = state.pending[0]
+                start = corpus, vocabulary, state.known, state.origin, settings, freeze
+                rule, known_tokens = training.start_job(*start, pool, listeners.report)
+                binarise = partial(training.binarise, rule, vocabulary)
+                self._learn(partial(training.learn, rule, checkpoint), binarise, listeners)
+                self._state = _State(binarise())
             self.epochs = settings.epochs
+            self._count(corpus.summary)
         listeners.announce("on_train_end")
         if checkpoint is not None:  # Only now, so that a callback can save the model first.
             checkpoint.remove()
-        return training.known_tokens * settings.epochs, read.summary.tokens * settings.epochs
+        return known_tokens * settings.epochs, corpus.summary.tokens * settings.epochs
 
-    def save(self, path: Location) -> None:
-        """Write the model with all that further training needs. `wv.save` writes far less."""
-        self._current().write(path)
+    def build_vocab(
+        self,
+        corpus_iterable: Corpus | None = None,
+        corpus_file: Location | None = None,
+        update: bool = False,
+        *,
+        trim_rule: gensim.TrimRule | None = None,
+        **ignored: object,
+    ) -> None:
+        """Fix the vocabulary for the next `train`, as gensim scripts do. It is optional.
+
+        Afterwards the new words are in `wv`, and get their hashes from `train`.
+
+        Args:
+            corpus_iterable: The corpus, of any kind that `BioWord` takes.
+            corpus_file: In its place, a file with a sentence a line, split at white space.
+            update: Whether to add to the vocabulary that the model has.
+            trim_rule: As for `BioWord`. Default: the model's.
+            **ignored: gensim's other arguments. They warn, and do nothing.
+
+        Raises:
+            SettingsError: If the model is trained, and `update` is false.
+            CorpusError: If the corpus is malformed, or no word reaches `min_count`.
+        """
+        gensim.warn_of_ignored(ignored, self._warned)
+        source = gensim.corpus_from(corpus_iterable, corpus_file)
+        with self._lock, Pool(self.workers) as pool:
+            known, settings = self._vocabulary_to_extend(update), Settings.of(vars(self))
+            with self._read(source, settings, pool) as corpus:
+                vocabulary = self._grown(known, corpus.summary, settings, trim_rule)
+            self.epochs = self._epochs_for(corpus)
+            pending = vocabulary, corpus.tokenizer
+            self._state = replace(self._state, pending=pending, default_epochs=None)
+            self._count(corpus.summary)
+
+    def build_vocab_from_freq(
+        self,
+        word_freq: Mapping[str, int],
+        keep_raw_vocab: bool = False,
+        corpus_count: int | None = None,
+        trim_rule: gensim.TrimRule | None = None,
+        update: bool = False,
+    ) -> None:
+        """`build_vocab`, from counts instead of text.
+
+        Args:
+            word_freq: Each word's count.
+            keep_raw_vocab: Does nothing: the counts of rare words are always kept.
+            corpus_count: The number of sentences behind the counts, for `self.corpus_count`.
+            trim_rule: As for `BioWord`. Default: the model's.
+            update: Whether to add to the vocabulary that the model has.
+
+        Raises:
+            SettingsError: If the model is trained, and `update` is false.
+            CorpusError: If `word_freq` is malformed, or no word reaches `min_count`.
+        """
+        summary = gensim.summary_from(word_freq, corpus_count or 0)
+        with self._lock:
+            state, known = self._state, self._vocabulary_to_extend(update)
+            vocabulary = self._grown(known, summary, Settings.of(vars(self)), trim_rule)
+            tokenizer = (
+                state.origin.model.tokenizer if state.origin else Tokenizer.of(self.tokenizer)
+            )
+            self._state = replace(state, pending=(vocabulary, tokenizer))
+            self._count(summary)
+
+    def predict_output_word(
+        self, context_words_list: Iterable[str | int], topn: int = 10
+    ) -> list[tuple[str, float]] | None:
+        """The words that fit best among some context words.
+
+        Args:
+            context_words_list: The words, or their rows. Unknown ones are left out.
+            topn: How many words to return.
+
+        Returns:
+            (word, probability) pairs, the likeliest first, from a softmax over all words' cosines
+            with the context. As in gensim, None with a warning if no context word is known.
+
+        Raises:
+            NotTrainedError: If the model has not been trained.
+        """
+        return predict_word(KeyedHashes(self._trained().model).lookup, context_words_list, topn)
+
+    def estimate_memory(
+        self, vocab_size: int | None = None, report: dict[str, int] | None = None
+    ) -> dict[str, int]:
+        """About how many bytes training takes, beside the interpreter and its libraries.
+
+        Args:
+            vocab_size: The number of words. Default: that of the model's vocabulary.
+            report: A dict to add the figures to.
+
+        Returns:
+            The bytes for `"vocab"`, `"vectors"` (the hashes) and `"training"`, and their `"total"`.
+        """
+        if vocab_size is None:
+            vocab_size = len(self._vocabulary_to_extend(update=True).words.keys)
+        words = whole_number("vocab_size", vocab_size, 0)
+        report = {} if report is None else report
+        report.update(vocab=200 * words, vectors=words * -(-self.units // 8))
+        report["training"] = training.memory_needed(words, Settings.of(vars(self)), self.workers)
+        report["total"] = sum(size for name, size in report.items() if name != "total")
+        return report
+
+    def init_sims(self, replace: bool = False) -> None:
+        """Does nothing, as all hashes are equally long. gensim 3 scripts call it.
+
+        Args:
+            replace: Does nothing either.
+        """
+
+    @takes_fname
+    def save(self, path: FileOrLocation, **ignored: object) -> None:
+        """Write the model with all that further training needs. `wv.save` writes far less.
+
+        Args:
+            path: A path, an `s3://` URL or an open binary file. A file is replaced whole or not
+                at all, and is compressed if its name ends in `.gz`, `.bz2`, `.xz` or `.zst`.
+            **ignored: gensim's options for its pickles. They warn, and do nothing.
+
+        Raises:
+            NotTrainedError: If the model has not been trained.
+            StorageError: If the file cannot be written.
+        """
+        gensim.warn_of_ignored(ignored, self._warned)
+        replace(self._trained(), freeze=self.freeze).write(path)
 
     @classmethod
-    def load(cls, path: Location, mmap: bool | str | None = True) -> Self:
-        """Open a file that `save` wrote, from a path or URL."""
-        file = read_container(path, mmap=bool(mmap))
-        with header_errors(file):
-            trained = Trained.read(file)
-            loaded = cls(**trained.model.settings)
-        state, loaded._trained = trained.state, trained
-        loaded.corpus_count, loaded.corpus_total_words = state.sentences, state.tokens
+    @takes_fname
+    def load(
+        cls,
+        path: FileOrLocation,
+        mmap: bool | str | None = True,
+        *,
+        tokenizer: TokenizerLike | None = None,
+    ) -> Self:
+        """Open a file that `save` wrote.
+
+        Args:
+            path: A path, a URL or an open binary file.
+            mmap: Whether to map a plain local file into memory instead of reading it.
+            tokenizer: The function that split the model's text, as that is never stored.
+
+        Returns:
+            The model, ready for queries and for further training.
+
+        Raises:
+            ModelFileError: If the file is damaged, or holds no training state.
+            StorageError: If it cannot be read.
+        """
+        trained = Trained.read(read_container(path, mmap=bool(mmap)), tokenizer)
+        settings = asdict(Settings.of(trained.model.settings))
+        loaded = cls(**settings, tokenizer=tokenizer, freeze=trained.freeze)
+        loaded._state = _State(trained)
+        loaded.corpus_count, loaded.corpus_total_words = trained.sentences, trained.tokens
         return loaded
 
     def __getstate__(self) -> dict[str, Any]:
-        """What is tied to this process stays here."""
-        return {**vars(self), "_lock": None, "_running": {}, "client": None, "callbacks": ()}
+        """Plain values and a file's bytes. What is tied to this process stays here."""
+        state, file = self._state, io.BytesIO()
+        if state.trained is not None:
+            state.trained.write(file)
+        pending = state.pending and (
+            [(words.spellings, words.counts) for words in vars(state.pending[0]).values()],
+            state.pending[1].stored(),
+        )
+        plain = {name: value for name, value in vars(self).items() if name[0] != "_"}
+        stored = file.getvalue(), state.base, pending, state.default_epochs
+        return {**plain, "client": None, "callbacks": (), "_state": stored}
 
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state, _lock=threading.RLock())
+    def __setstate__(self, attributes: dict[str, Any]) -> None:
+        vars(self).update(vars(BioWord()), **attributes)
+        data, base, pending, default_epochs = attributes["_state"]
+        if pending is not None:
+            vocabulary = Vocabulary(*(words_from(*arrays) for arrays in pending[0]))
+            pending = (
+                vocabulary,
+                Tokenizer.restored(pending[1][0], pending[1][1], []).given(self.tokenizer),
+            )
+        trained = Trained.read(container_of(data), self.tokenizer) if data else None
+        self._state = _State(trained, base, pending, default_epochs)
 
-    def _known(self) -> Vocabulary:
-        return Vocabulary.empty() if self._trained is None else self._trained.state.census
+    if not TYPE_CHECKING:  # Type checkers would take any misspelled name for one that this gives.
+
+        def __getattr__(self, name: str) -> Any:
+            if isinstance(own := getattr(type(self), name, None), property):
+                return own.fget(self)  # It raised an `AttributeError`, which should be seen.
+            raise no_attribute(self, name, gensim.MISSING_NAMES)
+
+    def _read(
+        self, source: Iterable[Any], settings: Settings, pool: Pool, report: Report = silent
+    ) -> "closing[ReadCorpus]":
+        state = self._state
+        return read_corpus(
+            source,
+            pool,
+            report,
+            max_vocab_size=settings.max_vocab_size,
+            spool_dir=self.spool_dir,
+            client=self.client,
+            min_count=settings.min_count,
+            tokenizer=self.tokenizer,
+            phrases=self.phrases,
+            phrase_threshold=self.phrase_threshold,
+            earlier=state.trained.model.tokenizer if state.trained else None,
+            base=state.base.tokenizer if state.base else None,
+        )
+
+    def _vocabulary_to_extend(self, update: bool) -> Vocabulary:
+        state = self._state
+        if state.trained is not None and not update:
+            raise SettingsError("this model is trained; pass update=True, or start a new model")
+        return state.pending[0] if update and state.pending else state.known
+
+    def _grown(
+        self,
+        known: Vocabulary,
+        summary: Summary,
+        settings: Settings,
+        trim_rule: gensim.TrimRule | None = None,
+    ) -> Vocabulary:
+        keep = gensim.keep_from(trim_rule or self._trim_rule, settings.min_count)
+        return training.grow_vocabulary(known, summary, settings, keep)
+
+    def _learn(
+        self, learn: Callable[..., None], binarise: Callable[[], Trained], listeners: Listeners
+    ) -> None:
+        """Run `learn`, and let the callbacks see the model after each epoch."""
+
+        def after_epoch() -> None:
+            self._running.now = cache(lambda: _State(binarise()))
+            listeners.announce("on_epoch_end")
+
+        try:
+            listeners.announce("on_train_begin")
+            learn(partial(listeners.announce, "on_epoch_begin"), after_epoch)
+        finally:
+            self._running.now = None
+
+    def _now(self) -> _State:
+        """A job's callbacks see it as it stands. Other threads see the model from before it."""
+        now: Callable[[], _State] | None = getattr(self._running, "now", None)
+        return self._state if now is None else now()
+
+    def _trained(self) -> Trained:
+        if (trained := self._now().trained) is None:
+            raise NotTrainedError(_UNTRAINED)
+        return trained
 
     def _epochs_for(self, corpus: ReadCorpus) -> int | None:
-        if corpus.unordered and self.rule == "vote" and self.epochs == self._default_epochs:
+        if corpus.unordered and self.rule == "vote" and self.epochs == self._state.default_epochs:
             return epochs_for_records(corpus.summary.tokens, corpus.summary.sentences, self.window)
         return self.epochs
 
-    def _current(self) -> Trained:
-        """A job's callbacks see it as it stands. Other threads see the model from before it."""
-        if running := self._running.get(threading.get_ident()):
-            return running.result()
-        if self._trained is None:
-            raise NotTrainedError("the model has not learned anything yet; call train(sentences)")
-        return self._trained
+    def _count(self, summary: Summary) -> None:
+        self.corpus_count, self.corpus_total_words = summary.sentences, summary.tokens
 
-    def _read(
-        self, corpus: Iterable[Any], settings: Settings, pool: Pool, report: Report = silent
-    ) -> "closing[ReadCorpus]":
-        how = {"max_vocab_size": settings.max_vocab_size, "spool_dir": self.spool_dir}
-        opened = read_corpus(corpus, pool, report, client=self.client, **how)
-        read = opened.thing
-        self.corpus_count, self.corpus_total_words = read.summary.sentences, read.summary.tokens
-        return opened
+
+def _open_base(base: KeyedHashes | Location | None) -> Model | None:
+    if base is None:
+        return None
+    if isinstance(base, BioWord):
+        base = base.wv
+    model = (base if isinstance(base, KeyedHashes) else KeyedHashes.load(base)).model
+    check_base(model)
+    return model

@@ -13,19 +13,39 @@ class Callback:
     """Override any of these. Any object with such methods works, so gensim's callbacks do."""
 
     def on_train_begin(self, model: Any) -> None:
-        """The corpus is read."""
+        """The corpus is read.
+
+        Args:
+            model: The model that is training.
+        """
 
     def on_epoch_begin(self, model: Any) -> None:
-        """A pass over the corpus starts."""
+        """A pass over the corpus starts.
+
+        Args:
+            model: The model that is training.
+        """
 
     def on_epoch_end(self, model: Any) -> None:
-        """A pass has ended. `model.wv` and `model.save` give the model as it stands."""
+        """A pass has ended. `model.wv` and `model.save` give the model as it stands.
+
+        Args:
+            model: The model that is training.
+        """
 
     def on_train_end(self, model: Any) -> None:
-        """The model is finished."""
+        """The model is finished.
+
+        Args:
+            model: The model that is training.
+        """
 
     def on_progress(self, progress: Progress) -> None:
-        """A little more of a stage is done."""
+        """A little more of a stage is done.
+
+        Args:
+            progress: The `stage`'s name, and how many `unit`s are `done` of its `total` (or None).
+        """
 
 
 class Listeners:
@@ -41,9 +61,11 @@ class Listeners:
         self._model, self._callbacks = model, callbacks
 
     def announce(self, event: str) -> None:
+        """Call each callback's method of that name with the model."""
         self._call(event, self._model)
 
     def report(self, progress: Progress) -> None:
+        """Pass `progress` on."""
         self._call("on_progress", progress)
 
     def _call(self, event: str, argument: object) -> None:

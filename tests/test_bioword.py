@@ -66,7 +66,8 @@ def test_training_on_letters_is_warned_of(caplog):
         {"subwords": "no"},
         {"workers": 0},
         {"seed": None},
-        {"trim_rule": len},
+        {"freeze": "yes"},
+        {"tokenizer": "spacy"},
     ],
     ids=str,
 )

@@ -4,9 +4,10 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Protocol, Self
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
+from numpy.typing import NDArray
 
 from flyvec.corpus.subsampling import Subsampling, default_sample
 from flyvec.learning.reading import ReadCorpus
@@ -17,34 +18,10 @@ from flyvec.numeric.arrays import Array, Codes, Ints
 from flyvec.runtime.progress import Report, Stage
 from flyvec.runtime.threads import Pool
 
-
-@dataclass(frozen=True, eq=False)
-class Job:
-    """One call of `train`."""
-
-    settings: Settings
-    corpus: ReadCorpus
-    words: list[str]
-    counts: Ints
-    #: How many calls came before this one. It goes into every seed.
-    number: int
-    #: The model that they made.
-    origin: Model | None
-    pool: Pool
-    report: Report
-
-    @cached_property
-    def sample(self) -> float:
-        return default_sample(self.counts) if self.settings.sample is None else self.settings.sample
-
-    def rng(self, *purpose: int) -> np.random.Generator:
-        return np.random.default_rng([self.settings.seed, self.number, *purpose, len(purpose)])
-
-    def subsampling(self, *purpose: int) -> Subsampling:
-        return Subsampling.of(self.counts, self.sample, self.settings.seed, self.number, *purpose)
-
-    def stage(self, name: str) -> Stage:
-        return Stage(self.report, name, self.corpus.summary.tokens, "tokens")
+#: A word is hashed anew once this share of its occurrences has come since it last was.
+_NEWS = 0.08
+#: A base's word counts as seen this much more often, so that a few uses do not move it.
+BASE_PRIOR = 20
 
 
 class Section(Protocol):
@@ -53,32 +30,141 @@ class Section(Protocol):
     def __call__(self, name: str, dtype: type, *shape: int | None) -> Array: ...
 
 
+class RuleState(Protocol):
+    """What a rule keeps of all the text so far."""
+
+    def arrays(self) -> dict[str, Array]:
+        """The sections that store it."""
+
+
+class Base(NamedTuple):
+    """What a pretrained model knew of each word of the vocabulary: zeros for those it lacked."""
+
+    vectors: NDArray[np.int8]
+    counts: Ints
+
+
+@dataclass(frozen=True, eq=False)
+class Origin:
+    """The model that a job sets out from. It stays as it is, so a failure loses nothing."""
+
+    model: Model
+    #: None if the model is a base, of which only the vectors are known.
+    state: Any
+    #: Each word's count when its hash was last chosen.
+    hashed_counts: Ints
+    base: Base | None
+
+
+@dataclass(frozen=True, eq=False)
+class Job:
+    """One call of `train`."""
+
+    settings: Settings
+    corpus: ReadCorpus
+    words: list[str]
+    #: Over all the text so far, a base's included.
+    counts: Ints
+    #: How many calls came before this one. It goes into every seed.
+    number: int
+    origin: Origin | None
+    #: The rows that the origin's words have now.
+    old_rows: Array
+    #: Whether the origin's words keep their hashes.
+    freeze: bool
+    pool: Pool
+    report: Report
+
+    def moved(self, array: Array, fill: int = 0) -> Array:
+        """An array over the origin's words, as one over this job's. New words get `fill`."""
+        result = np.full((len(self.words), *array.shape[1:]), fill, dtype=array.dtype)
+        result[self.old_rows] = array
+        return result
+
+    @cached_property
+    def kept(self) -> Model | None:
+        """The model whose space this job stays in. Another shape of hash starts a new space."""
+        if self.origin is None or self.settings.reshapes(self.origin.model):
+            return None
+        return self.origin.model
+
+    @cached_property
+    def base(self) -> Base | None:
+        base = self.origin.base if self.origin else None
+        return None if base is None else Base(self.moved(base.vectors), self.moved(base.counts))
+
+    @cached_property
+    def seen(self) -> Ints:
+        """The counts without a base's."""
+        return self.counts if self.base is None else self.counts - self.base.counts
+
+    @cached_property
+    def seen_rows(self) -> Ints:
+        """The words that the text has had, the most frequent first."""
+        return np.argsort(-self.seen, kind="stable")[: np.count_nonzero(self.seen)]
+
+    @cached_property
+    def changing(self) -> Ints:
+        """The rising rows that get new hashes: new words, and those of which the text has news."""
+        if self.origin is None or self.kept is None:
+            return np.arange(len(self.words))
+        hashed = self.moved(self.origin.hashed_counts, -1)
+        prior = 0 if self.base is None else BASE_PRIOR * (self.base.counts > 0)
+        has_news = self.counts - hashed > _NEWS * (self.counts + prior)
+        return np.flatnonzero((hashed < 0) | (has_news & (not self.freeze)))
+
+    @cached_property
+    def sample(self) -> float:
+        if self.settings.sample is None:
+            return default_sample(self.seen[self.seen_rows])
+        return self.settings.sample
+
+    def rng(self, *purpose: int) -> np.random.Generator:
+        return np.random.default_rng([self.settings.seed, self.number, *purpose, len(purpose)])
+
+    def subsampling(self, sample: float, *purpose: int) -> Subsampling:
+        seeds = self.settings.seed, self.number, *purpose
+        of_seen = Subsampling.of(self.seen[self.seen_rows], sample, *seeds)
+        probabilities = np.zeros(len(self.words), dtype=np.uint32)
+        probabilities[self.seen_rows] = of_seen[0]
+        return Subsampling(probabilities, of_seen.stream)
+
+    def stage(self, name: str) -> Stage:
+        return Stage(self.report, name, self.corpus.summary.tokens, "tokens")
+
+
 class Rule(ABC):
-    """What a rule has learned. A job runs its `rounds`, and then its epochs."""
+    """A way to learn, at work on one job: its `rounds`, then its epochs, then `finish`."""
+
+    def __init__(self, job: Job) -> None:
+        self.job = job
 
     @staticmethod
     @abstractmethod
     def memory(words: int, settings: Settings) -> int:
         """About how many bytes training takes."""
 
+    @staticmethod
     @abstractmethod
-    def begin(self, job: Job, earlier: Self | None, rows: Array) -> None:
-        """Start afresh, or from `earlier`, which stays as it is; its words are now at `rows`."""
+    def read_state(section: Section, model: Model, version: int) -> RuleState:
+        """The state in a file of that format version. If it is not sound, a `ValueError`."""
 
-    def rounds(self, job: Job) -> list[Callable[[], None]]:
+    def rounds(self) -> list[Callable[[], None]]:
         """The steps that come before the epochs."""
         return []
 
     @abstractmethod
-    def epoch(self, job: Job, number: int) -> None: ...
+    def epoch(self, number: int) -> None:
+        """Learn from one pass over the corpus."""
 
     @abstractmethod
-    def finish(self, job: Job) -> tuple[Codes, Synapses]:
-        """The hashes and weights as they stand."""
+    def finish(self) -> tuple[Codes, Synapses, RuleState]:
+        """The hashes, weights and state as they stand. The job may go on afterwards."""
 
     @abstractmethod
-    def arrays(self) -> dict[str, Array]:
-        """What `restore` needs."""
+    def checkpoint(self) -> dict[str, Array]:
+        """What `resume` needs."""
 
     @abstractmethod
-    def restore(self, section: Section, words: int, units: int) -> None: ...
+    def resume(self, section: Section, steps: int) -> None:
+        """Go on from a `checkpoint` of the same job after so many rounds and epochs."""

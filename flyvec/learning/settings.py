@@ -1,9 +1,11 @@
 """The settings that decide what a model learns. They are checked here, and stored with it."""
 
-from dataclasses import dataclass, fields
+from collections.abc import Mapping
+from dataclasses import dataclass
 from typing import Any
 
 from flyvec.errors import SettingsError
+from flyvec.model.data import Model
 from flyvec.runtime.checks import checked_shape, one_of, real_number, whole_number
 
 #: By rule.
@@ -16,8 +18,17 @@ def epochs_for_records(items: int, records: int, window: int) -> int:
     return min(max(2 * items // (max(records, 1) * window), DEFAULT_EPOCHS["vote"]), _MOST_EPOCHS)
 
 
+def flag(name: str, value: object) -> bool:
+    """Return `value`, if it is true or false."""
+    if value not in (True, False):
+        raise SettingsError(f"{name} is {value!r}; pass True or False")
+    return bool(value)
+
+
 @dataclass(frozen=True)
 class Settings:
+    """Each is the argument of `BioWord` of that name."""
+
     units: int
     hash_length: int
     window: int
@@ -32,15 +43,12 @@ class Settings:
     seed: int
 
     @classmethod
-    def of(cls, source: object, epochs: int | None = None) -> "Settings":
-        """Check the attributes of `source` that have the names of settings. `epochs` overrides."""
-        given: dict[str, Any] = {field.name: getattr(source, field.name) for field in fields(cls)}
+    def of(cls, given: Mapping[str, Any], epochs: int | None = None) -> "Settings":
+        """Check the entries of `given` that are settings, and no others. `epochs` overrides."""
         units, hash_length = checked_shape(given["units"], given["hash_length"])
         rule = one_of("rule", given["rule"], DEFAULT_EPOCHS)
         most, sample = given["max_final_vocab"], given["sample"]
         epochs = given["epochs"] if epochs is None else epochs
-        if given["subwords"] not in (True, False):
-            raise SettingsError(f"subwords is {given['subwords']!r}; pass True or False")
         return cls(
             units=units,
             hash_length=hash_length,
@@ -52,6 +60,16 @@ class Settings:
             epochs=DEFAULT_EPOCHS[rule] if epochs is None else whole_number("epochs", epochs),
             rule=rule,
             rank=whole_number("rank", given["rank"], 2, 1024),
-            subwords=bool(given["subwords"]),
+            subwords=flag("subwords", given["subwords"]),
             seed=whole_number("seed", given["seed"], 0),
         )
+
+    def reshapes(self, model: Model) -> str | None:
+        """What differs, if `model` cannot stay in its space under these settings."""
+        before = {"units": model.units, "hash_length": model.hash_length}
+        if self.rule == "vote" and "rule" in model.settings:
+            before["rank"] = model.settings.get("rank", self.rank)
+        for name, value in before.items():
+            if value != getattr(self, name):
+                return f"{name} is {getattr(self, name)}, and the model has {value}"
+        return None

@@ -1,74 +1,102 @@
-"""All that further training starts from, and its place in a model file."""
+"""A trained model with all that further training starts from, and its place in a model file."""
 
 import functools
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
 
 import numpy as np
 
+from flyvec.corpus.tokenizer import TokenizerLike
 from flyvec.corpus.vocabulary import Vocabulary, words_from
 from flyvec.errors import ModelFileError
 from flyvec.learning.paper.rule import PaperRule
-from flyvec.learning.rule import Rule
+from flyvec.learning.rule import Base, Origin, Rule, Section
+from flyvec.learning.settings import Settings
 from flyvec.learning.vote.rule import VoteRule
 from flyvec.model.data import Model
 from flyvec.model.file import read_model, training_section, write_model
-from flyvec.numeric.arrays import Array
+from flyvec.model.weights import Factors
+from flyvec.numeric.arrays import Array, Ints
 from flyvec.runtime.checks import whole_number
-from flyvec.storage.container import Container
-from flyvec.storage.locations import Location
+from flyvec.storage.container import Container, header_errors
+from flyvec.storage.locations import FileOrLocation
 from flyvec.storage.strings import pack_strings
 
 RULES: dict[str, type[Rule]] = {"vote": VoteRule, "paper": PaperRule}
+_VERSION = 2
+_NUMBERS = ("jobs", "sentences", "tokens")
+#: No sum of counts may wrap.
+_MOST_TOKENS = 2**56
 
 
 @dataclass(frozen=True, eq=False)
-class State:
-    census: Vocabulary
-    rule: Rule
+class Trained(Origin):
+    """The result of a job."""
+
+    vocabulary: Vocabulary
     #: How many calls of `train` led here.
     jobs: int
     #: The sentences and tokens of the last corpus.
     sentences: int
     tokens: int
+    #: Whether further training keeps the known words' hashes, unless it is told otherwise.
+    freeze: bool = False
 
-    def stored(self) -> tuple[dict[str, Any], dict[str, Array]]:
-        header = {"jobs": self.jobs, "sentences": self.sentences, "tokens": self.tokens}
-        others = self.census.others
-        arrays: dict[str, Array] = {"other_words": others.spellings, "other_counts": others.counts}
-        return header, {**arrays, **self.rule.arrays()}
-
-    @classmethod
-    def read(cls, file: Container, model: Model) -> "State":
-        section = functools.partial(training_section, file)
-        counts = file.section("counts", np.int64, len(model.words))
-        vocabulary = words_from(pack_strings(model.words), counts)
-        others = words_from(
-            section("other_words", np.uint8, None), section("other_counts", np.int64, None)
-        )
-        rule = RULES[model.settings["rule"]]()
-        rule.restore(section, len(model.words), model.units)
-        header = file.meta["training"]
-        numbers = (whole_number(name, header[name], 0) for name in ("jobs", "sentences", "tokens"))
-        return cls(Vocabulary(vocabulary, others), rule, *numbers)
-
-
-@dataclass(frozen=True, eq=False)
-class Trained:
-    """A model, and the state to train it further from."""
-
-    model: Model
-    state: State
-
-    def write(self, location: Location) -> None:
-        write_model(location, self.model, self.state.stored())
+    def write(self, location: FileOrLocation) -> None:
+        header = {name: getattr(self, name) for name in (*_NUMBERS, "freeze")}
+        arrays: dict[str, Array] = {
+            "other_words": self.vocabulary.others.spellings,
+            "other_counts": self.vocabulary.others.counts,
+            "hashed_counts": self.hashed_counts,
+            **self.state.arrays(),
+        }
+        if self.base is not None:
+            arrays.update(base_vectors=self.base.vectors, base_counts=self.base.counts)
+        write_model(location, self.model, (header, arrays), _VERSION)
 
     @classmethod
-    def read(cls, file: Container) -> "Trained":
+    def read(cls, file: Container, tokenizer: TokenizerLike | None = None) -> "Trained":
+        """The content of `file`, checked. `tokenizer` is the function that it could not store."""
         model = read_model(file)
-        if file.meta.get("training") is None:
+        if (header := file.meta.get("training")) is None:
             raise ModelFileError(
                 f"{file.name} holds hashes without what training needs; open it with "
-                "KeyedHashes.load, or use a file from BioWord.save or `flyvec train --trainable`"
+                "KeyedHashes.load, start from it with base= (--base), or use a file from "
+                "BioWord.save or `flyvec train --trainable`"
             )
-        return cls(model, State.read(file, model))
+        model = replace(model, tokenizer=model.tokenizer.given(tokenizer))
+        with header_errors(file):
+            settings = Settings.of(model.settings)
+            if (settings.units, settings.hash_length) != (model.units, model.hash_length):
+                raise ValueError("the settings give another shape than the hashes have")
+            section, words = functools.partial(training_section, file), len(model.words)
+            counts = _checked(file.section("counts", np.int64, words), 1)
+            others = _checked(section("other_counts", np.int64, None), 0)
+            vocabulary = Vocabulary(
+                words_from(pack_strings(model.words), counts),
+                words_from(section("other_words", np.uint8, None), others),
+            )
+            hashed = counts if file.version == 1 else section("hashed_counts", np.int64, words)
+            return cls(
+                model,
+                RULES[settings.rule].read_state(section, model, file.version),
+                _checked(hashed, 0),
+                _read_base(section, model, counts) if "training/base_counts" in file else None,
+                vocabulary,
+                **{name: whole_number(name, header[name], 0) for name in _NUMBERS},
+                freeze=header.get("freeze") is True,
+            )
+
+
+def _read_base(section: Section, model: Model, counts: Ints) -> Base:
+    if not isinstance(model.synapses, Factors):
+        raise ValueError("only the vote rule has a base")
+    base_counts = _checked(section("base_counts", np.int64, len(counts)), 0)
+    if (base_counts > counts).any():
+        raise ValueError("the base has seen a word more often than the model has")
+    return Base(section("base_vectors", np.int8, *model.synapses.vectors.shape), base_counts)
+
+
+def _checked(counts: Ints, least: int) -> Ints:
+    if (counts < least).any() or counts.sum(dtype=float) > _MOST_TOKENS:
+        raise ValueError("a word's count is out of range")
+    return counts

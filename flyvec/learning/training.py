@@ -1,21 +1,20 @@
-"""Running one job: the vocabulary, the rule's rounds and epochs, and the model that results."""
+"""The steps of a job: growing the vocabulary, learning, and the model that results."""
 
 import logging
-from collections.abc import Iterator
-from dataclasses import asdict
+from collections.abc import Callable
+from dataclasses import asdict, replace
 
 import numpy as np
 
-from flyvec.corpus.reading import Summary
+from flyvec.corpus.summary import Summary
 from flyvec.corpus.vocabulary import TokenCounts, Vocabulary
 from flyvec.errors import CorpusError, SettingsError
 from flyvec.learning.checkpoint import Checkpoint
 from flyvec.learning.reading import ReadCorpus
-from flyvec.learning.rule import Job
+from flyvec.learning.rule import Job, Origin, Rule
 from flyvec.learning.settings import Settings
-from flyvec.learning.state import RULES, State, Trained
+from flyvec.learning.state import RULES, Trained
 from flyvec.model.data import Model
-from flyvec.numeric.arrays import Array
 from flyvec.runtime.machine import require_memory
 from flyvec.runtime.progress import Report
 from flyvec.runtime.threads import Pool
@@ -23,117 +22,153 @@ from flyvec.storage.strings import unpack_strings
 
 logger = logging.getLogger(__name__)
 
+#: Overrules `min_count` for a word with its count, unless it returns None.
+Keep = Callable[[str, int], bool | None]
+
 _LETTERS_ARE_SUSPECT_FROM = 1000
 
 
-def check_job(earlier: Trained | None, settings: Settings, workers: int, on_cluster: bool) -> None:
+def check_job(
+    origin: Origin | None, settings: Settings, freeze: bool, workers: int, on_cluster: bool
+) -> None:
     """Refuse, before any text is read, settings that cannot work."""
     _check_memory(0, settings, workers)
-    if on_cluster and settings.rule == "paper":
+    if settings.rule == "paper" and on_cluster:
         raise SettingsError(
             "the published rule learns batch after batch, so a cluster cannot share the work; "
             "use rule='vote', or leave client= out"
         )
+    if origin is None:
+        return
+    if origin.base is not None and settings.rule == "paper":
+        raise SettingsError("the published rule cannot start from a base; use rule='vote'")
     for name in ("rule", "units") if settings.rule == "paper" else ("rule",):
-        if earlier and (before := earlier.model.settings[name]) != getattr(settings, name):
+        before = origin.model.settings[name] if origin.state else getattr(settings, name)
+        if before != getattr(settings, name):
             raise SettingsError(
                 f"this model was trained with {name}={before!r}, which cannot change; "
                 "set it back, or start a new model"
             )
+    if change := settings.reshapes(origin.model):
+        if freeze or origin.base is not None:
+            raise SettingsError(
+                f"{change}, so the hashes that base= or freeze= should keep would be lost; "
+                "leave the setting as the model has it"
+            )
+        logger.warning("%s, so all hashes change, and cannot be compared with the old ones", change)
+
+
+def memory_needed(words: int, settings: Settings, workers: int) -> int:
+    """About how many bytes training takes, beside the interpreter and its libraries."""
+    scratch = settings.units * (64 * settings.rank + 16_384 * workers)
+    return RULES[settings.rule].memory(words, settings) + scratch
 
 
 def _check_memory(words: int, settings: Settings, workers: int) -> None:
-    scratch = settings.units * (48 * settings.rank + 16_384 * workers)
     require_memory(
-        RULES[settings.rule].memory(words, settings) + scratch,
+        memory_needed(words, settings, workers),
         f"training {words:,} words with {settings.units:,} units",
         "lower units, raise min_count or set max_final_vocab",
     )
 
 
-def take_census(census: Vocabulary, summary: Summary, settings: Settings) -> Vocabulary:
-    """The vocabulary and the other tokens, once the corpus of `summary` is counted in."""
+def grow_vocabulary(
+    known: Vocabulary, summary: Summary, settings: Settings, keep: Keep | None
+) -> Vocabulary:
+    """`known`, once the corpus of `summary` is counted in."""
     summary.require_tokens()
     words = summary.words
     if summary.tokens >= _LETTERS_ARE_SUSPECT_FROM and np.diff(words.ends).max() == 2:
         logger.warning("every token is a single letter; unless that is meant, split into words")
-    census = census.grown(
-        words, settings.min_count, settings.max_final_vocab, settings.max_vocab_size
-    )
-    logger.info("the vocabulary has %d words", len(census.words.keys))
-    return census
+    limits = settings.min_count, settings.max_final_vocab, settings.max_vocab_size
+    vocabulary = known.grown(words, *limits, keep)
+    logger.info("the vocabulary has %d words", len(vocabulary.words.keys))
+    return vocabulary
 
 
-def _check_coverage(words: int, seen: Array, old: Array) -> None:
-    """Speak up if the vocabulary came from other text than the corpus. Both arrays hold rows."""
-    if not len(seen):
+def start_job(
+    corpus: ReadCorpus,
+    vocabulary: Vocabulary,
+    known: Vocabulary,
+    origin: Origin | None,
+    settings: Settings,
+    freeze: bool,
+    pool: Pool,
+    report: Report,
+) -> tuple[Rule, int]:
+    """The rule at the start of its job, and how many of the corpus's tokens are in `vocabulary`.
+
+    `known` is the vocabulary of `origin`.
+    """
+    words, in_corpus = vocabulary.words, corpus.summary.words
+    _check_memory(len(words.keys), settings, pool.workers)
+    corpus.summary.require_tokens()
+    table = TokenCounts(words)
+    found, old_rows = table.find(in_corpus), table.find(known.words)
+    if found.max() < 0:
         raise CorpusError(
             "no word of this corpus is in the vocabulary or frequent enough to join it, so "
             "nothing would be learned; check the text and its tokenizer, or lower min_count"
         )
-    if missing := words - len(np.union1d(seen, old)):
+    if missing := len(table) - len(np.union1d(found[found >= 0], old_rows)):
         logger.warning(
             "%d words of the vocabulary are not in this corpus, so their hashes will mean little; "
             "give train the text that build_vocab had",
             missing,
         )
+    corpus.use_vocabulary(words, pool)
+    number = origin.jobs if isinstance(origin, Trained) else 0
+    spelled = unpack_strings(words.spellings)
+    job = Job(
+        settings, corpus, spelled, words.counts, number, origin, old_rows, freeze, pool, report
+    )
+    return RULES[settings.rule](job), int(in_corpus.counts[found >= 0].sum())
 
 
-class Training:
-    """One job. It leaves `earlier` as it is, so a failure loses nothing."""
+def learn(
+    rule: Rule,
+    checkpoint: Checkpoint | None,
+    before_epoch: Callable[[], None],
+    after_epoch: Callable[[], None],
+) -> None:
+    """Run the rounds and epochs that `checkpoint` lacks."""
+    rounds, epochs = rule.rounds(), rule.job.settings.epochs
+    done = checkpoint.resume(rule) if checkpoint else 0
+    for number in range(done, len(rounds)):
+        rounds[number]()
+        logger.info("finished round %d of %d", number + 1, len(rounds))
+        if checkpoint:
+            checkpoint.save(rule, number + 1)
+    for number in range(max(done - len(rounds), 0), epochs):
+        before_epoch()
+        rule.epoch(number)
+        logger.info("finished epoch %d of %d", number + 1, epochs)
+        if checkpoint:
+            checkpoint.save(rule, len(rounds) + number + 1)
+        after_epoch()
 
-    def __init__(
-        self,
-        corpus: ReadCorpus,
-        census: Vocabulary,
-        earlier: Trained | None,
-        settings: Settings,
-        pool: Pool,
-        report: Report,
-    ) -> None:
-        vocabulary = census.words
-        _check_memory(len(vocabulary.keys), settings, pool.workers)
-        corpus.summary.require_tokens()
-        table, seen = TokenCounts(vocabulary), corpus.summary.words
-        before = earlier.state.census if earlier else Vocabulary.empty()
-        found, old = table.find(seen), table.find(before.words)
-        #: How many tokens of the corpus are in the vocabulary.
-        self.known_tokens = int(seen.counts[found >= 0].sum())
-        _check_coverage(len(table), found[found >= 0], old)
-        corpus.use_vocabulary(vocabulary, pool)
-        words = unpack_strings(vocabulary.spellings)
-        number, origin = (earlier.state.jobs, earlier.model) if earlier else (0, None)
-        self._job = Job(settings, corpus, words, vocabulary.counts, number, origin, pool, report)
-        self._census = census
-        self._tokenizer = (origin and origin.tokenizer) or corpus.tokenizer
-        self._rule = RULES[settings.rule]()
-        self._rule.begin(self._job, earlier.state.rule if earlier else None, old)
 
-    def steps(self, checkpoint: Checkpoint | None) -> Iterator[str]:
-        """Run the steps that `checkpoint` lacks. Yield the name of each event for callbacks."""
-        job, rule = self._job, self._rule
-        rounds = rule.rounds(job)
-        done = checkpoint.resume(job, rule) if checkpoint else 0
-        for step in range(done, len(rounds) + job.settings.epochs):
-            if (epoch := step - len(rounds)) < 0:
-                rounds[step]()
-                logger.info("finished round %d of %d", step + 1, len(rounds))
-            else:
-                yield "on_epoch_begin"
-                rule.epoch(job, epoch)
-                logger.info("finished epoch %d of %d", epoch + 1, job.settings.epochs)
-            if checkpoint:
-                checkpoint.save(job, rule, step + 1)
-            if epoch >= 0:
-                yield "on_epoch_end"
-
-    def result(self) -> Trained:
-        """The model as it stands, after at least one epoch."""
-        job, settings, summary = self._job, self._job.settings, self._job.corpus.summary
-        codes, synapses = self._rule.finish(job)
-        shape = settings.units, settings.hash_length
-        model = Model(
-            job.words, job.counts, codes, *shape, synapses, self._tokenizer, asdict(settings)
-        )
-        state = State(self._census, self._rule, job.number + 1, summary.sentences, summary.tokens)
-        return Trained(model, state)
+def binarise(rule: Rule, vocabulary: Vocabulary) -> Trained:
+    """The model as it stands, after at least one epoch."""
+    job, settings, summary = rule.job, rule.job.settings, rule.job.corpus.summary
+    codes, synapses, state = rule.finish()
+    frequencies, hashed_counts = None, job.counts
+    if job.origin is not None and job.kept is not None:
+        hashed_counts = job.moved(job.origin.hashed_counts)
+        hashed_counts[job.changing] = job.counts[job.changing]
+        if job.freeze:  # Contexts and sentences weigh words by their frequencies.
+            sources = job.moved(np.arange(len(job.old_rows)), -1)
+            frequencies = job.kept.frequencies_after(sources, job.counts)
+    model = Model(
+        job.words,
+        job.counts,
+        codes,
+        settings.units,
+        settings.hash_length,
+        replace(synapses, fixed_frequencies=frequencies),
+        job.corpus.tokenizer.within(job.words),
+        asdict(settings),
+        job.kept.space if job.kept else None,
+    )
+    sizes = job.number + 1, summary.sentences, summary.tokens
+    return Trained(model, state, hashed_counts, job.base, vocabulary, *sizes)

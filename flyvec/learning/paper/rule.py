@@ -1,6 +1,6 @@
 """The published rule: batches of shuffled windows, at a rate that falls from epoch to epoch."""
 
-from typing import Self
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,6 +10,7 @@ from flyvec.errors import nothing_to_learn
 from flyvec.learning.paper.plasticity import Centroids, learn_batch
 from flyvec.learning.rule import Job, Rule, Section
 from flyvec.learning.settings import Settings
+from flyvec.model.data import Model
 from flyvec.model.weights import Synapses, Tables
 from flyvec.numeric.arrays import Array, Codes, Floats, row_blocks
 from flyvec.numeric.bits import pack
@@ -24,28 +25,52 @@ _HIGHEST_RATE = 0.5
 #: Over the number of words, the first weights' deviation. An untrained unit must be able to outbid
 #: a trained one, or it never learns; but larger weights take longer to shed.
 _SPREAD = 300.0
+#: Far above what training reaches, and low enough that no sum of squares overflows.
+_LARGEST_WEIGHT = 1e12
+
+
+class PaperState(NamedTuple):
+    """The weights, not normalised: V context rows, then V target rows; a column for each unit."""
+
+    weights: Floats
+
+    def arrays(self) -> dict[str, Array]:
+        return {"weights": self.weights}
+
+    @classmethod
+    def read(cls, section: Section, words: int, units: int) -> "PaperState":
+        weights = section("weights", np.float32, 2 * words, units)
+        if not max(weights.max(), -weights.min()) < _LARGEST_WEIGHT:
+            raise ValueError("a weight is too large, or is not a number")
+        return cls(weights)
 
 
 class PaperRule(Rule):
     """Online competitive learning of the whole K x 2V matrix."""
 
-    #: V context rows, then V target rows; a column for each unit.
-    weights: Floats
+    def __init__(self, job: Job) -> None:
+        super().__init__(job)
+        words = len(job.words)
+        self.weights = job.rng(0).standard_normal((2 * words, job.settings.units), dtype=np.float32)
+        if job.origin is None:
+            self.weights *= min(_SPREAD / words, 1)
+        else:  # New words start faint: the units are trained, and would be slow to shed noise.
+            self.weights *= 0.01 / np.sqrt(words)
+            rows = np.concatenate([job.old_rows, words + job.old_rows])
+            self.weights[rows] = job.origin.state.weights
 
     @staticmethod
     def memory(words: int, settings: Settings) -> int:
         return 2 * (2 * words * settings.units * 4)
 
-    def begin(self, job: Job, earlier: Self | None, rows: Array) -> None:
-        words = len(job.words)
-        self.weights = job.rng(0).standard_normal((2 * words, job.settings.units), dtype=np.float32)
-        if earlier is None:
-            self.weights *= min(_SPREAD / words, 1)
-        else:  # New words start faint: the units are trained, and would be slow to shed noise.
-            self.weights *= 0.01 / np.sqrt(words)
-            self.weights[np.concatenate([rows, words + rows])] = earlier.weights
+    @staticmethod
+    def read_state(section: Section, model: Model, version: int) -> PaperState:
+        if not isinstance(model.synapses, Tables):
+            raise ValueError("a model of the published rule has weights in tables")
+        return PaperState.read(section, len(model.words), model.units)
 
-    def epoch(self, job: Job, number: int) -> None:
+    def epoch(self, number: int) -> None:
+        job = self.job
         window, epochs = job.settings.window, job.settings.epochs
         kept = job.counts * keep_probabilities(job.counts, job.sample)
         # Of all the text so far, so that a little more text moves the model only a little.
@@ -53,8 +78,9 @@ class PaperRule(Rule):
         rate = min(_TOTAL_RATE * batch / kept.sum() / epochs, _HIGHEST_RATE) * (1 - number / epochs)
         centroids, rarity, rng = Centroids.of(self.weights), kept.sum() / kept, job.rng(1, number)
         stage = job.stage(f"epoch {number + 1}/{epochs}")
+        subsampling = job.subsampling(job.sample, number)
         (blocks,) = job.corpus.map_shares(  # This rule is refused on a cluster.
-            lambda share, _, *how: share.subsampled(job.subsampling(number), *how), job.pool, stage
+            lambda share, _, *how: share.subsampled(subsampling, *how), job.pool, stage
         )
         windows = 0
         for tokens in chunks(blocks, _SHUFFLED_TOGETHER, window):
@@ -64,22 +90,31 @@ class PaperRule(Rule):
             rng.shuffle(targets)
             windows += len(targets)
             for part in row_blocks(len(targets), batch):
-                learn_batch(centroids, tokens, targets[part], window, rarity, rate, job.pool)
-        if not windows or len(job.words) == 1:
+                # Updates are normalised, so one more line would otherwise take a whole step.
+                step = rate * (part.stop - part.start) / batch if job.origin else rate
+                learn_batch(centroids, tokens, targets[part], window, rarity, step, job.pool)
+        if not job.origin and (not windows or len(job.words) == 1):
             raise nothing_to_learn()
         self.weights = centroids.settled()
 
-    def finish(self, job: Job) -> tuple[Codes, Synapses]:
+    def finish(self) -> tuple[Codes, Synapses, PaperState]:
+        job = self.job
         lengths = np.sqrt(np.einsum("ij,ij->j", self.weights, self.weights))
         context, target = np.split(self.weights / lengths.clip(min=1e-20), 2)
+        if job.kept is not None and isinstance(old := job.kept.synapses, Tables):
+            staying = np.isin(job.old_rows, job.changing, invert=True)
+            rows = job.old_rows[staying]
+            context[rows], target[rows] = old.context[staying], old.target[staying]
         blocks = row_blocks(len(target), 1024)
         codes = job.pool.map(
             lambda rows: pack(winners(target[rows], job.settings.hash_length)), blocks
         )
-        return np.concatenate(list(codes)), Tables(1.0, job.settings.window, context, target)
+        tables = Tables(1.0, job.settings.window, context, target)
+        return np.concatenate(list(codes)), tables, PaperState(self.weights)
 
-    def arrays(self) -> dict[str, Array]:
-        return {"weights": self.weights}
+    def checkpoint(self) -> dict[str, Array]:
+        return PaperState(self.weights).arrays()
 
-    def restore(self, section: Section, words: int, units: int) -> None:
-        self.weights = np.array(section("weights", np.float32, 2 * words, units))
+    def resume(self, section: Section, steps: int) -> None:
+        state = PaperState.read(section, len(self.job.words), self.job.settings.units)
+        self.weights = np.array(state.weights)

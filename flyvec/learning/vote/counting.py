@@ -1,5 +1,6 @@
-"""One pass of the vote rule: each context word votes for its voter in its target's row."""
+"""One pass over the corpus, which counts each word's co-occurrences with context clusters."""
 
+import functools
 import itertools
 from typing import NamedTuple
 
@@ -9,132 +10,173 @@ from numpy.typing import NDArray
 from flyvec.corpus.interning import SENTENCE_END
 from flyvec.corpus.reading import SpooledCorpus
 from flyvec.corpus.subsampling import Subsampling, chunks
-from flyvec.learning.vote.table import CooccurrenceTable
-from flyvec.numeric.arrays import Array, Ids, Ints
-from flyvec.runtime.jit import allocating_kernel, kernel, prefetch
+from flyvec.learning.reading import ReadCorpus
+from flyvec.learning.vote.table import (
+    MOST_COLUMNS,
+    MOST_COUNT,
+    Table,
+    add_cells,
+    copy_cells,
+    flush,
+    new_sums,
+)
+from flyvec.numeric.arrays import Ids, Ints
+from flyvec.runtime.jit import kernel, prefetch
 from flyvec.runtime.progress import Stage
 from flyvec.runtime.threads import Pool
 
-#: For each word, the voter that it votes for, or -1 if it has none yet.
-Votes = NDArray[np.int16]
+#: For each word, its cluster, or -1 if it has none.
+Clusters = NDArray[np.int16]
 Unsigned = NDArray[np.uint32]
-Carries = list[tuple[np.int64, np.int64]]
 
-_CHUNK = 1 << 21
+_CHUNK = 1 << 22
+#: Each chunk rewrites the table, so a large vocabulary gets chunks of so many tokens a word.
+_TOKENS_A_WORD = 8
 _LOOK_AHEAD = 12
 
 
-class Ballot(NamedTuple):
+class Windows(NamedTuple):
     """All that decides the counts of a pass."""
 
     subsampling: Subsampling
-    votes: Votes
-    #: The weight of a vote from distance 1, 2, and so on.
+    clusters: Clusters
+    #: What a context word counts from the distance 1, 2, and so on.
     weights: Ints
+    #: A context word on the right is counted so many columns after its cluster.
+    right_offset: int = 0
 
 
-def count_pass(
-    corpus: SpooledCorpus, ballot: Ballot, table: CooccurrenceTable, pool: Pool, stage: Stage
-) -> None:
-    """Add one pass over `corpus` to `table`."""
-    window = len(ballot.weights)
-    # Small enough that a chunk's votes for one cell fit in 32 bits.
-    size = min(_CHUNK, 2**30 // int(ballot.weights.sum()))
-    # Words without a voter vote for a spare one.
-    votes = np.where(ballot.votes < 0, table.voters, ballot.votes).astype(np.uint16)
-    weights = ballot.weights.astype(np.uint32)
-    shares: list[tuple[int, int]] = []
-    for tokens in chunks(corpus.subsampled(ballot.subsampling, pool, stage), size, window):
-        shares = shares or _share_rows(tokens, len(table.low), pool.workers)
+def count(corpus: ReadCorpus, windows: Windows, pool: Pool, stage: Stage) -> Table:
+    """The counts of one pass. Integer sums do not depend on order, so nor do these on workers."""
+    tables = corpus.map_shares(functools.partial(count_share, windows), pool, stage)
+    return functools.reduce(Table.plus, tables)
 
-        # Threads own disjoint rows, and integer sums do not depend on order, so any number of
-        # workers gives the same table.
-        def count(rows: tuple[int, int], tokens: Ids = tokens) -> Carries:
-            return _vote(tokens, *_targets_by_row(tokens, window, *rows), votes, weights, table.low)
 
-        carries = list(itertools.chain.from_iterable(pool.map(count, shares)))
-        table.carry(*np.array(carries, dtype=np.int64).reshape(-1, 2).T)
+def count_share(
+    windows: Windows, share: SpooledCorpus, position: int, pool: Pool, stage: Stage
+) -> Table:
+    """The counts of the part of a corpus that starts at the token `position`."""
+    words, margin = len(windows.clusters), len(windows.weights)
+    subsampling = windows.subsampling._replace(stream=windows.subsampling.stream + position)
+    # By side, each word's column. The last place is that of `SENTENCE_END`.
+    clusters = np.append(windows.clusters, np.int16(-1))
+    sides = [clusters, clusters + windows.right_offset]
+    columns = np.where(clusters < 0, MOST_COLUMNS, sides).astype(np.uint16)
+    size = max(_CHUNK, _TOKENS_A_WORD * words)
+    ranges: list[tuple[int, int]] = []
+    parts = [Table.zeros(words)]
+    for tokens in chunks(share.subsampled(subsampling, pool, stage), size, margin):
+        if not ranges:  # Each thread keeps the same rows for the whole pass.
+            ranges = _share_rows(tokens, words, pool.workers)
+            parts = [Table.zeros(stop - first) for first, stop in ranges]
+
+        def count_rows(number: int, tokens: Ids = tokens, parts: list[Table] = parts) -> None:
+            parts[number] = _counted(parts[number], tokens, *ranges[number], columns, windows)  # noqa: B023
+
+        pool.run(count_rows, range(len(ranges)))
+    return parts[0] if len(parts) == 1 else Table.stacked(parts)
 
 
 def _share_rows(tokens: Ids, words: int, workers: int) -> list[tuple[int, int]]:
     """Ranges of rows that make about equal work. Rare words cost more: they miss the cache."""
     sample = np.sort(tokens[:: len(tokens) // 4096 + 1]).clip(min=0)
-    cost = np.cumsum(1 + np.sqrt(sample / words))
+    cost = np.cumsum(1 + 4 * np.sqrt(sample / words))
     cuts = sample[np.searchsorted(cost, cost[-1] * np.arange(1, workers) / workers)]
     return list(itertools.pairwise([0, *cuts.tolist(), words]))
 
 
-@allocating_kernel
-def _targets_by_row(tokens: Ids, margin: int, first: int, stop: int) -> tuple[Unsigned, Unsigned]:
-    """The positions of the rows from `first` to `stop`, sorted by row, and the rows' bounds."""
-    body, rows = tokens[margin : len(tokens) - margin], np.uint32(stop - first)
-    mine = np.empty(len(body) + 1, dtype=np.uint32)
-    length = 0
-    for at in range(len(body)):
-        mine[np.uint64(length)] = at
-        length += int(np.uint32(body[at] - first) < rows)
-    bounds = np.zeros(rows + 2, dtype=np.uint32)
-    for at in mine[:length]:
-        bounds[np.uint32(body[at] - first + 2)] += 1
-    for place in range(rows + 1):
-        bounds[place + 1] += bounds[place]
-    targets = np.empty(length, dtype=np.uint32)
-    for at in mine[:length]:
-        row = np.uint32(body[at] - first + 1)
-        targets[bounds[row]] = at + margin
-        bounds[row] += 1
-    return targets, bounds[:-1]
-
-
-@allocating_kernel
-def _vote(
-    tokens: Ids, targets: Unsigned, bounds: Unsigned, votes: Array, weights: Unsigned, low: Array
-) -> Carries:
-    """Count the windows around `targets` into `low`. Return the cells that carry, and how often."""
-    carries = [(np.int64(0), np.int64(0))][:0]
-    sums = np.zeros(low.shape[1] + 1, dtype=np.uint32)
-    for place in range(len(bounds) - 1):
-        start, stop = bounds[place], bounds[place + 1]
-        if stop == start:
-            continue
-        row = tokens[targets[start]]
-        for line in range(0, low.shape[1], 32):
-            prefetch(low, row * low.shape[1] + line)
-        _sum_votes(tokens, targets, start, stop, votes, weights, sums)
-        any_bits = np.uint32(0)
-        for voter in range(low.shape[1]):
-            sums[voter] += low[row, voter]
-            low[row, voter] = sums[voter]
-            any_bits = np.uint32(any_bits | sums[voter])
-        for voter in range(low.shape[1] if any_bits >> 16 else 0):
-            if sums[voter] >> 16:
-                carries.append((row * low.shape[1] + voter, np.int64(sums[voter] >> 16)))
-        for voter in range(len(sums)):
-            sums[voter] = 0
-    return carries
+def _counted(
+    before: Table, tokens: Ids, first: int, stop: int, columns: NDArray[np.uint16], windows: Windows
+) -> Table:
+    """`before`, which holds the rows from `first` to `stop`, plus their windows in `tokens`."""
+    margin, bounds = len(windows.weights), np.zeros(stop - first + 2, dtype=np.uint32)
+    places = np.empty(len(tokens), dtype=np.uint32)
+    targets = np.empty(_find_targets(tokens, margin, first, places, bounds), dtype=np.uint32)
+    _sort_targets(tokens, first, places, bounds, targets)
+    del places
+    added = np.minimum(2 * margin * np.diff(bounds[:-1]).astype(np.int64), MOST_COLUMNS).sum()
+    overflowing = 2 * int(windows.weights.sum()) * len(targets) // MOST_COUNT
+    cells = np.empty(len(before.cells) + added + overflowing, dtype=np.uint32)
+    after = Table(np.zeros_like(before.offsets), cells)
+    _count_rows(tokens, targets, bounds, columns, windows.weights, before, new_sums(), after)
+    return Table(after.offsets, cells[: after.offsets[-1]])
 
 
 @kernel
-def _sum_votes(
+def _find_targets(tokens: Ids, margin: int, first: int, places: Unsigned, bounds: Unsigned) -> int:
+    """List in `places` the tokens of the rows from `first` on, and count row r in `bounds[r+2]`."""
+    rows, length = np.uint32(len(bounds) - 2), 0
+    for at in range(margin, len(tokens) - margin):
+        places[np.uint64(length)] = at
+        length += int(np.uint32(tokens[np.uint64(at)] - first) < rows)
+    for at in places[:length]:
+        bounds[np.uint32(tokens[at] - first + 2)] += 1
+    return length
+
+
+@kernel
+def _sort_targets(
+    tokens: Ids, first: int, places: Unsigned, bounds: Unsigned, targets: Unsigned
+) -> None:
+    """Finish a counting sort, after which row r has `targets[bounds[r] : bounds[r + 1]]`."""
+    for row in range(len(bounds) - 1):
+        bounds[row + 1] += bounds[row]
+    for at in places[: len(targets)]:
+        own = np.uint32(tokens[at] - first + 1)
+        targets[bounds[own]] = at
+        bounds[own] += 1
+
+
+@kernel
+def _count_rows(
+    tokens: Ids,
+    targets: Unsigned,
+    bounds: Unsigned,
+    columns: NDArray[np.uint16],
+    weights: Ints,
+    before: Table,
+    sums: Ints,
+    after: Table,
+) -> None:
+    """Fill `after` with each row of `before` plus the windows around that row's `targets`."""
+    length = 0
+    for row in range(len(bounds) - 2):
+        start, stop = before.offsets[row], before.offsets[row + 1]
+        if bounds[row] == bounds[row + 1]:
+            length = copy_cells(before.cells, start, stop, after.cells, length)
+        else:
+            add_cells(before.cells, start, stop, sums)
+            _add_windows(tokens, targets, bounds[row], bounds[row + 1], columns, weights, sums)
+            length = flush(sums, after.cells, length)
+        after.offsets[row + 1] = length
+
+
+@kernel
+def _add_windows(
     tokens: Ids,
     targets: Unsigned,
     start: int,
     stop: int,
-    votes: Array,
-    weights: Unsigned,
-    sums: Unsigned,
+    columns: NDArray[np.uint16],
+    weights: Ints,
+    sums: Ints,
 ) -> None:
-    """Add up the votes around `targets[start:stop]`, which are all one word."""
+    """Add to `sums` the windows around `targets[start:stop]`, which are all one word."""
+    window, last = len(weights), np.uint32(columns.shape[1] - 1)
+    target = tokens[targets[start]]
     for place in range(start, stop):
         soon = np.int64(targets[np.uint64(min(place + _LOOK_AHEAD, len(targets) - 1))])
-        prefetch(tokens, soon - 8)
-        prefetch(tokens, soon + 8)
+        prefetch(tokens, soon - window)
+        prefetch(tokens, soon + window)
         at = np.int64(targets[np.uint64(place)])
-        target = tokens[np.uint64(at)]
-        for side in (-1, 1):
-            for distance in range(len(weights)):
-                token = tokens[np.uint64(at + side * (distance + 1))]
-                if token == SENTENCE_END:
-                    break
-                if token != target:  # A word's repeats say nothing of what it means.
-                    sums[votes[np.uint32(token)]] += weights[distance]
+        left_open = right_open = -1  # All bits until the sentence ends: a branch would often miss.
+        for distance in range(window):
+            left, right = tokens[np.uint64(at - distance - 1)], tokens[np.uint64(at + distance + 1)]
+            left_open &= -int(left != SENTENCE_END)
+            right_open &= -int(right != SENTENCE_END)
+            weight = weights[distance]
+            # A word's repeats say nothing of what it means.
+            column = columns[0, min(np.uint32(left), last)]
+            sums[column] += weight & left_open & -int(left != target)
+            column = columns[1, min(np.uint32(right), last)]
+            sums[column] += weight & right_open & -int(right != target)

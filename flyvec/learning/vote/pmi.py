@@ -1,71 +1,93 @@
-"""From a table of votes to a dense vector for each word."""
+"""Smoothed PMI of each word with each context cluster, and its principal components.
+
+Where chance would give a cell the count e, its smoothed PMI is
+`log((count + e + prior) / (2e + prior))`: about 0 wherever there is little evidence.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from flyvec.errors import nothing_to_learn
-from flyvec.learning.vote.table import CooccurrenceTable
-from flyvec.numeric.arrays import Floats, row_blocks, unit_length
-from flyvec.numeric.pca import principal_components, random_directions
+from flyvec.learning.vote.table import COLUMN_BITS, MOST_COLUMNS, Table
+from flyvec.numeric.arrays import Array, Floats, Ids, row_blocks, unit_length
+from flyvec.numeric.pca import principal_components
 from flyvec.runtime.jit import bits_float, float_bits, float_kernel, inline
 from flyvec.runtime.threads import Pool
 
-#: Means, axes and centres come from this many of the most frequent words.
-FREQUENT = 20_000
-#: Each axis is divided by this power of its eigenvalue; 0.5 would make all axes equal.
-_WHITENING = 0.4
-_ROWS = 256
+#: Principal components come from this many of the most frequent words.
+PCA_WORDS = 16_384
+#: Each component is divided by this power of its eigenvalue; 0.5 would make all equal.
+WHITENING = 0.4
+#: The row totals at which the projection of an empty row is tabulated: four to each doubling.
+_TOTALS = np.exp2(np.arange(256, dtype=np.float32) / 4)
 
 
-def read_out(
-    table: CooccurrenceTable, prior: float, rank: int, rng: np.random.Generator, pool: Pool
+@dataclass(frozen=True, eq=False)
+class Projection:
+    """From a word's row of counts to its smoothed PMI, times `axes`."""
+
+    #: Each column's share of all counts.
+    shares: Floats
+    prior: float
+    axes: Floats
+
+    @classmethod
+    def principal(
+        cls,
+        table: Table,
+        columns: int,
+        prior: float,
+        rows: Array,
+        rank: int,
+        rng: np.random.Generator,
+        pool: Pool,
+    ) -> "Projection":
+        """On `rank` whitened principal components of `rows`, the most frequent words first."""
+        sums = table.column_sums(columns)
+        if not sums.any():
+            raise nothing_to_learn()
+        shares, sample = (sums / sums.sum()).astype(np.float32), rows[:PCA_WORDS]
+
+        def moments(block: slice) -> tuple[Floats, Floats]:
+            pmi = table.dense(sample[block], columns)
+            to_pmi(pmi, shares, np.float32(prior))
+            return pmi.T @ pmi, pmi.sum(axis=0)
+
+        scatter, total = np.zeros((columns, columns), dtype=np.float32), np.zeros_like(shares)
+        for block_scatter, block_total in pool.map(moments, row_blocks(len(sample), 2048)):
+            scatter += block_scatter
+            total += block_total
+        scatter -= np.outer(total, total / len(sample))
+        return cls(shares, prior, whitened_axes(scatter, rank, WHITENING, len(rows), rng))
+
+    def __call__(self, table: Table, rows: Array) -> Floats:
+        """The projected `rows`, at unit length. A row without counts gives zeros."""
+        vectors = np.zeros((len(rows), self.axes.shape[1]), dtype=np.float32)
+        scratch = np.empty(MOST_COLUMNS + 4, dtype=np.int32), np.empty(MOST_COLUMNS + 4, np.float32)
+        prior = np.float32(self.prior)
+        _project(table, rows, self.shares, prior, self.axes, self._empty_rows, *scratch, vectors)
+        return unit_length(vectors)
+
+    @cached_property
+    def _empty_rows(self) -> Floats:
+        """For each of `_TOTALS`, the projection of a row with that total if no cell had a count."""
+        expected = np.outer(_TOTALS, self.shares)
+        projected: Floats = -np.log1p(expected / (expected + np.float32(self.prior))) @ self.axes
+        return projected
+
+
+def whitened_axes(
+    scatter: Floats, rank: int, power: float, words: int, rng: np.random.Generator | None
 ) -> Floats:
-    """Project each word's surprise at its votes on the principal axes of that surprise."""
-    words = len(table.low)
-    sums = table.column_sums(pool)
-    if not sums.any():
-        raise nothing_to_learn()
-    shares = (sums / sums.sum()).astype(np.float32)
-
-    def surprise(rows: slice) -> Floats:
-        counts = table.counts(rows)
-        _to_pmi(counts, shares, np.float32(prior))
-        return counts
-
-    def moments(rows: slice) -> tuple[Floats, Floats]:
-        block = surprise(rows)
-        return block.T @ block, block.sum(axis=0)
-
-    frequent = min(words, FREQUENT)
-    scatter, total = np.zeros((table.voters,) * 2, dtype=np.float32), np.zeros_like(shares)
-    for block_scatter, block_total in pool.map(moments, row_blocks(frequent, 2000)):
-        scatter += block_scatter
-        total += block_total
-    eigenvalues, axes = principal_components(scatter - np.outer(total, total / frequent), rank, rng)
+    """`rank` principal axes as columns, each over its eigenvalue to `power`. Missing ones are 0."""
+    eigenvalues, axes = principal_components(scatter, rank, rng)
     # With few words for each axis, most axes are noise, which whitening would amplify.
-    power = _WHITENING * words / (words + 10 * rank)
-    axes *= np.where(eigenvalues > 1e-5 * eigenvalues[0], eigenvalues.clip(min=1e-30) ** -power, 0)
-    vectors = np.empty((words, axes.shape[1]), dtype=np.float32)
-
-    def project(rows: slice) -> None:
-        vectors[rows] = unit_length(surprise(rows) @ axes)
-
-    pool.run(project, row_blocks(words, _ROWS))
-    return centred(vectors, rng, pool)
-
-
-def centred(vectors: Floats, rng: np.random.Generator, pool: Pool) -> Floats:
-    """Centre and normalise in place. Zero rows turn random."""
-    mean = vectors[:FREQUENT].mean(axis=0)
-    blank = np.empty(len(vectors), dtype=bool)
-
-    def centre(rows: slice) -> None:
-        empty = ~vectors[rows].any(axis=1)
-        vectors[rows] = unit_length(vectors[rows] - mean)
-        blank[rows] = empty | ~vectors[rows].any(axis=1)
-
-    pool.run(centre, row_blocks(len(vectors), 16 * _ROWS))
-    vectors[blank] = random_directions(int(blank.sum()), vectors.shape[1], rng)
-    return vectors
+    power *= words / (words + 6 * rank)
+    relative = eigenvalues / max(eigenvalues[0], 1e-30)
+    axes *= np.where(relative > 1e-5, relative.clip(min=1e-5) ** -power, 0)
+    return np.pad(axes, ((0, 0), (0, rank - axes.shape[1])))
 
 
 @inline
@@ -80,13 +102,56 @@ def _log(value: np.float32) -> np.float32:
 
 
 @float_kernel
-def _to_pmi(counts: Floats, shares: Floats, prior: np.float32) -> None:
-    """Replace each count by `log((count + e + prior) / (2e + prior))`, where chance gives e."""
+def to_pmi(counts: Floats, shares: Floats, prior: np.float32) -> None:
+    """Replace each count of a dense matrix by its smoothed PMI."""
     for row in range(counts.shape[0]):
         total = np.float32(0)
-        for voter in range(counts.shape[1]):
-            total += counts[row, voter]
-        for voter in range(counts.shape[1]):
-            expected = total * shares[voter]
-            surplus = (counts[row, voter] - expected) / (expected + expected + prior)
-            counts[row, voter] = _log(np.float32(1) + surplus)
+        for column in range(counts.shape[1]):
+            total += counts[row, column]
+        for column in range(counts.shape[1]):
+            expected = total * shares[column]
+            surplus = (counts[row, column] - expected) / (expected + expected + prior)
+            counts[row, column] = _log(np.float32(1) + surplus)
+
+
+@float_kernel
+def _project(
+    table: Table,
+    rows: Array,
+    shares: Floats,
+    prior: np.float32,
+    axes: Floats,
+    empty_rows: Floats,
+    columns: Ids,
+    values: Floats,
+    vectors: Floats,
+) -> None:
+    """Write the projections of `rows`: that of an empty row, plus what each cell adds to it."""
+    for place, row in enumerate(rows):
+        length, total, last, count = 0, 0, -1, 0
+        for cell in table.cells[table.offsets[row] : table.offsets[row + 1]]:
+            column, part = int(cell & MOST_COLUMNS - 1), int(cell >> COLUMN_BITS)
+            length += column != last
+            count = part if column != last else count + part
+            columns[np.uint64(length - 1)], values[np.uint64(length - 1)] = column, count
+            total, last = total + part, column
+        if not total:
+            continue
+        for at in range(length):
+            expected = np.float32(total) * shares[np.uint32(columns[at])]
+            values[at] = _log(np.float32(1) + values[at] / (expected + prior))
+        below = min(int(4 * np.log2(total)), len(_TOTALS) - 2)
+        above = np.float32((total - _TOTALS[below]) / (_TOTALS[below + 1] - _TOTALS[below]))
+        for axis in range(axes.shape[1]):
+            low, high = empty_rows[below, axis], empty_rows[below + 1, axis]
+            vectors[place, axis] = low + above * (high - low)
+        for at in range(length, length + 3):
+            columns[at], values[at] = 0, 0
+        for at in range(0, length, 4):  # Four at a time, so that the sum is stored less often.
+            a, b, c, d = values[at], values[at + 1], values[at + 2], values[at + 3]
+            i, j = np.uint32(columns[at]), np.uint32(columns[at + 1])
+            k, m = np.uint32(columns[at + 2]), np.uint32(columns[at + 3])
+            for axis in range(axes.shape[1]):
+                vectors[place, axis] += (
+                    a * axes[i, axis] + b * axes[j, axis] + c * axes[k, axis] + d * axes[m, axis]
+                )

@@ -1,161 +1,218 @@
-"""The vote rule: count votes, read vectors out of the counts, let the vectors choose new votes."""
+"""The vote rule: count co-occurrences with context clusters, and improve the clusters in rounds.
+
+The name is from the picture that each context word votes for its cluster in its target's row.
+"""
 
 import math
 from collections.abc import Callable
 from functools import partial
-from typing import Self
 
 import numpy as np
 
-from flyvec.corpus.reading import SpooledCorpus
 from flyvec.learning.rule import Job, Rule, Section
 from flyvec.learning.settings import Settings
-from flyvec.learning.vote.blending import blend_spellings
-from flyvec.learning.vote.counting import Ballot, Votes, count_pass
-from flyvec.learning.vote.pmi import FREQUENT, centred, read_out
-from flyvec.learning.vote.table import CooccurrenceTable
-from flyvec.model.binarisation import encode
-from flyvec.model.subwords import Subwords
-from flyvec.model.weights import Synapses
-from flyvec.numeric.arrays import Array, Codes, Floats, Ints, unit_length
-from flyvec.numeric.kmeans import add_rows, kmeans, nearest
-from flyvec.runtime.progress import Stage
-from flyvec.runtime.threads import Pool
+from flyvec.learning.vote.clusters import CLASSES, TOPICS, Grouping, Vectors, regrouped
+from flyvec.learning.vote.counting import Clusters, Windows, count
+from flyvec.learning.vote.hashing import hash_words
+from flyvec.learning.vote.pmi import Projection
+from flyvec.learning.vote.state import VoteState, columns_of
+from flyvec.learning.vote.table import Table
+from flyvec.model.data import Model
+from flyvec.model.weights import Factors, Synapses
+from flyvec.numeric.arrays import Array, Codes, Ints, unit_length
 
-#: The number of voters in each round, and then in the epochs.
-PLAN = (256, 512, 1024)
-VOTERS = PLAN[-1]
-_ROUND_RANK = 64
-_KMEANS_STEPS = 3
-#: New text of more than this many times the old deserves votes of its own.
+#: A new model starts with so many random clusters.
+_RANDOM_CLUSTERS = 256
+#: Its first round makes these, of the words that make up this share of the text.
+_FIRST_ROUND, _FIRST_ROUND_SHARE = Grouping(512, sample=16_384), 0.93
+#: The length of the vectors that are clustered, in that round and in a last one.
+_FIRST_RANK, _LAST_RANK = 64, 128
+#: New text of more than this many times the old gets clusters of its own.
 _MUCH_MORE = 8
+#: Clusters and PCA are brought up to date once the text has grown by this share.
+_GROWTH = 0.2
+#: And when this many new words make up that share of the new text, as a new subject's do.
+_MANY_NEW_WORDS = 16
+_GROUPINGS = {"topics": TOPICS, "neighbours": CLASSES}
 
 
 class VoteRule(Rule):
-    """A *voter* is a cluster of words; a word's row counts its contexts' votes for each."""
+    """Counts a job's text into tables of its own. `finish` adds those of earlier text."""
 
-    votes: Votes
-    table: CooccurrenceTable
-    #: How many epochs the counts hold.
-    _epochs = 0
-    #: The rule that this one goes on from, and the rows that its words have now.
-    _earlier: "tuple[VoteRule, Array] | None" = None
-    #: Whether the words of `_earlier` keep their votes.
-    _frozen = False
-    _rounds = 0
+    def __init__(self, job: Job) -> None:
+        super().__init__(job)
+        self._earlier: VoteState | None = job.origin.state if job.origin else None
+        #: Whether the earlier clusters are given up, so that their counts must move to new ones.
+        self._restarts = False
+        self._refits = True
+        self._rounds: list[Callable[[str], None]] = []
+        self._clusters = self._first_clusters()
+        self._tables = {name: Table.zeros(len(job.words)) for name in self._clusters}
+        self._epochs = 0
 
     @staticmethod
     def memory(words: int, settings: Settings) -> int:
-        return words * (2 * VOTERS + 16 * settings.rank + settings.units // 8)
+        return words * (800 + 6 * settings.rank + settings.units // 4)
 
-    def begin(self, job: Job, earlier: Self | None, rows: Array) -> None:
-        words = len(job.words)
-        if earlier is not None:
-            self._earlier = earlier, rows
-            tokens = job.corpus.summary.tokens
-            self._frozen = len(rows) > VOTERS and tokens * (1 + 1 / _MUCH_MORE) < job.counts.sum()
-        if earlier is not None and self._frozen:
-            # The old counts make sense only while the old words keep their votes.
-            self.votes = np.full(words, -1, dtype=np.int16)
-            self.votes[rows] = earlier.votes
-            self._rounds = int(words > len(rows))
-        elif words <= VOTERS:
-            self.votes = np.arange(words, dtype=np.int16)
-        else:
-            self.votes = job.rng(0).integers(PLAN[0], size=words, dtype=np.int16)
-            self._rounds = len(PLAN) - 1
-        self.table = CooccurrenceTable.zeros(words, 0)
+    @staticmethod
+    def read_state(section: Section, model: Model, version: int) -> VoteState:
+        if not isinstance(model.synapses, Factors):
+            raise ValueError("a model of the vote rule has weights in factors")
+        if version == 1:
+            return VoteState.read_version_1(section, len(model.words))
+        return VoteState.read(section, len(model.words), model.synapses.vectors.shape[1])
 
-    def rounds(self, job: Job) -> list[Callable[[], None]]:
-        return [partial(self._regroup, job, number) for number in range(self._rounds)]
+    def rounds(self) -> list[Callable[[], None]]:
+        total = len(self._rounds)
+        return [partial(run, f"round {n + 1}/{total}") for n, run in enumerate(self._rounds)]
 
-    def epoch(self, job: Job, number: int) -> None:
-        if number == 0:
-            self.table = self._start_table(job)
-        self._earlier, self._epochs = None, number + 1
-        self._count(job, self.table, f"epoch {number + 1}/{job.settings.epochs}", 1, number)
+    def epoch(self, number: int) -> None:
+        job = self.job
+        if number == 0 and "neighbours" in self._clusters:
+            # Nothing is subsampled, so a second pass would only repeat the first.
+            weights = np.array([2, 1][: job.settings.window])
+            windows = Windows(
+                job.subsampling(0), self._clusters["neighbours"], weights, CLASSES.size
+            )
+            self._tables["neighbours"] = count(
+                job.corpus, windows, job.pool, job.stage("word order")
+            )
+        stage = f"epoch {number + 1}/{job.settings.epochs}"
+        counted = self._count_topics(stage, job.sample, 1, number)
+        self._tables["topics"] = counted.plus(self._tables["topics"]) if number else counted
+        self._epochs = number + 1
 
-    def finish(self, job: Job) -> tuple[Codes, Synapses]:
-        settings, pool, rng = job.settings, job.pool, job.rng(2)
-        stage = Stage(job.report, "hashing", 3, "steps")
-        spelled = settings.subwords and not job.corpus.unordered
-        subwords = pool.start(lambda: Subwords(job.words, job.counts) if spelled else None)
-        prior = 2 * settings.window * math.sqrt(self._epochs or settings.epochs)
-        vectors = read_out(self.table, prior, settings.rank, rng, pool)
-        stage.advance()
-        if (grams := subwords()) is not None:
-            blend_spellings(vectors, grams, job.counts, pool)
-            vectors = centred(vectors, rng, pool)
-        stage.advance()
-        factors = encode(vectors, job.counts, settings.units, settings.hash_length, rng, pool)
-        stage.advance()
-        return factors.codes, factors
+    def finish(self) -> tuple[Codes, Synapses, VoteState]:
+        job = self.job
+        tables = {name: self._with_earlier(name, table) for name, table in self._tables.items()}
+        readout = None if self._refits or self._earlier is None else self._earlier.readout
+        prior = 2 * job.settings.window * math.sqrt(self._epochs)
+        factors, readout = hash_words(job, VoteState(self._clusters, tables, readout), prior)
+        clusters = self._clusters
+        if any((own[job.seen_rows] < 0).any() for own in clusters.values()):
+            clusters = self._regrouped(factors.full, job.rng(3), only_new=True)
+        return factors.codes, factors, VoteState(clusters, tables, readout)
 
-    def arrays(self) -> dict[str, Array]:
-        return {"votes": self.votes, "low": self.table.low, "carries": self.table.carries}
+    def checkpoint(self) -> dict[str, Array]:
+        return VoteState(self._clusters, self._tables).arrays()
 
-    def restore(self, section: Section, words: int, units: int) -> None:
-        self.votes = np.array(section("votes", np.int16, words))
-        low, carries = section("low", np.uint16, words, None), section("carries", np.int64, 2, None)
-        self.table = CooccurrenceTable(np.array(low), np.array(carries))
-        if self.votes.max() >= (self.table.voters or VOTERS):
-            raise ValueError("a word votes for a voter that does not exist")
+    def resume(self, section: Section, steps: int) -> None:
+        state = VoteState.read(section, len(self.job.words), None)
+        self._clusters, self._tables = state.clusters, state.tables
+        self._epochs = steps - len(self._rounds)
 
-    def _regroup(self, job: Job, number: int) -> None:
-        """Count with the voters as they are, and choose better ones from the result."""
-        table = self._start_table(job) if self._frozen else self._zeros(job, PLAN[number])
-        self._count(job, table, f"round {number + 1}/{self._rounds}", 0, number)
-        rng = job.rng(1, number)
-        rank = min(job.settings.rank, _ROUND_RANK)
-        vectors = read_out(table, 2 * job.settings.window, rank, rng, job.pool)
-        del table
-        if self._frozen:
-            self._give_new_words_votes(job, vectors)
-        else:
-            centres = kmeans(vectors[:FREQUENT], PLAN[number + 1], _KMEANS_STEPS, rng, job.pool)
-            self.votes = nearest(vectors, centres, job.pool).astype(np.int16)
+    def _first_clusters(self) -> dict[str, Clusters]:
+        """Decide what the job builds on, and so which rounds it needs."""
+        job, earlier, rows = self.job, self._earlier, self.job.seen_rows
+        none = np.full(len(job.words), -1, dtype=np.int16)
+        before = none if earlier is None else job.moved(earlier.clusters["topics"], -1)
+        new, old_words = rows[before[rows] < 0], np.count_nonzero(before >= 0)
+        if len(rows) <= TOPICS.size and before.max() < old_words:  # Each word is a cluster.
+            before[new] = old_words + np.arange(len(new))
+            return {"topics": before}
+        tokens, new_tokens = job.seen.sum(), job.corpus.summary.tokens
+        if earlier and old_words > TOPICS.size and new_tokens * (1 + 1 / _MUCH_MORE) < tokens:
+            grown = earlier.readout is None or tokens > (1 + _GROWTH) * earlier.readout.tokens
+            novel = len(new) >= _MANY_NEW_WORDS and job.seen[new].sum() > _GROWTH * new_tokens
+            self._rounds = [self._last_round] if (grown and len(job.changing)) or novel else []
+            self._refits = grown or novel or job.kept is None
+            return {name: job.moved(clusters, -1) for name, clusters in earlier.clusters.items()}
+        self._restarts = earlier is not None
+        self._rounds = [
+            self._first_round if job.base is None else self._base_round,
+            self._last_round,
+        ]
+        names = ["topics"] if job.corpus.unordered else list(_GROUPINGS)
+        return {name: none.copy() for name in names}
 
-    def _zeros(self, job: Job, voters: int = VOTERS) -> CooccurrenceTable:
-        return CooccurrenceTable.zeros(len(job.words), min(voters, len(job.words)))
+    def _first_round(self, stage: str) -> None:
+        """From random clusters to rough ones, of the frequent words alone."""
+        job, rng = self.job, self.job.rng(0)
+        shares = np.cumsum(job.seen[job.seen_rows]) / job.seen.sum()
+        rows = job.seen_rows[: max(np.searchsorted(shares, _FIRST_ROUND_SHARE), 4 * TOPICS.size)]
+        none = self._clusters["topics"].copy()
+        self._clusters["topics"][rows] = rng.integers(_RANDOM_CLUSTERS, size=len(rows))
+        table = self._count_topics(stage, job.sample, 0, 0, rows=rows)
+        vectors = self._vectors(table, _RANDOM_CLUSTERS, rows, _FIRST_RANK, rng)
+        (self._clusters["topics"],) = regrouped({_FIRST_ROUND: none}, rows, vectors, rng, job.pool)
 
-    def _start_table(self, job: Job) -> CooccurrenceTable:
-        """A table with the counts of all earlier training."""
-        table = self._zeros(job)
-        if self._earlier is not None:
-            earlier, rows = self._earlier
-            voters = None
-            if not self._frozen:  # An old voter's counts go where its most frequent word went.
-                voters = np.zeros(earlier.table.voters, dtype=np.int64)
-                old, first = np.unique(earlier.votes, return_index=True)
-                voters[old] = self.votes[rows[first]]
-            table.add(earlier.table, rows, voters)
-        return table
+    def _base_round(self, _stage: str) -> None:
+        """In place of the first round: cluster the words that a base knows by its vectors."""
+        job, base = self.job, self.job.base
+        assert base is not None
+        if len(rows := job.seen_rows[base.counts[job.seen_rows] > 0]):
+            (self._clusters["topics"],) = regrouped(
+                {TOPICS: self._clusters["topics"]},
+                *(rows, lambda some: unit_length(base.vectors[some]), job.rng(0), job.pool),
+            )
 
-    def _give_new_words_votes(self, job: Job, vectors: Floats) -> None:
-        new = self.votes < 0
-        centres = np.zeros((VOTERS, vectors.shape[1]), dtype=np.float32)
-        old = np.flatnonzero(~new)[:FREQUENT]
-        add_rows(vectors[old], self.votes[old].astype(np.int32), centres)
-        self.votes[new] = nearest(vectors[new], unit_length(centres), job.pool)
+    def _last_round(self, stage: str) -> None:
+        """Count with the clusters as they are, and choose all words' clusters from the result."""
+        job, rng, topics = self.job, self.job.rng(1), self._clusters["topics"]
+        counting = np.array(topics)
+        if job.origin is not None:  # A new subject's words may have no other contexts.
+            new = job.seen_rows[topics[job.seen_rows] < 0]
+            counting[new] = rng.integers(topics.max() + 1 or _RANDOM_CLUSTERS, size=len(new))
+        table = self._count_topics(stage, job.sample, 0, 1, clusters=counting)
+        if not self._restarts:
+            table = self._with_earlier("topics", table)
+        columns = max(int(counting.max()) + 1, columns_of("topics", topics) * (not self._restarts))
+        if self._earlier is None and job.base is None:
+            columns = _FIRST_ROUND.size
+        vectors = self._vectors(table, columns, job.seen_rows, _LAST_RANK, rng)
+        self._clusters = self._regrouped(vectors, rng)
 
-    def _count(self, job: Job, table: CooccurrenceTable, name: str, *purpose: int) -> None:
-        ballot = Ballot(job.subsampling(*purpose), self.votes, _weights(job))
-        task = partial(_count_share, ballot, table.voters)
-        for counted in job.corpus.map_shares(task, job.pool, job.stage(name)):
-            table.add(counted)
+    def _regrouped(
+        self, vectors: Vectors, rng: np.random.Generator, only_new: bool = False
+    ) -> dict[str, Clusters]:
+        groupings = {_GROUPINGS[name]: clusters for name, clusters in self._clusters.items()}
+        job = self.job
+        found = regrouped(groupings, job.seen_rows, vectors, rng, job.pool, only_new=only_new)
+        return dict(zip(self._clusters, found, strict=True))
+
+    def _vectors(
+        self, table: Table, columns: int, rows: Array, rank: int, rng: np.random.Generator
+    ) -> Vectors:
+        """Centred vectors, for clustering."""
+        job, prior = self.job, 2 * self.job.settings.window
+        project = Projection.principal(table, columns, prior, rows, rank, rng, job.pool)
+        mean = project(table, rows[:16_384:16]).mean(axis=0)
+        return lambda some: unit_length(project(table, some) - mean)
+
+    def _count_topics(
+        self,
+        stage: str,
+        sample: float,
+        *purpose: int,
+        rows: Array | None = None,
+        clusters: Clusters | None = None,
+    ) -> Table:
+        """One pass with the wide window. With `rows`, it passes over all other words."""
+        job, subsampling = self.job, self.job.subsampling(sample, *purpose)
+        if rows is not None:
+            subsampling[0][np.setdiff1d(np.arange(len(job.words)), rows, True)] = 0
+        clusters = self._clusters["topics"] if clusters is None else clusters
+        windows = Windows(subsampling, clusters, _distance_weights(job))
+        return count(job.corpus, windows, job.pool, job.stage(stage))
+
+    def _with_earlier(self, name: str, table: Table) -> Table:
+        """`table`, plus the counts of all earlier text."""
+        job, earlier = self.job, self._earlier
+        if earlier is None or name not in earlier.tables:
+            return table
+        moves = None
+        if self._restarts:  # An old cluster's counts go where its most frequent word went.
+            moves = np.zeros(_GROUPINGS[name].size, dtype=np.int64)
+            old, first = np.unique(earlier.clusters[name], return_index=True)
+            moves[old[old >= 0]] = self._clusters[name][job.old_rows[first[old >= 0]]]
+            if name == "neighbours":
+                moves = np.concatenate([moves, moves + CLASSES.size])
+        return table.plus(earlier.tables[name], job.old_rows, moves)
 
 
-def _count_share(
-    ballot: Ballot, voters: int, share: SpooledCorpus, position: int, pool: Pool, stage: Stage
-) -> CooccurrenceTable:
-    table = CooccurrenceTable.zeros(len(ballot.votes), voters)
-    own = ballot.subsampling._replace(stream=ballot.subsampling.stream + position)
-    count_pass(share, ballot._replace(subsampling=own), table, pool, stage)
-    return table
-
-
-def _weights(job: Job) -> Ints:
+def _distance_weights(job: Job) -> Ints:
+    """What a context word counts from each distance."""
     window = job.settings.window
     if job.corpus.unordered:
         return np.full(window, (window + 1) // 2, dtype=np.int64)
-    return np.rint(2 * window / np.arange(1, window + 1)).astype(np.int64)
+    return np.rint(1.5 * window / np.arange(1, window + 1) ** (2 / 3)).astype(np.int64)

@@ -1,83 +1,150 @@
-"""The table of votes: a row for each word, and a column for each voter."""
+"""Co-occurrence counts as a sparse matrix: a row for each word, a column for each context cluster.
 
-from dataclasses import dataclass
+Most rows belong to rare words and are nearly empty, so only the cells that are not zero are kept.
+"""
+
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from flyvec.numeric.arrays import Array, Floats, Ints, row_blocks
-from flyvec.runtime.jit import allocating_kernel
-from flyvec.runtime.threads import Pool
+from flyvec.numeric.arrays import Array, Floats, Ints, offsets_of
+from flyvec.runtime.jit import inline, kernel, trailing_zeros
 
-_ROWS = 1024
+Cells = NDArray[np.uint32]
+
+#: A cell holds its column in the low bits, and its count in the others.
+COLUMN_BITS = 10
+MOST_COLUMNS = 1 << COLUMN_BITS
+#: A larger count takes several cells of one column, side by side.
+MOST_COUNT = (1 << 32 - COLUMN_BITS) - 1
 
 
-@dataclass(eq=False)
-class CooccurrenceTable:
-    """Exact counts in two bytes each. The few cells that outgrow them carry into a sparse list."""
+class Table(NamedTuple):
+    """Exact counts. Row r has `cells[offsets[r] : offsets[r + 1]]`, by rising column."""
 
-    low: NDArray[np.uint16]
-    #: Two rows: cells (row * voters + voter) in rising order, and how often each passed 65,535.
-    carries: Ints
+    offsets: Ints
+    cells: Cells
 
     @classmethod
-    def zeros(cls, words: int, voters: int) -> "CooccurrenceTable":
-        return cls(np.zeros((words, voters), dtype=np.uint16), np.zeros((2, 0), dtype=np.int64))
+    def zeros(cls, rows: int) -> "Table":
+        return cls(np.zeros(rows + 1, dtype=np.int64), np.empty(0, dtype=np.uint32))
 
-    @property
-    def voters(self) -> int:
-        return int(self.low.shape[1])
+    @classmethod
+    def of(cls, counts: Array) -> "Table":
+        """The table of a dense matrix of whole numbers."""
+        rows, columns = np.nonzero(counts)
+        values = counts[rows, columns].astype(np.int64)
+        repeats = (values - 1) // MOST_COUNT + 1
+        parts = np.full(repeats.sum(), MOST_COUNT)
+        parts[np.cumsum(repeats) - 1] = values - (repeats - 1) * MOST_COUNT
+        cells = parts << COLUMN_BITS | np.repeat(columns, repeats)
+        lengths = np.bincount(rows, repeats, len(counts)).astype(np.int64)
+        return cls(offsets_of(lengths), cells.astype(np.uint32))
 
-    def carry(self, cells: Array, times: Array) -> None:
-        """Add `times` 65,536 to each of `cells`."""
-        if len(cells):
-            both = np.hstack([self.carries, np.stack([cells, times])])
-            distinct, places = np.unique(both[0], return_inverse=True)
-            self.carries = np.stack([distinct, np.bincount(places, both[1]).astype(np.int64)])
+    @classmethod
+    def stacked(cls, tables: "list[Table]") -> "Table":
+        """The rows of all `tables`, in turn."""
+        lengths = np.concatenate([np.diff(table.offsets) for table in tables])
+        return cls(offsets_of(lengths), np.concatenate([table.cells for table in tables]))
 
-    def counts(self, rows: slice, dtype: type = np.float32) -> Floats:
-        """A copy of the whole counts of `rows`."""
-        counts: Floats = self.low[rows].astype(dtype)
-        first = rows.start * self.voters
-        start, stop = np.searchsorted(self.carries[0], [first, first + counts.size])
-        cells, times = self.carries[:, start:stop]
-        counts.reshape(-1)[cells - first] += times << 16
+    def dense(self, rows: Array, columns: int) -> Floats:
+        """The counts of `rows`, as a matrix."""
+        counts = np.zeros((len(rows), columns), dtype=np.float32)
+        _expand(self, rows, counts)
         return counts
 
-    def column_sums(self, pool: Pool) -> Ints:
-        sums = np.zeros(self.voters, dtype=np.int64)
-        for part in pool.map(lambda rows: _column_sums(self.low[rows]), self._blocks(8 * _ROWS)):
-            sums += part
-        np.add.at(sums, self.carries[0] % self.voters, self.carries[1] << 16)
-        return sums
+    def column_sums(self, columns: int) -> Ints:
+        sums = new_sums()
+        _add_all(self.cells, sums)
+        return sums[:columns]
 
-    def add(
-        self, other: "CooccurrenceTable", rows: Array | None = None, voters: Array | None = None
-    ) -> None:
-        """Add `other`. Its rows and voters stand at `rows` and `voters` here, if given."""
-        rows = np.arange(len(other.low)) if rows is None else rows
-        moves = None if voters is None else np.eye(self.voters)[voters]
-        cells, times = [], []
-        for block in other._blocks(_ROWS):
-            more: Array = other.counts(block, np.int64)
-            if moves is not None:
-                more = (more @ moves).astype(np.int64)  # Exact up to 2**53.
-            more += self.low[rows[block]]
-            self.low[rows[block]] = more  # Keeps the low 16 bits.
-            row, voter = np.divmod(np.flatnonzero(more > 0xFFFF), self.voters)
-            cells.append(rows[block][row].astype(np.int64) * self.voters + voter)
-            times.append(more[row, voter] >> 16)
-        self.carry(np.concatenate(cells), np.concatenate(times))
-
-    def _blocks(self, size: int) -> list[slice]:
-        return list(row_blocks(len(self.low), size))
+    def plus(
+        self, other: "Table", rows: Array | None = None, columns: Array | None = None
+    ) -> "Table":
+        """The sum of two tables. Those of `other` stand at `rows` and `columns` here, if given."""
+        sources = np.arange(len(self.offsets) - 1)
+        if rows is not None:
+            sources[:] = -1
+            sources[rows] = np.arange(len(rows))
+        moves = np.arange(MOST_COLUMNS)
+        if columns is not None:
+            moves[: len(columns)] = columns
+        # Memory that is never written is never taken.
+        cells = np.empty(len(self.cells) + len(other.cells), dtype=np.uint32)
+        total = Table(np.zeros_like(self.offsets), cells)
+        _add(self, other, sources, moves, columns is not None, new_sums(), total)
+        return Table(total.offsets, cells[: total.offsets[-1]])
 
 
-@allocating_kernel
-def _column_sums(low: NDArray[np.uint16]) -> NDArray[np.uint32]:
-    """Of at most 65,536 rows, so that no sum can wrap."""
-    sums = np.zeros(low.shape[1], dtype=np.uint32)
-    for row in range(low.shape[0]):
-        for voter in range(low.shape[1]):
-            sums[voter] += low[row, voter]
-    return sums
+def new_sums() -> Ints:
+    """Working space for one row. It has a spare column, for the contexts without a cluster."""
+    return np.zeros(MOST_COLUMNS + 1, dtype=np.int64)
+
+
+@inline
+def add_cells(cells: Cells, start: int, stop: int, sums: Ints) -> None:
+    """Add `cells[start:stop]` to the sums of their columns."""
+    for at in range(start, stop):
+        cell = cells[np.uint64(at)]
+        sums[np.uint64(cell & MOST_COLUMNS - 1)] += cell >> COLUMN_BITS
+
+
+@inline
+def copy_cells(source: Cells, start: int, stop: int, cells: Cells, length: int) -> int:
+    """Append `source[start:stop]` to `cells[:length]`, and return the new length."""
+    for at in range(stop - start):
+        cells[np.uint64(length + at)] = source[np.uint64(start + at)]
+    return length + stop - start
+
+
+@inline
+def flush(sums: Ints, cells: Cells, length: int) -> int:
+    """Append the row in `sums` to `cells[:length]`, zero `sums`, and return the new length."""
+    for first in range(0, MOST_COLUMNS, 64):
+        filled = np.uint64(0)
+        for bit in range(64):
+            filled |= np.uint64(sums[np.uint64(first + bit)] != 0) << np.uint64(bit)
+        while filled:
+            column = np.uint64(first + trailing_zeros(filled))
+            filled &= filled - np.uint64(1)
+            count, sums[column] = sums[column], 0
+            while count > MOST_COUNT:
+                cells[np.uint64(length)] = MOST_COUNT << COLUMN_BITS | np.int64(column)
+                count, length = count - MOST_COUNT, length + 1
+            cells[np.uint64(length)] = count << COLUMN_BITS | np.int64(column)
+            length += 1
+    return length
+
+
+@kernel
+def _add(
+    own: Table, other: Table, sources: Ints, moves: Ints, moving: bool, sums: Ints, total: Table
+) -> None:
+    """Fill `total` with each row of `own` plus the row of `other` that `sources` names, or -1."""
+    length = 0
+    for row, source in enumerate(sources):
+        start, stop = own.offsets[row], own.offsets[row + 1]
+        first, last = (other.offsets[source], other.offsets[source + 1]) if source >= 0 else (0, 0)
+        if first == last:
+            length = copy_cells(own.cells, start, stop, total.cells, length)
+        elif start == stop and not moving:
+            length = copy_cells(other.cells, first, last, total.cells, length)
+        else:
+            add_cells(own.cells, start, stop, sums)
+            for cell in other.cells[first:last]:
+                sums[np.uint64(moves[np.uint64(cell & MOST_COLUMNS - 1)])] += cell >> COLUMN_BITS
+            length = flush(sums, total.cells, length)
+        total.offsets[row + 1] = length
+
+
+@kernel
+def _add_all(cells: Cells, sums: Ints) -> None:
+    add_cells(cells, 0, len(cells), sums)
+
+
+@kernel
+def _expand(table: Table, rows: Array, counts: Floats) -> None:
+    for place, row in enumerate(rows):
+        for cell in table.cells[table.offsets[row] : table.offsets[row + 1]]:
+            counts[place, np.uint64(cell & MOST_COLUMNS - 1)] += np.float32(cell >> COLUMN_BITS)

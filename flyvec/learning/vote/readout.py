@@ -1,0 +1,95 @@
+"""From a word's rows of counts to its dense vector, in a new space or in one that exists."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from flyvec.learning.vote.counting import Clusters
+from flyvec.learning.vote.pmi import PCA_WORDS, Projection, whitened_axes
+from flyvec.learning.vote.table import Table
+from flyvec.numeric.arrays import Array, Floats, unit_length
+from flyvec.numeric.kmeans import add_rows
+from flyvec.numeric.pca import orthonormal
+
+#: The weight of the table of neighbours, beside that of topics.
+_NEIGHBOURS_WEIGHT = 0.7
+#: The whitening of the two tables' joint principal components.
+_JOINT_WHITENING = 0.2
+#: The penalty of the regression on a base's vectors. It weighs as about so many words an axis.
+_RIDGE = 3.0
+
+
+@dataclass(frozen=True, eq=False)
+class Readout:
+    """A word's *features* are its projections side by side. Its vector is linear in them."""
+
+    #: By the name of the table that it projects.
+    projections: dict[str, Projection]
+    mean: Floats
+    join: Floats
+    #: How many tokens the tables held when all this was fitted.
+    tokens: int
+
+    def vectors(self, features: Floats) -> Floats:
+        """Of unit length, or zeros for a word without counts."""
+        vectors = unit_length((features - self.mean) @ self.join)
+        vectors[~features.any(axis=1)] = 0
+        return vectors
+
+
+def features_of(
+    projections: dict[str, Projection], tables: dict[str, Table], rows: Array
+) -> Floats:
+    """The features of the words at `rows`."""
+    return np.hstack([project(tables[name], rows) for name, project in projections.items()])
+
+
+def principal_join(centred: Floats, width: int, words: int, keep_all: bool = False) -> Floats:
+    """From centred features to their `width` principal components, or to all with `keep_all`.
+
+    The first `width` features are those of topics, and any others those of neighbours.
+    """
+    if centred.shape[1] == width:
+        return np.eye(width, dtype=np.float32)
+    weights = np.where(np.arange(centred.shape[1]) < width, 1, _NEIGHBOURS_WEIGHT).astype("f4")
+    sample = centred[:PCA_WORDS] * weights
+    rank = centred.shape[1] if keep_all else width
+    axes = whitened_axes(sample.T @ sample, rank, _JOINT_WHITENING, words, None)
+    axes *= weights[:, None]
+    return axes
+
+
+def rotated_onto(join: Floats, centred: Floats, earlier: NDArray[np.int8]) -> Floats:
+    """`join`, turned so that the words of `centred` come nearest to their `earlier` vectors.
+
+    This is orthogonal Procrustes. Directions that these words leave open take the first components.
+    """
+    cross = unit_length(earlier).T @ unit_length(centred @ join)
+    return join @ orthonormal(cross + np.eye(*cross.shape, dtype=np.float32) / 100).T
+
+
+def with_base_contexts(
+    topics: Projection, clusters: Clusters, rows: Array, base: NDArray[np.int8]
+) -> Projection:
+    """`topics`, with further axes that give the mean vector of a word's contexts in a base model.
+
+    That is the input of *à la carte* embedding (Khodak et al. 2018). `base` has the vectors of the
+    frequent `rows`, or zeros for the words that it lacks.
+    """
+    sums = np.zeros((len(topics.shares), base.shape[1]), dtype=np.float32)
+    clustered = clusters[rows] >= 0
+    add_rows(unit_length(base[clustered]), clusters[rows][clustered].astype(np.int32), sums)
+    return replace(topics, axes=unit_length(sums))
+
+
+def regressed_onto(centred: Floats, base: NDArray[np.int8]) -> Floats:
+    """The ridge regression of words' `base` vectors on their features, which end in its contexts.
+
+    With few words to fit, it tends to taking the contexts as they are.
+    """
+    width = base.shape[1]
+    prior = np.eye(centred.shape[1], width, width - centred.shape[1], dtype=np.float32) / 2
+    gram = centred.T @ centred + np.float32(_RIDGE) * np.eye(centred.shape[1], dtype=np.float32)
+    residuals = centred.T @ (unit_length(base) - centred @ prior)
+    return (prior + np.linalg.solve(gram, residuals)).astype(np.float32)
