@@ -9,15 +9,21 @@ from typing import TYPE_CHECKING, Any
 from flyvec.errors import FlyvecError
 
 if TYPE_CHECKING:
+    from flyvec import models as models
+    from flyvec.analysis.change import changed_words
+    from flyvec.analysis.senses import Sense, find_senses
+    from flyvec.analysis.usages import Usage, find_usages
     from flyvec.bioword import BioWord
     from flyvec.callbacks import Callback
+    from flyvec.corpus.gensim_corpora import LineSentence
     from flyvec.corpus.records import Records
-    from flyvec.corpus.text import LineSentence, TextCorpus
+    from flyvec.corpus.text import TextCorpus
     from flyvec.corpus.tokenizer import tokenize
     from flyvec.keyed_hashes import KeyedHashes
     from flyvec.pretrained import load_pretrained
+    from flyvec.pretrained.distilling import distill
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = [
     "BioWord",
     "Callback",
@@ -25,7 +31,13 @@ __all__ = [
     "KeyedHashes",
     "LineSentence",
     "Records",
+    "Sense",
     "TextCorpus",
+    "Usage",
+    "changed_words",
+    "distill",
+    "find_senses",
+    "find_usages",
     "load_pretrained",
     "tokenize",
 ]
@@ -34,9 +46,15 @@ _HOMES = {
     "BioWord": "bioword",
     "Callback": "callbacks",
     "KeyedHashes": "keyed_hashes",
-    "LineSentence": "corpus.text",
+    "LineSentence": "corpus.gensim_corpora",
     "Records": "corpus.records",
+    "Sense": "analysis.senses",
     "TextCorpus": "corpus.text",
+    "Usage": "analysis.usages",
+    "changed_words": "analysis.change",
+    "distill": "pretrained.distilling",
+    "find_senses": "analysis.senses",
+    "find_usages": "analysis.usages",
     "load_pretrained": "pretrained",
     "tokenize": "corpus.tokenizer",
 }
@@ -44,6 +62,8 @@ _HOMES = {
 if not TYPE_CHECKING:  # Type checkers would take any misspelled name for one that this gives.
 
     def __getattr__(name: str) -> Any:
+        if name == "models":  # As after `import flyvec as gensim`.
+            return importlib.import_module("flyvec.models")
         if name not in _HOMES:
             raise AttributeError(f"module 'flyvec' has no attribute {name!r}")
         return getattr(importlib.import_module(f"flyvec.{_HOMES[name]}"), name)

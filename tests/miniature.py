@@ -38,7 +38,13 @@ def write_miniature_data(folder):
         "qrels.tsv": ["query-id\tcorpus-id\tscore\n", *(f"{n}\t{n}\t1\n" for n in range(9))],
     }
     alike = [f"{' '.join(a)}\t{' '.join(b)}\t{5 * same}\n" for a, b, same in pairs]
+    around = [
+        ["loan", "money", "credit", "interest", "deposit"],
+        ["river", "stream", "water", "shore", "mud"],
+    ]
+    uses = [f"{n % 2}\t0\tbank {' '.join(rng.choice(around[n % 2], 4))}\n" for n in range(120)]
     files = {
+        **{f"senses/bank.{part}.tsv.xz": uses for part in ("train", "test")},
         **{
             f"retrieval/{collection}/{name}": lines
             for collection in ("scifact", "cranfield")

@@ -16,7 +16,11 @@ DATA_FOLDERS = r"\b(movielens|multilingual|retrieval|senses|sts|trec)/"
 
 
 def examples(page):
-    return [block for block in blocks(page) if block.language not in ("text", "sql") and not block.needs_a_clone]
+    return [
+        block
+        for block in blocks(page)
+        if block.language not in ("text", "sql") and not block.needs_a_clone
+    ]
 
 
 @pytest.fixture

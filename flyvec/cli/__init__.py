@@ -6,11 +6,13 @@ import io
 import logging
 import os
 import sys
+import warnings
 from typing import Any
 
 import click
 
-from flyvec.cli import demo, drawing, exchange, query, train
+from flyvec.cli import analysis, demo, distill, drawing, exchange, query, train
+from flyvec.cli.common import printable
 from flyvec.errors import FlyvecError
 
 _INTERRUPTED = 130
@@ -25,12 +27,15 @@ class _Commands(click.Group):
         except KeyboardInterrupt:
             click.echo("\nInterrupted.", err=True)
             ctx.exit(_INTERRUPTED)
-        except (click.ClickException, click.exceptions.Exit, click.Abort, BrokenPipeError):
+        except (click.exceptions.Exit, click.Abort, BrokenPipeError):
+            raise
+        except click.ClickException as error:
+            vars(error)["message"] = printable(error.message)
             raise
         except Exception as error:
             if os.environ.get("FLYVEC_DEBUG"):
                 raise
-            raise click.ClickException(_explained(error)) from None
+            raise click.ClickException(printable(_explained(error))) from None
 
 
 def _explained(error: Exception) -> str:
@@ -46,13 +51,23 @@ def _explained(error: Exception) -> str:
 def main() -> None:
     """Learn sparse binary word codes from text, and query them.
 
-    MODEL is a path, a URL, or `english` for the model that comes with flyvec.
+    MODEL is a path, a URL, or a model that comes with flyvec: `english` or `english-distilled`.
     """
 
 
-_OTHERS = demo.demo, train.train, exchange.export, exchange.import_, drawing.map_, drawing.layout
-for _command in (*query.COMMANDS, *_OTHERS):
+for _command in (
+    *query.COMMANDS,
+    *(demo.demo, train.train, distill.distill, exchange.export, exchange.import_),
+    *(analysis.senses, analysis.compare, drawing.map_, drawing.layout),
+):
     main.add_command(_command)
+
+
+class _Warnings(logging.Formatter):
+    """Users' words and file names in a warning must not steer the terminal."""
+
+    def format(self, record: logging.LogRecord) -> str:
+        return f"Warning: {printable(record.getMessage())}"
 
 
 def run() -> None:
@@ -60,7 +75,10 @@ def run() -> None:
     # Importing numba makes many objects and no garbage. Searching them costs a third of a second.
     gc.set_threshold(200_000)
     atexit.register(gc.freeze)
-    logging.basicConfig(format="Warning: %(message)s")
+    handler = logging.StreamHandler()
+    handler.setFormatter(_Warnings())
+    logging.basicConfig(handlers=[handler])
+    warnings.showwarning = lambda message, *_, **__: logging.getLogger("flyvec").warning(message)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:

@@ -2,18 +2,25 @@
 
 import os
 import time
-from contextlib import ExitStack
+from contextlib import ExitStack, closing, suppress
 from types import SimpleNamespace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
+from click.core import ParameterSource
 
 from flyvec.cli import common
+
+if TYPE_CHECKING:
+    from flyvec.bioword import BioWord
 
 
 @click.command()
 @click.argument("corpus", nargs=-1, required=True)
-@common.output_option
+@click.option("-o", "--output", help="The file to write.  [default with --update: that model]")
+@click.option("--update", metavar="MODEL", help="Train this trainable model further.")
+@click.option("--base", metavar="MODEL", help="Start from this model, in its space.")
+@click.option("--freeze/--no-freeze", default=None, help="Keep the known words' hashes exactly.")
 @click.option("--trainable", is_flag=True, help="Write the large file, which can train further.")
 @common.units_option
 @common.hash_length_option
@@ -21,7 +28,7 @@ from flyvec.cli import common
 @click.option("--min-count", default=5, show_default=True, help="Leave out rarer words.")
 @click.option("--max-final-vocab", type=int, help="Keep only so many words.")
 @click.option("--max-vocab-size", type=int, help="The cap on distinct tokens while reading.")
-@click.option("--sample", type=float, help="Thin out words above this frequency; 0 for none.")
+@click.option("--sample", type=float, help="Subsample words above this frequency; 0 for none.")
 @click.option("--epochs", type=int, help="Passes over the corpus.")
 @click.option("--rule", type=click.Choice(["vote", "paper"]), default="vote", show_default=True)
 @click.option("--rank", default=100, show_default=True, help="Length of the dense vectors.")
@@ -30,34 +37,39 @@ from flyvec.cli import common
 @common.seed_option
 @click.option(
     "--tokenizer",
-    type=click.Choice(["words", "whitespace"]),
-    default="words",
-    help="`whitespace` keeps case and punctuation.",
+    type=click.Choice(["words", "terms", "icu", "whitespace"]),
+    help="`terms` keeps IL-6 and C++ whole; `icu` splits Chinese, Japanese and Thai; "
+    "`whitespace` keeps case and punctuation.  [default: the model's, or words]",
 )
+@click.option("--phrases", is_flag=True, help="Find collocations, and train them as tokens.")
+@click.option("--phrase-threshold", type=float, help="The NPMI they need.  [default: 0.5]")
 @common.encoding_option
 @common.errors_option
 @click.option(
     "--field",
     type=common.column,
-    help="The text's field in JSON Lines or CSV; a number counts from 0.",
+    help="The text's field in JSON Lines, CSV or Parquet; a number counts from 0.",
 )
+@click.option("--delimiter", help="What parts a table's cells.  [default: by its content]")
 @click.option("--records", is_flag=True, help="CORPUS is one table, with a row for each loan.")
 @common.record_option
 @common.item_option
 @click.option("--spool-dir", help="The folder for the temporary word ids.")
 @click.option("--checkpoint", help="Keep progress in this file until training ends.")
-@click.option("--resume", is_flag=True, help="Go on from the checkpoint (OUTPUT.checkpoint).")
+@click.option("--resume", is_flag=True, help="Finish a stopped run from OUTPUT.checkpoint.")
 @click.option("--scheduler", metavar="ADDRESS", help="Train on this Dask scheduler's workers.")
 @common.quiet_option
 @common.json_option
 def train(
     corpus: tuple[str, ...],
-    output: str,
+    output: str | None,
+    update: str | None,
+    freeze: bool | None,
     trainable: bool,
-    tokenizer: str,
     encoding: str | None,
     errors: str,
     field: str | int | None,
+    delimiter: str | None,
     records: bool,
     record: str | int | None,
     item: str | int | None,
@@ -70,43 +82,94 @@ def train(
 ) -> None:
     """Train a model on text, or on a table of records.
 
-    CORPUS is files, folders, globs, URLs, or - for standard input.
+    CORPUS is files, folders, globs, URLs, or - for standard input. With --update, the settings
+    that are not named stay the model's, and the result can train further too.
     """
     from flyvec.corpus.sources import expand
     from flyvec.corpus.text import TextCorpus
 
     started = time.perf_counter()
-    text = TextCorpus(corpus, tokenizer, encoding=encoding, errors=errors, field=field)
+    if not (output := output or update):
+        raise click.UsageError("there is no file to write; name one with -o")
+    text = TextCorpus(corpus, encoding=encoding, errors=errors, field=field, delimiter=delimiter)
     sources = expand(text.sources)
     common.check_output(output, sources)
     records = records or record is not None or item is not None
-    if records and (len(sources), tokenizer, errors, field) != (1, "words", "strict", None):
-        raise click.UsageError(
-            "records come from one table, and are not text; "
-            "give a single file, and leave out --tokenizer, --errors and --field"
-        )
-    if resume:
-        checkpoint = checkpoint or f"{output}.checkpoint"
-    elif checkpoint and os.path.exists(checkpoint):
-        raise click.UsageError(f"{checkpoint} exists; add --resume to go on from it, or delete it")
-    if checkpoint and os.path.abspath(checkpoint) == os.path.abspath(output):
-        raise click.UsageError("the checkpoint is also the output; choose another name for it")
+    if records:
+        is_text = settings["tokenizer"] not in (None, "words") or errors != "strict"
+        if len(sources) != 1 or is_text or field is not None:
+            raise click.UsageError(
+                "records come from one table, and are not text; "
+                "give a single file, and leave out --tokenizer, --errors and --field"
+            )
+        settings["tokenizer"] = None
+    checkpoint = _checkpoint(checkpoint, resume, output, update)
 
-    from flyvec.bioword import BioWord
     from flyvec.cli.bars import Bars
     from flyvec.corpus.records import Records
     from flyvec.learning.dask_driver import connect
 
-    sentences = Records.from_csv(sources[0], record, item, encoding=encoding) if records else text
+    model = _model(update, freeze, settings)
+    sentences: Any = text
+    if records:
+        sentences = Records.from_csv(sources[0], record, item, delimiter, encoding=encoding)
     with ExitStack() as stack:
-        client = stack.enter_context(connect(scheduler)) if scheduler else None
+        model.client = stack.enter_context(connect(scheduler)) if scheduler else None
+        model.checkpoint = checkpoint
         bars = stack.enter_context(Bars(quiet))
         # As a callback, so that the checkpoint outlives a save that fails.
-        saver = SimpleNamespace(on_train_end=lambda m: (m if trainable else m.wv).save(output))
-        model = BioWord(
-            sentences, callbacks=[bars, saver], checkpoint=checkpoint, client=client, **settings
+        saver = SimpleNamespace(
+            on_train_end=lambda m: (m if trainable or update else m.wv).save(output)
         )
+        model.train(sentences, freeze=freeze, callbacks=[bars, saver])
     _report(output, model, time.perf_counter() - started, as_json)
+
+
+def _checkpoint(path: str | None, resume: bool, output: str, update: str | None) -> str | None:
+    """The checkpoint's path, unless using it could lose a file."""
+    from flyvec.storage.locations import shown
+
+    if resume:
+        path = path or f"{output}.checkpoint"
+        if not os.path.exists(path) and _exists(output):
+            further = "leave out --resume" if update else "use --update to train it further"
+            raise click.UsageError(
+                f"{shown(output)} exists, and there is no checkpoint {shown(path)} to resume "
+                f"from; {further}, or choose another output"
+            )
+    elif path and os.path.exists(path):
+        raise click.UsageError(f"{path} exists; add --resume to go on from it, or delete it")
+    if path and os.path.abspath(path) == os.path.abspath(output):
+        raise click.UsageError("the checkpoint is also the output; choose another name for it")
+    return path
+
+
+def _exists(location: str) -> bool:
+    from flyvec.errors import MissingFileError
+    from flyvec.storage.locations import is_url
+    from flyvec.storage.streams import read_blocks
+
+    if not is_url(location):
+        return os.path.isfile(location)
+    with suppress(MissingFileError), closing(read_blocks(location, block_bytes=1)) as blocks:
+        return any(blocks)
+    return False
+
+
+def _model(update: str | None, freeze: bool | None, settings: dict[str, Any]) -> "BioWord":
+    """A new model, or the one to `update` with the settings that the command line names."""
+    from flyvec.bioword import BioWord
+
+    if update is None:
+        if freeze and settings["base"] is None:
+            raise click.UsageError("--freeze has no hashes to keep; add --base or --update")
+        return BioWord(freeze=bool(freeze), **settings)
+    if settings["base"] is not None:
+        raise click.UsageError("--update and --base both name a model to start from; choose one")
+    model, source = BioWord.load(update), click.get_current_context().get_parameter_source
+    given = {name for name in settings if source(name) is not ParameterSource.DEFAULT}
+    vars(model).update({name: settings[name] for name in given})
+    return model
 
 
 def _report(output: str, model: Any, seconds: float, as_json: bool) -> None:
