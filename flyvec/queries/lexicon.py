@@ -167,11 +167,3 @@ class Lexicon:
 def _bare(piece: str) -> str:
     """`piece` without the punctuation and symbols around it."""
     return piece.strip("".join(c for c in set(piece) if unicodedata.category(c)[0] not in "LNM"))
-
-
-def __getattr__(name: str) -> object:  # Until bioword.py imports it from there.
-    if name != "UntrainedLexicon":
-        raise AttributeError(name)
-    from flyvec.queries.pending import PendingHashes
-
-    return PendingHashes
