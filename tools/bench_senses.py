@@ -36,7 +36,7 @@ class Labelled(NamedTuple):
     def contexts(self, target: Target) -> np.ndarray:
         """The vectors by whose cosines `find_usages` ranks."""
         uses = target.uses(passages(self.sentences, target.tokenizer, silent))
-        vectors = {use.place: use.vector for use in uses}
+        vectors = {use.place: use.profile for use in uses}
         return np.array([vectors[place] for place in enumerate(self.positions)])
 
     def hashes(self, wv: KeyedHashes) -> np.ndarray:

@@ -16,7 +16,7 @@ from flyvec.runtime.threads import Pool
 
 _FIRST_CLUSTERS, _NEIGHBOURS = 40, 10
 #: Two clusters with at least this `_linkage` are one sense.
-_SAME_SENSE = 0.65
+_SAME_SENSE = 0.6
 #: A smaller cluster is taken for noise.
 _LEAST_SHARE = 0.03
 #: The concentration of a sense's von Mises-Fisher distribution: how much a use's cosine with the
@@ -45,7 +45,7 @@ def fit_mixture(vectors: Floats, count: int | None, rng: np.random.Generator) ->
         with Pool(1) as pool:
             first = max(min(_FIRST_CLUSTERS, len(vectors) // 4), 2, 2 * (count or 0))
             centres = kmeans(vectors, min(first, len(vectors)), 10, rng, pool)
-            near, _ = nearest_neighbours(vectors, min(_NEIGHBOURS, len(vectors) // 6 or 1), pool)
+            near, _ = nearest_neighbours(vectors, min(_NEIGHBOURS, len(vectors) // 20 or 1), pool)
             labels = _merged(vectors, nearest(vectors, centres, pool), near, count)
     for _ in range(3):
         labels, sums, sizes = _totals(vectors, labels)

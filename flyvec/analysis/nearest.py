@@ -31,7 +31,7 @@ def nearest_uses(
             f"the sentence {sentence!r:.200} has no known word beside {word!r}, so nothing tells "
             "its sense; give a longer one"
         )
-    report = Listeners(wv, tuple(callbacks)).report
+    wanted, report = given.profile, Listeners(wv, tuple(callbacks)).report
     uses = target.uses(passages(corpus, target.tokenizer, report))
-    scored = ((use, min(float(use.vector @ given.vector), 1.0)) for use in uses)
+    scored = ((use, min(float(use.profile @ wanted), 1.0)) for use in uses)
     return heapq.nlargest(topn, scored, key=lambda pair: pair[1])

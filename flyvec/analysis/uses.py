@@ -17,8 +17,10 @@ from flyvec.numeric.arrays import Floats, Ids, unit_length
 #: Tokens on each side that make a context.
 _WINDOW = 40
 #: A context word weighs `_SMOOTHING / (_SMOOTHING + its frequency)` (Arora et al. 2017), times
-#: `(1 + its cosine with the target) ** _ATTENTION`, over `1 + _DECAY * its distance`.
-_SMOOTHING, _ATTENTION, _DECAY = 3e-4, 3, 0.3
+#: `(1 + its cosine with the target) ** _ATTENTION`, over `its distance ** _DECAY`.
+_SMOOTHING, _ATTENTION, _DECAY = 3e-4, 2, 0.6
+#: In comparing two uses, the length of an adjacent word's vector beside the context's.
+_ADJACENT = 0.3
 _FREQUENT = 10_000
 
 
@@ -33,11 +35,18 @@ class Use(NamedTuple):
     weights: Floats
     #: The weighted sum of their vectors, at unit length. Zeros if there are none.
     vector: Floats
+    #: The sum of the vectors of the words right before and after it, however frequent they are.
+    adjacent: Floats
 
     @property
     def place(self) -> tuple[int, int]:
         """The number of the sentence, and the position in it."""
         return self.passage.sentence_number, self.passage.offset + self.start
+
+    @property
+    def profile(self) -> Floats:
+        """The unit vector by which two uses are compared: their topic, and their phrasing."""
+        return unit_length(np.append(self.vector, _ADJACENT * self.adjacent))
 
     def excerpt(self) -> str:
         return self.passage.excerpt(self.start, self.stop)
@@ -89,7 +98,7 @@ class Target:
 
     def _context(
         self, keys: list[tuple[str, ...]], start: int, stop: int
-    ) -> tuple[Ids, Floats, Floats]:
+    ) -> tuple[Ids, Floats, Floats, Floats]:
         sides = keys[max(start - _WINDOW, 0) : start], keys[stop : stop + _WINDOW]
         before, after = (self.tokenizer.joined([*itertools.chain(*side)]) for side in sides)
         rows = np.array([self._rows.get(token, -1) for token in before + after], dtype=np.int32)
@@ -97,5 +106,5 @@ class Target:
         rows, distances = rows[rows >= 0], distances[rows >= 0]
         vectors = self.vectors(rows)
         attention = (1 + vectors @ self._vector) ** _ATTENTION
-        weights = self.rarity[rows] * attention / (1 + _DECAY * distances)
-        return rows, weights, unit_length(weights @ vectors)
+        weights = self.rarity[rows] * attention / distances**_DECAY
+        return rows, weights, unit_length(weights @ vectors), vectors[distances == 1].sum(axis=0)
