@@ -43,10 +43,12 @@ def test_a_script_that_trains_saves_and_asks(library, topics, tmp_path, caplog):
         assert wv.get_vecattr(cat, "count") == topics.text().count(cat)
         assert wv.most_similar(cat)[0][0] in topics.words[0]
         assert wv.doesnt_match([cat, dog, car, cow]) == car
+        with pytest.raises(ZeroDivisionError):
+            wv.n_similarity([], [cat])
     assert "epoch" in caplog.text.lower()
 
 
-@pytest.mark.filterwarnings("ignore:progress_per does nothing")
+@pytest.mark.filterwarnings("ignore:.*(progress_per does nothing|no hashes yet)")
 def test_a_script_that_builds_trains_and_updates(library, topics):
     class Epochs(library.callbacks.CallbackAny2Vec):
         def on_epoch_end(self, model):
@@ -54,10 +56,14 @@ def test_a_script_that_builds_trains_and_updates(library, topics):
 
     sizes, model = [], library.Word2Vec(min_count=1, workers=1)
     model.build_vocab(topics.sentences, progress_per=1000)
-    assert len(model.wv.key_to_index) == 120
+    assert len(model.wv.key_to_index) == len(model.wv.vectors) == 120
     model.train(topics.sentences, total_examples=model.corpus_count, epochs=3, callbacks=[Epochs()])
     more = [["new", *sentence] for sentence in topics.sentences[:50]]
+    old = {word: model.wv[word].copy() for word in topics.words[0]}
     model.build_vocab(more, update=True)
+    assert "new" in model.wv
+    assert model.wv.vectors.shape == (121, model.vector_size)
+    assert all(np.array_equal(model.wv[word], vector) for word, vector in old.items())
     _, raw = model.train(more, total_examples=model.corpus_count, epochs=2)
     assert (sizes, raw, model.corpus_count) == ([120] * 3, 1300, 50)
     assert model.wv.get_vecattr("new", "count") == 50
@@ -168,6 +174,13 @@ def test_each_public_name_works_or_says_why_not(wv, twin):
         wv["new"] = wv[0]
     with pytest.raises(ValueError, match="from_vectors"):
         flyvec.KeyedHashes(vector_size=100)
+
+
+def test_each_public_name_of_the_trainer_works_or_says_why_not(model):
+    for name in dir(gensim.models.Word2Vec()):
+        if name[0] != "_" and not hasattr(model, name):
+            with pytest.raises(AttributeError, match=f"{name}': .*; "):
+                getattr(model, name)
 
 
 def test_methods_take_gensims_arguments_in_its_order(wv, twin):

@@ -26,6 +26,10 @@ _LARGEST = 1e30
 _LONGER_THAN_WORDS = 65
 
 
+class _NoKeys(QueryError, ZeroDivisionError):
+    """Scripts catch the second, which gensim's `n_similarity` raises for an empty list."""
+
+
 class Term(NamedTuple):
     """A key, read."""
 
@@ -120,8 +124,10 @@ def is_unknown(lookup: Lookup, key: object) -> bool:
 
 def listed(lookup: Lookup, keys: Iterable[Any], query: str) -> list[Any]:
     """`keys` as a list, which must not be empty."""
-    if is_one_key(lookup.model, keys) or not (several := list(keys)):
-        raise QueryError(f"{query} got {keys!r:.60}; pass a list with at least one word")
+    if is_one_key(lookup.model, keys):
+        raise QueryError(f"{query} got {keys!r:.60}; pass a list of words")
+    if not (several := list(keys)):
+        raise _NoKeys(f"{query} got no keys; pass a list with at least one word")
     return several
 
 

@@ -8,9 +8,10 @@ import numpy as np
 
 from flyvec.corpus.tokenizer import Tokenizer
 from flyvec.errors import NotTrainedError
-from flyvec.numeric.arrays import Ints
+from flyvec.numeric.arrays import Codes, Floats, Ints
+from flyvec.numeric.bits import code_bytes, unpack
 from flyvec.queries.lexicon import Lexicon
-from flyvec.queries.messages import MissingWord
+from flyvec.queries.messages import MissingWord, warn_caller
 
 
 class _NoHashesYet(NotTrainedError, AttributeError):
@@ -25,17 +26,43 @@ class PendingHashes(Lexicon):
         counts: Their counts.
         tokenizer: How their text was split.
         trained: The model's `KeyedHashes`, if it has been trained before.
+        units: The bits that a hash will have, if it has not.
     """
 
     def __init__(
-        self, words: list[str], counts: Ints, tokenizer: Tokenizer | str | None, trained: Any = None
+        self,
+        words: list[str],
+        counts: Ints,
+        tokenizer: Tokenizer | str | None,
+        trained: Any = None,
+        units: int = 512,
     ) -> None:
-        if trained is not None:  # Its words keep their rows, so that `vectors` fits them.
+        if trained is not None:  # Its words keep their rows.
             count_of = dict(zip(words, counts.tolist(), strict=True))
             words = list(dict.fromkeys([*trained.index_to_key, *words]))
             counts = np.array([count_of.get(word, 0) for word in words], dtype=np.int64)
         super().__init__(words, counts, tokenizer)
         self._trained = trained
+        self.units = self.vector_size = units if trained is None else trained.units
+
+    @functools.cached_property
+    def packed(self) -> Codes:
+        """A row for each word, read-only. New words have zeros, with a warning."""
+        codes, new = np.zeros((len(self), code_bytes(self.units)), np.uint8), len(self)
+        if self._trained is not None:
+            codes[: len(self._trained)] = self._trained.packed
+            new -= len(self._trained)
+        if new:
+            warn_caller(f"{new:,} words have no hashes yet, so their rows are zeros; call train")
+        codes.flags.writeable = False
+        return codes
+
+    @functools.cached_property
+    def vectors(self) -> Floats:
+        """`packed` as 0s and 1s."""
+        vectors = unpack(self.packed, self.units).astype(np.float32)
+        vectors.flags.writeable = False
+        return vectors
 
     def __getitem__(self, keys: object) -> Any:
         return self._of_trained("__getitem__")(keys)

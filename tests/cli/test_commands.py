@@ -159,7 +159,7 @@ def test_a_word_cannot_break_the_output():
         ("train model -o out", "a flyvec model, not plain text"),
         ("train text text -o out --records", "one table"),
         ("train text -o out --records --field 0", "leave out"),
-        ("train text -o out --records", "--record, --item"),
+        ("train text -o out --records", "--delimiter"),
         ("similar model ßßßß", "--unseen"),
         ("similar text word", "not a flyvec file"),
         ("similar model word", "not in the vocabulary"),

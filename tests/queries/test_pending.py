@@ -6,9 +6,11 @@ from flyvec.queries.pending import PendingHashes
 
 
 def test_before_training_there_are_words_and_no_hashes():
-    wv = PendingHashes(["a", "b"], np.array([5, 3]), None)
+    wv = PendingHashes(["a", "b"], np.array([5, 3]), None, units=12)
     assert (len(wv), "b" in wv, wv.get_vecattr("b", "count")) == (2, True, 3)
-    assert not hasattr(wv, "vectors")
+    assert not hasattr(wv, "centroids")
+    with pytest.warns(UserWarning, match="2 words have no hashes"):
+        assert wv.vectors.tolist() == [[0] * 12] * 2
     for query in (lambda: wv["a"], lambda: wv.most_similar("a")):
         with pytest.raises(NotTrainedError, match="call train"):
             query()
@@ -19,6 +21,8 @@ def test_after_an_update_old_words_answer_and_new_ones_wait(wv):
     assert pending.index_to_key == [*wv, "new"]
     assert pending.get_vecattr("new", "count") == 120
     assert np.array_equal(pending[wv.index_to_key], wv.vectors)
+    with pytest.warns(UserWarning, match="rows are zeros"):
+        assert np.array_equal(pending.vectors, [*wv.vectors, np.zeros(512)])
     assert pending.most_similar(0) == wv.most_similar(0)
     for query in (pending.__getitem__, pending.most_similar):
         with pytest.raises(NotTrainedError, match="'new' is new"):
