@@ -2,7 +2,8 @@
 
 ASCII is rewritten by a table. The few pieces with other characters are gathered, rewritten by
 the Python tokenizer in one call, and put back. Pieces end at white space, across which neither
-lower-casing nor NFC looks, so the tokens are exactly those of `tokenize`.
+lower-casing nor NFC looks, so the tokens are exactly those of `tokenize`. For "terms", a last
+step looks at each connector's neighbours. "icu" has no fast form.
 """
 
 import functools

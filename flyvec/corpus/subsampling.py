@@ -1,4 +1,4 @@
-"""Passes over the spool: frequent words thinned out, the rest in chunks that windows can cross."""
+"""word2vec's subsampling of frequent words, and chunks of what it keeps that windows can cross."""
 
 import math
 from collections.abc import Iterable, Iterator
@@ -15,9 +15,11 @@ _CERTAIN = 1 << 31
 
 
 class Subsampling(NamedTuple):
-    """Which tokens one pass keeps: each row's chance, in 2**-31, and the pass's random stream."""
+    """Which tokens one pass keeps."""
 
-    chances: NDArray[np.uint32]
+    #: For each word, the probability of keeping a token of it, in units of 2**-31.
+    thresholds: NDArray[np.uint32]
+    #: Where the pass's random numbers begin.
     stream: int
 
     @classmethod
@@ -27,7 +29,7 @@ class Subsampling(NamedTuple):
 
 
 def keep_probabilities(counts: Ints, sample: float) -> NDArray[np.float64]:
-    """word2vec's chance of keeping a token of each word.
+    """word2vec's probability of keeping a token of each word.
 
     As in gensim, a `sample` of 0 keeps all, and one of 1 or more is a count instead of a share.
     """
@@ -43,13 +45,13 @@ def subsample(ids: Ids, rows: Ids, position: int, subsampling: Subsampling) -> I
     The draw depends on a token's `position` in the corpus alone, so neither the number of
     workers nor the way the text was cut into blocks or files changes it.
     """
-    chances = subsampling.chances[rows] * (rows >= 0)
+    thresholds = subsampling.thresholds[rows] * (rows >= 0)
     kept = np.empty(len(ids), dtype=np.int32)
-    return kept[: _subsample(ids, rows, chances, subsampling.stream + position, kept)]
+    return kept[: _subsample(ids, rows, thresholds, subsampling.stream + position, kept)]
 
 
 @kernel
-def _subsample(ids: Ids, rows: Ids, chances: NDArray[np.uint32], draw: int, kept: Ids) -> int:
+def _subsample(ids: Ids, rows: Ids, thresholds: NDArray[np.uint32], draw: int, kept: Ids) -> int:
     length = 0
     for word in ids:
         if word == SENTENCE_END:
@@ -57,9 +59,9 @@ def _subsample(ids: Ids, rows: Ids, chances: NDArray[np.uint32], draw: int, kept
                 kept[length] = SENTENCE_END
                 length += 1
         else:
-            # Written always and kept by chance: a branch here would be unpredictable.
+            # Written always and kept or not by `length`: a branch here would be unpredictable.
             kept[np.uint64(length)] = rows[np.uint32(word)]
-            length += np.int64(mix(draw) >> np.uint64(33)) < chances[np.uint32(word)]
+            length += np.int64(mix(draw) >> np.uint64(33)) < thresholds[np.uint32(word)]
             draw += 1
     return length
 
@@ -77,7 +79,7 @@ def shuffle_sentences(tokens: Ids, draw: int) -> None:
 
 
 def default_sample(counts: Ints) -> float:
-    """Thinning that suits the corpus: more for more text, and never most of a small one."""
+    """A `sample` that suits the corpus: it drops more of more text, and never most of a little."""
     tokens = int(counts.sum())
     sample = 0.08 / math.sqrt(tokens)
     while keep_probabilities(counts, sample) @ counts < max(tokens / 5, min(tokens, 20_000)):

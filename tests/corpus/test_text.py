@@ -1,14 +1,17 @@
 import codecs
 import gzip
 import io
+import itertools
 import json
 import random
 import sys
 import unicodedata
+from functools import partial
 
 import pytest
 
 from flyvec import BioWord, LineSentence, TextCorpus
+from flyvec.corpus.blocks import text_blocks
 from flyvec.errors import CorpusError, FlyvecError, FormatError, SettingsError, StorageError
 from tests.helpers import COMPRESSORS, file_bytes, peak_megabytes, written
 
@@ -137,6 +140,66 @@ def test_a_broken_table_is_located(tmp_path, content, message):
 def test_a_table_read_as_text_is_warned_of(tmp_path, caplog):
     list(TextCorpus(written(tmp_path / "a.csv", "id,text\n")))
     assert "field=" in caplog.text
+
+
+def test_the_tags_of_wikiextractor_are_no_text(tmp_path):
+    page = '<doc id="12" url="https://example.org/?curid=12" title="A">\nA\n\nSome text\n</doc>\n'
+    corpus = TextCorpus(written(tmp_path / "wiki_00", page.replace("\n", "\r\n") * 2))
+    assert list(corpus) == [["a"], ["some", "text"]] * 2
+
+
+def test_a_delimiter_is_passed_to_the_table_reader(tmp_path):
+    path = written(tmp_path / "f", "Wald;Der Fuchs rennt, der Wolf ruht\n" * 2)
+    assert len(next(iter(TextCorpus(path, field=1, delimiter=";")))) == 6
+    with pytest.raises(SettingsError, match="field="):
+        list(TextCorpus(path, delimiter=";"))
+
+
+def test_parquet_gives_the_model_of_plain_text_and_one_warning(tmp_path, caplog):
+    pandas = pytest.importorskip("pandas")
+    for name in "ab":
+        pandas.DataFrame({"text": [None, *CLEAN.splitlines()]}).to_parquet(tmp_path / f"{name}.pq")
+    model = trained(TextCorpus(tmp_path / "*.pq", field="text"))
+    assert [m for m in caplog.messages if "missing" in m] == ["skipped 2 missing texts"]
+    assert model == trained(written(tmp_path / "plain", CLEAN * 2))
+
+
+@pytest.mark.parametrize("workers", [1, 2, 5])
+def test_files_that_are_read_at_once_give_the_model_of_one_file(
+    tmp_path, monkeypatch, topics, workers
+):
+    monkeypatch.setattr("flyvec.corpus.text._PART_BYTES", 1)
+    monkeypatch.setattr("flyvec.corpus.reading.text_blocks", partial(text_blocks, size=2000))
+    lines = [f"{line} rare{n}\n" for n, line in enumerate(topics.text().splitlines()[:600])]
+    cuts = [0, 400, 400, 410, 550, 560, 600]
+    for n, (start, stop) in enumerate(itertools.pairwise(cuts)):
+        written(tmp_path / f"{n}.gz", gzip.compress("".join(lines[start:stop]).encode()))
+    whole = BioWord(written(tmp_path / "whole", "".join(lines)), units=32)
+    assert file_bytes(BioWord(tmp_path / "*.gz", units=32, workers=workers)) == file_bytes(whole)
+    written(tmp_path / "4.gz", gzip.compress(b"cut off")[:-9])
+    with pytest.raises(StorageError, match=r"4\.gz"):
+        BioWord(tmp_path / "*.gz", workers=workers)
+
+
+@pytest.mark.parametrize(
+    ("text", "tokenizer", "warnings"),
+    [
+        ("我爱北京天安门 ok", "words", 1),
+        ("彼がギターを弾いています", "terms", 1),
+        ("ภาษาไทยง่ายมาก ภาษาไทยยากมาก", "whitespace", 1),
+        ("我 爱 北京 天安门", "whitespace", 0),
+        ("the capital of China, 北京, is written in two characters here " * 2, "words", 0),
+    ],
+)
+def test_a_script_without_spaces_gets_one_warning(tmp_path, caplog, text, tokenizer, warnings):
+    trained(TextCorpus(written(tmp_path / "f", f"{text}\n" * 9), tokenizer))
+    assert caplog.text.count('tokenizer="icu"') == warnings
+
+
+def test_the_log_counts_the_words_that_min_count_drops(tmp_path, caplog):
+    caplog.set_level("INFO")
+    BioWord(written(tmp_path / "f", CLEAN), min_count=6, units=32)
+    assert "min_count=6 drops 5 of 9 distinct words" in caplog.text
 
 
 def test_line_sentence_takes_the_arguments_of_gensim(tmp_path):

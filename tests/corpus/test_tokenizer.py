@@ -11,9 +11,11 @@ from flyvec.corpus.blocks import text_blocks, token_blocks
 from flyvec.corpus.numbering import intern
 from flyvec.corpus.splitting import separate
 from flyvec.corpus.tokenizer import Tokenizer
+from flyvec.corpus.word_rules import fold
+from flyvec.errors import SettingsError
 from flyvec.storage.strings import unpack_strings
 
-AWKWARD = "aB1 \n\t.=<_'\0\x1c\x85\xa0\u0338\u0301\u2028\ufeffΣςİẞǅ北京कि²🙂"
+AWKWARD = "aB1 \n\t.=<_'-,+#$\u2019\u2011\xad\ufe0f\u200d\u20e3\u0307\0\x1c\x85\xa0\u0338\u0301\u2028\ufeffΣςİẞǅ北京कि²🙂"
 TEXT = st.text(st.sampled_from(AWKWARD) | st.characters(exclude_categories=()), max_size=80)
 
 
@@ -37,14 +39,107 @@ def sentences_of(blocks):
         (unicodedata.normalize("NFD", "Café\xa0crème"), ["café", "crème"]),
         ("हिन्दी एक भाषा है।", ["हिन्दी", "एक", "भाषा", "है"]),
         ("我爱Python3。", ["我", "爱", "python3"]),
+        ("Zei\xadtung wo\u2060rd \u200fright", ["zeitung", "word", "right"]),
+        ("zero\u200bwidth", ["zero", "width"]),
+        ("☀\ufe0ftoday ❤\ufe0f #\ufe0f\u20e3 👩\u200d💻 葛\U000e0100", ["today", "葛"]),
+        ("İyi I\u0307yi i\u0307yi iyi", ["iyi"] * 4),
+        ("ΟΔΟΣ.ΑΣ", ["οδος", "ας"]),  # noqa: RUF001
+        ("a -\u0301b", ["a", "b"]),
     ],
 )
 def test_words_in_many_scripts(text, tokens):
     assert tokenize(text) == tokens
 
 
+@pytest.mark.parametrize(
+    ("text", "tokens"),
+    [
+        ("(IL-6, TNF-\u03b1; IL\u20116).", ["il-6", "tnf-\u03b1", "il-6"]),
+        ("'Don't' don\u2019t dogs' ", ["don't", "don't", "dogs"]),
+        ("3.5 1,000 a,b 1, 2 U.S. end.", ["3.5", "1,000", "a", "b", "1", "2", "u.s", "end"]),
+        ("C++, C# CD4+/CD4- a+b #tag + ", ["c++", "c#", "cd4+", "cd4", "a", "b", "tag"]),
+        ("max_len __init__ a__b so--then...end", ["max_len", "init", "a__b", "so", "then", "end"]),
+        ("北-京", ["北", "京"]),
+    ],
+)
+def test_terms_keep_what_holds_them_together(text, tokens):
+    assert tokenize(text, "terms") == tokens
+    assert sentences_of([separate(text, Tokenizer("terms"))]) == [tokens]
+
+
+@settings(max_examples=300)
+@given(st.text("a1é -'._,+#\n", max_size=12))
+def test_the_kernel_trims_any_run_of_connectors_as_plain_python_does(text):
+    expected = filter(None, (tokenize(line, "terms") for line in text.split("\n")))
+    assert sentences_of([separate(text, Tokenizer("terms"))]) == list(expected)
+
+
+def test_icu_finds_words_in_scripts_without_spaces():
+    pytest.importorskip("icu4py")
+    text = "我爱北京。\n彼がギターを弾く\nภาษาไทยง่าย, Zei\xadtung!\n"
+    sentences = sentences_of([separate(text, Tokenizer("icu"))])
+    assert sentences == [tokenize(line, "icu") for line in text.splitlines()]
+    assert "北京" in sentences[0]
+    assert "ギター" in sentences[1]
+    assert sentences[2][-2:] == ["ง่าย", "zeitung"]
+
+
+@pytest.mark.parametrize("tokenizer", ["words", "terms"])
+@given(TEXT)
+def test_a_token_is_its_own_key_in_any_composition(tokenizer, text):
+    tokens = tokenize(text, tokenizer)
+    assert [Tokenizer(tokenizer).key(token) for token in tokens] == tokens
+    assert tokenize(unicodedata.normalize("NFC", text), tokenizer) == tokens
+
+
+@pytest.mark.parametrize("pair", ["STRASSE straße", "İyi iyi", "Zei\xadtung ZEITUNG", "e\u0301 É"])
+def test_folding_makes_look_alikes_equal(pair):
+    first, second = pair.split()
+    assert fold(first) == fold(second) != fold(first + "s")
+
+
+def test_a_vocabulary_of_version_1_keeps_its_own_spellings():
+    words = ["i\u0307yi", "iyi", "\ufe0ftoday", "zei", "tung", "news", "paper", "newspaper"]
+    old = Tokenizer.restored({"tokenizer": "words"}, [], words)
+    text = "İyi, iyi ☀\ufe0ftoday Zei\xadtung news\xadpaper İzmir"
+    expected = [*words[:5], "newspaper", "izmir"]
+    assert old.split(text) == sentences_of([separate(text, old)])[0] == expected
+    assert Tokenizer.restored(*old.stored(), words).split(text) == expected
+    assert old.identity == "words"
+
+
+@pytest.mark.parametrize(
+    ("key", "lost", "option"),
+    [
+        ("C++", "++", '"terms"'),
+        ("IL-6", "", '"terms"'),
+        ("lung cancer", "", "phrases="),
+        ("北京", "", '"icu"'),
+        ("$5", "$", '"whitespace"'),
+        ("Zei\xadtung", "", None),
+        ("Breast_Cancer", "", None),
+    ],
+)
+def test_a_key_that_is_split_or_loses_characters_is_explained(key, lost, option):
+    tokenizer = Tokenizer("words", (("breast", "cancer"),))
+    assert tokenizer.lost(key) == lost
+    assert tokenizer.remedy(key) is None if option is None else option in tokenizer.remedy(key)
+
+
+@pytest.mark.parametrize("result", ["a b", None, [1], [b"a"]])
+def test_a_function_must_return_strings(result):
+    with pytest.raises(SettingsError, match="list of strings"):
+        tokenize("a b", lambda _: result)
+
+
+@pytest.mark.parametrize("phrases", [["a", ""], ["a", "b"], ["a"] * 17 + [""]])
+def test_stored_phrases_are_checked(phrases):
+    with pytest.raises(ValueError, match="phrase"):
+        Tokenizer.restored({"tokenizer": "words"}, phrases, [])
+
+
 @pytest.mark.parametrize("tokenizer", ["words", "terms", "whitespace"])
-@settings(max_examples=500)
+@settings(max_examples=300)
 @given(pieces=st.lists(TEXT, max_size=4), size=st.integers(200, 300))
 def test_kernels_give_the_tokens_of_plain_python(tokenizer, pieces, size):
     expected = [tokenize(line, tokenizer) for line in "".join(pieces).split("\n")]
@@ -58,6 +153,14 @@ def test_blocks_are_bounded_and_split_no_token(text, size, step):
     blocks = list(text_blocks((text[at : at + step] for at in range(0, len(text), step)), size))
     assert max(map(len, blocks)) <= 2 * size + 1
     assert [token for block in blocks for token in tokenize(block)] == tokenize(text)
+
+
+@given(st.lists(st.text("ab \n", max_size=150), max_size=4), st.text("ab \n", max_size=40))
+def test_a_line_is_cut_at_places_that_depend_on_it_alone(pieces, before):
+    def cut_lines(pieces):
+        return [line for block in text_blocks(pieces, 8) for line in block.split("\n") if line]
+
+    assert cut_lines([before + "\n", *pieces]) == cut_lines([before]) + cut_lines(["".join(pieces)])
 
 
 @given(

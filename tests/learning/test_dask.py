@@ -4,6 +4,7 @@ import subprocess
 
 import dask
 import pytest
+from distributed import Client, LocalCluster
 
 from flyvec import BioWord, Callback, KeyedHashes, TextCorpus
 from flyvec.errors import FormatError, SettingsError
@@ -43,6 +44,35 @@ def test_a_worker_may_die(client, parts):
     model = BioWord(TextCorpus(parts), client=client, callbacks=[Killer()])
     assert not victims
     assert file_bytes(model) == file_bytes(BioWord(TextCorpus(parts)))
+
+
+def test_phrases_give_the_file_of_one_machine_though_a_worker_dies(client, parts):
+    for number, part in enumerate(parts):
+        lines = part.read_text().splitlines()
+        planted = ["New York City", "Hong Kong", f"IL-{number} level", *[""] * 20]
+        written(part, "".join(f"{s} {planted[n % 23]}\n" for n, s in enumerate(lines)))
+    client.wait_for_workers(2)
+    victims = [next(iter(client.run(os.getpid).values()))]
+
+    class Killer(Callback):
+        def on_epoch_begin(self, model):
+            if victims:
+                os.kill(victims.pop(), signal.SIGKILL)
+
+    options = {"tokenizer": "terms", "phrases": True}
+    model = BioWord(TextCorpus(parts), client=client, callbacks=[Killer()], **options)
+    assert {"new_york_city", "il-2_level"} < set(model.wv.index_to_key)
+    assert file_bytes(model) == file_bytes(BioWord(TextCorpus(parts), **options))
+
+
+def test_a_cluster_without_workers_is_refused_unless_it_adapts(topics, tmp_path):
+    corpus = TextCorpus([written(tmp_path / name, topics.text()) for name in "ab"])
+    options = {"processes": False, "host": "127.0.0.1", "dashboard_address": None}
+    with LocalCluster(n_workers=0, **options) as cluster, Client(cluster) as empty:
+        with pytest.raises(SettingsError, match="no workers"):
+            BioWord(corpus, client=empty)
+        cluster.adapt(minimum=0, maximum=2, interval="50ms", wait_count=1000)
+        assert file_bytes(BioWord(corpus, client=empty)) == file_bytes(BioWord(corpus))
 
 
 def test_the_command_takes_a_scheduler(client, parts, tmp_path):

@@ -1,0 +1,113 @@
+import re
+import sqlite3
+from contextlib import closing
+
+import numpy as np
+import pytest
+
+from flyvec import BioWord, KeyedHashes, LineSentence, TextCorpus
+from flyvec.errors import CorpusError, QueryError, SettingsError
+from tests.helpers import file_bytes, written
+
+TEXTS = ["IL-6 binds CD4+ cells.", "CD4- cells don't bind IL-6", "Cells grow\r\nand bind"] * 3
+GAPPED = [None, *TEXTS[:4], None, *TEXTS[4:]]
+SMALL = {"min_count": 1, "units": 32}
+
+
+def cursor(row_factory=None):
+    with closing(sqlite3.connect(":memory:")) as database:
+        database.row_factory = row_factory
+        database.execute("create table t (text)")
+        database.executemany("insert into t values (?)", zip(GAPPED))
+        yield from database.execute("select text from t")
+
+
+def library(name):
+    return pytest.importorskip(name)
+
+
+HOLDERS = {
+    "list": lambda: GAPPED,
+    "generator": lambda: (np.nan if text is None else text for text in GAPPED),
+    "array": lambda: np.array(GAPPED),
+    "pandas": lambda: library("pandas").Series(GAPPED),
+    "pandas, nullable": lambda: library("pandas").Series(GAPPED, dtype="string"),
+    "pandas frame": lambda: library("pandas").DataFrame({"text": GAPPED}),
+    "polars": lambda: library("polars").Series(GAPPED),
+    "polars frame": lambda: library("polars").DataFrame({"text": GAPPED}),
+    "arrow": lambda: library("pyarrow").table({"text": GAPPED}),
+    "cursor": cursor,
+    "cursor of rows": lambda: cursor(sqlite3.Row),
+}
+
+
+@pytest.fixture
+def path(tmp_path):
+    return written(tmp_path / "texts.txt", "\n".join(TEXTS))
+
+
+@pytest.mark.parametrize("holder", HOLDERS)
+def test_strings_give_the_model_of_a_file_and_one_warning(path, caplog, holder):
+    model = BioWord(HOLDERS[holder](), tokenizer="terms", workers=2, **SMALL)
+    assert caplog.messages == ["skipped 2 missing texts"]
+    assert file_bytes(model) == file_bytes(BioWord(TextCorpus(path, "terms"), **SMALL))
+
+
+@pytest.mark.parametrize(
+    ("corpus", "message"),
+    [
+        (lambda _: ["a b", 3], "text 2 is 3"),
+        (lambda _: [b"a b"], "decode"),
+        (lambda _: [None, None], "empty"),
+        (lambda _: [(1, "a b")], "column alone"),
+        (lambda _: [("A title", "a b")], "column alone"),
+        (lambda path: [str(path)], "TextCorpus"),
+        (lambda _: library("pandas").DataFrame({"id": [1], "text": ["a b"]}), r"frame\["),
+    ],
+)
+def test_what_is_not_texts_is_explained(path, corpus, message):
+    with pytest.raises(CorpusError, match=message):
+        BioWord(corpus(path), tokenizer="words", **SMALL)
+
+
+def test_token_lists_stay_as_they_are_and_the_tokenizer_serves_queries():
+    wv = BioWord([("il-6", "Binds"), ["il-6", "cells"]], tokenizer="terms", **SMALL).wv
+    assert "Binds" in wv.key_to_index
+    assert wv.get_index("IL-6") == 0
+
+
+@pytest.mark.parametrize("form", [str, TextCorpus, lambda path: path.read_text().splitlines()])
+def test_further_training_splits_as_the_model_does(path, tmp_path, form):
+    BioWord(path, tokenizer="terms", **SMALL).save(tmp_path / "model")
+    model = BioWord.load(tmp_path / "model")
+    model.train(form(written(tmp_path / "more", "IL-7 binds CD4+ cells")))
+    assert (model.wv.tokenizer, model.wv.get_vecattr("cd4+", "count")) == ("terms", 4)
+    assert "il-7" in model.wv.key_to_index
+
+
+def test_two_tokenizers_for_one_model_do_not_pass_silently(path, caplog):
+    with pytest.raises(SettingsError, match="one place"):
+        BioWord(TextCorpus(path, "words"), tokenizer="terms")
+    model = BioWord(path, tokenizer="terms", **SMALL)
+    model.train(LineSentence(path))
+    assert caplog.messages == []
+    model.train(TextCorpus(path, "words"))
+    assert "leave the corpus's tokenizer out" in caplog.text
+    assert model.wv.tokenizer == "terms"
+
+
+def test_a_function_splits_text_and_is_never_stored(path, tmp_path):
+    def split(text):
+        return re.findall(r"CD4. cells|[\w-]+", text)
+
+    model = BioWord(TEXTS, tokenizer=split, **SMALL)
+    assert file_bytes(model) == file_bytes(BioWord(TextCorpus(path, split), **SMALL))
+    assert "CD4+ cells" in model.wv.key_to_index
+    model.save(tmp_path / "model")
+    given = KeyedHashes.load(tmp_path / "model", tokenizer=split)
+    assert given.hash_sentence(TEXTS[0]) == model.wv.hash_sentence(split(TEXTS[0]))
+    with pytest.raises(QueryError, match="tokenizer=function"):
+        KeyedHashes.load(tmp_path / "model").hash_sentence(TEXTS[0])
+    with pytest.raises(QueryError, match="tokenizer=function"):
+        BioWord.load(tmp_path / "model").train(path)
+    BioWord.load(tmp_path / "model", tokenizer=split).train(path)
