@@ -106,8 +106,9 @@ def _pack(tokens: list[Any], number: int) -> bytes:
 def _checked_sentence(sentence: Any, number: int) -> Iterable[Any]:
     if isinstance(sentence, str | bytes):
         raise CorpusError(
-            f"sentence {number} is a string, not a list of words; pass text.split() or "
-            "flyvec.tokenize(text) for each sentence, or, if these are paths, TextCorpus(paths)"
+            f"sentence {number} is a string, not a list of words; name a tokenizer, as in "
+            'BioWord(texts, tokenizer="words"), pass text.split() or flyvec.tokenize(text) for '
+            "each sentence, or, if these are paths, pass TextCorpus(paths)"
         )
     if isinstance(sentence, set | frozenset):
         raise CorpusError(

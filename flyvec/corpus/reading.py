@@ -18,7 +18,7 @@ from flyvec.corpus.spool import Block, Spool
 from flyvec.corpus.subsampling import Subsampling, shuffle_sentences, subsample
 from flyvec.corpus.summary import Summary
 from flyvec.corpus.text import TextCorpus
-from flyvec.corpus.texts import Texts, lines_of, present
+from flyvec.corpus.texts import Texts, lines_of, only_column, present
 from flyvec.corpus.tokenizer import FUNCTION, Tokenizer
 from flyvec.corpus.vocabulary import TokenCounts
 from flyvec.errors import CorpusError, FlyvecError
@@ -39,9 +39,10 @@ _MOST_PARTS_AT_ONCE = 8
 
 
 def as_corpus(corpus: object) -> Iterable[Any]:
-    """A path, folder, glob or URL stands for `TextCorpus` of it."""
+    """A path, folder, glob or URL stands for `TextCorpus` of it, and a frame for its column."""
     if isinstance(corpus, str | os.PathLike):
         return TextCorpus(corpus)
+    corpus = only_column(corpus)
     if isinstance(corpus, bytes) or not isinstance(corpus, Iterable):
         raise CorpusError(
             f"the corpus is {corpus!r:.40}; pass a path, a TextCorpus or an iterable of token lists"

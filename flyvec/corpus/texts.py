@@ -47,7 +47,7 @@ class Texts:
 
 def texts_or_sentences(corpus: Any, tokenizer: Tokenizer) -> Texts | Iterable[Any]:
     """`Texts` of `corpus` if it holds strings, and its items as they are if it holds lists."""
-    items = iter(_only_column(corpus))
+    items = iter(only_column(corpus))
     missing = 0
     for item in items:
         if (first := _value(item)) is not None:
@@ -68,7 +68,7 @@ def texts_or_sentences(corpus: Any, tokenizer: Tokenizer) -> Texts | Iterable[An
     return items if is_sentence else Texts(items, tokenizer)
 
 
-def _only_column(corpus: Any) -> Any:
+def only_column(corpus: Any) -> Any:
     """A data frame's one column: iterating over the frame would give its columns' names."""
     kind = type(corpus)
     if not hasattr(kind, "columns"):

@@ -88,7 +88,7 @@ def test_further_training_splits_as_the_model_does(path, tmp_path, form):
 def test_two_tokenizers_for_one_model_do_not_pass_silently(path, caplog):
     with pytest.raises(SettingsError, match="one place"):
         BioWord(TextCorpus(path, "words"), tokenizer="terms")
-    model = BioWord(path, tokenizer="terms", **SMALL)
+    model = BioWord(TextCorpus(path, "terms"), **SMALL)
     model.train(LineSentence(path))
     assert caplog.messages == []
     model.train(TextCorpus(path, "words"))

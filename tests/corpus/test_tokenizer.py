@@ -15,7 +15,8 @@ from flyvec.corpus.word_rules import fold
 from flyvec.errors import SettingsError
 from flyvec.storage.strings import unpack_strings
 
-AWKWARD = "aB1 \n\t.=<_'-,+#$\u2019\u2011\xad\ufe0f\u200d\u20e3\u0307\0\x1c\x85\xa0\u0338\u0301\u2028\ufeffΣςİẞǅ北京कि²🙂"
+AWKWARD = "aB1 \n\t.=<_'-,+#$\u2019\u2011\xad"
+AWKWARD += "\ufe0f\u200d\u20e3\u0307\0\x1c\x85\xa0\u0338\u0301\u2028\ufeffΣςİẞǅ北京कि²🙂"
 TEXT = st.text(st.sampled_from(AWKWARD) | st.characters(exclude_categories=()), max_size=80)
 
 
@@ -43,7 +44,7 @@ def sentences_of(blocks):
         ("zero\u200bwidth", ["zero", "width"]),
         ("☀\ufe0ftoday ❤\ufe0f #\ufe0f\u20e3 👩\u200d💻 葛\U000e0100", ["today", "葛"]),
         ("İyi I\u0307yi i\u0307yi iyi", ["iyi"] * 4),
-        ("ΟΔΟΣ.ΑΣ", ["οδος", "ας"]),  # noqa: RUF001
+        ("ΟΔΟΣ.ΑΣ", ["οδος", "ας"]),
         ("a -\u0301b", ["a", "b"]),
     ],
 )

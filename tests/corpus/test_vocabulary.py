@@ -23,7 +23,7 @@ def listed(words):
 
 
 @given(st.lists(TOKENS, max_size=5))
-def test_a_tally_counts_like_a_counter(blocks):
+def test_token_counts_are_those_of_a_counter(blocks):
     counted = TokenCounts()
     for tokens in blocks:
         counted.add(words_of(tokens))
@@ -33,12 +33,12 @@ def test_a_tally_counts_like_a_counter(blocks):
 @given(TOKENS, TOKENS)
 def test_the_vocabulary_is_by_count_then_bytes_however_it_grew(first, second):
     first += ["a", "a"]
-    census = Vocabulary.empty()
+    vocabulary = Vocabulary.empty()
     for tokens in (first, second):
-        census = census.grown(words_of(tokens), 2, None, 1000)
+        vocabulary = vocabulary.grown(words_of(tokens), 2, None, 1000)
     counts = sorted(Counter(first + second).items(), key=lambda item: (-item[1], item[0].encode()))
-    assert listed(census.words) == [item for item in counts if item[1] >= 2]
-    assert sorted(listed(census.others)) == sorted(item for item in counts if item[1] < 2)
+    assert listed(vocabulary.words) == [item for item in counts if item[1] >= 2]
+    assert sorted(listed(vocabulary.others)) == sorted(item for item in counts if item[1] < 2)
 
 
 def test_counts_pass_32_bits():
@@ -65,3 +65,10 @@ def test_max_final_vocab_keeps_the_most_frequent():
 def test_a_min_count_that_leaves_nothing_says_so():
     with pytest.raises(CorpusError, match=r"min_count=5 .*occurs 2.*lower min_count"):
         BioWord([["a", "b", "a"]])
+
+
+def test_a_predicate_overrules_min_count():
+    verdicts = {"a": False, "c": True}
+    counted = words_of(list("aaabbcd"))
+    grown = Vocabulary.empty().grown(counted, 2, None, 9, lambda word, _: verdicts.get(word))
+    assert listed(grown.words) == [("b", 2), ("c", 1)]

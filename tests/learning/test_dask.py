@@ -67,8 +67,11 @@ def test_phrases_give_the_file_of_one_machine_though_a_worker_dies(client, parts
 
 def test_a_cluster_without_workers_is_refused_unless_it_adapts(topics, tmp_path):
     corpus = TextCorpus([written(tmp_path / name, topics.text()) for name in "ab"])
-    options = {"processes": False, "host": "127.0.0.1", "dashboard_address": None}
-    with LocalCluster(n_workers=0, **options) as cluster, Client(cluster) as empty:
+    options = {"protocol": "tcp", "host": "127.0.0.1", "dashboard_address": None}
+    with (
+        LocalCluster(n_workers=0, processes=False, **options) as cluster,
+        Client(cluster, set_as_default=False) as empty,
+    ):
         with pytest.raises(SettingsError, match="no workers"):
             BioWord(corpus, client=empty)
         cluster.adapt(minimum=0, maximum=2, interval="50ms", wait_count=1000)

@@ -1,0 +1,111 @@
+"""The tokenizers' speed, phrases beside gensim's `Phrases`, and training from compressed parts."""
+
+import gzip
+import lzma
+import shutil
+import time
+from collections.abc import Iterator
+from contextlib import closing
+from functools import partial
+from itertools import pairwise
+from pathlib import Path
+
+import numpy as np
+from gensim.models.phrases import Phrases
+from gensim.models.word2vec import LineSentence
+
+from flyvec import BioWord, KeyedHashes, TextCorpus
+from flyvec.corpus.phrases.options import DEFAULT_THRESHOLD
+from flyvec.corpus.reading import SpooledCorpus
+from flyvec.corpus.vocabulary import MOST_DISTINCT
+from flyvec.queries.scoring import HashJudge
+from flyvec.runtime.progress import silent
+from flyvec.runtime.threads import Pool
+from tools import peers
+from tools.harness import CORPORA, THREADS, Workspace, best_times, print_table
+
+Rows = Iterator[list[object]]
+
+
+def _read(text: Path, tokenizer: str) -> None:
+    with Pool(THREADS) as pool:
+        corpus = TextCorpus(text, tokenizer)
+        with closing(SpooledCorpus(corpus, pool, silent, MOST_DISTINCT, None)):
+            pass
+
+
+def _train(source: object, corpus: str, **options: object) -> KeyedHashes:
+    return BioWord(source, min_count=CORPORA[corpus][2], workers=THREADS, **options).wv
+
+
+def _tokenizers(space: Workspace, corpus: str) -> Rows:
+    names, text = ("words", "terms", "whitespace"), space.raw_text(corpus)
+    times = best_times(*(partial(_read, text, name) for name in names), repeats=3)
+    for name, seconds in zip(names, times, strict=True):
+        yield [name, round(text.stat().st_size / 1e6 / seconds), f"{seconds / times[0]:.2f}"]
+
+
+def _phrases(space: Workspace, corpus: str, seeds: int) -> None:
+    text, options = space.raw_text(corpus), {"flyvec": {}, "with phrases": {"phrases": True}}
+    times = best_times(*(partial(_train, text, corpus, **o) for o in options.values()), repeats=2)
+    rows: list[list[object]] = []
+    for (name, own), seconds in zip(options.items(), times, strict=True):
+        scores = []
+        for seed in range(1, seeds + 1):
+            wv = _train(text, corpus, seed=seed, **own)
+            scores.append(peers.word_pair_scores(space, HashJudge(wv))[-1])
+        ratio, found = f"{seconds / times[0]:.2f}", f"{len(wv.model.tokenizer.phrases):,}"
+        rows.append([name, seconds, ratio, found, float(np.mean(scores))])
+
+    sentences, start = LineSentence(str(space.tokens(corpus))), time.perf_counter()
+    model = Phrases(sentences, CORPORA[corpus][2], DEFAULT_THRESHOLD, scoring="npmi")
+    seconds = time.perf_counter() - start
+    theirs = {tuple(phrase.split("_")) for phrase in model.export_phrases()}
+    ratio, found = f"{seconds / times[0]:.2f}", f"{len(theirs):,}"
+    rows.append(["gensim's `Phrases` alone", seconds, ratio, found, ""])
+    print_table("Training", ["Seconds", "Time / without", "Phrases", "Mean Spearman"], rows)
+
+    ours = wv.model.tokenizer.phrases
+    pairs = {phrase for phrase in ours if len(phrase) == 2}
+    inside = {pair for phrase in ours for pair in pairwise(phrase)}
+    agreement = [
+        ["Our phrases of two words that gensim finds", _percent(pairs, theirs)],
+        ["gensim's that are ours, or inside one of ours", _percent(theirs, inside)],
+    ]
+    print_table("Agreement", ["%"], agreement)
+
+
+def _percent(some: set[tuple[str, ...]], others: set[tuple[str, ...]]) -> float:
+    return 100 * len(some & others) / max(len(some), 1)
+
+
+def _compressed(space: Workspace, corpus: str) -> Rows:
+    def as_gzip(part: Path, path: Path) -> None:
+        with lzma.open(part) as source, gzip.open(path, "wb", compresslevel=6) as target:
+            shutil.copyfileobj(source, target)
+
+    parts = space.parts(corpus)
+    gzipped = [space.made(f"{part.stem}.gz", partial(as_gzip, part)) for part in parts]
+    sources = {"plain": space.raw_text(corpus), "`.gz` parts": gzipped, "`.xz` parts": parts}
+    calls = (partial(_train, TextCorpus(source), corpus) for source in sources.values())
+    times = best_times(*calls, repeats=2)
+    for name, seconds in zip(sources, times, strict=True):
+        yield [name, seconds, f"{seconds / times[0]:.2f}"]
+
+
+def main() -> None:
+    parser = Workspace.parser(__doc__)
+    parser.add_argument("--corpus", choices=CORPORA, default="small")
+    parser.add_argument("--seeds", type=int, default=3, help="how many the scores are a mean of")
+    parser.add_argument("--compressed", action="store_true", help="time compressed parts instead")
+    arguments = parser.parse_args()
+    space, corpus = Workspace(arguments), arguments.corpus
+    if arguments.compressed:
+        print_table("Training from", ["Seconds", "Time / plain"], _compressed(space, corpus))
+    else:
+        print_table("Reading with", ["MB a second", "Time / words"], _tokenizers(space, corpus))
+        _phrases(space, corpus, arguments.seeds)
+
+
+if __name__ == "__main__":
+    main()
