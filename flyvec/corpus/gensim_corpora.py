@@ -6,7 +6,6 @@ from typing import IO, Any
 from flyvec.corpus.blocks import text_blocks
 from flyvec.corpus.sources import expand
 from flyvec.corpus.text import OnRead, TextCorpus
-from flyvec.corpus.texts import Text
 from flyvec.runtime.checks import whole_number
 from flyvec.storage.locations import Location, as_text
 from flyvec.storage.text import decode_blocks
@@ -16,7 +15,7 @@ _GENSIM_SENTENCE_LENGTH = 10_000
 
 
 class _Pretokenized(TextCorpus):
-    """Files that are each cut after `limit` lines, and into sentences of a greatest length."""
+    """Text that may be cut after `limit` lines, and into sentences of a greatest length."""
 
     def __init__(
         self, sources: Any, max_sentence_length: int | None, limit: int | None, **options: Any
@@ -27,8 +26,7 @@ class _Pretokenized(TextCorpus):
             max_sentence_length = whole_number("max_sentence_length", max_sentence_length)
         self.max_sentence_length = max_sentence_length
 
-    def _cut(self, text: Text) -> Iterator[str]:
-        pieces: Iterator[str] = filter(None, text)
+    def _cut(self, pieces: Iterator[str]) -> Iterator[str]:
         if self.limit is not None:
             pieces = _first_lines(pieces, self.limit)
         if self.max_sentence_length is not None:
@@ -75,17 +73,16 @@ class LineSentence(_Pretokenized):
         """
         return super().is_divisible() and self._file is None and self.limit is None
 
-    def parts(self, on_read: OnRead = None) -> list[Text]:
-        """Open the text as parts that different threads may read at once.
+    def text(self, on_read: OnRead = None) -> Iterator[str]:
+        """Read the text, up to `limit`.
 
         Args:
             on_read: Hears how many stored bytes each read took.
 
         Returns:
-            For each part in order, its text in pieces.
+            Pieces of the text, which may end anywhere.
         """
-        parts = super().parts(on_read) if self._file is None else [self._open_file_text()]
-        return [self._cut(part) for part in parts]
+        return self._cut(super().text(on_read) if self._file is None else self._open_file_text())
 
     def _open_file_text(self) -> Iterator[str]:
         if self._file.seekable():
@@ -120,7 +117,7 @@ class PathLineSentences(_Pretokenized):
         self.input_files = expand([as_text(source)])
         super().__init__(source, max_sentence_length, limit)
 
-    def _file_text(self, location: str, on_read: OnRead) -> Text:
+    def _file_text(self, location: str, on_read: OnRead) -> Iterator[str]:
         return self._cut(super()._file_text(location, on_read))
 
 
@@ -139,8 +136,8 @@ class Text8Corpus(_Pretokenized):
         self.fname = fname
         super().__init__(fname, max_sentence_length, None)
 
-    def _file_text(self, location: str, on_read: OnRead) -> Text:
-        pieces = filter(None, super()._file_text(location, on_read))
+    def _file_text(self, location: str, on_read: OnRead) -> Iterator[str]:
+        pieces = super()._file_text(location, on_read)
         return self._cut(piece.replace("\n", " ") for piece in pieces)
 
 

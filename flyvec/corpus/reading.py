@@ -3,7 +3,7 @@
 import itertools
 import os
 import zlib
-from collections import defaultdict, deque
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any, NamedTuple, TypeVar
 
@@ -12,13 +12,14 @@ import numpy as np
 from flyvec.corpus.blocks import Separated, text_blocks, token_blocks
 from flyvec.corpus.interning import SENTENCE_END, Words
 from flyvec.corpus.numbering import intern
+from flyvec.corpus.parts import in_order, side_by_side
 from flyvec.corpus.records import Records
 from flyvec.corpus.splitting import separate
 from flyvec.corpus.spool import Block, Spool
 from flyvec.corpus.subsampling import Subsampling, shuffle_sentences, subsample
 from flyvec.corpus.summary import Summary
-from flyvec.corpus.text import TextCorpus
-from flyvec.corpus.texts import Texts, lines_of, only_column, present
+from flyvec.corpus.text import OnRead, TextCorpus
+from flyvec.corpus.texts import Texts, lines_of, noting_missing, only_column
 from flyvec.corpus.tokenizer import FUNCTION, Tokenizer
 from flyvec.corpus.vocabulary import TokenCounts
 from flyvec.errors import CorpusError, FlyvecError
@@ -31,11 +32,6 @@ __all__ = ["Corpus", "SpooledCorpus", "Summary", "as_corpus", "tokenizer_of"]
 
 Corpus = Location | Iterable[Iterable[str]]
 Result = TypeVar("Result")
-#: The number of a part, and its next block, or None after its last.
-_PartBlock = tuple[int, str | Separated | None]
-
-#: Each open part holds a decompressor and a few blocks.
-_MOST_PARTS_AT_ONCE = 8
 
 
 def as_corpus(corpus: object) -> Iterable[Any]:
@@ -143,18 +139,11 @@ class SpooledCorpus:
 
     def _read(self, corpus: Any, pool: Pool, report: Report, cap: int) -> Summary:
         reads: deque[int] = deque()  # Any thread appends, and this one reports.
-        missing: list[None] = []
-        size = corpus.stored_bytes() if self.tokenizer.name else None
+        missing: list[str] = []
         in_bytes = isinstance(corpus, TextCorpus) and self.tokenizer.name is not None
-        stage = Stage(report, "reading", size, "B" if in_bytes else "tokens")
-        parts: list[Iterator[Any]]
-        if self.tokenizer.name is None:
-            parts = [token_blocks(corpus)]
-        elif self.tokenizer.name == FUNCTION:  # It may not be safe for threads.
-            lines = lines_of(itertools.chain.from_iterable(corpus.parts(reads.append)), missing)
-            parts = [token_blocks(map(self.tokenizer.words, lines))]
-        else:
-            parts = [text_blocks(present(part, missing)) for part in corpus.parts(reads.append)]
+        size, unit = (corpus.stored_bytes(), "B") if in_bytes else (None, "tokens")
+        stage = Stage(report, "reading", size, unit)
+        parts = self._parts(corpus, reads.append, missing)
 
         def reported(results: Iterable[tuple[int, _Stored | None]]) -> Iterator[Any]:
             for part, stored in results:
@@ -166,7 +155,7 @@ class SpooledCorpus:
         counted = TokenCounts(cap=cap)
         sentences = checksum = 0
         unfinished = False
-        for stored in _in_order(reported(pool.map(self._store, _side_by_side(parts, pool)))):
+        for stored in in_order(reported(pool.map(self._store, side_by_side(parts, pool)))):
             if stored.block.length:
                 self._spool.add(stored.block)
                 counted.add(self._spool.words(stored.block))
@@ -175,7 +164,20 @@ class SpooledCorpus:
                 unfinished = stored.ends_with_token
         return Summary(counted.words, self._spool.tokens, sentences, checksum, len(missing))
 
-    def _store(self, item: _PartBlock) -> tuple[int, _Stored | None]:
+    def _parts(self, corpus: Any, on_read: OnRead, missing: list[str]) -> list[Iterator[Any]]:
+        """For each part of the corpus, its blocks: of text, or of tokens that are split already."""
+        if self.tokenizer.name is None:
+            return [token_blocks(corpus)]
+        if isinstance(corpus, Texts):  # One part, since a cursor belongs to its thread.
+            texts = [noting_missing(corpus.text(), missing)]
+        else:
+            texts = [noting_missing(part.text(on_read), missing) for part in corpus.parts()]
+        if self.tokenizer.name == FUNCTION:  # It may not be safe for threads.
+            lines = lines_of(itertools.chain.from_iterable(texts))
+            return [token_blocks(map(self.tokenizer.words, lines))]
+        return list(map(text_blocks, texts))
+
+    def _store(self, item: tuple[int, str | Separated | None]) -> tuple[int, _Stored | None]:
         part, block = item
         if block is None:
             return part, None
@@ -185,35 +187,3 @@ class SpooledCorpus:
         ended = int(np.count_nonzero(ids[np.flatnonzero(ids[1:] == SENTENCE_END)] >= 0))
         edges = bool((ids[:1] < 0).any()), bool((ids[-1:] >= 0).any())
         return part, _Stored(self._spool.store(ids, words), zlib.crc32(block.data), ended, *edges)
-
-
-def _side_by_side(parts: list[Iterator[Any]], pool: Pool) -> Iterator[_PartBlock]:
-    """The blocks of several parts in turn, so that each thread can be unpacking one."""
-    if len(parts) == 1 or pool.workers == 1:
-        for number, part in enumerate(parts):
-            yield from zip(itertools.repeat(number), itertools.chain(part, [None]))
-        return
-
-    def start(number: int) -> Callable[[], _PartBlock]:
-        return pool.start(lambda: (number, next(parts[number], None)))
-
-    unopened = iter(range(len(parts)))
-    reading = deque(map(start, itertools.islice(unopened, min(pool.workers, _MOST_PARTS_AT_ONCE))))
-    while reading:
-        number, block = reading.popleft()()
-        reading.extend(map(start, itertools.islice(unopened, 1) if block is None else [number]))
-        yield number, block
-
-
-def _in_order(results: Iterable[tuple[int, Result | None]]) -> Iterator[Result]:
-    """Undo `_side_by_side`: all results of the first part, then those of the second."""
-    waiting: defaultdict[int, deque[Result | None]] = defaultdict(deque)
-    current = 0
-    for part, result in results:
-        waiting[part].append(result)
-        while waiting[current]:
-            if (result := waiting[current].popleft()) is None:
-                del waiting[current]
-                current += 1
-            else:
-                yield result

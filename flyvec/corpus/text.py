@@ -11,7 +11,7 @@ from typing import Any, Self
 
 from flyvec.corpus.blocks import text_blocks
 from flyvec.corpus.sources import expand
-from flyvec.corpus.texts import Text, as_lines, lines_of, warn_of_missing
+from flyvec.corpus.texts import as_lines, lines_of, noting_missing, warn_of_missing
 from flyvec.corpus.tokenizer import Tokenizer, TokenizerLike
 from flyvec.errors import CorpusError, FormatError, SettingsError
 from flyvec.storage.locations import STDIN, Location, as_text, is_url, shown
@@ -25,6 +25,13 @@ OnRead = Callable[[int], None] | None
 #: Consecutive files are read as one part until they have so many stored bytes.
 _PART_BYTES = 1 << 20
 _WIKIEXTRACTOR_TAG = re.compile(r'^(?:<doc id="[^\n]*>|</doc>)[ \t]*$', re.MULTILINE)
+
+
+class _Default(str):
+    """A tokenizer's name that the user did not choose, so that a model's own outranks it."""
+
+
+_WORDS = _Default("words")
 
 
 class TextCorpus:
@@ -53,7 +60,7 @@ class TextCorpus:
     def __init__(
         self,
         sources: Location | Iterable[Location],
-        tokenizer: TokenizerLike | None = None,
+        tokenizer: TokenizerLike | None = _WORDS,
         *,
         encoding: str | None = None,
         errors: str = "strict",
@@ -64,16 +71,19 @@ class TextCorpus:
         if isinstance(sources, io.IOBase):
             raise CorpusError("TextCorpus opens files itself; pass the path, or use LineSentence")
         self.sources = [as_text(s) for s in sources] if many else [as_text(sources)]  # type: ignore[union-attr]
-        self.names_tokenizer = Tokenizer.of(tokenizer).name is not None
-        self.tokenizer: TokenizerLike | Tokenizer = tokenizer or "words"
+        Tokenizer.of(tokenizer)
+        self.names_tokenizer = tokenizer is not None and tokenizer is not _WORDS
+        self.tokenizer: Any = tokenizer if self.names_tokenizer else "words"
         check_codec(encoding, errors)
         self.encoding, self.errors, self.field = encoding, errors, field
         self.delimiter = checked_delimiter(delimiter)
+        #: The files behind `sources`, if they have been listed already.
+        self._files: list[str] | None = None
 
     def __iter__(self) -> Iterator[list[str]]:
-        missing: list[None] = []
-        text = itertools.chain.from_iterable(self.parts())
-        yield from filter(None, map(Tokenizer.of(self.tokenizer).words, lines_of(text, missing)))
+        missing: list[str] = []
+        lines = lines_of(noting_missing(self.text(), missing))
+        yield from filter(None, map(Tokenizer.of(self.tokenizer).words, lines))
         warn_of_missing(len(missing))
 
     def __repr__(self) -> str:
@@ -83,7 +93,7 @@ class TextCorpus:
         """Copy the corpus.
 
         Args:
-            **attributes: What differs in the copy, such as `sources`.
+            **attributes: What differs in the copy, such as `tokenizer`.
 
         Returns:
             The copy.
@@ -91,6 +101,17 @@ class TextCorpus:
         other = copy.copy(self)
         vars(other).update(attributes)
         return other
+
+    def of(self, sources: list[str]) -> Self:
+        """Make a corpus that reads other sources in the same way.
+
+        Args:
+            sources: Paths, folders, globs or URLs.
+
+        Returns:
+            The new corpus.
+        """
+        return self.replaced(sources=sources, _files=None)
 
     def is_divisible(self) -> bool:
         """Tell whether several machines can share the reading.
@@ -110,32 +131,39 @@ class TextCorpus:
         known = self.is_divisible() and all(map(os.path.isfile, files))
         return sum(map(os.path.getsize, files)) if known else None
 
-    def parts(self, on_read: OnRead = None) -> list[Text]:
-        """Open the text as parts that different threads may read at once.
+    def parts(self) -> list[Self]:
+        """Divide the corpus into parts that different threads may read at once.
+
+        Returns:
+            The parts, in order. Each is a large file, a URL, or a run of small files.
+        """
+        if not self.is_divisible():
+            return [self]
+        runs: list[list[str]] = []
+        size = _PART_BYTES
+        for location in expand(self.sources):
+            if size >= _PART_BYTES:
+                runs.append([])
+                size = 0
+            runs[-1].append(location)
+            size += os.path.getsize(location) if os.path.isfile(location) else 0
+            size += _PART_BYTES * is_url(location)
+        return [self.replaced(sources=run, _files=run) for run in runs] or [self]
+
+    def text(self, on_read: OnRead = None) -> Iterator[str]:
+        """Read all the text.
 
         Args:
             on_read: Hears how many stored bytes each read took.
 
-        Returns:
-            For each part in order, its text in pieces, with None for a missing value.
+        Yields:
+            Pieces of the text, which may end anywhere.
         """
-        parts: list[list[str]] = []
-        size = _PART_BYTES
-        for location in expand(self.sources):
-            if size >= _PART_BYTES and (not parts or self.is_divisible()):
-                parts.append([])
-                size = 0
-            parts[-1].append(location)
-            size += os.path.getsize(location) if os.path.isfile(location) else 0
-            size += _PART_BYTES * is_url(location)
-        return [self._files_text(files, on_read) for files in parts]
-
-    def _files_text(self, files: list[str], on_read: OnRead) -> Text:
-        for location in files:
+        for location in self._files or expand(self.sources):
             yield from self._file_text(location, on_read)
             yield "\n"
 
-    def _file_text(self, location: str, on_read: OnRead) -> Text:
+    def _file_text(self, location: str, on_read: OnRead) -> Iterator[str]:
         if self.field is None:
             if self.delimiter is not None:
                 raise SettingsError(

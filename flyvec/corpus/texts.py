@@ -4,19 +4,23 @@ import itertools
 import logging
 import math
 import os
-from collections.abc import Iterable, Iterator, Mapping, Sized
+from collections.abc import Iterable, Iterator, Sized
 from typing import Any
 
-from flyvec.corpus.blocks import text_blocks
 from flyvec.corpus.tokenizer import Tokenizer
 from flyvec.errors import CorpusError
+from flyvec.storage.locations import is_url
+from flyvec.storage.text import split_lines
 
 logger = logging.getLogger(__name__)
 
-#: Text in pieces that may end anywhere. None stands for a missing value.
-Text = Iterator[str | None]
 
-_LONGEST_PATH = 1024
+class _Missing(str):
+    pass
+
+
+#: Stands for a missing value among pieces of text. It is empty, and told from "" by identity.
+MISSING = _Missing()
 
 
 class Texts:
@@ -25,14 +29,8 @@ class Texts:
     def __init__(self, items: Iterable[Any], tokenizer: Tokenizer) -> None:
         self._items, self.tokenizer = items, tokenizer
 
-    def stored_bytes(self) -> None:
-        """Unknown, as there are no files."""
-
-    def parts(self, _on_read: object = None) -> list[Text]:
-        """All the text, as one part: a cursor may be read by its own thread alone."""
-        return [self._text()]
-
-    def _text(self) -> Text:
+    def text(self) -> Iterator[str]:
+        """Yield each text as whole lines."""
         for number, item in enumerate(self._items, 1):
             value = item if type(item) is str else _value(item)
             if value is None or isinstance(value, str):
@@ -56,15 +54,14 @@ def texts_or_sentences(corpus: Any, tokenizer: Tokenizer) -> Texts | Iterable[An
     else:
         return Texts(itertools.repeat(None, missing), tokenizer)
     items = itertools.chain(itertools.repeat(None, missing), [item], items)
-    if isinstance(first, str) and len(first) < _LONGEST_PATH and os.path.isfile(first):
-        if os.sep in first or "." in first:
-            raise CorpusError(f"text 1 is the name of a file, {first!r}; pass TextCorpus(paths)")
-    elif _is_row(first) and any(not isinstance(cell, str) or " " in cell for cell in first):
+    if _is_location(first):
+        raise CorpusError(f"text 1 names a file, {first!r:.200}; pass TextCorpus(paths)")
+    if _is_row(first) and any(not isinstance(cell, str) or " " in cell for cell in first):
         raise CorpusError(
             f"text 1 is a row of {len(first)} values, {tuple(first)!r:.60}; select the text's "
             "column alone, or pass (row[0] for row in rows)"
         )
-    is_sentence = isinstance(first, Iterable | Mapping) and not isinstance(first, str | bytes)
+    is_sentence = isinstance(first, Iterable) and not isinstance(first, str | bytes)
     return items if is_sentence else Texts(items, tokenizer)
 
 
@@ -82,6 +79,14 @@ def only_column(corpus: Any) -> Any:
     return corpus[names[0]]
 
 
+def _is_location(item: Any) -> bool:
+    if not isinstance(item, str):
+        return isinstance(item, os.PathLike)
+    if is_url(item):
+        return len(item.split()) == 1
+    return (os.sep in item or "." in item) and os.path.isfile(item)
+
+
 def _is_row(item: Any) -> bool:
     """Whether `item` is what a database cursor yields: a tuple, or a driver's own kind of row."""
     return isinstance(item, tuple) or (type(item).__name__ == "Row" and isinstance(item, Sized))
@@ -97,29 +102,23 @@ def _value(item: Any) -> Any:
     return None if is_nan or type(item).__name__ in ("NAType", "NaTType") else item
 
 
-def as_lines(value: str | None) -> str | None:
-    """A cell's text as whole lines."""
-    return None if value is None else value.replace("\r", "\n") + "\n"
+def as_lines(value: str | None) -> str:
+    """A cell's text as whole lines, or `MISSING`."""
+    return MISSING if value is None else value.replace("\r", "\n") + "\n"
 
 
-def present(text: Iterable[str | None], missing: list[None]) -> Iterator[str]:
-    """The pieces of `text`. Its missing values are appended to `missing`."""
-    for piece in text:
-        if piece is None:
-            missing.append(None)
-        else:
-            yield piece
+def noting_missing(pieces: Iterable[str], missing: list[str]) -> Iterator[str]:
+    """Yield `pieces`, and append each `MISSING` to `missing`, which threads may share."""
+    for piece in pieces:
+        if piece is MISSING:
+            missing.append(piece)
+        yield piece
 
 
-def lines_of(text: Iterable[str | None], missing: list[None]) -> Iterator[str]:
-    """The lines of `text` that are not blank, however long, and without their ends."""
-    begun: list[str] = []
-    for block in text_blocks(present(text, missing)):
-        *lines, rest = block.split("\n")
-        if lines:
-            lines[0], begun = "".join([*begun, lines[0]]), []
-        begun.append(rest)
-        yield from filter(str.strip, lines)
+def lines_of(pieces: Iterable[str]) -> Iterator[str]:
+    """The lines that are not blank, however long, and without their ends."""
+    lines = split_lines(pieces, limited=False)
+    return (line.removesuffix("\n") for line in lines if not line.isspace())
 
 
 def warn_of_missing(count: int) -> None:

@@ -1,6 +1,5 @@
 """A model's way of splitting text: a named rule or a user's function, and its phrases."""
 
-import re
 import unicodedata
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -128,7 +127,7 @@ class Tokenizer:
     def spaced(self, text: str) -> str:
         """`text` rewritten by the named rule, so that white space alone parts its words."""
         if self.old_words is not None and not text.isascii():
-            return self._spaced_as_known(text)
+            return word_rules.words_as_known(text, self._known)
         return text if self.name is None else RULES[self.name](text)
 
     def joined(self, tokens: list[str]) -> list[str]:
@@ -193,18 +192,6 @@ class Tokenizer:
     @cached_property
     def _known(self) -> frozenset[str]:
         return frozenset(self.old_words or ())
-
-    def _spaced_as_known(self, text: str) -> str:
-        """Today's "words", except where only the old rule finds the words of `old_words`."""
-        new, old = word_rules.words(text), word_rules.words_of_version_1(text)
-        if new == old:
-            return new
-        if re.search(r"\s", text):
-            return re.sub(r"\S+", lambda piece: self._spaced_as_known(piece[0]), text)
-        known = [word for word in old.split() if word in self._known]
-        own_spelling = any(word_rules.words(word).strip() != word for word in known)
-        only_old = known == old.split() and not self._known.issuperset(new.split())
-        return old if own_spelling or only_old else new
 
 
 def tokenize(text: str, tokenizer: TokenizerLike = "words") -> list[str]:

@@ -6,7 +6,7 @@ These are the definitions; `splitting` is their fast form.
 
 import re
 import unicodedata
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Set
 
 from flyvec.errors import require
 
@@ -100,6 +100,18 @@ def words(text: str) -> str:
 def words_of_version_1(text: str) -> str:
     """`words` as it was when files had version 1: it took every mark for a letter."""
     return unicodedata.normalize("NFC", text.lower()).translate(_IN_FIRST_WORDS)
+
+
+def words_as_known(text: str, known: Set[str]) -> str:
+    """`words`, except in the pieces where only `words_of_version_1` finds `known` words."""
+    new, old = words(text), words_of_version_1(text)
+    if new == old:
+        return new
+    if re.search(r"\s", text):
+        return re.sub(r"\S+", lambda piece: words_as_known(piece[0], known), text)
+    has_old_spelling = any(word in known and words(word).strip() != word for word in old.split())
+    only_old_is_known = set(old.split()) <= known and not set(new.split()) <= known
+    return old if has_old_spelling or only_old_is_known else new
 
 
 def words_and_connectors(text: str) -> str:

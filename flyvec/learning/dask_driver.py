@@ -100,7 +100,7 @@ class DaskCorpus:
         # Runs of consecutive sources, so that each token keeps its position in the corpus.
         runs = np.array_split(np.array(sources, dtype=object), min(len(workers), len(sources)))
         self._shares = [
-            Share(self._run, number, corpus.replaced(sources=run.tolist()), cap, folder)
+            Share(self._run, number, corpus.of(run.tolist()), cap, folder)
             for number, run in enumerate(runs)
         ]
         self._homes = workers[: len(runs)]

@@ -22,6 +22,9 @@ if TYPE_CHECKING:
 
 logger = logging.getLogger(__name__)
 
+#: Of a phrase that is found. Any two words that occur once, side by side, have the highest NPMI.
+_FEWEST_OCCURRENCES = 3
+
 
 def add_phrases(
     corpus: "ReadCorpus",
@@ -44,7 +47,8 @@ def add_phrases(
 
     counted = TokenCounts(summary.words)
     members = counted.rows_of([token for phrase in given for token in phrase])
-    frequent = np.flatnonzero((summary.words.counts >= min_count) & (threshold is not None))
+    least = max(min_count, _FEWEST_OCCURRENCES)
+    frequent = np.flatnonzero((summary.words.counts >= least) & (threshold is not None))
     words = select(
         summary.words, by_frequency(summary.words, np.union1d(frequent, members[members >= 0]))
     )
@@ -58,13 +62,13 @@ def add_phrases(
     ]
     fixed = len(phrases)
     if threshold is not None:
-        found = find_phrases(each_share, words.counts, summary.words.counts, threshold, min_count)
+        found = find_phrases(each_share, words.counts, summary.words.counts, threshold, least)
         phrases = list(dict.fromkeys([*phrases, *found]))
 
     trie = Trie.of(phrases, len(spelled))
     counts = sum(each_share(partial(count_phrases, trie, len(spelled), len(phrases))))
     # A pair that occurs only inside longer phrases has no occurrences of its own left.
-    kept = np.flatnonzero((counts >= min_count) | (np.arange(len(phrases)) < fixed))
+    kept = np.flatnonzero((counts >= least) | (np.arange(len(phrases)) < fixed))
     phrases = [phrases[number] for number in kept]
     runs = [tuple(spelled[row] for row in phrase) for phrase in phrases]
     tokens = list(map("_".join, runs))
@@ -75,7 +79,9 @@ def add_phrases(
             words=counted.words, tokens=summary.tokens + int(counts.sum())
         )
     known = set(corpus.tokenizer.phrases)
-    known.update(run for run, count in zip(runs, counts, strict=False) if count >= min_count)
+    known.update(
+        run for run, count in zip(runs, counts, strict=False) if count >= max(min_count, 1)
+    )
     _log(len(phrases) - fixed, threshold, [run for run in listed if run not in known], min_count)
     corpus.tokenizer = replace(corpus.tokenizer, phrases=tuple(sorted({*given, *runs})))
 
@@ -85,9 +91,9 @@ def _log(found: int, threshold: float | None, rare: list[Phrase], min_count: int
         logger.info("found %d phrases", found)
     elif threshold is not None:
         logger.warning(
-            "found no new phrase that occurs min_count=%d times with an NPMI of %g; lower "
+            "found no new phrase that occurs %d times with an NPMI of %g; lower "
             "phrase_threshold (--phrase-threshold), or give more text",
-            *(min_count, threshold),
+            *(max(min_count, _FEWEST_OCCURRENCES), threshold),
         )
     if rare:
         logger.warning(

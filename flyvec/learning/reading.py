@@ -12,9 +12,9 @@ from flyvec.corpus.phrases.options import DEFAULT_THRESHOLD, Phrases, checked_ph
 from flyvec.corpus.reading import SpooledCorpus, Summary, tokenizer_of
 from flyvec.corpus.records import Records
 from flyvec.corpus.text import TextCorpus
-from flyvec.corpus.texts import texts_or_sentences
+from flyvec.corpus.texts import Texts, texts_or_sentences
 from flyvec.corpus.tokenizer import Tokenizer, TokenizerLike
-from flyvec.errors import SettingsError
+from flyvec.errors import CorpusError, SettingsError
 from flyvec.learning.dask_driver import DaskCorpus
 from flyvec.learning.phrases import add_phrases
 from flyvec.numeric.arrays import Ints
@@ -101,6 +101,11 @@ def read_corpus(
     read.tokenizer = splitter
     with ExitStack() as on_failure:
         on_failure.callback(read.close)
+        if isinstance(source, Texts) and 0 < read.summary.tokens == read.summary.sentences:
+            raise CorpusError(
+                "each text is a single word, so there is nothing to learn; pass whole texts, or "
+                "a list of token lists"
+            )
         if (finding or listed or splitter.phrases) and read.summary.tokens and not read.unordered:
             threshold = DEFAULT_THRESHOLD if phrase_threshold is None else phrase_threshold
             add_phrases(read, listed, threshold if finding else None, min_count, pool, report)

@@ -127,8 +127,10 @@ def test_further_training_joins_the_stored_phrases_and_finds_no_others(phrased, 
     assert "los angeles" not in model.wv
 
 
-def test_text_without_phrases_is_told_so(topics, caplog):
-    assert phrases_of(topics.sentences) == set()
+@pytest.mark.parametrize("sentences", [1, 2000])
+def test_text_without_phrases_is_told_so(topics, caplog, sentences):
+    wv = BioWord(topics.sentences[:sentences], phrases=True, min_count=1, units=32).wv
+    assert wv.model.tokenizer.phrases == ()
     assert "phrase_threshold" in caplog.text
 
 

@@ -61,7 +61,9 @@ def test_strings_give_the_model_of_a_file_and_one_warning(path, caplog, holder):
         (lambda _: [None, None], "empty"),
         (lambda _: [(1, "a b")], "column alone"),
         (lambda _: [("A title", "a b")], "column alone"),
+        (lambda _: ["one", "word", "each"], "single word"),
         (lambda path: [str(path)], "TextCorpus"),
+        (lambda path: [path], "TextCorpus"),
         (lambda _: library("pandas").DataFrame({"id": [1], "text": ["a b"]}), r"frame\["),
     ],
 )

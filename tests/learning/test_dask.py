@@ -23,7 +23,7 @@ def test_the_cluster_gives_the_file_of_one_machine_and_the_driver_reads_no_text(
     client, parts, monkeypatch
 ):
     expected = file_bytes(BioWord(TextCorpus(parts)))
-    monkeypatch.delattr(TextCorpus, "parts")
+    monkeypatch.delattr(TextCorpus, "text")
     assert file_bytes(BioWord(TextCorpus(parts), client=client)) == expected
 
 

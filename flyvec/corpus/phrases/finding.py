@@ -112,7 +112,7 @@ def _gather_pairs(
 
 @kernel
 def _pairs(units: Ids, position: int, search: _Search, pairs: Ints) -> int:
-    """Write `first << 32 | second` for each adjacent pair that `search` asks for."""
+    """Write `first << 32 | second` for each adjacent, unequal pair that `search` asks for."""
     length, first = 0, np.int32(-1)
     for second in units:
         position += second != SENTENCE_END
