@@ -62,7 +62,7 @@ class LineSentence(_Pretokenized):
     ) -> None:
         self.source = source
         self._file: Any = source if hasattr(source, "read") else None
-        sources = source if self._file is None else []
+        sources: Any = source if self._file is None else []
         super().__init__(sources, max_sentence_length, limit, encoding=encoding, errors=errors)
 
     def is_divisible(self) -> bool:

@@ -18,7 +18,7 @@ from flyvec.corpus.interning import (
     home_slot,
     same_bytes,
 )
-from flyvec.numeric.arrays import Bytes, Ids
+from flyvec.numeric.arrays import Array, Bytes, Ids
 from flyvec.runtime.jit import inline, kernel, mix, trailing_zeros
 
 Heads = NDArray[np.uint64]
@@ -67,7 +67,7 @@ def lanes_of(mask: NDArray[np.bool_]) -> NDArray[np.uint64]:
     return np.append(bits, np.zeros(-len(bits) % 8, dtype=np.uint8)).view(np.uint64)
 
 
-def set_places(lanes: NDArray[np.uint64]) -> Ids:
+def set_places(lanes: Array) -> Ids:
     """`np.flatnonzero` of the mask behind `lanes`, and a few times as fast."""
     places = np.empty(int(np.bitwise_count(lanes).sum()) + 64, dtype=np.int32)
     return places[: _set_bits(lanes, places)]
@@ -113,8 +113,8 @@ def _number(
     """
     size = 0
     for token in range(len(starts)):
-        start = np.int64(starts[token])
-        length = np.int64(lasts[token]) + 1 - start
+        start = int(starts[token])
+        length = lasts[token] + 1 - start
         if data[np.uint64(start)] == newline:
             ids[token] = SENTENCE_END
             continue
@@ -126,7 +126,7 @@ def _number(
             low, high = _long_hash(data, start, start + length), LONG | np.uint64(length)
         slot = home_slot(slots, low + high * np.uint64(0x10001))
         while True:
-            word = np.int64(slots[slot])
+            word = int(slots[slot])
             if word == EMPTY:
                 if size == len(firsts):
                     return -1
@@ -137,7 +137,7 @@ def _number(
             if not (heads[np.uint64(word), 0] ^ low) | (heads[np.uint64(word), 1] ^ high):
                 if length <= _HEAD_BYTES:
                     break
-                if same_bytes(data, np.int64(starts[firsts[word]]), data, start, length):
+                if same_bytes(data, starts[firsts[word]], data, start, length):
                     break
             slot = (slot + np.uint64(1)) & np.uint64(len(slots) - 1)
         ids[token] = word

@@ -171,7 +171,7 @@ class SpooledCorpus:
         if isinstance(corpus, Texts):  # One part, since a cursor belongs to its thread.
             texts = [noting_missing(corpus.text(), missing)]
         else:
-            texts = [noting_missing(part.text(on_read), missing) for part in corpus.parts()]
+            texts = [noting_missing(part.text(on_read), missing) for part in corpus.divided()]
         if self.tokenizer.name == FUNCTION:  # It may not be safe for threads.
             lines = lines_of(itertools.chain.from_iterable(texts))
             return [token_blocks(map(self.tokenizer.words, lines))]

@@ -131,7 +131,10 @@ class TextCorpus:
         known = self.is_divisible() and all(map(os.path.isfile, files))
         return sum(map(os.path.getsize, files)) if known else None
 
-    def parts(self) -> list[Self]:
+    def parts(self, on_read: OnRead = None) -> list[Iterator[str]]:
+        return [self.text(on_read)]
+
+    def divided(self) -> list[Self]:
         """Divide the corpus into parts that different threads may read at once.
 
         Returns:
@@ -191,11 +194,3 @@ def _plain_text(pieces: Iterator[str], name: str) -> Iterator[str]:
     if _WIKIEXTRACTOR_TAG.match(first_line):
         return (_WIKIEXTRACTOR_TAG.sub("", block) for block in text_blocks(pieces))
     return pieces
-
-
-def __getattr__(name: str) -> Any:
-    if name == "LineSentence":
-        from flyvec.corpus.gensim_corpora import LineSentence
-
-        return LineSentence
-    raise AttributeError(name)

@@ -7,10 +7,10 @@ import os
 from collections.abc import Iterable, Iterator, Sized
 from typing import Any
 
+from flyvec.corpus.blocks import text_blocks
 from flyvec.corpus.tokenizer import Tokenizer
 from flyvec.errors import CorpusError
 from flyvec.storage.locations import is_url
-from flyvec.storage.text import split_lines
 
 logger = logging.getLogger(__name__)
 
@@ -28,6 +28,9 @@ class Texts:
 
     def __init__(self, items: Iterable[Any], tokenizer: Tokenizer) -> None:
         self._items, self.tokenizer = items, tokenizer
+
+    def parts(self) -> list[Iterator[str]]:
+        return [self.text()]
 
     def text(self) -> Iterator[str]:
         """Yield each text as whole lines."""
@@ -117,8 +120,13 @@ def noting_missing(pieces: Iterable[str], missing: list[str]) -> Iterator[str]:
 
 def lines_of(pieces: Iterable[str]) -> Iterator[str]:
     """The lines that are not blank, however long, and without their ends."""
-    lines = split_lines(pieces, limited=False)
-    return (line.removesuffix("\n") for line in lines if not line.isspace())
+    begun: list[str] = []
+    for block in text_blocks(pieces):
+        *lines, rest = block.split("\n")
+        if lines:
+            lines[0], begun = "".join([*begun, lines[0]]), []
+        begun.append(rest)
+        yield from filter(str.strip, lines)
 
 
 def warn_of_missing(count: int) -> None:

@@ -12,7 +12,6 @@ from flyvec.corpus.word_rules import RULES, UNSPACED, fold
 from flyvec.errors import QueryError, SettingsError
 from flyvec.runtime.checks import one_of, whole_number
 
-TOKENIZERS = RULES
 #: The name of a tokenizer that is a user's function.
 FUNCTION = "function"
 #: The most words in a phrase.

@@ -66,7 +66,8 @@ def add_phrases(
         phrases = list(dict.fromkeys([*phrases, *found]))
 
     trie = Trie.of(phrases, len(spelled))
-    counts = sum(each_share(partial(count_phrases, trie, len(spelled), len(phrases))))
+    count = partial(count_phrases, trie, len(spelled), len(phrases))
+    counts = np.sum(list(each_share(count)), axis=0)
     # A pair that occurs only inside longer phrases has no occurrences of its own left.
     kept = np.flatnonzero((counts >= least) | (np.arange(len(phrases)) < fixed))
     phrases = [phrases[number] for number in kept]
@@ -80,7 +81,7 @@ def add_phrases(
         )
     known = set(corpus.tokenizer.phrases)
     known.update(
-        run for run, count in zip(runs, counts, strict=False) if count >= max(min_count, 1)
+        run for run, times in zip(runs, counts, strict=False) if times >= max(min_count, 1)
     )
     _log(len(phrases) - fixed, threshold, [run for run in listed if run not in known], min_count)
     corpus.tokenizer = replace(corpus.tokenizer, phrases=tuple(sorted({*given, *runs})))

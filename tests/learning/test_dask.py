@@ -67,7 +67,7 @@ def test_phrases_give_the_file_of_one_machine_though_a_worker_dies(client, parts
 
 def test_a_cluster_without_workers_is_refused_unless_it_adapts(topics, tmp_path):
     corpus = TextCorpus([written(tmp_path / name, topics.text()) for name in "ab"])
-    options = {"protocol": "tcp", "host": "127.0.0.1", "dashboard_address": None}
+    options = {"protocol": "tcp", "host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
     with (
         LocalCluster(n_workers=0, processes=False, **options) as cluster,
         Client(cluster, set_as_default=False) as empty,

@@ -32,7 +32,7 @@ def function_word_degrees(each_share: Pass, counts: Ints, all_counts: Ints) -> F
     tokens = int(all_counts.sum())
     # Function words stand out from a long tail of rare words. Text without one has none.
     tail = np.count_nonzero(all_counts <= all_counts.max() / 100)
-    words = min(np.count_nonzero(counts >= _LEAST_SHARE * tokens), tail // 10)
+    words = int(min(np.count_nonzero(counts >= _LEAST_SHARE * tokens), tail // 10))
     degrees = np.zeros(len(counts), dtype=np.float32)
     if words:
         stride = math.ceil(tokens / (_WINDOW * _MOST_WINDOWS))
@@ -66,7 +66,7 @@ def _window_cells(ids: Ids, rows: Ids, position: int, stride: int, words: int, c
         if word != SENTENCE_END:
             if place < _WINDOW:
                 cells[length] = window * words + rows[word]
-                length += np.uint32(rows[word]) < words
+                length += int(np.uint32(rows[word]) < words)
             place += 1
             if place == _WINDOW * stride:
                 window, place = window + 1, 0
