@@ -58,15 +58,14 @@ def passages(corpus: Corpus, tokenizer: Tokenizer, report: Report) -> Iterator[P
         if (own := Tokenizer.of(corpus.tokenizer)).name == "whitespace":  # It is tokens already.
             tokenizer = own
         stage = Stage(report, "reading", corpus.stored_bytes(), "B")
-        text = itertools.chain.from_iterable(corpus.parts(stage.advance))
-        return _of_lines(filter(None, text), tokenizer)
+        return _of_lines(corpus.text(stage.advance), tokenizer)
     if isinstance(corpus, bytes) or not isinstance(corpus, Iterable):
         raise CorpusError(
             f"the corpus is {corpus!r:.40}; pass a path, a TextCorpus, texts or token lists"
         )
     sentences = texts_or_sentences(corpus, tokenizer)
     if isinstance(sentences, Texts):  # A missing text keeps its number.
-        sentences = (text or "" for text in sentences.parts()[0])
+        sentences = sentences.text()
     numbered = enumerate(Stage(report, "reading", None, "sentences").track(sentences))
     return itertools.chain.from_iterable(of_sentence(s, tokenizer, n) for n, s in numbered)
 

@@ -41,8 +41,8 @@ def test_short_passages_add_up_to_the_corpus_as_it_iterates(tmp_path, monkeypatc
 
 def test_an_endless_line_or_token_list_is_read_as_it_comes():
     class Endless(TextCorpus):
-        def parts(self, on_read=None):
-            return [itertools.repeat("word " * 1000)]
+        def text(self, on_read=None):
+            return itertools.repeat("word " * 1000)
 
     for corpus in (Endless(__file__), [itertools.repeat("word")]):
         third = list(itertools.islice(passages(corpus, WORDS, silent), 3))[-1]
