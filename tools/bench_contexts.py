@@ -64,15 +64,19 @@ def numpy_contexts(wv: KeyedHashes, vectors: Array, sentences: list[list[str]]) 
     listed = ([wv.key_to_index.get(token, -1) for token in tokens] + gap for tokens in sentences)
     rows = np.array([*gap, *itertools.chain.from_iterable(listed)])
     known, steps = np.flatnonzero(rows >= 0), np.delete(np.arange(-window, window + 1), window)
-    codes = wv.packed[rows[known]]
+    codes, boosts = (
+        wv.packed[rows[known]],
+        synapses.faded_boosts(slice(None), synapses.context_weight),
+    )
     for part in row_blocks(len(known), 512):
         targets, around = rows[known[part]], rows[known[part, None] + steps]
         near, own = vectors[around], vectors[targets]
-        akin = np.square(np.square(1 + (near @ own[:, :, None])[:, :, 0]))
-        weights = synapses.contexts.weights[around] * (around >= 0) * akin
+        nearness = 1 + (near @ own[:, :, None])[:, :, 0]
+        weights = synapses.word_weights[around] * (around >= 0) * (around != targets[:, None])
+        weights *= np.square(np.square(nearness)) * nearness
         context = unit_length((weights[:, None, :] @ near)[:, 0])
         activity = (own + synapses.context_weight * context) @ synapses.frame
-        activity += np.unpackbits(codes[part], axis=1) * synapses.boosts[targets, None]
+        activity += np.unpackbits(codes[part], axis=1) * boosts[targets, None]
         least = np.partition(activity, -wv.hash_length)[:, -wv.hash_length, None]
         codes[part] = np.packbits(activity >= least, axis=1)
     return codes
@@ -80,7 +84,8 @@ def numpy_contexts(wv: KeyedHashes, vectors: Array, sentences: list[list[str]]) 
 
 def _speed(space: Workspace, corpus: str, wv: KeyedHashes) -> Iterator[list[object]]:
     sentences = list(itertools.islice(TextCorpus(space.raw_text(corpus)), _TIMED_PARAGRAPHS))
-    vectors, ours = wv.model.synapses.full(slice(None)), wv.hash_words_batch(sentences).packed
+    vectors = wv.model.synapses.tapered(slice(None), wv.model.synapses.context_weight)
+    ours = wv.hash_words_batch(sentences).packed
     assert (numpy_contexts(wv, vectors, sentences) == ours).all(axis=1).mean() > 0.99
     for threads in (1, THREADS):
         with threadpool_limits(threads):

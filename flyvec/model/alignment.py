@@ -99,11 +99,10 @@ def aligned_to(model: Model, other: Model) -> Model:
 
 def _through(turn: Floats, blocks: Iterable[Floats], model: Model, hash_length: int) -> Factors:
     """Weights for a space without a frame. Its vectors are over the units, so `turn` is one."""
-    vectors = [
-        np.rint(b * (127 / np.abs(b).max(axis=1, keepdims=True).clip(min=1e-20))) for b in blocks
-    ]
-    codes = np.concatenate([top_k(unit_length(block) @ turn, hash_length) for block in vectors])
-    quantised = np.concatenate(vectors, dtype=np.int8, casting="unsafe")
+    from flyvec.model.binarisation import quantised
+
+    stored = [quantised(block) for block in blocks]
+    codes = np.concatenate([top_k(unit_length(block) @ turn, hash_length) for block in stored])
     boosts = np.full(len(codes), _MARGIN, dtype=np.float32)
     rank = model.synapses.rank if isinstance(model.synapses, Factors) else None
-    return Factors.new(quantised, turn, codes, boosts, model.counts, rank)
+    return Factors.new(np.concatenate(stored), turn, codes, boosts, model.counts, rank)

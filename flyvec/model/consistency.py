@@ -60,6 +60,12 @@ def _check_weights(synapses: Synapses) -> None:
         _check_range("frequencies", synapses.fixed_frequencies, 1e-20, 1)
     if isinstance(synapses, Factors):
         _check_range("frame", synapses.frame, -_LARGEST_WEIGHT, _LARGEST_WEIGHT)
+        if synapses.sentence_frame is not None:
+            _check_range(
+                "sentence_frame", synapses.sentence_frame, -_LARGEST_WEIGHT, _LARGEST_WEIGHT
+            )
+        if synapses.background is not None:
+            _check_range("background", synapses.background, 0, 1)
         _check_range("boosts", synapses.boosts, 0, _LARGEST_WEIGHT)
     elif isinstance(synapses, Tables):
         _check_range("context weights", synapses.context, -_LARGEST_WEIGHT, _LARGEST_WEIGHT)

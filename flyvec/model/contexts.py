@@ -12,6 +12,8 @@ from flyvec.numeric.bits import top_k
 #: Around an unknown word, a word weighs `_SMOOTHING / (_SMOOTHING + its frequency)`. Unknown words
 #: are rare, and so the rare words near them tell most.
 _SMOOTHING = 3e-5
+#: And this power of 1 plus its cosine with what the spelling suggests.
+_ATTENTION = 4
 
 
 def rows_around(rows: Ids, position: int, window: int) -> Ids:
@@ -23,12 +25,10 @@ def rows_around(rows: Ids, position: int, window: int) -> Ids:
 
 def hash_known(model: Model, row: int, around: Ids, weight: float) -> Codes:
     """The hash of the word at `row`, with the words `around` it as a context of that `weight`."""
-    synapses, own = model.synapses, slice(row, row + 1)
-    assert synapses is not None
+    assert model.synapses is not None
     if not len(around) or not weight:
-        return model.codes[own].reshape(-1)
-    context = synapses.context_of(synapses.full(own)[0], around)
-    return top_k(synapses.activity(own, context[None], weight)[0], model.hash_length)
+        return model.codes[row : row + 1].reshape(-1)
+    return top_k(model.synapses.activity_in_context(row, around, weight), model.hash_length)
 
 
 def hash_unknown(
@@ -45,9 +45,10 @@ def hash_unknown(
     if around is not None and len(around) and weight:
         guess = unit_length(shares @ synapses.full(relatives))
         rarity = _SMOOTHING / (_SMOOTHING + model.frequencies[around])
-        context = synapses.context_of(guess, around, rarity.astype(np.float32))
-        from_context = unit_length(synapses.context_activity(context))
-        activity = unit_length(activity) + np.float32(weight) * from_context
+        akin = (1 + synapses.full(around) @ guess) ** _ATTENTION
+        context = unit_length((rarity * akin) @ synapses.context_activity(around))
+        # At the model's default weight, the two count about equally.
+        activity = synapses.context_weight * unit_length(activity) + weight * context
     elif not len(relatives):
         return None
     return top_k(activity, model.hash_length)

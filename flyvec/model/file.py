@@ -20,8 +20,9 @@ from flyvec.storage.strings import pack_strings, unpack_strings
 
 KIND = "words"
 _TRAINING = "training/"
-#: The optional constants of the weights, each with the most that it may be.
-_CONSTANTS = {"fading": 100, "signature": 100, "sentence_smoothing": 1e6}
+#: The optional constants of all weights and of factors, each with the most that it may be.
+_CONSTANTS = {"signature": 100, "sentence_smoothing": 1e6}
+_FACTOR_CONSTANTS = {"fading": 100, "taper": 20, "repeats": 1}
 
 #: What further training needs: a header, and arrays by name.
 Training = tuple[Mapping[str, Any], Mapping[str, Array]]
@@ -73,6 +74,9 @@ def _stored_synapses(synapses: Synapses) -> tuple[dict[str, Any], dict[str, Arra
     elif isinstance(synapses, Tables):
         header.update(shape="tables")
         arrays.update(context=synapses.context, target=synapses.target)
+    for name in ("background", "sentence_frame"):
+        if name in header:
+            arrays[name] = header.pop(name)
     if "fixed_frequencies" in header:
         arrays["frequencies"] = header.pop("fixed_frequencies")
     return header, arrays
@@ -114,17 +118,19 @@ def _read_synapses(file: Container, units: int, codes: Codes, counts: Ints | Non
         "context_weight": real_number("context_weight", header["context_weight"], most=1e6),
         "context_window": whole_number("context_window", header["context_window"], 0),
     }
-    for name in header.keys() & _CONSTANTS:
-        parts[name] = real_number(name, header[name], most=_CONSTANTS[name])
+    parts.update(_constants(header, _CONSTANTS))
     if "frequencies" in file:
         parts["fixed_frequencies"] = file.section("frequencies", np.float64, words)
     if one_of("shape", header["shape"], ("factors", "tables")) == "tables":
-        tables = {
-            name: file.section(name, np.float32, words, units) for name in ("context", "target")
-        }
-        return Tables(**parts, **tables)
+        for name in Tables.BY_WORD:
+            parts[name] = file.section(name, np.float32, words, units)
+        return Tables(**parts)
     vectors = file.section("vectors", np.int8, words, None)
     width = whole_number("the vectors' length", vectors.shape[1])
+    parts.update(_constants(header, _FACTOR_CONSTANTS))
+    for name, shape in (("background", [units]), ("sentence_frame", [width, units])):
+        if name in file:
+            parts[name] = file.section(name, np.float32, *shape)
     if "rank" in header:
         parts["rank"] = whole_number("rank", header["rank"], most=width)
     return Factors(
@@ -137,6 +143,14 @@ def _read_synapses(file: Container, units: int, codes: Codes, counts: Ints | Non
         attention=whole_number("attention", header["attention"], 0, 16),
         **parts,
     )
+
+
+def _constants(header: Mapping[str, Any], limits: Mapping[str, float]) -> dict[str, float]:
+    return {
+        name: real_number(name, header[name], most=limits[name])
+        for name in limits
+        if name in header
+    }
 
 
 def training_section(file: Container, name: str, dtype: type, *shape: int | None) -> Array:

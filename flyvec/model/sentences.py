@@ -6,11 +6,11 @@ from collections.abc import Sequence
 import numpy as np
 
 from flyvec.model.data import Model
-from flyvec.numeric.arrays import Array, Codes, Floats, Ids, Ints, row_blocks, unit_length
+from flyvec.model.weights import Factors
+from flyvec.numeric.arrays import Codes, Floats, Ids, Ints, row_blocks, unit_length
 from flyvec.numeric.bits import code_bytes, top_k
 
 _SENTENCES_AT_ONCE, _WORDS_AT_ONCE = 64, 1024
-_SHARPNESS = 2.5
 
 
 def hash_sentences(
@@ -21,6 +21,10 @@ def hash_sentences(
     Sentence i is `rows[offsets[i] : offsets[i + 1]]`. A row of -1 is skipped. In a `distinctive`
     hash, the row `len(model.words) + j` stands for the word `unknown[j]`.
     """
+    synapses = model.synapses
+    assert synapses is not None
+    # A word alone keeps its own hash. Without a background, its term has that as its top k.
+    has_background = isinstance(synapses, Factors) and synapses.background is not None
     codes = np.zeros((len(offsets) - 1, code_bytes(model.units)), dtype=np.uint8)
     for part in row_blocks(len(codes), _SENTENCES_AT_ONCE):
         bounds = offsets[part.start : part.stop + 1]
@@ -32,19 +36,15 @@ def hash_sentences(
         totals = np.zeros((len(times), model.units))
         for block in row_blocks(len(words), _WORDS_AT_ONCE):
             some = words[block]
-            terms = _distinctive(model, some, unknown) if distinctive else _sharpened(model, some)
+            terms = (
+                _distinctive(model, some, unknown) if distinctive else synapses.sentence_terms(some)
+            )
             totals += times[:, block] @ terms
-        codes[part] = top_k(totals, model.hash_length) * times.any(axis=1, keepdims=True)
+        distinct = np.count_nonzero(times, axis=1)
+        codes[part] = top_k(totals, model.hash_length) * (distinct[:, None] > 0)
+        if has_background and not distinctive and (alone := distinct == 1).any():
+            codes[part][alone] = model.codes[words[times[alone].argmax(axis=1)]]
     return codes
-
-
-def _sharpened(model: Model, rows: Ids) -> Array:
-    """Each word's activity, as 1 at its peak and `exp(-_SHARPNESS)` one deviation below that."""
-    assert model.synapses is not None
-    activity = model.synapses.activity(rows).astype(np.float64)
-    spread = activity.std(axis=1, keepdims=True).clip(min=1e-30)
-    sharp: Array = np.exp((activity - activity.max(axis=1, keepdims=True)) * (_SHARPNESS / spread))
-    return sharp
 
 
 def _distinctive(model: Model, rows: Ids, unknown: Sequence[str]) -> Floats:
@@ -54,7 +54,7 @@ def _distinctive(model: Model, rows: Ids, unknown: Sequence[str]) -> Floats:
     words = [model.words[row] for row in known]
     words += [unknown[row - len(model.words)] for row in rows[len(known) :]]
     terms = np.float32(model.synapses.signature) * _signatures(words, model.units)
-    activity = model.synapses.activity(known)
+    activity = model.synapses.distinctive_activity(known)
     terms[: len(known)] += unit_length(activity - activity.mean(axis=1, keepdims=True))
     shares = model.frequencies.take(rows, mode="clip")
     if len(known) < len(rows):  # An unknown word weighs as the rarest known one.

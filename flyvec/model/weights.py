@@ -2,9 +2,9 @@
 
 import math
 from abc import ABC, abstractmethod
-from dataclasses import MISSING, dataclass, field, fields
+from dataclasses import MISSING, dataclass, field, fields, replace
 from functools import cached_property
-from typing import Any, ClassVar, NamedTuple, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,6 +13,11 @@ from flyvec.numeric.arrays import Array, Codes, Floats, Ints, row_blocks, unit_l
 from flyvec.numeric.bits import unpack
 
 Rows = Array | slice
+
+_SHARPNESS = 2.5
+#: The background of sentences comes from this many of the most frequent words. A smaller
+#: vocabulary gets none, as it would cancel the very words of a sentence.
+_COMMON_WORDS = 1024
 
 
 def frequencies(counts: Ints | None, words: int) -> Array:
@@ -23,25 +28,22 @@ def frequencies(counts: Ints | None, words: int) -> Array:
     return shares
 
 
-class ContextTable(NamedTuple):
-    """A context is the sum over its words of `row * scale * weight * (1 + cosine) ** attention`.
-
-    The cosine is that of `row * scale` with the target: words akin to it say most of its sense.
-    """
-
-    rows: Array
-    scales: Floats
-    weights: Floats
-    attention: int
+def sharpened(activity: Floats) -> Array:
+    """Each row as 1 at its peak, and `exp(-_SHARPNESS)` one standard deviation below that."""
+    wide = activity.astype(np.float64)
+    spread = wide.std(axis=1, keepdims=True).clip(min=1e-30)
+    sharp: Array = np.exp((wide - wide.max(axis=1, keepdims=True)) * (_SHARPNESS / spread))
+    return sharp
 
 
 @dataclass(frozen=True, eq=False)
 class Synapses(ABC):
-    """A K x 2V matrix, and the weight and window that contextual hashes take by default."""
+    """A model's weights. formats/README.md has the formulas. Defaults are those of version 1."""
 
     #: The names of the arrays that have a row for each word, beside hashes and counts.
     BY_WORD: ClassVar[tuple[str, ...]]
 
+    #: What contextual hashes take by default.
     context_weight: float
     context_window: int
     #: The words' frequencies, if they no longer follow the counts: see `Model.frequencies_after`.
@@ -53,32 +55,49 @@ class Synapses(ABC):
 
     @property
     @abstractmethod
-    def contexts(self) -> ContextTable:
-        """How words make a context."""
-
-    @abstractmethod
-    def dense(self, rows: Rows) -> Floats:
-        """The words' dense vectors as `get_dense` gives them, of unit length."""
+    def word_weights(self) -> Floats:
+        """How much each word counts in a context, whatever the target."""
 
     @abstractmethod
     def full(self, rows: Rows) -> Floats:
         """The words' vectors with every stored number, of unit length. Hashes come from these."""
 
     @abstractmethod
-    def to_dense(self, weights: Array) -> Floats:
-        """The `dense` vector that weights over the units stand for."""
-
-    @abstractmethod
     def to_full(self, weights: Array) -> Floats:
         """The `full` vector that weights over the units stand for."""
 
     @abstractmethod
-    def activity(self, rows: Rows, contexts: Floats | None = None, weight: float = 0.0) -> Floats:
-        """The units' activity for each word, alone or with `weight` times its context."""
+    def activity(self, rows: Rows) -> Floats:
+        """The units' activity for each word alone. A word's hash marks its top k."""
 
     @abstractmethod
-    def context_activity(self, contexts: Floats) -> Floats:
-        """The units' activity for contexts alone."""
+    def activity_in_context(self, row: int, around: Array, weight: float) -> Floats:
+        """The activity for the word at `row`, with the words `around` it at that `weight`."""
+
+    @abstractmethod
+    def context_activity(self, rows: Rows) -> Floats:
+        """The activity that each word brings as a context word, before any weighting."""
+
+    def dense(self, rows: Rows) -> Floats:
+        """The words' dense vectors as `get_dense` gives them, of unit length."""
+        return self.full(rows)
+
+    def sentence_terms(self, rows: Rows) -> Array:
+        """What each word adds to the activity of a sentence."""
+        return sharpened(self.activity(rows))
+
+    def distinctive_activity(self, rows: Rows) -> Floats:
+        """The activity by which each word stands in a distinctive hash."""
+        return self.activity(rows)
+
+    def centroids(self) -> Floats:
+        """The whole matrix: a row for each unit; V context columns, then V target columns."""
+        words = len(self.word_weights)
+        matrix = np.empty((self.activity(slice(1)).shape[1], 2, words), dtype=np.float32)
+        for rows in row_blocks(words, 4096):
+            matrix[:, 0, rows] = self.context_activity(rows).T * self.word_weights[rows]
+            matrix[:, 1, rows] = self.activity(rows).T
+        return matrix.reshape(len(matrix), -1)
 
     def optional_parts(self) -> dict[str, Any]:
         """The fields that are not at their defaults. Files of version 1 have none."""
@@ -90,29 +109,11 @@ class Synapses(ABC):
             and (isinstance(value, np.ndarray) or value != part.default)
         }
 
-    def context_of(self, target: Floats, around: Array, weights: Floats | None = None) -> Floats:
-        """The context that the words at the rows `around` give to a target with a `full` vector.
+    @property
+    def contexts(self) -> Any:
+        from types import SimpleNamespace
 
-        `weights` has one for each of them, in place of the model's own.
-        """
-        table = self.contexts
-        weights = table.weights[around] if weights is None else weights
-        vectors = table.rows[around] * table.scales[around, None]
-        cosines = vectors @ target
-        context: Floats = (weights * (1 + cosines) ** table.attention) @ vectors
-        return context
-
-    def centroids(self) -> Floats:
-        """The whole matrix: a row for each unit; V context columns, then V target columns."""
-        table = self.contexts
-        words = len(table.rows)
-        matrix = np.empty((self.activity(slice(1)).shape[1], 2, words), dtype=np.float32)
-        for rows in row_blocks(words, 4096):
-            matrix[:, 0, rows] = self.context_activity(
-                table.rows[rows] * (table.scales[rows] * table.weights[rows])[:, None]
-            ).T
-            matrix[:, 1, rows] = self.activity(rows).T
-        return matrix.reshape(len(matrix), -1)
+        return SimpleNamespace(weights=self.word_weights)
 
 
 @dataclass(frozen=True, eq=False)
@@ -120,7 +121,7 @@ class Factors(Synapses):
     """Weights in factors: a short vector for each word, times the `frame`.
 
     A word's own units get its `boosts` on top. That is the least that makes them its most active
-    ones, where they were chosen with more care than by top-k (see `hashers.inhibition`).
+    ones, as they were chosen with more care than by top-k (see `binarisation`).
     """
 
     BY_WORD = ("vectors", "boosts")
@@ -132,11 +133,23 @@ class Factors(Synapses):
     counts: Ints | None
     #: A context word weighs `smoothing / (smoothing + its frequency)` (Arora et al. 2017).
     smoothing: float
+    #: And `(1 + its cosine with the target) ** attention`: akin words say most of the sense.
     attention: int
     #: How many of a vector's first numbers make its dense vector. None: all of them.
     rank: int | None = None
-    #: Beside a context of weight w, the boosts shrink by the factor `exp(-fading * w)`.
+    #: In a context of weight w, `exp(-fading * w)` of the boosts is left. They suit the word
+    #: alone, and are noise once it has moved.
     fading: float = 0.0
+    #: As the boosts fade, a vector's numbers shrink, the last by `exp(-taper)`. Plain top-k keeps
+    #: more of a vector that has fewer strong directions.
+    taper: float = 0.0
+    #: How much the target counts where it comes again in its own context.
+    repeats: float = 1.0
+    #: The mean sentence term in running text. It is taken off each term, or the units of common
+    #: words would be active in all sentences.
+    background: Floats | None = None
+    #: If set, distinctive hashes take a word's activity from this frame, without boosts.
+    sentence_frame: Floats | None = None
 
     @classmethod
     def new(
@@ -148,28 +161,27 @@ class Factors(Synapses):
         counts: Ints | None,
         rank: int | None = None,
     ) -> Self:
-        """Weights with this release's constants. A file keeps those that it was made with."""
-        return cls(
-            context_weight=1.2,
-            context_window=20,
-            vectors=vectors,
-            frame=frame,
-            codes=codes,
-            boosts=boosts,
-            counts=counts,
-            smoothing=1e-3,
-            attention=4,
-            rank=rank if rank is not None and rank < vectors.shape[1] else None,
-        )
+        """Weights with this release's constants. A file keeps those that it was made with.
+
+        Vectors that are longer than `rank` must be on principal components, the strongest first.
+        """
+        factors = cls(0.5, 20, vectors, frame, codes, boosts, counts, smoothing=5e-4, attention=5)
+        factors = replace(factors, fading=6.0, repeats=0.0)
+        if rank is not None and rank < vectors.shape[1]:
+            factors = replace(factors, rank=rank, taper=0.8)
+        if len(vectors) < _COMMON_WORDS:
+            return factors
+        shares = frequencies(counts, len(vectors))[:_COMMON_WORDS, None]
+        terms = sharpened(factors.context_activity(slice(_COMMON_WORDS)))
+        background = (shares * terms).sum(axis=0) / shares.sum()
+        return replace(factors, background=background.astype(np.float32))
 
     @cached_property
-    def contexts(self) -> ContextTable:
-        vectors, shares = self.vectors, self.fixed_frequencies
+    def word_weights(self) -> Floats:
+        shares = self.fixed_frequencies
         if shares is None:
-            shares = frequencies(self.counts, len(vectors))
-        weights = self.smoothing / (self.smoothing + shares)
-        lengths = np.sqrt(np.einsum("ij,ij->i", vectors, vectors, dtype=np.float32).clip(min=1))
-        return ContextTable(vectors, 1 / lengths, weights.astype(np.float32), self.attention)
+            shares = frequencies(self.counts, len(self.vectors))
+        return (self.smoothing / (self.smoothing + shares)).astype(np.float32)
 
     @cached_property
     def is_tight(self) -> bool:
@@ -177,35 +189,53 @@ class Factors(Synapses):
         rank, units = self.frame.shape
         return rank <= units and np.allclose(self.frame @ self.frame.T, np.eye(rank), 0, 1e-6)
 
-    def faded_boosts(self, rows: Rows, weight: float) -> Floats:
-        """The words' boosts beside a context of `weight`."""
-        return self.boosts[rows] * np.float32(math.exp(-self.fading * weight))
-
     def dense(self, rows: Rows) -> Floats:
         return unit_length(self.vectors[rows, : self.rank])
 
     def full(self, rows: Rows) -> Floats:
         return unit_length(self.vectors[rows])
 
-    def to_dense(self, weights: Array) -> Floats:
-        return unit_length(self.frame[: self.rank] @ weights)
-
     def to_full(self, weights: Array) -> Floats:
         return unit_length(self.frame @ weights)
 
-    def activity(self, rows: Rows, contexts: Floats | None = None, weight: float = 0.0) -> Floats:
-        vectors = self.full(rows)
-        if contexts is not None:
-            vectors += np.float32(weight) * unit_length(contexts)
-        activity: Floats = vectors @ self.frame
-        boosts = unpack(self.codes[rows], self.frame.shape[1]).astype(np.float32)
-        boosts *= self.faded_boosts(rows, weight)[:, None]
-        activity += boosts
+    def tapered(self, rows: Rows, weight: float) -> Floats:
+        """The words' vectors in a context of `weight`, of unit length."""
+        slope = self.taper * (1 - math.exp(-self.fading * weight)) / len(self.frame)
+        scales = np.exp(-slope * np.arange(len(self.frame))).astype(np.float32)
+        return unit_length(self.vectors[rows] * scales)
+
+    def faded_boosts(self, rows: Rows, weight: float) -> Floats:
+        """The words' boosts in a context of `weight`."""
+        return self.boosts[rows] * np.float32(math.exp(-self.fading * weight))
+
+    def activity(self, rows: Rows) -> Floats:
+        bits = unpack(self.codes[rows], self.frame.shape[1])
+        return self.context_activity(rows) + bits * self.boosts[rows, None]
+
+    def activity_in_context(self, row: int, around: Array, weight: float) -> Floats:
+        own = slice(row, row + 1)
+        (target,), vectors = self.tapered(own, weight), self.tapered(around, weight)
+        shares = self.word_weights[around] * (1 + vectors @ target) ** self.attention
+        shares[around == row] *= self.repeats
+        activity: Floats = (
+            target + np.float32(weight) * unit_length(shares @ vectors)
+        ) @ self.frame
+        activity += unpack(self.codes[row], len(activity)) * self.faded_boosts(own, weight)
         return activity
 
-    def context_activity(self, contexts: Floats) -> Floats:
-        activity: Floats = contexts @ self.frame
-        return activity
+    def context_activity(self, rows: Rows) -> Floats:
+        return self.full(rows) @ self.frame
+
+    def sentence_terms(self, rows: Rows) -> Array:
+        if self.background is None:
+            return super().sentence_terms(rows)
+        terms: Array = sharpened(self.context_activity(rows)) - self.background
+        return terms
+
+    def distinctive_activity(self, rows: Rows) -> Floats:
+        if self.sentence_frame is None:
+            return self.activity(rows)
+        return self.full(rows) @ self.sentence_frame
 
 
 @dataclass(frozen=True, eq=False)
@@ -218,23 +248,21 @@ class Tables(Synapses):
     target: Floats
 
     @cached_property
-    def contexts(self) -> ContextTable:
-        ones = np.ones(len(self.context), dtype=np.float32)
-        return ContextTable(self.context, ones, ones, 0)
+    def word_weights(self) -> Floats:
+        return np.ones(len(self.context), dtype=np.float32)
 
-    def dense(self, rows: Rows) -> Floats:
+    def full(self, rows: Rows) -> Floats:
         return unit_length(self.target[rows])
 
-    def to_dense(self, weights: Array) -> Floats:
+    def to_full(self, weights: Array) -> Floats:
         return unit_length(weights)
 
-    full, to_full = dense, to_dense
+    def activity(self, rows: Rows) -> Floats:
+        return np.array(self.target[rows])
 
-    def activity(self, rows: Rows, contexts: Floats | None = None, weight: float = 0.0) -> Floats:
-        activity = np.array(self.target[rows])
-        if contexts is not None:
-            activity += np.float32(weight) * contexts
+    def activity_in_context(self, row: int, around: Array, weight: float) -> Floats:
+        activity: Floats = self.target[row] + np.float32(weight) * self.context[around].sum(axis=0)
         return activity
 
-    def context_activity(self, contexts: Floats) -> Floats:
-        return contexts
+    def context_activity(self, rows: Rows) -> Floats:
+        return self.context[rows]

@@ -22,6 +22,8 @@ class Words(NamedTuple):
     weights: Floats
     vectors: Floats
     attention: int
+    #: And this factor, if it is the same word as the target.
+    repeats: float
     #: A context is divided by its length in the columns from this one on, if there are any.
     length_from: int
     #: A target's own activity is `own + boosts * bits`. `lent` starts with the same units.
@@ -59,6 +61,7 @@ def find_activity(
                     share, place, row = words.weights[word], block + j, min(group + i, last)
                     for _ in range(words.attention):
                         share *= nearness
+                    share *= np.float32(words.repeats if word == targets[i] else 1)
                     inside = (spans[row, 0] <= place) & (place < spans[row, 1])
                     shares[i, j] = share if inside & (place != first + row) else np.float32(0)
             _add_products(shares, words.lent, around, sums)

@@ -58,20 +58,21 @@ def hash_windows(
 
 
 def _words(synapses: Synapses, rows: Array, units: int, weight: float) -> Words:
-    weights = synapses.contexts.weights[rows]
+    weights = synapses.word_weights[rows]
     if isinstance(synapses, Tables):
         no_vectors, no_bits = _matrix(len(rows), 0), np.zeros((len(rows), units), np.uint8)
         context, target = synapses.context[rows], synapses.target[rows]
-        return Words(context, weights, no_vectors, 0, units, target, weights, no_bits)
+        return Words(context, weights, no_vectors, 0, 1.0, units, target, weights, no_bits)
     assert isinstance(synapses, Factors)
     width = len(synapses.frame)
     vectors = _matrix(len(rows), width + -width % _STRIDE)
-    vectors[:, :width], vectors[:, width:] = synapses.full(rows), 0
+    vectors[:, :width], vectors[:, width:] = synapses.tapered(rows, weight), 0
     own = np.matmul(vectors[:, :width], synapses.frame, out=_matrix(len(rows), units))
     # Through a tight frame, a context keeps its length. Otherwise its vector is summed too.
     lent, length_from = (own, 0) if synapses.is_tight else (np.hstack([own, vectors]), units)
     boosts, bits = synapses.faded_boosts(rows, weight), unpack(synapses.codes[rows], units)
-    return Words(lent, weights, vectors, synapses.attention, length_from, own, boosts, bits)
+    rule = synapses.attention, float(synapses.repeats)
+    return Words(lent, weights, vectors, *rule, length_from, own, boosts, bits)
 
 
 def _matrix(rows: int, columns: int) -> Floats:

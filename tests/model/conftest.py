@@ -1,5 +1,6 @@
 from dataclasses import replace
 
+import numpy as np
 import pytest
 
 from flyvec import KeyedHashes
@@ -10,9 +11,23 @@ def models(wv, paper_model):
     """A model of the topics for each kind of weights."""
     dense = wv.model.synapses.dense(slice(None))
     uncounted = KeyedHashes.from_vectors(wv.index_to_key, dense[:, :20], units=99).model
+    factors = wv.model.synapses
+    rng = np.random.default_rng(0)
+    # With every optional part of version 2.
+    longer = replace(
+        factors,
+        rank=8,
+        taper=1.5,
+        fading=1.0,
+        repeats=0.3,
+        signature=0.7,
+        sentence_smoothing=0.01,
+        background=rng.random(wv.units, dtype=np.float32) / 10,
+        sentence_frame=rng.standard_normal(factors.frame.shape, dtype=np.float32),
+    )
     return {
         "factors": wv.model,
-        "longer": replace(wv.model, synapses=replace(wv.model.synapses, rank=8)),
+        "longer": replace(wv.model, synapses=longer),
         "uncounted": uncounted,
         "tables": paper_model.wv.model,
     }

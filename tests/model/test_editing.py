@@ -36,15 +36,18 @@ def test_a_known_words_vector_gives_its_hash_at_any_scale(models, kind, length, 
     assert np.array_equal(with_vectors(model, ["a", "b"], vectors).codes[-2:], model.codes[[7, 3]])
 
 
-def test_the_numbers_beyond_a_dense_vector_come_from_its_neighbours(models):
-    model = models["longer"]
-    noise = np.random.default_rng(0).normal(0, 0.02, (30, model.synapses.rank))
-    words = list(map(str, range(30)))
-    changed = with_vectors(model, words, model.synapses.dense(slice(30)) + noise)
-    cosines = (changed.synapses.full(slice(-30, None)) * model.synapses.full(slice(30))).sum(axis=1)
-    heads = np.linalg.norm(model.synapses.full(slice(30))[:, : model.synapses.rank], axis=1)
-    assert cosines.mean() > (1 + heads.mean()) / 2
-    assert overlaps(changed.codes[-30:], model.codes[:30]).mean() > model.hash_length / 2
+def test_the_numbers_beyond_a_dense_vector_come_from_its_neighbours():
+    rng = np.random.default_rng(0)
+    vectors = rng.standard_normal((20, 24)).repeat(10, axis=0) + rng.normal(0, 0.1, (200, 24))
+    whole = KeyedHashes.from_vectors(map(str, range(200)), vectors).model
+    whole = replace(whole, synapses=replace(whole.synapses, rank=8))
+    hidden = np.arange(0, 200, 10)
+    rest = select(whole, np.delete(np.arange(200), hidden))
+    again = with_vectors(rest, list(map(str, hidden)), whole.synapses.dense(hidden))
+    cosines = (again.synapses.full(slice(-20, None)) * whole.synapses.full(hidden)).sum(axis=1)
+    assert cosines.mean() > 0.97
+    assert np.linalg.norm(whole.synapses.full(hidden)[:, :8], axis=1).mean() < 0.9
+    assert overlaps(again.codes[-20:], whole.codes[hidden]).mean() > 40
 
 
 @pytest.mark.parametrize(

@@ -4,7 +4,10 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
+from flyvec import KeyedHashes
 from flyvec.corpus.tokenizer import Tokenizer
 from flyvec.errors import ModelFileError
 from flyvec.model.editing import select
@@ -28,6 +31,19 @@ def test_a_file_and_a_pickle_keep_everything(models, kind):
         assert again.tokenizer == tokenizer
         assert answers(again, model.words[:9]) == answers(model, model.words[:9])
         assert np.array_equal(again.synapses.dense([0]), model.synapses.dense([0]))
+
+
+@pytest.mark.parametrize("kind", KINDS)
+@given(rows=st.lists(st.integers(0, 11), min_size=1, max_size=8))
+def test_the_second_reader_gives_the_same_answers(models, tmp_path, kind, rows):
+    wv = KeyedHashes(select(models[kind], np.arange(5, 120, 10)))
+    (tmp_path / "model").write_bytes(to_bytes(wv.model))
+    second, tokens = Reader(tmp_path / "model"), [*(wv.index_to_key[row] for row in rows), "qq"]
+    assert np.allclose(second.dense(tokens[0]), wv.get_dense(tokens[0]), atol=1e-6)
+    assert second.hash_in_context(tokens, 0) == wv.hash_in_context(tokens, 0).tolist()
+    for distinctive in (False, True):
+        found = wv.hash_sentence(tokens, distinctive=distinctive).tolist()
+        assert second.hash_sentence(tokens, distinctive) == found
 
 
 def test_a_pickle_keeps_a_tokenizer_that_is_a_function(wv):
@@ -74,6 +90,9 @@ CONTRADICTIONS = [
     ("factors", "boosts", lambda boosts: _set(boosts, 3, np.inf), "boosts"),
     ("factors", "boosts", lambda boosts: _set(boosts, 3, -1), "boosts"),
     ("factors", "frequencies", lambda shares: _set(shares, 3, 0), "frequencies"),
+    ("longer", "background", lambda terms: _set(terms, 3, np.nan), "background"),
+    ("longer", "sentence_frame", lambda frame: _set(frame, 3, np.inf), "sentence_frame"),
+    ("longer", "weights", lambda header: {**header, "taper": -1}, "taper"),
     ("tables", "frequencies", lambda shares: _set(shares, 3, np.nan), "frequencies"),
     ("tables", "context", lambda table: _set(table, (9, 9), -np.inf), "context"),
     ("tables", "target", lambda table: _set(table, (9, 9), np.nan), "target"),

@@ -10,6 +10,7 @@ import pytest
 from flyvec.model import Model
 from flyvec.model.file import container_of, read_model, to_bytes
 from flyvec.model.weights import Synapses
+from flyvec.synapses import ContextTable
 from tests.helpers import ROOT
 from tests.model.kinds import answers
 
@@ -21,7 +22,7 @@ class FirstPickler(pickle.Pickler):
             extra = {"tokenizer": value.tokenizer.name}
         elif isinstance(value, Synapses):
             names = [part.name for part in fields(value) if part.default is MISSING]
-            extra = {"contexts": value.contexts}
+            extra = {"contexts": ContextTable(None, None, None, 0)}
         else:
             return NotImplemented
         state = {name: getattr(value, name) for name in names} | extra
