@@ -43,13 +43,15 @@ def test_spelling_and_context_both_place_an_unknown_word(models, topics, kind):
     model, spelling = models[kind], topics.words[0][0] + "ish"
     rows = [np.array([model.rows[word] for word in own], np.int32) for own in topics.words]
 
+    weight = model.synapses.context_weight
+
     def fits(*evidence):
         code = hash_unknown(model, *evidence)
         return np.array([overlaps(model.codes[own], code).mean() for own in rows])
 
     assert fits(spelling).argmax() == 0
-    assert fits("x1", rows[1][:5], 1.0).argmax() == 1
-    assert fits(spelling, rows[1][:5], 1.0)[1] > fits(spelling)[1]
-    assert fits(spelling, rows[1][:5], 1.0)[0] > fits("x1", rows[1][:5], 1.0)[0]
+    assert fits("x1", rows[1][:5], weight).argmax() == 1
+    assert fits(spelling, rows[1][:5], weight)[1] > fits(spelling)[1]
+    assert fits(spelling, rows[1][:5], weight)[0] > fits("x1", rows[1][:5], weight)[0]
     assert hash_unknown(model, "x1") is None
     assert hash_unknown(model, "x1", rows[1][:5], 0.0) is None
