@@ -30,8 +30,8 @@ def _expand_one(source: str) -> list[str]:
         return [source]
     elif os.path.isdir(source):
         found = list(_text_files(source))
-    elif matches := sorted(glob.glob(source, recursive=True)):
-        # "**" matches a folder and also what is in it.
+    elif matches := sorted(filter(os.path.lexists, glob.glob(source, recursive=True))):
+        # "a/**" matches a folder and also what is in it; in Python 3.11, even if there is no "a".
         found = list(dict.fromkeys(file for match in matches for file in _text_files(match)))
     else:
         hint = "; to train on text itself, pass [flyvec.tokenize(text)]" if " " in source else ""

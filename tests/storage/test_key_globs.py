@@ -19,6 +19,7 @@ PARTS = st.sampled_from(["*", "**", "**", "a", "a*", "?", "[ab]", "[!a]*", "*.t"
 
 @settings(max_examples=150)
 @given(st.sets(KEYS, max_size=12), st.lists(PARTS, min_size=1, max_size=3), st.booleans())
+@example(set(), ["a", "**"], False)
 @example({"a/a.t", "a-b/a.t", "a.t", "a/b/a.t"}, ["**", "*.t"], False)
 @example({"a/a.t", "a-b/a.t", "a.t", "a/b/a.t"}, ["*", "**"], False)
 def test_a_pattern_finds_the_keys_that_it_finds_on_a_disk(keys, parts, slash):
