@@ -58,7 +58,8 @@ def _fuzz(target: str, seconds: int, folder: Path, replay: Path | None) -> None:
         place.mkdir(parents=True, exist_ok=True)
     for number, case in enumerate(cases):
         (corpus / f"seed-{number}").write_bytes(bytes([number]) + case.seed)
-        case.run(case.seed, work)  # It must pass, and it compiles the kernels off the clock.
+        for _ in range(2):  # It must pass, and a second query compiles kernels, off the clock.
+            case.run(case.seed, work)
 
     def run_one(data: bytes) -> None:
         """The first byte chooses the case, and the rest is the changed file."""

@@ -117,7 +117,7 @@ def _containers() -> Iterator[Case]:
 def _trainable() -> Iterator[Case]:
     yield from _golden("words", _train_further, trainable=True)
     for rule in ("vote", "paper"):  # Today's files have parts that the golden ones may lack.
-        model = BioWord(SENTENCES * 9, min_count=1, units=16, rank=4, rule=rule)
+        model = BioWord(SENTENCES * 9, min_count=1, units=16, rank=4, rule=rule, phrases=True)
         model.save(file := io.BytesIO())
         yield from _cases({"new.flyvec": file.getvalue()}, _train_further)
 
