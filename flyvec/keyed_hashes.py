@@ -81,7 +81,7 @@ class KeyedHashes:
         return f"<{type(self).__name__}: {shape}>"
 
     def __reduce__(self) -> tuple[Any, ...]:
-        """Pickle as the file's bytes, which every later release can open."""
+        # As the file's bytes, which every later release can open.
         file = io.BytesIO()
         self.save(file)
         load = partial(type(self).load, tokenizer=self.lookup.lexicon.splitter.function)
@@ -753,7 +753,7 @@ class KeyedHashes:
             sentence: Text, or its tokens.
             target: A position among the tokens, or a word, whose first use is taken.
             context_weight: How much the context counts beside the word. The model's default suits
-                comparing different words; 3 to 5 suits telling one word's senses apart.
+                comparing different words; several times as much suits telling senses apart.
             window: How many tokens on each side are context. By default, the model's.
 
         Returns:

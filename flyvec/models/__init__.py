@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 else:
 
     def __getattr__(name: str) -> Any:
-        """Import the trainer at its first use, so that a query never pays for it."""
+        # The trainer is imported at its first use, so that a query never pays for it.
         if name not in ("Word2Vec", "word2vec"):
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
         module = importlib.import_module("flyvec.models.word2vec")

@@ -1,6 +1,7 @@
 """Finding words in a vocabulary, and splitting text into its words."""
 
 import itertools
+import re
 import unicodedata
 from collections.abc import Iterable, Iterator
 from functools import cached_property
@@ -16,6 +17,8 @@ from flyvec.queries.messages import MissingWord, warn_caller
 Sentence = str | Iterable[str]
 
 _WORDS = Tokenizer("words")
+#: No named tokenizer makes another token of one like this.
+_PLAIN = re.compile("[a-z0-9]+")
 
 
 class Lexicon:
@@ -117,9 +120,13 @@ class Lexicon:
         exact = map(self.key_to_index.get, tokens, itertools.repeat(-1))
         rows = np.fromiter(exact, dtype=np.int32, count=len(tokens))
         if self.tokenizer is not None:
-            others = [tokens[position] for position in np.flatnonzero(rows < 0).tolist()]
-            found = {token: self._find_in_text(token) for token in set(others)}
-            rows[rows < 0] = [found[token] for token in others]
+            unknown = np.flatnonzero(rows < 0)
+            others = list(map(tokens.__getitem__, unknown.tolist()))
+            retried = set(others)
+            if self.tokenizer != FUNCTION:
+                retried = set(itertools.filterfalse(_PLAIN.fullmatch, retried))
+            if found := {token: self._find_in_text(token) for token in retried}:
+                rows[unknown] = list(map(found.get, others, itertools.repeat(-1)))
         return rows
 
     def flattened(self, token_lists: list[list[str]]) -> tuple[list[str], Ids, Ints]:

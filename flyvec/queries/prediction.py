@@ -28,7 +28,7 @@ def predict_word(
     if not rows:
         logger.warning("no context word is in the vocabulary, so nothing can be predicted")
         return None
-    query = unit_length(synapses.contexts.weights[rows] @ synapses.full(np.array(rows)))
+    query = unit_length(synapses.word_weights[rows] @ synapses.full(np.array(rows)))
     blocks = row_blocks(len(model.words), 4096)
     weights = np.exp(_SHARPNESS * np.concatenate([synapses.full(part) @ query for part in blocks]))
     best = ranked(weights, whole_number("topn", topn, 0, error=QueryError))

@@ -5,6 +5,8 @@ import pickle
 
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from flyvec import KeyedHashes
 from flyvec.corpus.tokenizer import Tokenizer
@@ -56,6 +58,16 @@ def test_a_tokenizer_can_be_named_for_a_model_without_one(imported, tmp_path):
         KeyedHashes.load("english", tokenizer="terms")
 
 
+@given(
+    st.lists(st.text("catCT1-. é\u0301", max_size=5) | st.sampled_from(["cat", "Cat", "c."])),
+    st.sampled_from([None, "words", "terms", "whitespace", lambda text: [text.rstrip("1")]]),
+)
+def test_many_tokens_are_found_as_each_alone(imported, tokens, tokenizer):
+    lexicon = split_by(imported, tokenizer).lookup.lexicon
+    tokens = [*tokens, "cat1"]
+    assert lexicon.rows(tokens).tolist() == list(map(lexicon.find, tokens))
+
+
 def by_bars(text):
     return text.split("|")
 
@@ -69,9 +81,9 @@ def test_a_function_is_not_stored_and_must_be_passed_again(imported, tmp_path):
     assert without.hash_sentence(["the", "cat", "dog"]) == expected
     assert without.hash_sentence(["dog"], distinctive=True).any()
     assert without.most_similar("cat") == imported.most_similar("cat")
-    given = KeyedHashes.load(tmp_path / "model", tokenizer=by_bars)
-    assert given.hash_sentence("the|cat") == expected
-    assert pickle.loads(pickle.dumps(given)).hash_sentence("the|cat") == expected
+    again = KeyedHashes.load(tmp_path / "model", tokenizer=by_bars)
+    assert again.hash_sentence("the|cat") == expected
+    assert pickle.loads(pickle.dumps(again)).hash_sentence("the|cat") == expected
 
 
 def test_every_query_joins_the_phrases_that_have_hashes(imported):
