@@ -4,15 +4,17 @@ import logging
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
+from itertools import chain, compress
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from flyvec.corpus.interning import Words
 from flyvec.corpus.phrases.finding import find_phrases
 from flyvec.corpus.phrases.joining import Joining, count_phrases
 from flyvec.corpus.phrases.matching import Trie
 from flyvec.corpus.tokenizer import Phrase
-from flyvec.corpus.vocabulary import TokenCounts, by_frequency, select, words_of
+from flyvec.corpus.vocabulary import TokenCounts, select, words_of
 from flyvec.runtime.progress import Report, Stage
 from flyvec.runtime.threads import Pool
 from flyvec.storage.strings import unpack_strings
@@ -41,64 +43,73 @@ def add_phrases(
     """
     summary, stage = corpus.summary, Stage(report, "phrases", None, "tokens")
     given = list(dict.fromkeys([*corpus.tokenizer.phrases, *listed]))
+    least = max(min_count, _FEWEST_OCCURRENCES)
 
     def each_share(task: Callable[..., Any]) -> Iterator[Any]:
         return corpus.map_shares(task, pool, stage)
 
     counted = TokenCounts(summary.words)
-    members = counted.rows_of([token for phrase in given for token in phrase])
-    least = max(min_count, _FEWEST_OCCURRENCES)
-    frequent = np.flatnonzero((summary.words.counts >= least) & (threshold is not None))
-    words = select(
-        summary.words, by_frequency(summary.words, np.union1d(frequent, members[members >= 0]))
-    )
+    words = _possible_members(counted, given, None if threshold is None else least)
     corpus.use_vocabulary(words, pool)
     spelled = unpack_strings(words.spellings)
-    row_of = dict(zip(spelled, range(len(spelled)), strict=True))
-    phrases = [
-        tuple(row_of[token] for token in phrase)
-        for phrase in given
-        if all(token in row_of for token in phrase)
-    ]
+    phrases = _as_rows(given, spelled)
     fixed = len(phrases)
     if threshold is not None:
         found = find_phrases(each_share, words.counts, summary.words.counts, threshold, least)
         phrases = list(dict.fromkeys([*phrases, *found]))
 
-    trie = Trie.of(phrases, len(spelled))
-    count = partial(count_phrases, trie, len(spelled), len(phrases))
+    count = partial(count_phrases, Trie.of(phrases, len(spelled)), len(spelled), len(phrases))
     counts = np.sum(list(each_share(count)), axis=0)
     # A pair that occurs only inside longer phrases has no occurrences of its own left.
-    kept = np.flatnonzero((counts >= least) | (np.arange(len(phrases)) < fixed))
-    phrases = [phrases[number] for number in kept]
-    runs = [tuple(spelled[row] for row in phrase) for phrase in phrases]
-    tokens = list(map("_".join, runs))
+    kept = (counts >= least) | (np.arange(len(phrases)) < fixed)
+    phrases, counts = list(compress(phrases, kept)), counts[kept]
+    runs = [tuple(map(spelled.__getitem__, phrase)) for phrase in phrases]
     if phrases:
-        counts = corpus.join_phrases(Joining.of(words, phrases, tokens, counts[kept]), pool, stage)
+        tokens = list(map("_".join, runs))
+        counts = corpus.join_phrases(Joining.of(words, phrases, tokens, counts), pool, stage)
         counted.add(words_of(tokens, counts))
-        corpus.summary = summary._replace(
-            words=counted.words, tokens=summary.tokens + int(counts.sum())
-        )
-    known = set(corpus.tokenizer.phrases)
-    known.update(
-        run for run, times in zip(runs, counts, strict=False) if times >= max(min_count, 1)
-    )
-    _log(len(phrases) - fixed, threshold, [run for run in listed if run not in known], min_count)
+        total = summary.tokens + int(counts.sum())
+        corpus.summary = summary._replace(words=counted.words, tokens=total)
+
+    if threshold is not None:
+        _log_found(len(phrases) - fixed, threshold, least)
+    known = {*corpus.tokenizer.phrases, *compress(runs, counts >= max(min_count, 1))}
+    _warn_of_rare([run for run in listed if run not in known], min_count)
     corpus.tokenizer = replace(corpus.tokenizer, phrases=tuple(sorted({*given, *runs})))
 
 
-def _log(found: int, threshold: float | None, rare: list[Phrase], min_count: int) -> None:
-    if found:
-        logger.info("found %d phrases", found)
-    elif threshold is not None:
+def _possible_members(counted: TokenCounts, given: list[Phrase], least: int | None) -> Words:
+    """The words of `given`, and those that occur `least` times, the most frequent first."""
+    counts = counted.words.counts
+    wanted = np.zeros(len(counts), dtype=np.bool_) if least is None else counts >= least
+    members = counted.rows_of(list(chain.from_iterable(given)))
+    wanted[members[members >= 0]] = True
+    rows = np.flatnonzero(wanted)
+    return select(counted.words, rows[np.argsort(-counts[rows], kind="stable")])
+
+
+def _as_rows(phrases: list[Phrase], words: list[str]) -> list[tuple[int, ...]]:
+    """Those of `phrases` that consist of `words`, as tuples of their places there."""
+    row_of = dict(zip(words, range(len(words)), strict=True)) if phrases else {}
+    possible = (phrase for phrase in phrases if all(map(row_of.__contains__, phrase)))
+    return [tuple(map(row_of.__getitem__, phrase)) for phrase in possible]
+
+
+def _log_found(phrases: int, threshold: float, least: int) -> None:
+    if phrases:
+        logger.info("found %d phrases", phrases)
+    else:
         logger.warning(
             "found no new phrase that occurs %d times with an NPMI of %g; lower "
             "phrase_threshold (--phrase-threshold), or give more text",
-            *(max(min_count, _FEWEST_OCCURRENCES), threshold),
+            *(least, threshold),
         )
-    if rare:
+
+
+def _warn_of_rare(phrases: list[Phrase], min_count: int) -> None:
+    if phrases:
         logger.warning(
             "%d of the listed phrases, such as %r, occur fewer than min_count=%d times in this "
             "text, and are left out",
-            *(len(rare), " ".join(rare[0]), min_count),
+            *(len(phrases), " ".join(phrases[0]), min_count),
         )

@@ -55,7 +55,7 @@ def test_the_kernel_matches_as_plain_python_does(ids, phrases):
 
 
 @pytest.mark.parametrize("threshold", [0.3, 0.6])
-@pytest.mark.parametrize("at_once", [1 << 23, 500])
+@pytest.mark.parametrize("at_once", [1 << 24, 500])
 def test_pairs_are_those_of_the_published_score(monkeypatch, threshold, at_once):
     monkeypatch.setattr(finding, "PAIRS_AT_ONCE", at_once)
     rng = np.random.default_rng(0)

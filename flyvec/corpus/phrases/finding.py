@@ -20,8 +20,8 @@ from flyvec.runtime.jit import kernel, roll
 from flyvec.runtime.progress import Stage
 from flyvec.runtime.threads import Pool
 
-#: One pass gathers about so many pairs, of 8 bytes each. More are counted in several passes.
-PAIRS_AT_ONCE = 1 << 23
+#: One pass gathers up to about so many pairs, of 8 bytes each. More take several passes.
+PAIRS_AT_ONCE = 1 << 24
 #: Past so many passes, an even sample of the pairs is counted.
 MOST_PASSES = 16
 
@@ -65,7 +65,7 @@ def find_phrases(
             for part in range(search.parts)
         ]
         pairs, times = (np.concatenate(arrays) for arrays in zip(*found, strict=True))
-        spelled = [(row,) for row in range(words)] + phrases
+        spelled = [*zip(range(words)), *phrases]
         phrases += [spelled[pair >> 32] + spelled[pair & 0xFFFFFFFF] for pair in pairs.tolist()]
         first_new, most_pairs = words, 2 * int(times.sum())
         counts = np.concatenate([counts, times])
@@ -86,8 +86,9 @@ def _collocations(
     # In sorted order, a pair that occurs `min_count` times equals the one so far ahead.
     ahead = pairs[min_count - 1 :]
     frequent = ahead[ahead == pairs[: len(ahead)]]
-    frequent = frequent[np.diff(frequent, prepend=-1) > 0]
-    times = search.stride * (pairs.searchsorted(frequent, "right") - pairs.searchsorted(frequent))
+    starts = np.flatnonzero(np.diff(frequent, prepend=-1))
+    times = search.stride * (np.diff(starts, append=len(frequent)) + min_count - 1)
+    frequent = frequent[starts]
     first, second = frequent >> 32, frequent & 0xFFFFFFFF
     # NPMI is (rarity of one + rarity of the other) / (rarity of the pair) - 1.
     penalty = search.penalties[first] + search.penalties[second]
@@ -113,19 +114,21 @@ def _gather_pairs(
 @kernel
 def _pairs(units: Ids, position: int, search: _Search, pairs: Ints) -> int:
     """Write `first << 32 | second` for each adjacent, unequal pair that `search` asks for."""
+    rarities, penalties = search.rarities, search.penalties
     length, first = 0, np.int32(-1)
     for second in units:
         position += second != SENTENCE_END
         if second == INSIDE:
             continue
-        if min(first, second) >= 0 and max(first, second) >= search.first_new:
+        wanted = (min(first, second) >= 0) & (max(first, second) >= search.first_new)
+        if wanted:
             one, other = np.uint32(first), np.uint32(second)
             # A pair is no more frequent than its rarer unit, which bounds its NPMI.
-            rarities = search.rarities[one], search.rarities[other]
-            penalty = search.penalties[one] + search.penalties[other]
-            needed = max(search.threshold, (penalty > 0) * (_BESIDE_FUNCTION_WORD + penalty))
+            bound = min(rarities[one], rarities[other]) / max(rarities[one], rarities[other]) + 1e-5
+            penalty = penalties[one] + penalties[other]
+            wanted = (bound >= search.threshold) & (first != second)
+            wanted &= (penalty == 0) | (bound >= _BESIDE_FUNCTION_WORD + penalty)
             pair = np.int64(first) << 32 | second
-            wanted = (min(rarities) >= needed * max(rarities) - 1e-5) & (first != second)
             if search.parts > 1:
                 wanted &= roll(pair, search.parts) == search.part
             if search.stride > 1:

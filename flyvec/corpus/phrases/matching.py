@@ -8,10 +8,12 @@ from numpy.typing import NDArray
 
 from flyvec.corpus.interning import EMPTY, SENTENCE_END
 from flyvec.numeric.arrays import Ids, Ints
-from flyvec.runtime.jit import inline, kernel, mix
+from flyvec.runtime.jit import inline, kernel
 
 #: In a stream of units: a word outside the vocabulary, and a phrase's words after its first.
 UNKNOWN, INSIDE = -2, -3
+
+_SPREAD = np.uint64(0x9E3779B97F4A7C15)
 
 
 class Trie(NamedTuple):
@@ -22,8 +24,9 @@ class Trie(NamedTuple):
 
     edges: Ints
     children: Ids
-    #: For each node: whether an edge leaves it, and the unit that ends there, or `EMPTY`.
-    continues: NDArray[np.bool_]
+    #: For each slot of `edges`, 32 bits that its edges' hashes pick from: a Bloom filter.
+    marks: NDArray[np.uint32]
+    #: For each node, the unit that ends there, or `EMPTY`.
     units: Ids
 
     @classmethod
@@ -38,10 +41,9 @@ class Trie(NamedTuple):
         edges = np.array(list(nodes), dtype=np.int64)
         units = np.full(words + len(nodes), EMPTY, dtype=np.int32)
         units[ends] = words + np.arange(len(phrases))
-        continues = np.zeros(len(units), dtype=np.bool_)
-        continues[edges >> 32] = True
-        size = 1 << (4 * len(nodes)).bit_length()
-        trie = cls(np.full(size, EMPTY, np.int64), np.full(size, EMPTY, np.int32), continues, units)
+        size = 1 << (2 * len(nodes)).bit_length()
+        table = np.full(size, EMPTY, np.int64), np.full(size, EMPTY, np.int32)
+        trie = cls(*table, np.zeros(size, dtype=np.uint32), units)
         _insert(trie, edges, words)
         return trie
 
@@ -51,38 +53,53 @@ def match(ids: Ids, rows: Ids, trie: Trie) -> Ids:
     # `SENTENCE_END` is -1, so it picks the entry that is appended.
     units: Ids = np.append(np.where(rows < 0, UNKNOWN, rows), np.int32(SENTENCE_END)).take(ids)
     if len(trie.edges) > 1:
-        _match(units, trie)
+        _match(units, trie, np.empty_like(units))
     return units
 
 
 @inline
-def _slot_of(edges: Ints, edge: int) -> np.uint64:
-    mask = np.uint64(len(edges) - 1)
-    slot = mix(edge) & mask
-    while edges[slot] != edge and edges[slot] != EMPTY:
-        slot = (slot + np.uint64(1)) & mask
+def _home(trie: Trie, edge: int) -> tuple[np.uint64, np.uint64]:
+    """The slot where the search for `edge` begins, and its bit in that slot's marks."""
+    spread = np.uint64(edge) * _SPREAD
+    return (spread >> np.uint64(32)) & np.uint64(len(trie.edges) - 1), spread >> np.uint64(59)
+
+
+@inline
+def _slot_of(trie: Trie, edge: int) -> np.uint64:
+    slot, _ = _home(trie, edge)
+    while trie.edges[slot] != edge and trie.edges[slot] != EMPTY:
+        slot = (slot + np.uint64(1)) & np.uint64(len(trie.edges) - 1)
     return slot
+
+
+@inline
+def _edge(node: int, row: int) -> int:
+    return int(np.int64(node) << 32 | row)
 
 
 @kernel
 def _insert(trie: Trie, edges: Ints, first_child: int) -> None:
     for number in range(len(edges)):
-        slot = _slot_of(trie.edges, edges[number])
-        trie.edges[slot] = edges[number]
-        trie.children[slot] = first_child + number
+        slot, bit = _home(trie, edges[number])
+        trie.marks[slot] |= np.uint64(1) << bit
+        slot = _slot_of(trie, edges[number])
+        trie.edges[slot], trie.children[slot] = edges[number], first_child + number
 
 
 @kernel
-def _match(units: Ids, trie: Trie) -> None:
-    """Replace each phrase in `units`, from the left, and the longest first."""
-    for start in range(len(units)):
+def _match(units: Ids, trie: Trie, starts: Ids) -> None:
+    """Replace each phrase in `units`, from the left, and the longest first. `starts` is scratch."""
+    # Few pairs begin a phrase, and they are sifted out without a branch.
+    length = 0
+    for at in range(len(units) - 1):
+        slot, bit = _home(trie, _edge(units[at], units[at + 1]))
+        starts[np.uint64(length)] = at
+        length += int(np.int64(trie.marks[slot] >> bit) & 1)
+    for start in starts[:length]:
         node = units[start]
         at = stop = start + 1
-        while node >= 0 and trie.continues[np.uint32(node)] and at < len(units):
-            row = units[np.uint64(at)]
-            if row < 0:
-                break
-            node = trie.children[_slot_of(trie.edges, np.int64(node) << 32 | row)]
+        while node >= 0 and at < len(units) and units[at] >= 0:
+            node = trie.children[_slot_of(trie, _edge(node, units[at]))]
             at += 1
             if node >= 0 and trie.units[node] != EMPTY:
                 units[start], stop = trie.units[node], at
