@@ -131,9 +131,6 @@ class TextCorpus:
         known = self.is_divisible() and all(map(os.path.isfile, files))
         return sum(map(os.path.getsize, files)) if known else None
 
-    def parts(self, on_read: OnRead = None) -> list[Iterator[str]]:
-        return [self.text(on_read)]
-
     def divided(self) -> list[Self]:
         """Divide the corpus into parts that different threads may read at once.
 

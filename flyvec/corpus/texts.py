@@ -29,9 +29,6 @@ class Texts:
     def __init__(self, items: Iterable[Any], tokenizer: Tokenizer) -> None:
         self._items, self.tokenizer = items, tokenizer
 
-    def parts(self) -> list[Iterator[str]]:
-        return [self.text()]
-
     def text(self) -> Iterator[str]:
         """Yield each text as whole lines."""
         for number, item in enumerate(self._items, 1):
