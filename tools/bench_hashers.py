@@ -8,6 +8,7 @@ import flyhash
 import matplotlib.pyplot as plt
 import numpy as np
 from sklearn.cluster import KMeans
+from threadpoolctl import threadpool_limits
 
 import flyvec
 from flyvec.hashers import BioHash, DenseFly, FlyHash, Hasher, HashIndex, RandExp, SignLSH
@@ -100,8 +101,8 @@ def _speeds(images: Array) -> Iterator[list[object]]:
     sample = images[:_SAMPLE_ROWS]
     for length in (2, 8):
         learners = (
-            BioHash(length),
-            BioHash(length, smoothing=0),
+            BioHash(length, workers=1),
+            BioHash(length, smoothing=0, workers=1),
             KMeans(20 * length, random_state=1),
         )
         calls = (functools.partial(learner.fit, sample) for learner in learners)
@@ -110,7 +111,7 @@ def _speeds(images: Array) -> Iterator[list[object]]:
             task = f"`BioHash({settings}).fit`, {len(sample):,} images, {20 * length} units"
             yield [task, "scikit-learn `KMeans`", f"{ours:.2f}", f"{theirs:.2f}", theirs / ours]
     some, other = images[:5000], flyhash.FlyHash(784, _FLY_UNITS, sparsity=32 / _FLY_UNITS, seed=1)
-    hasher = FlyHash(32, _FLY_UNITS).fit(some)
+    hasher = FlyHash(32, _FLY_UNITS, workers=1).fit(some)
     ours, theirs = best_times(lambda: hasher.transform(some), lambda: other(some), repeats=2)
     task = f"`FlyHash.transform`, {len(some):,} images"
     yield [task, "`flyhash`", f"{ours:.2f}", f"{theirs:.2f}", theirs / ours]
@@ -143,7 +144,8 @@ def main() -> None:
         images, labels = file["x"][order].astype(np.float32), file["y"][order]
     images -= images[_QUERIES:].mean(axis=0)
     header = ["Peer", "Our seconds", "Peer's seconds", "Times faster"]
-    print_table("Task", header, _speeds(images[_QUERIES:]))
+    with threadpool_limits(1):  # A second thread can slow KMeans down, and flyhash has only one.
+        print_table("Speed, 1 thread", header, _speeds(images[_QUERIES:]))
     mnist, words = _mnist(images, labels, ON_MNIST, arguments.seeds), _words(arguments.seeds)
     shown = {**mnist, **{f"{name} in the paper": scores for name, scores in PAPER.items()}}
     if arguments.variants:

@@ -118,7 +118,7 @@ def _rows(space: Workspace, wv: KeyedHashes, million: KeyedHashes) -> Iterator[l
     words = wv.index_to_key[:: _WORDS // 300]
     with threadpool_limits(1):
         calls = [lambda each=each: list(map(each.most_similar, words)) for each in (wv, theirs)]
-        yield _row(f"`most_similar`, {_WORDS:,} words, threads: 1", "gensim", len(words), *calls)
+        yield _row(f"`most_similar`, {len(wv):,} words, threads: 1", "gensim", len(words), *calls)
     yield from _batches(wv)
     yield from _batches(million)
     yield _growing_index(wv)
