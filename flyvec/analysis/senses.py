@@ -52,7 +52,7 @@ def find_senses(
 ) -> list[Sense]:
     """Group the uses of a word in a corpus by sense.
 
-    The corpus is read once. Memory grows only with the word's uses, by some 300 bytes for each.
+    The corpus is read once. Memory grows only with the word's uses, by a few hundred bytes each.
 
     Args:
         wv: The model.

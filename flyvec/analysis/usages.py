@@ -47,7 +47,7 @@ def find_usages(
         callbacks: Objects whose `on_progress` hears how far the reading is.
 
     Returns:
-        The nearest uses, the most similar first. None at all if the corpus lacks the word.
+        The nearest uses, the most similar first: an empty list if the corpus lacks the word.
 
     Raises:
         UnknownWordError: If `word` is not in the vocabulary.

@@ -62,6 +62,8 @@ def senses(
             lines = list(_sense_lines(result))
         else:
             nearest = nearest_uses(wv, like, word, text, 10 if topn is None else topn, [bars])
+            if not nearest and topn != 0:
+                common.warn(f"the corpus never uses {word!r}")
             result = [Usage(*u.place, u.passage.text, score)._asdict() for u, score in nearest]
             lines = [f"{similarity:5.2f}  {use.excerpt()}" for use, similarity in nearest]
     common.show(as_json, result, map(common.printable, lines))

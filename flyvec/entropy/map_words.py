@@ -57,7 +57,7 @@ def known_rows(wv: KeyedHashes, words: Iterable[str]) -> list[int]:
     if unknown and len(unknown) == len(listed):
         raise wv.lookup.lexicon.missing(unknown[0])
     if unknown:
-        logger.warning("the map leaves out %d unknown words: %.200r", len(unknown), unknown)
+        logger.warning("the map leaves out unknown words (%d): %.200r", len(unknown), unknown)
     return list(dict.fromkeys(wv.get_index(word) for word in listed if word in wv))
 
 

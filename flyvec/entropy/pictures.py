@@ -56,7 +56,8 @@ def draw_map(
     path: Location, labels: Sequence[str], points: Array, colours: Sequence[str], titles: int
 ) -> None:
     """Draw coloured points. `labels` are in order of priority; the first `titles` are large."""
-    figure = check_picture(path)(figsize=(_INCHES, _INCHES), layout="constrained")
+    inches = min(4 + len(labels) ** 0.5 / 2, _INCHES)
+    figure = check_picture(path)(figsize=(inches, inches), layout="constrained")
     panel = figure.subplots()
     panel.scatter(*points.T, s=14, c=colours, alpha=0.22, linewidths=0)
     _label(panel, labels, points, colours, titles)
@@ -86,7 +87,8 @@ def _label(
 ) -> None:
     """Write each label on or beside its point, unless earlier ones are in the way."""
     panel.set_aspect("equal")
-    per_point = max(float(np.ptp(points, axis=0).max()), 1e-9) / 72 / (_INCHES - 1.2)
+    extent = max(float(np.ptp(points, axis=0).max()), 1e-9)
+    per_point = extent / 72 / (panel.figure.get_figheight() - 1.2)
     taken = np.empty((0, 4))  # The centre of each label, and half its width and height.
     for number, (label, colour, point) in enumerate(zip(labels, colours, points, strict=True)):
         text = "".join(filter(str.isprintable, label))[:_LONGEST_LABEL]

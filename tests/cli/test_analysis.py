@@ -44,6 +44,8 @@ def test_like_lists_the_nearest_uses(corpus):
     assert [line[7:] for line in lines[:1]] == ["Reeds grow on the river [bank]."]
     found = json.loads(run(senses, *arguments, "--json").stdout)
     assert [(use["sentence_number"], use["position"]) for use in found] == [(3, 5), (4, 5)]
+    absent = run(senses, "english", "cat", corpus, "--like", "a cat purrs")
+    assert "never uses 'cat'" in absent.stderr
     assert "use --topn" in run(senses, *arguments, "--count", 2).stderr
     assert "use --count" in run(senses, *arguments[:3], "-n", 2).stderr
 

@@ -81,7 +81,7 @@ def test_a_cluster_is_of_one_topic_and_has_a_colour_of_its_own(wv, topics):
 def test_users_choose_a_list_or_neighbourhoods(wv, topics, caplog):
     listed, centres = topics.words[3][:4], [topics.words[0][0], topics.words[1][0]]
     assert WordMap(wv, iter([*listed, "absent", listed[0]])).words == listed
-    assert "1 unknown words: ['absent']" in caplog.text
+    assert "unknown words (1): ['absent']" in caplog.text
     drawn = WordMap(wv, around=centres, neighbours=5)
     assert drawn.words == centres + [w for c in centres for w, _ in wv.most_similar(c, topn=5)]
     assert drawn.clusters.tolist() == [topics.topic_of[word] for word in drawn.words]
