@@ -11,6 +11,8 @@ from flyvec.numeric.bits import to_bitarray, top_k, unpack
 from flyvec.numeric.topk import ranked
 
 _WORDS, _HASHED_USES = 8, 100
+#: At the model's own context weight, a rare sense's hash would stay near the commonest sense.
+_CONTEXT_FACTOR = 4
 #: A word is of no topic if none of its clusters' topics is this many times as common near it as
 #: anywhere, and its uses have less than this mean cosine with their cluster's centroid.
 _LEAST_LIFT, _TIGHT = 2.5, 0.75
@@ -50,7 +52,7 @@ def telling_words(target: Target, own: Array, everywhere: Array, centroid: Float
 
 def typical_hash(target: Target, members: list[Context]) -> frozenbitarray:
     """The units that are active most often in the contextual hashes of the first `members`."""
-    model, weight = target.model, target.synapses.context_weight
+    model, weight = target.model, _CONTEXT_FACTOR * target.synapses.context_weight
     times = np.zeros(model.units)
     for context in members[:_HASHED_USES]:
         times += unpack(hash_known(model, target.row, context.rows, weight), model.units)

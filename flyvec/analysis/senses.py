@@ -25,8 +25,8 @@ class Sense(NamedTuple):
     """One sense of a word, as `find_senses` lists it.
 
     Attributes:
-        hash: The units that the word's contextual hashes most often have in this sense. It is a
-            key for `most_similar` and `overlap`.
+        hash: The units that the word's contextual hashes most often have in this sense, at four
+            times the model's context weight. It is a key for `most_similar` and `overlap`.
         words: The context words that tell this sense best.
         uses: `(sentence_number, position)` of each use, both counted from 0.
         examples: Short lines around typical uses, with the word in square brackets.
