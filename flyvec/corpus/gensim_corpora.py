@@ -151,7 +151,7 @@ def _first_lines(pieces: Iterable[str], lines: int) -> Iterator[str]:
 
 
 def _cut_sentences(pieces: Iterable[str], length: int) -> Iterator[str]:
-    """End a line after every `length` tokens, without ever holding a whole line."""
+    # Ends a line after every `length` tokens, without ever holding a whole line.
     begun = 0  # The tokens of the current sentence that earlier blocks had.
     for block in text_blocks(pieces):
         lines = block.split("\n")

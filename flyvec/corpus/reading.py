@@ -21,7 +21,7 @@ from flyvec.corpus.summary import Summary
 from flyvec.corpus.text import OnRead, TextCorpus
 from flyvec.corpus.texts import Texts, lines_of, noting_missing, only_column
 from flyvec.corpus.tokenizer import FUNCTION, Tokenizer
-from flyvec.corpus.vocabulary import TokenCounts
+from flyvec.corpus.vocabulary import TokenCounts, respell
 from flyvec.errors import CorpusError, FlyvecError
 from flyvec.numeric.arrays import Ids
 from flyvec.runtime.progress import Report, Stage
@@ -181,9 +181,11 @@ class SpooledCorpus:
         part, block = item
         if block is None:
             return part, None
-        if isinstance(block, str):
-            block = separate(block, self.tokenizer)
-        ids, words = intern(block)
+        separated = separate(block, self.tokenizer) if isinstance(block, str) else block
+        ids, words = intern(separated)
+        if self.tokenizer.respelled:
+            ids, words = respell(ids, words, self.tokenizer.respelled)
         ended = int(np.count_nonzero(ids[np.flatnonzero(ids[1:] == SENTENCE_END)] >= 0))
         edges = bool((ids[:1] < 0).any()), bool((ids[-1:] >= 0).any())
-        return part, _Stored(self._spool.store(ids, words), zlib.crc32(block.data), ended, *edges)
+        checksum = zlib.crc32(separated.data)
+        return part, _Stored(self._spool.store(ids, words), checksum, ended, *edges)

@@ -107,7 +107,8 @@ class Tokenizer:
     def words(self, text: str) -> list[str]:
         """The tokens of `text`, before phrases are joined."""
         if self.name != FUNCTION:
-            return self.spaced(text).split()
+            tokens = self.spaced(text).split()
+            return [self.respelled.get(t, t) for t in tokens] if self.respelled else tokens
         if self.function is None:
             raise QueryError(
                 "this model's text was split by a function, which is never stored; pass it again, "
@@ -175,6 +176,13 @@ class Tokenizer:
             f"the tokenizer {self.name!r} reads {text!r:.60} as {tokens!r:.80}; "
             f"to keep it whole, train with {option}"
         )
+
+    @cached_property
+    def respelled(self) -> dict[str, str]:
+        """The `old_words` that have İ's second dot and no twin without it, by today's spelling."""
+        dotted = (word for word in self.old_words or () if "i\u0307" in word)
+        pairs = ((word_rules.words(word), word) for word in dotted)
+        return {new: old for new, old in pairs if new not in self._known}
 
     @cached_property
     def _phrase_set(self) -> frozenset[Phrase]:

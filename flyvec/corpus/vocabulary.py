@@ -1,7 +1,7 @@
 """How often each distinct token occurred, and the vocabulary chosen from that."""
 
 import logging
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -56,7 +56,7 @@ class TokenCounts:
     def rows_of(self, strings: list[str]) -> Ids:
         """The place of each of `strings`, or -1."""
         rows = np.full(len(strings), -1, dtype=np.int32)
-        ids, words = intern(Separated(pack_strings(strings).tobytes(), 0xFF, 0xFE))
+        ids, words = _intern_strings(strings)
         rows[[bool(string) for string in strings]] = self.find(words)[ids]
         return rows
 
@@ -106,9 +106,23 @@ def _copy_runs(source: Bytes, starts: Ints, ends: Ints, target: Bytes) -> None:
 
 def words_of(strings: list[str], counts: Ints) -> Words:
     """The distinct ones of `strings`, each with the sum of its `counts`, if that is above 0."""
-    ids, words = intern(Separated(pack_strings(strings).tobytes(), 0xFF, 0xFE))
+    ids, words = _intern_strings(strings)
     words = words._replace(counts=np.bincount(ids, counts).astype(np.int64))
     return select(words, np.flatnonzero(words.counts))
+
+
+def respell(ids: Ids, words: Words, spellings: Mapping[str, str]) -> tuple[Ids, Words]:
+    """A block in which each word that is a key of `spellings` has become its value."""
+    old = unpack_strings(words.spellings)
+    if spellings.keys().isdisjoint(old):
+        return ids, words
+    new_ids, new = _intern_strings([spellings.get(word, word) for word in old])
+    counts = np.bincount(new_ids, words.counts).astype(np.int64)
+    return np.where(ids < 0, ids, new_ids[ids]), new._replace(counts=counts)
+
+
+def _intern_strings(strings: list[str]) -> tuple[Ids, Words]:
+    return intern(Separated(pack_strings(strings).tobytes(), 0xFF, 0xFE))
 
 
 def words_from(spellings: Bytes, counts: Ints) -> Words:

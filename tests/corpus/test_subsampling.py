@@ -14,7 +14,7 @@ COUNTS = np.array([9000, 900, 90, 10])
 ROWS = np.array([0, 1, 2, 3, -1], dtype=np.int32)
 
 
-def test_words_are_kept_with_the_chance_of_word2vec():
+def test_words_are_kept_with_the_probability_of_word2vec():
     ids = np.repeat(np.arange(5, dtype=np.int32), 20_000)
     kept = (
         np.bincount(subsample(ids, ROWS, 0, Subsampling.of(COUNTS, 1e-3, 1)), minlength=5) / 20_000
@@ -40,6 +40,6 @@ def test_chunks_do_not_depend_on_where_blocks_end(ids, cut, size):
     assert words == [token for token in np.concatenate(halves) if token >= 0]
 
 
-def test_a_toy_corpus_is_not_thinned():
+def test_a_toy_corpus_is_not_subsampled():
     assert keep_probabilities(COUNTS, default_sample(COUNTS)).tolist() == [1, 1, 1, 1]
     assert keep_probabilities(COUNTS * 1000, default_sample(COUNTS * 1000))[0] < 0.3

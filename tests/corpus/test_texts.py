@@ -1,12 +1,18 @@
 import re
 import sqlite3
+from collections import Counter
 from contextlib import closing
 
 import numpy as np
 import pytest
 
 from flyvec import BioWord, KeyedHashes, LineSentence, TextCorpus
+from flyvec.corpus.tokenizer import Tokenizer
 from flyvec.errors import CorpusError, QueryError, SettingsError
+from flyvec.learning.reading import read_corpus
+from flyvec.runtime.progress import silent
+from flyvec.runtime.threads import Pool
+from flyvec.storage.strings import unpack_strings
 from tests.helpers import file_bytes, written
 
 TEXTS = ["IL-6 binds CD4+ cells.", "CD4- cells don't bind IL-6", "Cells grow\r\nand bind"] * 3
@@ -85,6 +91,16 @@ def test_further_training_splits_as_the_model_does(path, tmp_path, form):
     model.train(form(written(tmp_path / "more", "IL-7 binds CD4+ cells")))
     assert (model.wv.tokenizer, model.wv.get_vecattr("cd4+", "count")) == ("terms", 4)
     assert "il-7" in model.wv.key_to_index
+
+
+def test_a_vocabulary_of_version_1_gets_no_twins():
+    old = Tokenizer.restored({"tokenizer": "words"}, [], ["i\u0307yi", "zei", "tung"])
+    text = "İyi iyi IYI Zei\xadtung"
+    how = {"max_vocab_size": 99, "spool_dir": None, "client": None, "earlier": old}
+    with Pool(1) as pool, read_corpus([text], pool, silent, **how) as read:
+        words = read.summary.words
+    counts = dict(zip(unpack_strings(words.spellings), words.counts, strict=True))
+    assert counts == Counter(old.split(text)) == {"i\u0307yi": 3, "zei": 1, "tung": 1}
 
 
 def test_two_tokenizers_for_one_model_do_not_pass_silently(path, caplog):
