@@ -27,15 +27,20 @@ MOST_PASSES = 16
 
 #: The NPMI that a pair with function words needs: this, plus `_FOR_FUNCTION_WORD` for each.
 _BESIDE_FUNCTION_WORD, _FOR_FUNCTION_WORD = 0.5, 0.21
+#: Beside a topic's word, a function word counts only from the first of these shares of the tokens,
+#: and in full from the second. Rarer ones are often adjectives, as in "high school".
+_SHARES_ALONE = 1 / 1000, 1 / 700
 
 
 class _Search(NamedTuple):
     """Which adjacent pairs of units one pass counts."""
 
     trie: Trie
-    #: For each unit: minus the logarithm of its probability, and what it costs as a function word.
+    #: For each unit, minus the logarithm of its probability.
     rarities: Floats
+    #: What each unit costs as a function word: beside another one, and beside any other unit.
     penalties: Floats
+    penalties_alone: Floats
     threshold: float
     #: One unit of a pair must be this one or a later one.
     first_new: int
@@ -59,7 +64,8 @@ def find_phrases(
         rarities = np.log(tokens / counts).astype(np.float32)
         trie = Trie.of(phrases, words)
         parts = math.ceil(passes / stride)
-        search = _Search(trie, rarities, penalties, threshold, first_new, parts, stride)
+        alone = (penalties * np.interp(counts / tokens, _SHARES_ALONE, (0, 1))).astype(np.float32)
+        search = _Search(trie, rarities, penalties, alone, threshold, first_new, parts, stride)
         found = [
             _collocations(each_share, search._replace(part=part), tokens, min_count)
             for part in range(search.parts)
@@ -91,7 +97,9 @@ def _collocations(
     frequent = frequent[starts]
     first, second = frequent >> 32, frequent & 0xFFFFFFFF
     # NPMI is (rarity of one + rarity of the other) / (rarity of the pair) - 1.
-    penalty = search.penalties[first] + search.penalties[second]
+    both = search.penalties[first], search.penalties[second]
+    alone = search.penalties_alone[first] + search.penalties_alone[second]
+    penalty = np.where(np.minimum(*both) > 0, np.add(*both), alone)
     needed = 1 + np.maximum(search.threshold, (penalty > 0) * (_BESIDE_FUNCTION_WORD + penalty))
     rarities = search.rarities[first] + search.rarities[second]
     kept: NDArray[np.bool_] = rarities >= needed * np.log(tokens / times) - 1e-5
@@ -114,7 +122,7 @@ def _gather_pairs(
 @kernel
 def _pairs(units: Ids, position: int, search: _Search, pairs: Ints) -> int:
     """Write `first << 32 | second` for each adjacent, unequal pair that `search` asks for."""
-    rarities, penalties = search.rarities, search.penalties
+    rarities, penalties = search.rarities, search.penalties_alone
     length, first = 0, np.int32(-1)
     for second in units:
         position += second != SENTENCE_END
