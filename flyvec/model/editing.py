@@ -119,8 +119,10 @@ def _encoded(model: Model, synapses: Synapses, given: Floats) -> tuple[Codes, di
     twins = np.einsum("ij,ij->i", given, known[near[:, 0]]) > _SAME
 
     def mixed(table: Array) -> Floats:
-        parts = (shares[:, place, None] * table[near[:, place]] for place in range(near.shape[1]))
-        return sum(parts, np.float32(0))  # type: ignore[return-value]
+        total = np.zeros((len(given), table.shape[1]), dtype=np.float32)
+        for rows, share in zip(near.T, shares.T, strict=True):
+            total += share[:, None] * table[rows]
+        return total
 
     if isinstance(synapses, Tables):
         lengths = np.linalg.norm(synapses.target[near[:, 0]], axis=1, keepdims=True)

@@ -10,7 +10,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from flyvec.numeric.arrays import Array, Floats, Ids, Ints
+from flyvec.numeric.arrays import Array, Floats, Ids, Ints, row_blocks
 
 _SHORTEST, _LONGEST = 4, 6
 #: A word seen this often has its full weight in an n-gram's mean.
@@ -19,16 +19,17 @@ _TRUSTED_COUNT = 40
 PRIOR = 1.0
 # Ids that look alike are not alike, so tokens with digits have no n-grams. Nor have absurd ones.
 _WITHOUT_NGRAMS = re.compile(r"\d|.{65}", re.DOTALL)
+_WORDS_AT_ONCE = 4096
 _ROW_BITS = np.uint64(24)
 _ROW_MASK = np.uint64((1 << 24) - 1)
 _MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
 
 
-def _ngrams(words: Sequence[str]) -> NDArray[np.uint64]:
+def _ngrams(words: Sequence[str], first_row: int = 0) -> NDArray[np.uint64]:
     """Each word's distinct n-grams, sorted: a 40-bit hash of the n-gram above the word's row."""
-    marked = ["" if _WITHOUT_NGRAMS.search(word) else f"<{word}>" for word in words[: 1 << 24]]
+    marked = ["" if _WITHOUT_NGRAMS.search(word) else f"<{word}>" for word in words]
     letters = np.frombuffer("".join(marked).encode("utf-32-le", "surrogatepass"), dtype="<u4")
-    rows = np.repeat(np.arange(len(marked), dtype=np.uint32), list(map(len, marked)))
+    rows = np.repeat(np.arange(len(marked), dtype=np.uint32) + first_row, list(map(len, marked)))
     hashes = np.zeros(len(letters) + 1, dtype=np.uint64)
     found = []
     for length in range(1, _LONGEST + 1):
@@ -45,13 +46,23 @@ class Subwords:
     """Which words of a vocabulary share each n-gram."""
 
     def __init__(self, words: Sequence[str], counts: Ints | None) -> None:
-        grams = _ngrams(words)
-        hashes = grams >> _ROW_BITS
-        starts = np.flatnonzero(np.diff(hashes, prepend=~np.uint64(0)))
-        self._hashes = hashes[starts]
+        # In blocks and in place, since a word has about 20 n-grams.
+        blocks = row_blocks(min(len(words), 1 << int(_ROW_BITS)), _WORDS_AT_ONCE)
+        room, used = np.empty(3 * sum(min(len(word), 64) for word in words), np.uint64), 0
+        for rows in blocks:
+            found = _ngrams(words[rows], rows.start)
+            room[used : used + len(found)] = found
+            used += len(found)
+        grams = room[:used]
+        grams.sort()
         #: N-gram g belongs to the words `members[offsets[g] : offsets[g + 1]]`.
-        self.offsets: Ints = np.append(starts, len(grams))
-        self.members: Ids = (grams & _ROW_MASK).astype(np.int32)
+        self.members: Ids = grams.astype(np.int32)
+        self.members &= int(_ROW_MASK)
+        grams >>= _ROW_BITS
+        borders = np.ones(used + 1, dtype=np.bool_)
+        np.not_equal(grams[1:], grams[:-1], out=borders[1:-1])
+        self.offsets: Ints = np.flatnonzero(borders)
+        self._hashes = grams[borders[:-1]]
         trust = np.ones(len(words)) if counts is None else np.minimum(counts / _TRUSTED_COUNT, 1)
         self.weights: Floats = trust.astype(np.float32)
 
