@@ -47,6 +47,7 @@ def find_activity(
 
     `text` has rows of `words`. `shares` (4 x 4) and `sums` (4 rows like `lent`) are scratch space.
     """
+    repeats = np.float32(words.repeats)
     for group in range(0, len(spans), 4):
         last = min(group + 3, len(spans) - 1)
         start, stop = spans[group, 0], spans[last, 1]
@@ -57,11 +58,10 @@ def find_activity(
                 _prefetch_word(words, text[min(stop + (block - start) // 4, len(text) - 1)])
             around = _four(text, block, stop - 1)
             for j, word in enumerate(around):
-                for i, nearness in enumerate(_nearness(words.vectors, word, targets)):
-                    share, place, row = words.weights[word], block + j, min(group + i, last)
-                    for _ in range(words.attention):
-                        share *= nearness
-                    share *= np.float32(words.repeats if word == targets[i] else 1)
+                factors = _attention(words, word, targets)
+                for i in range(4):
+                    place, row = block + j, min(group + i, last)
+                    share = factors[i] * (repeats if word == targets[i] else np.float32(1))
                     inside = (spans[row, 0] <= place) & (place < spans[row, 1])
                     shares[i, j] = share if inside & (place != first + row) else np.float32(0)
             _add_products(shares, words.lent, around, sums)
@@ -91,15 +91,19 @@ def _prefetch_word(words: Words, word: int) -> None:
 
 
 @inline
-def _nearness(vectors: Floats, word: np.uint64, targets: Four) -> tuple[np.float32, ...]:
-    """1 plus the cosine of `word` with each target."""
+def _attention(words: Words, word: np.uint64, targets: Four) -> tuple[np.float32, ...]:
+    """The weight of `word` in each target's context."""
+    vectors = words.vectors
     a = b = c = d = np.float32(1)
     for axis in range(vectors.shape[1]):
         a += vectors[word, axis] * vectors[targets[0], axis]
         b += vectors[word, axis] * vectors[targets[1], axis]
         c += vectors[word, axis] * vectors[targets[2], axis]
         d += vectors[word, axis] * vectors[targets[3], axis]
-    return a, b, c, d
+    w = x = y = z = words.weights[word]
+    for _ in range(words.attention):
+        w, x, y, z = w * a, x * b, y * c, z * d
+    return w, x, y, z
 
 
 @inline

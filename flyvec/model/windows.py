@@ -15,7 +15,7 @@ from flyvec.numeric.winners import winners
 from flyvec.runtime.threads import Pool
 
 #: Words times units: in a task, whose words share one table, and in a step, which fits the cache.
-_TASK, _STEP = 1 << 24, 1 << 17
+_TASK, _STEP = 1 << 25, 1 << 17
 #: The kernel's loops run at full speed over multiples of this many numbers.
 _STRIDE = 64
 
