@@ -1,6 +1,5 @@
 """Bringing one model into another's space, by orthogonal Procrustes on the words that both know."""
 
-from collections.abc import Iterable
 from dataclasses import replace
 
 import numpy as np
@@ -72,37 +71,35 @@ def _procrustes(source: Floats, target: Floats) -> Floats:
 
 def aligned_to(model: Model, other: Model) -> Model:
     """The words of `model`, hashed anew in the space of `other`, with its units and hash length."""
-    from flyvec.model.binarisation import encode_like
+    from flyvec.model.binarisation import quantised, rehash
     from flyvec.runtime.threads import Pool
 
     if model.space == other.space:
         return model
+    rows, blocks = np.arange(len(model.words)), list(row_blocks(len(model.words), 4096))
+    boosts = np.full(len(rows), _MARGIN, dtype=np.float32)
     with Pool() as pool:
         turn = rotation(model, other)
-        blocks = (vectors_of(model, rows) for rows in row_blocks(len(model.words), 4096))
-        if isinstance(like := other.synapses, Factors):
-            vectors = np.concatenate([unit_length(block @ turn) for block in blocks])
-            encoded = encode_like(like, other.hash_length, vectors, pool)
-            factors = replace(like, **encoded._asdict(), counts=model.counts)
-        else:
-            factors = _through(turn, blocks, model, other.hash_length)
+        if isinstance(other.synapses, Factors):
+            vectors = np.concatenate([quantised(vectors_of(model, part) @ turn) for part in blocks])
+            # A shared word keeps each bit that it has in `other`, unless another is clearly better.
+            codes = np.zeros((len(rows), other.codes.shape[1]), dtype=np.uint8)
+            here, there = shared_rows(model, other)
+            codes[here] = other.codes[there]
+            factors = replace(other.synapses, vectors=vectors, codes=codes, boosts=boosts)
+            factors = rehash(factors, other.hash_length, rows, np.random.default_rng(0), pool)
+        else:  # Its vectors are over the units, so the rotation is a frame for plain top-k.
+            vectors = np.concatenate([quantised(vectors_of(model, part)) for part in blocks])
+            activity = (unit_length(vectors[part]) @ turn for part in blocks)
+            codes = np.concatenate([top_k(block, other.hash_length) for block in activity])
+            rank = model.synapses.rank if isinstance(model.synapses, Factors) else None
+            factors = Factors.new(vectors, turn, codes, boosts, model.counts, rank)
     fixed = None if model.synapses is None else model.synapses.fixed_frequencies
     return replace(
         model,
         codes=factors.codes,
         units=other.units,
         hash_length=other.hash_length,
-        synapses=replace(factors, fixed_frequencies=fixed),
+        synapses=replace(factors, counts=model.counts, fixed_frequencies=fixed),
         kept_space=other.space,
     )
-
-
-def _through(turn: Floats, blocks: Iterable[Floats], model: Model, hash_length: int) -> Factors:
-    """Weights for a space without a frame. Its vectors are over the units, so `turn` is one."""
-    from flyvec.model.binarisation import quantised
-
-    stored = [quantised(block) for block in blocks]
-    codes = np.concatenate([top_k(unit_length(block) @ turn, hash_length) for block in stored])
-    boosts = np.full(len(codes), _MARGIN, dtype=np.float32)
-    rank = model.synapses.rank if isinstance(model.synapses, Factors) else None
-    return Factors.new(np.concatenate(stored), turn, codes, boosts, model.counts, rank)

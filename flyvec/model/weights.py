@@ -109,12 +109,6 @@ class Synapses(ABC):
             and (isinstance(value, np.ndarray) or value != part.default)
         }
 
-    @property
-    def contexts(self) -> Any:
-        from types import SimpleNamespace
-
-        return SimpleNamespace(weights=self.word_weights)
-
 
 @dataclass(frozen=True, eq=False)
 class Factors(Synapses):

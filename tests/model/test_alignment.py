@@ -26,6 +26,7 @@ def test_words_that_only_one_model_knows_land_where_they_belong(width):
     assert (aligned.words, aligned.units, aligned.space) == (turned.words, 512, whole.space)
     assert turned.space != whole.space
     assert overlaps(aligned.codes[::-1][300:], whole.codes[300:]).mean() > 48
+    assert overlaps(aligned.codes[::-1][:300], whole.codes[:300]).mean() > 58
     assert aligned_to(aligned, whole) is aligned
 
 
