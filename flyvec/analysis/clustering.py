@@ -16,7 +16,7 @@ from flyvec.runtime.threads import Pool
 
 _FIRST_CLUSTERS, _NEIGHBOURS = 40, 10
 #: Two clusters with at least this `_linkage` are one sense.
-_SAME_SENSE = 0.6
+_SAME_SENSE = 0.66
 #: A smaller cluster is taken for noise.
 _LEAST_SHARE = 0.03
 #: The concentration of a sense's von Mises-Fisher distribution: how much a use's cosine with the

@@ -3,6 +3,7 @@
 import numpy as np
 from bitarray import frozenbitarray
 
+from flyvec.analysis.clustering import Mixture
 from flyvec.analysis.sampling import Context
 from flyvec.analysis.uses import Target
 from flyvec.model.contexts import hash_known
@@ -13,26 +14,30 @@ from flyvec.numeric.topk import ranked
 _WORDS, _HASHED_USES = 8, 100
 #: At the model's own context weight, a rare sense's hash would stay near the commonest sense.
 _CONTEXT_FACTOR = 4
-#: A word is of no topic if none of its clusters' topics is this many times as common near it as
-#: anywhere, and its uses have less than this mean cosine with their cluster's centroid.
-_LEAST_LIFT, _TIGHT = 2.5, 0.75
+#: A topic's lift is how many times as common it is near a word as anywhere. A word is of no topic
+#: if its clusters' lifts stay under these, on average and each.
+_MEAN_LIFT, _MOST_LIFT = 2.2, 5
+#: And if its uses have less than this mean cosine with their cluster's centroid.
+_TIGHT = 0.75
 #: A word belongs to a topic by `exp(_SHARPNESS * its cosine with the centroid)`.
 _SHARPNESS, _TOPIC_WORDS = 8, 30_000
 
 
-def of_no_topic(target: Target, sample: list[Context], vectors: Floats, centroids: Floats) -> bool:
+def of_no_topic(target: Target, sample: list[Context], vectors: Floats, mixture: Mixture) -> bool:
     """Whether the contexts look like any text, as those of "however" do.
 
     They then fall into clusters too, but these are the corpus's topics, and not senses.
     """
-    if (vectors @ centroids.T).max(axis=1).mean() >= _TIGHT:
+    if (vectors @ mixture.centroids.T).max(axis=1).mean() >= _TIGHT:
         return False
     rows = np.arange(min(len(target.model.words), _TOPIC_WORDS), dtype=np.int32)
     seen = np.bincount(np.concatenate([context.rows for context in sample]), minlength=len(rows))
     shares = np.array([seen[rows], target.model.frequencies[rows]]) * target.rarity[rows]
     shares /= shares.sum(axis=1, keepdims=True).clip(min=1e-30)
-    near, anywhere = shares @ np.exp(_SHARPNESS * target.vectors(rows) @ centroids.T)
-    return bool((near < _LEAST_LIFT * anywhere).all())
+    near, anywhere = shares @ np.exp(_SHARPNESS * target.vectors(rows) @ mixture.centroids.T)
+    lifts = (near / anywhere).clip(min=1e-9)
+    mean = np.exp(np.average(np.log(lifts), weights=mixture.sizes))
+    return bool(mean < _MEAN_LIFT and lifts.max() < _MOST_LIFT)
 
 
 def word_weights(target: Target, contexts: list[Context]) -> Array:

@@ -86,7 +86,7 @@ def find_senses(
     places, vectors, sample = collect(target, passages(corpus, target.tokenizer, report), seed)
     sampled = unit_length(vectors[[context.number for context in sample]])
     mixture = fit_mixture(sampled, count, np.random.default_rng(seed))
-    if count is None and of_no_topic(target, sample, sampled, mixture.centroids):
+    if count is None and of_no_topic(target, sample, sampled, mixture):
         mixture = Mixture(unit_length(sampled.sum(axis=0))[None], np.array([len(sample)]))
     blocks = row_blocks(len(vectors), 4096)
     labels = np.concatenate([mixture.assign(unit_length(vectors[rows])) for rows in blocks])

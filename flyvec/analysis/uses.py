@@ -17,8 +17,8 @@ from flyvec.numeric.arrays import Floats, Ids, unit_length
 #: Tokens on each side that make a context.
 _WINDOW = 40
 #: A context word weighs `_SMOOTHING / (_SMOOTHING + its frequency)` (Arora et al. 2017), times
-#: `(1 + its cosine with the target) ** _ATTENTION`, over `its distance ** _DECAY`.
-_SMOOTHING, _ATTENTION, _DECAY = 3e-4, 2, 0.6
+#: 1 plus its cosine with the target, over `its distance ** _DECAY`.
+_SMOOTHING, _DECAY = 1e-4, 0.6
 #: In comparing two uses, the length of an adjacent word's vector beside the context's.
 _ADJACENT = 0.3
 _FREQUENT = 10_000
@@ -67,7 +67,7 @@ class Target:
         self.word, self.tokenizer = model.words[self.row], wv.lookup.lexicon.splitter
         self._phrase = next((p for p in self.tokenizer.phrases if "_".join(p) == self.word), ())
         # Without the mean, which imported vectors may have, unrelated words are at right angles.
-        self._mean = self.synapses.full(slice(_FREQUENT)).mean(axis=0)
+        self._mean = self.synapses.dense(slice(_FREQUENT)).mean(axis=0)
         self._vector = self.vectors(np.array([self.row]))[0]
         #: The weight that each word has in a context by its frequency alone.
         self.rarity = (_SMOOTHING / (_SMOOTHING + self.model.frequencies)).astype(np.float32)
@@ -75,8 +75,8 @@ class Target:
         self._keys_of = functools.lru_cache(1 << 17)(self._keys)
 
     def vectors(self, rows: Ids) -> Floats:
-        """The centred vectors of words, at unit length."""
-        return unit_length(self.synapses.full(rows) - self._mean)
+        """Words' centred dense vectors, at unit length. Longer stored ones tell topics worse."""
+        return unit_length(self.synapses.dense(rows) - self._mean)
 
     def uses(self, passages: Iterable[Passage]) -> Iterator[Use]:
         """Each occurrence, in order."""
@@ -105,6 +105,5 @@ class Target:
         distances = np.abs(np.arange(-len(before), len(after), dtype=np.float32) + 0.5) + 0.5
         rows, distances = rows[rows >= 0], distances[rows >= 0]
         vectors = self.vectors(rows)
-        attention = (1 + vectors @ self._vector) ** _ATTENTION
-        weights = self.rarity[rows] * attention / distances**_DECAY
+        weights = self.rarity[rows] * (1 + vectors @ self._vector) / distances**_DECAY
         return rows, weights, unit_length(weights @ vectors), vectors[distances == 1].sum(axis=0)
