@@ -8,8 +8,6 @@ from dataclasses import asdict, dataclass, replace
 from functools import cache, cached_property, partial
 from typing import TYPE_CHECKING, Any, Self, cast
 
-import numpy as np
-
 from flyvec.callbacks import Listeners
 from flyvec.corpus.phrases.options import Phrases, checked_phrases
 from flyvec.corpus.reading import Corpus

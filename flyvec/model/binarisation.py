@@ -17,7 +17,7 @@ from flyvec.runtime.jit import bits_float, float_bits, kernel
 from flyvec.runtime.threads import Pool
 
 #: How often the anchors' bits are chosen, each time against the others' latest.
-SWEEPS = 3
+SWEEPS = 2
 _ROWS = 512
 #: By this much a word's own units lead the rest: far more than any CPU's rounding.
 _MARGIN = 1e-4

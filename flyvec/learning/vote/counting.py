@@ -2,7 +2,7 @@
 
 import functools
 import itertools
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,8 +20,8 @@ from flyvec.learning.vote.table import (
     flush,
     new_sums,
 )
-from flyvec.numeric.arrays import Ids, Ints
-from flyvec.runtime.jit import kernel, prefetch
+from flyvec.numeric.arrays import Array, Ids, Ints
+from flyvec.runtime.jit import inline, kernel, prefetch
 from flyvec.runtime.progress import Stage
 from flyvec.runtime.threads import Pool
 
@@ -32,7 +32,7 @@ Unsigned = NDArray[np.uint32]
 _CHUNK = 1 << 22
 #: Each chunk rewrites the table, so a large vocabulary gets chunks of so many tokens a word.
 _TOKENS_A_WORD = 8
-_LOOK_AHEAD = 12
+_LOOK_AHEAD = 24
 
 
 class Windows(NamedTuple):
@@ -58,10 +58,6 @@ def count_share(
     """The counts of the part of a corpus that starts at the token `position`."""
     words, margin = len(windows.clusters), len(windows.weights)
     subsampling = windows.subsampling._replace(stream=windows.subsampling.stream + position)
-    # By side, each word's column. The last place is that of `SENTENCE_END`.
-    clusters = np.append(windows.clusters, np.int16(-1))
-    sides = [clusters, clusters + windows.right_offset]
-    columns = np.where(clusters < 0, MOST_COLUMNS, sides).astype(np.uint16)
     size = max(_CHUNK, _TOKENS_A_WORD * words)
     ranges: list[tuple[int, int]] = []
     parts = [Table.zeros(words)]
@@ -71,7 +67,7 @@ def count_share(
             parts = [Table.zeros(stop - first) for first, stop in ranges]
 
         def count_rows(number: int, tokens: Ids = tokens, parts: list[Table] = parts) -> None:
-            parts[number] = _counted(parts[number], tokens, *ranges[number], columns, windows)  # noqa: B023
+            parts[number] = _counted(parts[number], tokens, *ranges[number], windows)  # noqa: B023
 
         pool.run(count_rows, range(len(ranges)))
     return parts[0] if len(parts) == 1 else Table.stacked(parts)
@@ -85,9 +81,7 @@ def _share_rows(tokens: Ids, words: int, workers: int) -> list[tuple[int, int]]:
     return list(itertools.pairwise([0, *cuts.tolist(), words]))
 
 
-def _counted(
-    before: Table, tokens: Ids, first: int, stop: int, columns: NDArray[np.uint16], windows: Windows
-) -> Table:
+def _counted(before: Table, tokens: Ids, first: int, stop: int, windows: Windows) -> Table:
     """`before`, which holds the rows from `first` to `stop`, plus their windows in `tokens`."""
     margin, bounds = len(windows.weights), np.zeros(stop - first + 2, dtype=np.uint32)
     places = np.empty(len(tokens), dtype=np.uint32)
@@ -98,7 +92,9 @@ def _counted(
     overflowing = 2 * int(windows.weights.sum()) * len(targets) // MOST_COUNT
     cells = np.empty(len(before.cells) + added + overflowing, dtype=np.uint32)
     after = Table(np.zeros_like(before.offsets), cells)
-    _count_rows(tokens, targets, bounds, columns, windows.weights, before, new_sums(), after)
+    columns = np.where(windows.clusters < 0, MOST_COLUMNS, windows.clusters).astype(np.uint16)
+    how = columns, windows.right_offset, windows.weights
+    _count_rows(tokens, targets, bounds, *how, before, new_sums(), after)
     return Table(after.offsets, cells[: after.offsets[-1]])
 
 
@@ -133,6 +129,7 @@ def _count_rows(
     targets: Unsigned,
     bounds: Unsigned,
     columns: NDArray[np.uint16],
+    right_offset: int,
     weights: Ints,
     before: Table,
     sums: Ints,
@@ -146,7 +143,8 @@ def _count_rows(
             length = copy_cells(before.cells, start, stop, after.cells, length)
         else:
             add_cells(before.cells, start, stop, sums)
-            _add_windows(tokens, targets, bounds[row], bounds[row + 1], columns, weights, sums)
+            own = bounds[row], bounds[row + 1]
+            _add_windows(tokens, targets, *own, columns, right_offset, weights, sums)
             length = flush(sums, after.cells, length)
         after.offsets[row + 1] = length
 
@@ -158,25 +156,28 @@ def _add_windows(
     start: int,
     stop: int,
     columns: NDArray[np.uint16],
+    right_offset: int,
     weights: Ints,
     sums: Ints,
 ) -> None:
     """Add to `sums` the windows around `targets[start:stop]`, which are all one word."""
-    window, last = len(weights), np.uint32(columns.shape[1] - 1)
-    target = tokens[targets[start]]
+    window, target, right_sums = len(weights), tokens[targets[start]], sums[right_offset:]
     for place in range(start, stop):
         soon = np.int64(targets[np.uint64(min(place + _LOOK_AHEAD, len(targets) - 1))])
         prefetch(tokens, soon - window)
         prefetch(tokens, soon + window)
         at = np.int64(targets[np.uint64(place)])
-        left_open = right_open = -1  # All bits until the sentence ends: a branch would often miss.
-        for distance in range(window):
-            left, right = tokens[np.uint64(at - distance - 1)], tokens[np.uint64(at + distance + 1)]
-            left_open &= -int(left != SENTENCE_END)
-            right_open &= -int(right != SENTENCE_END)
-            weight = weights[distance]
-            # A word's repeats say nothing of what it means.
-            column = columns[0, min(np.uint32(left), last)]
-            sums[column] += weight & left_open & -int(left != target)
-            column = columns[1, min(np.uint32(right), last)]
-            sums[column] += weight & right_open & -int(right != target)
+        _add_side(tokens, at, -1, target, columns, weights, sums)
+        _add_side(tokens, at, 1, target, columns, weights, right_sums)
+
+
+@inline
+def _add_side(
+    tokens: Ids, at: Any, step: int, target: int, columns: Array, weights: Ints, sums: Ints
+) -> None:
+    for distance in range(len(weights)):
+        token = tokens[np.uint64(at + step * (distance + 1))]
+        if token == SENTENCE_END:
+            break
+        if token != target:  # A word's repeats say nothing of what it means.
+            sums[columns[np.uint32(token)]] += weights[distance]

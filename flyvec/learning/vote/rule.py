@@ -27,6 +27,8 @@ _RANDOM_CLUSTERS = 256
 _FIRST_ROUND, _FIRST_ROUND_SHARE = Grouping(512, sample=16_384), 0.93
 #: The length of the vectors that are clustered, in that round and in a last one.
 _FIRST_RANK, _LAST_RANK = 64, 128
+#: The rounds need fewer tokens of frequent words than the epochs: they divide `sample` by these.
+_FIRST_DIVISOR, _LAST_DIVISOR = 8, 3
 #: New text of more than this many times the old gets clusters of its own.
 _MUCH_MORE = 8
 #: Clusters and PCA are brought up to date once the text has grown by this share.
@@ -132,7 +134,7 @@ class VoteRule(Rule):
         rows = job.seen_rows[: max(np.searchsorted(shares, _FIRST_ROUND_SHARE), 4 * TOPICS.size)]
         none = self._clusters["topics"].copy()
         self._clusters["topics"][rows] = rng.integers(_RANDOM_CLUSTERS, size=len(rows))
-        table = self._count_topics(stage, job.sample, 0, 0, rows=rows)
+        table = self._count_topics(stage, job.sample / _FIRST_DIVISOR, 0, 0, rows=rows)
         vectors = self._vectors(table, _RANDOM_CLUSTERS, rows, _FIRST_RANK, rng)
         (self._clusters["topics"],) = regrouped({_FIRST_ROUND: none}, rows, vectors, rng, job.pool)
 
@@ -153,7 +155,7 @@ class VoteRule(Rule):
         if job.origin is not None:  # A new subject's words may have no other contexts.
             new = job.seen_rows[topics[job.seen_rows] < 0]
             counting[new] = rng.integers(topics.max() + 1 or _RANDOM_CLUSTERS, size=len(new))
-        table = self._count_topics(stage, job.sample, 0, 1, clusters=counting)
+        table = self._count_topics(stage, job.sample / _LAST_DIVISOR, 0, 1, clusters=counting)
         if not self._restarts:
             table = self._with_earlier("topics", table)
         columns = max(int(counting.max()) + 1, columns_of("topics", topics) * (not self._restarts))
@@ -175,7 +177,7 @@ class VoteRule(Rule):
     ) -> Vectors:
         """Centred vectors, for clustering."""
         job, prior = self.job, 2 * self.job.settings.window
-        project = Projection.principal(table, columns, prior, rows, rank, rng, job.pool)
+        project = Projection.principal(table, columns, prior, rows[:8192], rank, rng, job.pool)
         mean = project(table, rows[:16_384:16]).mean(axis=0)
         return lambda some: unit_length(project(table, some) - mean)
 

@@ -78,8 +78,8 @@ class Table(NamedTuple):
 
 
 def new_sums() -> Ints:
-    """Working space for one row. It has a spare column, for the contexts without a cluster."""
-    return np.zeros(MOST_COLUMNS + 1, dtype=np.int64)
+    """Working space for one row. Its second half takes the contexts without a cluster."""
+    return np.zeros(2 * MOST_COLUMNS, dtype=np.int64)
 
 
 @inline
