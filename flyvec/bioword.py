@@ -52,6 +52,9 @@ class _State:
     #: `epochs` as it was chosen without a corpus, until the first corpus settles it.
     default_epochs: int | None = None
 
+    #: The `units` that the pending words will have.
+    units: int = 512
+
     @cached_property
     def origin(self) -> Origin | None:
         return self.trained if self.base is None else base_origin(self.base)
@@ -72,7 +75,9 @@ class _State:
             return hashed
         words, tokenizer = self.pending[0].words, self.pending[1]
         spelled = unpack_strings(words.spellings)
-        pending = PendingHashes(spelled, words.counts, tokenizer.within(spelled), hashed)
+        pending = PendingHashes(
+            spelled, words.counts, tokenizer.within(spelled), hashed, self.units
+        )
         return cast(KeyedHashes, pending)
 
 
@@ -201,6 +206,12 @@ class BioWord:
         """The hashes as they are now. Further training makes a new object."""
         return self._now().wv
 
+    @wv.setter
+    def wv(self, _value: object) -> None:
+        raise AttributeError(
+            "wv cannot be replaced; to start from it, use BioWord(corpus, base=wv)"
+        )
+
     @property
     def centroids(self) -> Floats:
         """The K x 2V matrix: for each unit, V context weights and then V target weights."""
@@ -308,7 +319,9 @@ class BioWord:
                 vocabulary = self._grown(known, corpus.summary, settings, trim_rule)
             self.epochs = self._epochs_for(corpus)
             pending = vocabulary, corpus.tokenizer
-            self._state = replace(self._state, pending=pending, default_epochs=None)
+            self._state = replace(
+                self._state, pending=pending, default_epochs=None, units=self.units
+            )
             self._count(corpus.summary)
 
     def build_vocab_from_freq(
@@ -339,7 +352,7 @@ class BioWord:
             tokenizer = (
                 state.origin.model.tokenizer if state.origin else Tokenizer.of(self.tokenizer)
             )
-            self._state = replace(state, pending=(vocabulary, tokenizer))
+            self._state = replace(state, pending=(vocabulary, tokenizer), units=self.units)
             self._count(summary)
 
     def predict_output_word(
@@ -457,7 +470,7 @@ class BioWord:
                 Tokenizer.restored(pending[1][0], pending[1][1], []).given(self.tokenizer),
             )
         trained = Trained.read(container_of(data), self.tokenizer) if data else None
-        self._state = _State(trained, base, pending, default_epochs)
+        self._state = _State(trained, base, pending, default_epochs, self.units)
 
     if not TYPE_CHECKING:  # Type checkers would take any misspelled name for one that this gives.
 

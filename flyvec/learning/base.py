@@ -40,7 +40,7 @@ def base_origin(model: Model) -> Origin:
         factors = as_factors(factors.full(slice(None)), model.codes, model.counts)
         model = replace(model, synapses=factors, kept_space=model.space)
     counts = _counts(model)
-    return Origin(model, None, counts, Base(factors.vectors, counts))
+    return Origin(model, None, counts, 0, Base(factors.vectors, counts))
 
 
 def _counts(model: Model) -> Ints:

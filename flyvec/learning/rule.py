@@ -20,6 +20,8 @@ from flyvec.runtime.threads import Pool
 
 #: A word is hashed anew once this share of its occurrences has come since it last was.
 _NEWS = 0.08
+#: All words are, once the text has grown by this share.
+GROWTH = 0.2
 #: A base's word counts as seen this much more often, so that a few uses do not move it.
 BASE_PRIOR = 20
 
@@ -44,6 +46,17 @@ class Base(NamedTuple):
     counts: Ints
 
 
+class RareWords(NamedTuple):
+    """Tokens below `min_count` that get rows after the vocabulary's, in further training.
+
+    A word that is seen once in each update would otherwise join with one context of its five.
+    """
+
+    counts: Ints
+    #: The rows that the origin's rare words have now, or -1 for those that were pruned.
+    old_rows: Array
+
+
 @dataclass(frozen=True, eq=False)
 class Origin:
     """The model that a job sets out from. It stays as it is, so a failure loses nothing."""
@@ -53,6 +66,8 @@ class Origin:
     state: Any
     #: Each word's count when its hash was last chosen.
     hashed_counts: Ints
+    #: How many tokens there had been when the text last counted as `grown`.
+    grown_at: int
     base: Base | None
 
 
@@ -70,6 +85,7 @@ class Job:
     origin: Origin | None
     #: The rows that the origin's words have now.
     old_rows: Array
+    rare: RareWords
     #: Whether the origin's words keep their hashes.
     freeze: bool
     pool: Pool
@@ -104,6 +120,11 @@ class Job:
         return np.argsort(-self.seen, kind="stable")[: np.count_nonzero(self.seen)]
 
     @cached_property
+    def grown(self) -> bool:
+        """Whether so much text has come that what a rule fits to all words is out of date."""
+        return self.origin is None or self.seen.sum() > (1 + GROWTH) * self.origin.grown_at
+
+    @cached_property
     def changing(self) -> Ints:
         """The rising rows that get new hashes: new words, and those of which the text has news."""
         if self.origin is None or self.kept is None:
@@ -111,6 +132,7 @@ class Job:
         hashed = self.moved(self.origin.hashed_counts, -1)
         prior = 0 if self.base is None else BASE_PRIOR * (self.base.counts > 0)
         has_news = self.counts - hashed > _NEWS * (self.counts + prior)
+        has_news |= self.grown & (prior == 0)
         return np.flatnonzero((hashed < 0) | (has_news & (not self.freeze)))
 
     @cached_property
@@ -123,11 +145,13 @@ class Job:
         return np.random.default_rng([self.settings.seed, self.number, *purpose, len(purpose)])
 
     def subsampling(self, sample: float, *purpose: int) -> Subsampling:
-        seeds = self.settings.seed, self.number, *purpose
-        of_seen = Subsampling.of(self.seen[self.seen_rows], sample, *seeds)
-        probabilities = np.zeros(len(self.words), dtype=np.uint32)
-        probabilities[self.seen_rows] = of_seen[0]
-        return Subsampling(probabilities, of_seen.stream)
+        counts = np.concatenate([self.seen, self.rare.counts])
+        subsampling = Subsampling.of(
+            counts[counts > 0], sample, self.settings.seed, self.number, *purpose
+        )
+        probabilities = np.zeros(len(counts), dtype=np.uint32)
+        probabilities[counts > 0] = subsampling[0]
+        return Subsampling(probabilities, subsampling.stream)
 
     def stage(self, name: str) -> Stage:
         return Stage(self.report, name, self.corpus.summary.tokens, "tokens")
@@ -135,6 +159,9 @@ class Job:
 
 class Rule(ABC):
     """A way to learn, at work on one job: its `rounds`, then its epochs, then `finish`."""
+
+    #: Whether further training gives it `RareWords`.
+    COUNTS_RARE_WORDS = False
 
     def __init__(self, job: Job) -> None:
         self.job = job
@@ -146,8 +173,8 @@ class Rule(ABC):
 
     @staticmethod
     @abstractmethod
-    def read_state(section: Section, model: Model, version: int) -> RuleState:
-        """The state in a file of that format version. If it is not sound, a `ValueError`."""
+    def read_state(section: Section, model: Model, rare: int, version: int) -> RuleState:
+        """The state in a file with so many `rare` words. If it is not sound, a `ValueError`."""
 
     def rounds(self) -> list[Callable[[], None]]:
         """The steps that come before the epochs."""

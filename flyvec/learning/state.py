@@ -23,7 +23,7 @@ from flyvec.storage.strings import pack_strings
 
 RULES: dict[str, type[Rule]] = {"vote": VoteRule, "paper": PaperRule}
 _VERSION = 2
-_NUMBERS = ("jobs", "sentences", "tokens")
+_NUMBERS = ("jobs", "sentences", "tokens", "grown_at")
 #: No sum of counts may wrap.
 _MOST_TOKENS = 2**56
 
@@ -75,14 +75,18 @@ class Trained(Origin):
                 words_from(pack_strings(model.words), counts),
                 words_from(section("other_words", np.uint8, None), others),
             )
-            hashed = counts if file.version == 1 else section("hashed_counts", np.int64, words)
+            if file.version == 1:
+                hashed, header = counts, {**header, "grown_at": int(counts.sum())}
+            else:
+                hashed = _checked(section("hashed_counts", np.int64, words), 0)
+            has_base = "training/base_counts" in file
             return cls(
-                model,
-                RULES[settings.rule].read_state(section, model, file.version),
-                _checked(hashed, 0),
-                _read_base(section, model, counts) if "training/base_counts" in file else None,
-                vocabulary,
-                **{name: whole_number(name, header[name], 0) for name in _NUMBERS},
+                model=model,
+                state=RULES[settings.rule].read_state(section, model, len(others), file.version),
+                hashed_counts=hashed,
+                base=_read_base(section, model, counts) if has_base else None,
+                vocabulary=vocabulary,
+                **{name: whole_number(name, header[name], 0, _MOST_TOKENS) for name in _NUMBERS},
                 freeze=header.get("freeze") is True,
             )
 

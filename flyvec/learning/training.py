@@ -11,7 +11,7 @@ from flyvec.corpus.vocabulary import TokenCounts, Vocabulary
 from flyvec.errors import CorpusError, SettingsError
 from flyvec.learning.checkpoint import Checkpoint
 from flyvec.learning.reading import ReadCorpus
-from flyvec.learning.rule import Job, Origin, Rule
+from flyvec.learning.rule import Job, Origin, RareWords, Rule
 from flyvec.learning.settings import Settings
 from flyvec.learning.state import RULES, Trained
 from flyvec.model.data import Model
@@ -116,13 +116,15 @@ def start_job(
             "give train the text that build_vocab had",
             missing,
         )
-    corpus.use_vocabulary(words, pool)
+    known_tokens, rare = int(in_corpus.counts[found >= 0].sum()), RareWords(found[:0], found[:0])
     number = origin.jobs if isinstance(origin, Trained) else 0
-    spelled = unpack_strings(words.spellings)
-    job = Job(
-        settings, corpus, spelled, words.counts, number, origin, old_rows, freeze, pool, report
-    )
-    return RULES[settings.rule](job), int(in_corpus.counts[found >= 0].sum())
+    if number and RULES[settings.rule].COUNTS_RARE_WORDS:
+        table.add(vocabulary.others)
+        rare = RareWords(vocabulary.others.counts, table.find(known.others))
+    corpus.use_vocabulary(table.words, pool)
+    listed = unpack_strings(words.spellings), words.counts
+    job = Job(settings, corpus, *listed, number, origin, old_rows, rare, freeze, pool, report)
+    return RULES[settings.rule](job), known_tokens
 
 
 def learn(
@@ -171,4 +173,5 @@ def binarise(rule: Rule, vocabulary: Vocabulary) -> Trained:
         job.kept.space if job.kept else None,
     )
     sizes = job.number + 1, summary.sentences, summary.tokens
-    return Trained(model, state, hashed_counts, job.base, vocabulary, *sizes)
+    grown_at = job.origin.grown_at if job.origin and not job.grown else int(job.seen.sum())
+    return Trained(model, state, hashed_counts, grown_at, job.base, vocabulary, *sizes)

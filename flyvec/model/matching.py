@@ -30,7 +30,7 @@ NEAR_WEIGHT = 100
 #: The frame counts as this many anchors, so that it guides a small vocabulary.
 _FRAME_WEIGHT = 2000
 #: What a unit must gain to replace one of a word's earlier hash, in squared overlap.
-_LOYALTY = 400
+_LOYALTY = 250
 #: An active unit's gain is lowered by this, which sinks it below all others.
 _ACTIVE = 1 << 30
 

@@ -64,7 +64,7 @@ class PaperRule(Rule):
         return 2 * (2 * words * settings.units * 4)
 
     @staticmethod
-    def read_state(section: Section, model: Model, version: int) -> PaperState:
+    def read_state(section: Section, model: Model, rare: int, version: int) -> PaperState:
         if not isinstance(model.synapses, Tables):
             raise ValueError("a model of the published rule has weights in tables")
         return PaperState.read(section, len(model.words), model.units)

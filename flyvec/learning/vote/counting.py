@@ -39,6 +39,7 @@ class Windows(NamedTuple):
     """All that decides the counts of a pass."""
 
     subsampling: Subsampling
+    #: Rows past its end have no cluster.
     clusters: Clusters
     #: What a context word counts from the distance 1, 2, and so on.
     weights: Ints
@@ -56,7 +57,7 @@ def count_share(
     windows: Windows, share: SpooledCorpus, position: int, pool: Pool, stage: Stage
 ) -> Table:
     """The counts of the part of a corpus that starts at the token `position`."""
-    words, margin = len(windows.clusters), len(windows.weights)
+    words, margin = len(windows.subsampling[0]), len(windows.weights)
     subsampling = windows.subsampling._replace(stream=windows.subsampling.stream + position)
     size = max(_CHUNK, _TOKENS_A_WORD * words)
     ranges: list[tuple[int, int]] = []
@@ -92,7 +93,8 @@ def _counted(before: Table, tokens: Ids, first: int, stop: int, windows: Windows
     overflowing = 2 * int(windows.weights.sum()) * len(targets) // MOST_COUNT
     cells = np.empty(len(before.cells) + added + overflowing, dtype=np.uint32)
     after = Table(np.zeros_like(before.offsets), cells)
-    columns = np.where(windows.clusters < 0, MOST_COLUMNS, windows.clusters).astype(np.uint16)
+    columns = np.full(len(windows.subsampling[0]), MOST_COLUMNS, dtype=np.uint16)
+    np.copyto(columns[: len(windows.clusters)], windows.clusters, "unsafe", windows.clusters >= 0)
     how = columns, windows.right_offset, windows.weights
     _count_rows(tokens, targets, bounds, *how, before, new_sums(), after)
     return Table(after.offsets, cells[: after.offsets[-1]])

@@ -107,7 +107,7 @@ def _read_out(
         features = np.concatenate(list(parts))
         mean = features.mean(axis=0)
         join = _join(job, features - mean, frequent, vectors)
-        readout = Readout(projections, mean, join, int(job.seen.sum()))
+        readout = Readout(projections, mean, join)
         wanted = waiting[frequent]
         job.pool.run(lambda b: write(frequent[b][wanted[b]], features[b][wanted[b]]), blocks)
         waiting[frequent] = False

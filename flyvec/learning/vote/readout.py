@@ -28,8 +28,6 @@ class Readout:
     projections: dict[str, Projection]
     mean: Floats
     join: Floats
-    #: How many tokens the tables held when all this was fitted.
-    tokens: int
 
     def vectors(self, features: Floats) -> Floats:
         """Of unit length, or zeros for a word without counts."""

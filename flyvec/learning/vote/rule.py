@@ -31,15 +31,15 @@ _FIRST_RANK, _LAST_RANK = 64, 128
 _FIRST_DIVISOR, _LAST_DIVISOR = 8, 3
 #: New text of more than this many times the old gets clusters of its own.
 _MUCH_MORE = 8
-#: Clusters and PCA are brought up to date once the text has grown by this share.
-_GROWTH = 0.2
-#: And when this many new words make up that share of the new text, as a new subject's do.
-_MANY_NEW_WORDS = 16
+#: So many new words, with this share of the new text, are a new subject, and need a round.
+_SUBJECT_WORDS, _SUBJECT_SHARE = 16, 0.2
 _GROUPINGS = {"topics": TOPICS, "neighbours": CLASSES}
 
 
 class VoteRule(Rule):
     """Counts a job's text into tables of its own. `finish` adds those of earlier text."""
+
+    COUNTS_RARE_WORDS = True
 
     def __init__(self, job: Job) -> None:
         super().__init__(job)
@@ -49,7 +49,9 @@ class VoteRule(Rule):
         self._refits = True
         self._rounds: list[Callable[[str], None]] = []
         self._clusters = self._first_clusters()
-        self._tables = {name: Table.zeros(len(job.words)) for name in self._clusters}
+        self._tables = {
+            name: Table.zeros(len(job.words) + len(job.rare.counts)) for name in self._clusters
+        }
         self._epochs = 0
 
     @staticmethod
@@ -57,12 +59,12 @@ class VoteRule(Rule):
         return words * (800 + 6 * settings.rank + settings.units // 4)
 
     @staticmethod
-    def read_state(section: Section, model: Model, version: int) -> VoteState:
+    def read_state(section: Section, model: Model, rare: int, version: int) -> VoteState:
         if not isinstance(model.synapses, Factors):
             raise ValueError("a model of the vote rule has weights in factors")
         if version == 1:
             return VoteState.read_version_1(section, len(model.words))
-        return VoteState.read(section, len(model.words), model.synapses.vectors.shape[1])
+        return VoteState.read(section, len(model.words), rare, model.synapses.vectors.shape[1])
 
     def rounds(self) -> list[Callable[[], None]]:
         total = len(self._rounds)
@@ -99,7 +101,7 @@ class VoteRule(Rule):
         return VoteState(self._clusters, self._tables).arrays()
 
     def resume(self, section: Section, steps: int) -> None:
-        state = VoteState.read(section, len(self.job.words), None)
+        state = VoteState.read(section, len(self.job.words), len(self.job.rare.counts), None)
         self._clusters, self._tables = state.clusters, state.tables
         self._epochs = steps - len(self._rounds)
 
@@ -114,10 +116,9 @@ class VoteRule(Rule):
             return {"topics": before}
         tokens, new_tokens = job.seen.sum(), job.corpus.summary.tokens
         if earlier and old_words > TOPICS.size and new_tokens * (1 + 1 / _MUCH_MORE) < tokens:
-            grown = earlier.readout is None or tokens > (1 + _GROWTH) * earlier.readout.tokens
-            novel = len(new) >= _MANY_NEW_WORDS and job.seen[new].sum() > _GROWTH * new_tokens
-            self._rounds = [self._last_round] if (grown and len(job.changing)) or novel else []
-            self._refits = grown or novel or job.kept is None
+            novel = len(new) >= _SUBJECT_WORDS and job.seen[new].sum() > _SUBJECT_SHARE * new_tokens
+            self._rounds = [self._last_round] if job.grown or novel else []
+            self._refits = bool(self._rounds) or job.kept is None
             return {name: job.moved(clusters, -1) for name, clusters in earlier.clusters.items()}
         self._restarts = earlier is not None
         self._rounds = [
@@ -192,7 +193,7 @@ class VoteRule(Rule):
         """One pass with the wide window. With `rows`, it passes over all other words."""
         job, subsampling = self.job, self.job.subsampling(sample, *purpose)
         if rows is not None:
-            subsampling[0][np.setdiff1d(np.arange(len(job.words)), rows, True)] = 0
+            subsampling[0][np.setdiff1d(np.arange(len(subsampling[0])), rows, True)] = 0
         clusters = self._clusters["topics"] if clusters is None else clusters
         windows = Windows(subsampling, clusters, _distance_weights(job))
         return count(job.corpus, windows, job.pool, job.stage(stage))
@@ -209,7 +210,8 @@ class VoteRule(Rule):
             moves[old[old >= 0]] = self._clusters[name][job.old_rows[first[old >= 0]]]
             if name == "neighbours":
                 moves = np.concatenate([moves, moves + CLASSES.size])
-        return table.plus(earlier.tables[name], job.old_rows, moves)
+        old_table, rows = earlier.tables[name], np.concatenate([job.old_rows, job.rare.old_rows])
+        return table.plus(old_table, rows[: len(old_table.offsets) - 1], moves)
 
 
 def _distance_weights(job: Job) -> Ints:

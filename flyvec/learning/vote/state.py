@@ -20,7 +20,10 @@ _LARGEST_NUMBER, _LARGEST_COUNT = 1e6, 1 << 44
 
 @dataclass(frozen=True, eq=False)
 class VoteState:
-    """By the name of a table: each word's cluster, and the counts. Records have no neighbours."""
+    """By the name of a table: each word's cluster, and the counts. Records have no neighbours.
+
+    After further training, the tables also have rows for `RareWords`.
+    """
 
     clusters: dict[str, Clusters]
     tables: dict[str, Table]
@@ -40,11 +43,10 @@ class VoteState:
             arrays[f"{name}/prior"] = np.array([projection.prior])
         if self.readout is not None:
             arrays.update(mean=self.readout.mean, join=self.readout.join)
-            arrays["fitted_tokens"] = np.array([self.readout.tokens])
         return arrays
 
     @classmethod
-    def read(cls, section: Section, words: int, width: int | None) -> "VoteState":
+    def read(cls, section: Section, words: int, rare: int, width: int | None) -> "VoteState":
         """The inverse of `arrays`, for vectors of `width`. It checks all that a kernel trusts."""
         counted, projected = section("parts", np.uint8, len(NAMES), 2).T
         if not counted[0] or counted[2] or (projected.any() and not projected[0]):
@@ -54,7 +56,9 @@ class VoteState:
             if present:
                 clusters[name] = section(f"{name}/clusters", np.int16, words)
                 _require(-1 <= clusters[name].min() <= clusters[name].max() < grouping.size)
-                tables[name] = _read_table(section, name, words, columns_of(name, clusters[name]))
+                tables[name] = _read_table(
+                    section, name, (words, words + rare), columns_of(name, clusters[name])
+                )
         for name in (name for name, present in zip(NAMES, projected, strict=True) if present):
             source = "topics" if name == "contexts" else name
             columns = columns_of(name, clusters[source])
@@ -68,8 +72,7 @@ class VoteState:
             return cls(clusters, tables)
         features = sum(projection.axes.shape[1] for projection in projections.values())
         mean, join = _numbers(section, "mean", features), _numbers(section, "join", features, width)
-        tokens = int(section("fitted_tokens", np.int64, 1)[0])
-        return cls(clusters, tables, Readout(projections, mean, join, tokens))
+        return cls(clusters, tables, Readout(projections, mean, join))
 
     @classmethod
     def read_version_1(cls, section: Section, words: int) -> "VoteState":
@@ -98,8 +101,9 @@ def columns_of(name: str, clusters: Clusters) -> int:
     return min(int(np.count_nonzero(clusters >= 0)), TOPICS.size)
 
 
-def _read_table(section: Section, name: str, words: int, columns: int) -> Table:
-    offsets = section(f"{name}/offsets", np.int64, words + 1)
+def _read_table(section: Section, name: str, sizes: tuple[int, int], columns: int) -> Table:
+    offsets = section(f"{name}/offsets", np.int64, None)
+    _require((words := len(offsets) - 1) in sizes)
     cells = section(f"{name}/cells", np.uint32, None)
     _require(offsets[0] == 0 and offsets[-1] == len(cells) and (offsets[1:] >= offsets[:-1]).all())
     for rows in row_blocks(words, 1024):

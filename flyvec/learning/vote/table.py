@@ -62,11 +62,14 @@ class Table(NamedTuple):
     def plus(
         self, other: "Table", rows: Array | None = None, columns: Array | None = None
     ) -> "Table":
-        """The sum of two tables. Those of `other` stand at `rows` and `columns` here, if given."""
+        """The sum of two tables. Those of `other` stand at `rows` and `columns` here, if given.
+
+        A row of -1 is left out.
+        """
         sources = np.arange(len(self.offsets) - 1)
         if rows is not None:
             sources[:] = -1
-            sources[rows] = np.arange(len(rows))
+            sources[rows[rows >= 0]] = np.flatnonzero(rows >= 0)
         moves = np.arange(MOST_COLUMNS)
         if columns is not None:
             moves[: len(columns)] = columns
