@@ -27,6 +27,8 @@ MOST_UNITS = 4096
 _SLOPE = 0.75
 #: The weight of a nearest anchor's error, where that of any anchor is 1.
 NEAR_WEIGHT = 100
+#: Differences among a word's neighbours are stretched by this, so that their order survives.
+_SPREAD = 0.4
 #: The frame counts as this many anchors, so that it guides a small vocabulary.
 _FRAME_WEIGHT = 2000
 #: What a unit must gain to replace one of a word's earlier hash, in squared overlap.
@@ -36,10 +38,14 @@ _ACTIVE = 1 << 30
 
 
 def wanted_share(cosines: Floats) -> Floats:
-    """How far overlaps should lie from chance to the hash length. Equal vectors go all the way."""
+    """For a word's neighbours, how far the overlaps should lie from chance to the hash length.
+
+    Equal vectors go all the way.
+    """
     eighth_power = np.square(np.square(cosines * cosines.clip(min=0)))
     shares: Floats = _SLOPE * cosines + (1 - _SLOPE) * eighth_power
-    return shares
+    mean = cosines.sum(axis=-1, keepdims=True) / max(cosines.shape[-1], 1)
+    return np.minimum(shares + _SPREAD * (cosines - mean), 1, out=shares)
 
 
 class Matcher:

@@ -21,6 +21,8 @@ from flyvec.runtime.progress import Stage
 
 #: Bits are chosen from vectors of this many times `rank` numbers, if word order adds to them.
 _WIDENING = 1.6
+#: The numbers past `rank` count less, so that hashes stay true to the dense vectors.
+_TAIL_WEIGHT = 0.6
 #: The rank of the table of neighbours as a share of that of topics, and its prior.
 _NEIGHBOURS_RANK, _NEIGHBOURS_PRIOR = 0.6, 2.0
 _ROWS = 512
@@ -148,4 +150,7 @@ def _join(job: Job, centred: Floats, rows: Array, earlier: NDArray[np.int8]) -> 
         return readouts.regressed_onto(centred[known], job.base.vectors[rows[known]])
     keep_all = job.kept is not None
     join = readouts.principal_join(centred, _width(job), len(job.seen_rows), keep_all)
-    return readouts.rotated_onto(join, centred, earlier[rows]) if keep_all else join
+    if keep_all:
+        join = readouts.rotated_onto(join, centred, earlier[rows])
+    join[:, job.settings.rank :] *= _TAIL_WEIGHT
+    return join

@@ -26,7 +26,7 @@ _RANDOM_CLUSTERS = 256
 #: Its first round makes these, of the words that make up this share of the text.
 _FIRST_ROUND, _FIRST_ROUND_SHARE = Grouping(512, sample=16_384), 0.93
 #: The length of the vectors that are clustered, in that round and in a last one.
-_FIRST_RANK, _LAST_RANK = 64, 128
+_FIRST_RANK, _LAST_RANK = 64, 96
 #: The rounds need fewer tokens of frequent words than the epochs: they divide `sample` by these.
 _FIRST_DIVISOR, _LAST_DIVISOR = 8, 3
 #: New text of more than this many times the old gets clusters of its own.
