@@ -18,6 +18,8 @@ require("sklearn", "scikit-learn", "flyvec.sklearn")
 
 from sklearn.base import BaseEstimator, TransformerMixin  # noqa: E402
 
+__all__ = ["HashVectorizer"]
+
 #: How Python, NumPy and pandas write a missing value.
 _MISSING = ("None", "nan", "<NA>", "NaT")
 

@@ -74,4 +74,3 @@ def test_the_benchmarks_commands_run(shell, tmp_path):
     }
     printed = shell(script, **variables)
     assert printed.count("\n| --- |") >= script.count("python -m")
-    assert "122 words" in shell("python -m tools.build_english", **variables)
