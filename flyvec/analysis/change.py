@@ -26,7 +26,7 @@ def changed_words(
 
     Returns:
         (word, change) pairs, the most changed first. The change is the cosine that the word loses
-        with its neighbours, beyond noise: 0 for none, and 0.2 or more for another meaning.
+        with its neighbours, beyond noise: 0 for none, and about 0.2 for another meaning.
 
     Raises:
         QueryError: If the models share fewer than 10 such words, or an argument is out of range.

@@ -14,6 +14,7 @@ from flyvec.analysis.senses import find_senses
 from flyvec.analysis.usages import find_usages
 from flyvec.corpus.tokenizer import Tokenizer
 from flyvec.errors import CorpusError, QueryError, UnknownWordError
+from flyvec.model.shipped import NAMES
 from flyvec.numeric.arrays import unit_length
 
 
@@ -129,7 +130,7 @@ def test_what_cannot_be_answered_is_refused(planted, model):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("name", ["english"])
+@pytest.mark.parametrize("name", NAMES)
 def test_real_words_get_their_senses_and_words_of_no_topic_get_one(data, name):
     wv = load_pretrained(name)
     for word, count in [("apple", 2), ("java", 2), ("crane", 2), ("pitcher", 1)]:
