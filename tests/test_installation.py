@@ -4,6 +4,8 @@ import os
 import shutil
 import sys
 
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 
 from tests.helpers import ROOT, written
@@ -54,10 +56,14 @@ def test_a_wheel_without_extras_runs_the_readme_and_names_what_it_lacks(shell, t
     shutil.rmtree(tmp_path / "clone")
     written(tmp_path / "corpus.txt", topics.text())
     shell("python -m doctest README.md && flyvec map english -o map.html --words 300", tmp_path)
+    shell("flyvec export english -o a.npz --format scipy", tmp_path)
+    pq.write_table(pa.table({"text": ["cat dog"]}), tmp_path / "corpus.parquet")
     needs = {
         "map english -o map.png": "matplotlib",
         "export english -o a.faiss": "faiss-cpu",
-        "export english -o a.npz --format scipy": "scipy",
+        "train corpus.txt -o a --tokenizer icu": "icu4py",
+        "train corpus.parquet -o a --field text": "pyarrow",
+        "distill folder english -o a": "sentence-transformers>=6.0",
         "train s3://bucket/text -o a": "boto3",
         "train corpus.txt -o a --scheduler tcp://127.0.0.1:1": "dask[distributed]",
     }

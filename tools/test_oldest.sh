@@ -4,5 +4,6 @@
 make_venv .venv-oldest uv
 # Left to itself, the resolver takes the newest botocore, and with it the newest boto3.
 .venv-oldest/bin/uv pip install --quiet --python .venv-oldest --resolution lowest-direct \
-    --editable ".[dev,scipy]" "botocore>=1.34"
-NUMBA_CACHE_DIR="$PWD/.venv-oldest/kernels" exec .venv-oldest/bin/python -m pytest "$@"
+    --editable ".[dev]" "botocore>=1.34"
+export NUMBA_CACHE_DIR="$PWD/.venv-oldest/kernels"
+exec .venv-oldest/bin/python -m pytest -n 2 --dist worksteal "$@"

@@ -27,7 +27,8 @@ def _faiss() -> Any:
 
 def to_sparse(codes: Codes, units: int) -> Any:
     """A float32 CSR matrix with a row for each of `codes`."""
-    sparse = require("scipy.sparse", "scipy", "a sparse matrix")
+    from scipy import sparse  # Only here, since a first query should not wait for it.
+
     blocks = (unpack(codes[rows], units) for rows in row_blocks(len(codes), 4096))
     columns = np.concatenate([np.empty(0, int), *(np.nonzero(bits)[1] for bits in blocks)])
     starts = offsets_of(np.bitwise_count(codes).sum(axis=1))

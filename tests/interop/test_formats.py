@@ -121,11 +121,7 @@ def test_escape_codes_in_words_and_names_never_reach_the_terminal(tmp_path, capl
         assert "[2J" in message
 
 
-@pytest.mark.parametrize(
-    ("module", "name", "package"),
-    [("faiss", "faiss", "faiss-cpu"), ("scipy.sparse", "scipy", "scipy")],
-)
-def test_a_missing_dependency_is_named(wv, tmp_path, monkeypatch, module, name, package):
-    monkeypatch.setitem(sys.modules, module, None)
-    with pytest.raises(MissingDependencyError, match=f'pip install "{package}"'):
-        wv.export(tmp_path / "file", name)
+def test_a_missing_dependency_is_named(wv, tmp_path, monkeypatch):
+    monkeypatch.setitem(sys.modules, "faiss", None)
+    with pytest.raises(MissingDependencyError, match='pip install "faiss-cpu"'):
+        wv.export(tmp_path / "file", "faiss")
