@@ -93,13 +93,17 @@ def _sense_lines(found: list[dict[str, Any]]) -> Iterator[str]:
 def compare(a: str, b: str, topn: int, min_count: int, as_json: bool) -> None:
     """List the words whose use differs most between two models.
 
-    A and B are models of two corpora. Each word comes with its neighbours in both.
+    A and B are models of two corpora. Each word comes with its neighbours in both, and its change:
+    the cosine that it loses with them, beyond noise. About 0.2 is another meaning, and under 0.1
+    may be chance.
     """
     from flyvec.analysis.change import changed_words
 
     models = {"a": common.open_model(a), "b": common.open_model(b)}
     result, lines = [], []
     for word, change in changed_words(models["a"], models["b"], topn, min_count):
+        if not change:
+            break
         near = {
             side: [other for other, _ in wv.most_similar(word, topn=_NEIGHBOURS)]
             for side, wv in models.items()
@@ -107,4 +111,4 @@ def compare(a: str, b: str, topn: int, min_count: int, as_json: bool) -> None:
         result.append({"word": word, "change": change, "neighbours": near})
         lines.append(f"{word}  {change:.2f}")
         lines += [f"  {side.upper()}: {', '.join(words)}" for side, words in near.items()]
-    common.show(as_json, result, map(common.printable, lines))
+    common.show(as_json, result, map(common.printable, lines or ["No word's use differs."]))

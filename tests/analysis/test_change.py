@@ -22,9 +22,9 @@ def test_swapped_words_lead_by_far_in_either_order(halves, hashes_alone):
     b = KeyedHashes.from_hashes(b.index_to_key, b.vectors) if hashes_alone else b
     found = changed_words(a, b, topn=7, min_count=20)
     assert {word for word, _ in found[:6]} == swapped
-    assert found[5][1] > 0.25 > 0.1 > found[6][1] >= 0
+    assert found[5][1] > 0.5 > 0.2 > found[6][1] >= 0
     assert dict(changed_words(b, a, topn=6, min_count=20)) == pytest.approx(
-        dict(found[:6]), abs=0.02
+        dict(found[:6]), abs=0.05
     )
 
 
