@@ -9,7 +9,7 @@ sentences = [
     "Strikers score goals in football matches",
     "Bakers knead dough for bread",
 ]
-hashes = {sentence: wv.hash_sentence(sentence) for sentence in sentences}
+hashes = {sentence: wv.hash_sentence(sentence, distinctive=True) for sentence in sentences}
 for question in ["medicine against disease", "astronomy and stars"]:
-    query = wv.hash_sentence(question)
+    query = wv.hash_sentence(question, distinctive=True)
     print(question, "->", max(sentences, key=lambda text: wv.overlap(query, hashes[text])))
