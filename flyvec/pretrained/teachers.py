@@ -8,7 +8,7 @@ from flyvec.pretrained.distilling import Encoder
 
 #: Settings, tokenizers and weights. Never code or pickles, nor the weights for other runtimes.
 _DOWNLOADED = ("*.json", "*.txt", "*.model", "*.jinja", "*.safetensors")
-_BATCH = 256
+_BATCH = 128
 
 
 def load_teacher(name: str, device: str | None = None, dtype: str = "float32") -> Encoder:
@@ -18,7 +18,7 @@ def load_teacher(name: str, device: str | None = None, dtype: str = "float32") -
     """
     # Before version 6, it ran the code in a local folder unasked.
     library = require("sentence_transformers", "sentence-transformers>=6.0", "loading a teacher")
-    folder = name if os.path.isdir(name) else _download(name)
+    folder = teacher_folder(name)
     _refuse_pickles(name, folder)
     options = {"use_safetensors": True, "dtype": dtype}
     try:
@@ -39,7 +39,10 @@ def load_teacher(name: str, device: str | None = None, dtype: str = "float32") -
     return lambda words: teacher.encode(words, batch_size=_BATCH, show_progress_bar=False)
 
 
-def _download(name: str) -> str:
+def teacher_folder(name: str) -> str:
+    """`name` if it is a folder, and otherwise the cached download of that Hugging Face model."""
+    if os.path.isdir(name):
+        return name
     hub = require("huggingface_hub", "huggingface_hub", "downloading a teacher")
     try:
         return str(hub.snapshot_download(name, allow_patterns=list(_DOWNLOADED)))

@@ -26,7 +26,7 @@ def run(*arguments):
 @pytest.fixture(scope="module")
 def downloaded():
     pytest.importorskip("sentence_transformers", reason="the extra `distill` is not installed")
-    return teachers._download(TEACHER)
+    return teachers.teacher_folder(TEACHER)
 
 
 @pytest.fixture
