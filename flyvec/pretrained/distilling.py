@@ -12,6 +12,7 @@ from flyvec.model.data import Model
 from flyvec.numeric.arrays import Array, Floats, row_blocks, unit_length
 from flyvec.numeric.bits import unpack
 from flyvec.numeric.pca import principal_components, random_directions
+from flyvec.pretrained.tuning import tuned
 from flyvec.runtime.checks import real_number, whole_number
 from flyvec.runtime.progress import Report, Stage, silent
 
@@ -23,14 +24,6 @@ _FREQUENT = 20_000
 _TEACHER_RANK = 256
 #: A component is divided by this power of its eigenvalue; 0.5 would make all components equal.
 _TEACHER_WHITENING, _JOINT_WHITENING = 0.25, 0.1
-#: How contexts and sentences are hashed: see `Factors`. Tuned on SCWS, WiC and STS-B.
-_CONSTANTS: dict[str, Any] = {
-    "context_weight": 0.7,
-    "attention": 2,
-    "fading": 1.0,
-    "signature": 0.7,
-    "sentence_smoothing": 1e-3,
-}
 
 
 def distill(
@@ -97,7 +90,7 @@ def distill(
         )
     stage.advance()
     settings = {"distilled_from": model.fingerprint, "own_weight": own_weight, "seed": seed}
-    synapses = replace(factors, **_CONSTANTS)
+    synapses = tuned(factors, rng)
     return KeyedHashes(
         replace(model, codes=factors.codes, synapses=synapses, settings=settings, kept_space=None)
     )
