@@ -33,7 +33,7 @@ def distill(
     quiet: bool,
     as_json: bool,
 ) -> None:
-    """Make a better model of MODEL's words with a sentence transformer.
+    """Improve a model with a sentence transformer.
 
     TEACHER is a Hugging Face name, such as sentence-transformers/all-MiniLM-L6-v2, or a folder.
     """
