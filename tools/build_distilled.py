@@ -22,7 +22,7 @@ from flyvec.pretrained.teachers import load_teacher
 from tools.harness import Workspace
 
 TEACHER = "sentence-transformers/all-mpnet-base-v2"
-WORDS = 84_000  # About the most that stay under 22 MB.
+WORDS = 81_000  # About the most that stay under 22 MB.
 #: Numbers, compounds and phrases are endless, so they need this many uses to get in.
 _COMMON = 80
 _CONTRACTION = re.compile(r"(it|he|she|that|there|here|what|who|where|how|let)'s")

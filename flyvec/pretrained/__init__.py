@@ -4,7 +4,6 @@ from pathlib import Path
 
 from flyvec.keyed_hashes import KeyedHashes
 from flyvec.model.shipped import FOLDER, NAMES
-from flyvec.model.shipped import locate as locate
 from flyvec.runtime.checks import one_of
 
 

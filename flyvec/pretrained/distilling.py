@@ -23,7 +23,11 @@ _WORDS_AT_ONCE = 1024
 _FREQUENT = 20_000
 _TEACHER_RANK = 256
 #: A component is divided by this power of its eigenvalue; 0.5 would make all components equal.
-_TEACHER_WHITENING, _JOINT_WHITENING = 0.25, 0.1
+_TEACHER_WHITENING, _JOINT_WHITENING = 0.25, 0.15
+#: The share of the units that the stored vectors have as numbers; `get_dense` gives `_RANK`.
+_WIDTH, _RANK = 11 / 32, 100
+#: More than training takes: beside the teacher's time, these cost little.
+_SWEEPS = 8
 
 
 def distill(
@@ -80,13 +84,20 @@ def distill(
     del taught
     if own_weight:
         parts.append(np.float32(own_weight) * _own_vectors(model))
-    vectors = _reduced(np.hstack(parts), max(model.units * 5 // 16, 2), _JOINT_WHITENING)
+    vectors = _reduced(np.hstack(parts), max(int(_WIDTH * model.units), 2), _JOINT_WHITENING)
     blank = ~vectors.any(axis=1)
     vectors[blank] = random_directions(int(blank.sum()), vectors.shape[1], rng)
     stage.advance()
     with Pool() as pool:
         factors = binarisation.encode(
-            vectors, model.counts, model.units, model.hash_length, rng, pool
+            vectors,
+            model.counts,
+            model.units,
+            model.hash_length,
+            rng,
+            pool,
+            rank=_RANK,
+            sweeps=_SWEEPS,
         )
     stage.advance()
     settings = {"distilled_from": model.fingerprint, "own_weight": own_weight, "seed": seed}
