@@ -1,7 +1,7 @@
 """Rebuild the shipped model `english-distilled` from the large corpus and its teacher.
 
-It needs the extra `distill`. The teacher's vectors are kept in `--work`, so that a second run
-encodes only the words that are new.
+It needs the extra `distill`. The counted model and the teacher's vectors are kept in `--work`.
+Delete `counted.flyvec` there to train again; the teacher then encodes only the words that are new.
 """
 
 import re
@@ -13,8 +13,6 @@ import numpy as np
 
 from flyvec import BioWord, KeyedHashes, TextCorpus
 from flyvec.cli.bars import Bars
-from flyvec.model.data import Model
-from flyvec.model.editing import select
 from flyvec.model.shipped import FOLDER
 from flyvec.numeric.arrays import Array
 from flyvec.pretrained.distilling import Encoder, distill
@@ -28,24 +26,42 @@ _COMMON = 80
 _CONTRACTION = re.compile(r"(it|he|she|that|there|here|what|who|where|how|let)'s")
 #: Pieces of speech and of markup, which would only hide their words: "i_don't", "formula_27".
 _NO_PHRASE = re.compile(r"n't|^(i|you|her|his|my)_|^._|_\d+$|^formula_")
+#: Phrases that the search misses: their words are too common, or they are rare in an encyclopaedia.
+_EVERYDAY = """
+    high_school middle_school primary_school secondary_school elementary_school public_school
+    great_britain great_depression second_world_war first_world_war new_year new_mexico new_england
+    new_delhi social_media social_network social_security social_science public_health
+    public_transport public_relations public_opinion real_time real_world real_life
+    machine_learning deep_learning neural_network data_mining big_data natural_language open_source
+    web_site web_page hard_drive living_room dining_room swimming_pool parking_lot post_office
+    police_station gas_station train_station hot_dog french_fries peanut_butter orange_juice
+    olive_oil heart_attack blood_pressure mental_health free_speech free_trade small_business
+    working_class national_anthem political_party power_plant power_station light_bulb
+    washing_machine board_game card_game best_friend happy_birthday thank_you of_course
+""".split()  # noqa: SIM905
 
 
 def is_wanted(word: str, count: int) -> bool:
     if "_" in word:
-        return count >= _COMMON and not _NO_PHRASE.search(word)
+        return word in _EVERYDAY or (count >= _COMMON and not _NO_PHRASE.search(word))
     if word.endswith("'s"):  # In a sentence, an unknown possessive counts as its noun.
         return bool(_CONTRACTION.fullmatch(word))
     return count >= _COMMON or not re.search(r"[\d.-]", word)
 
 
-def trained(space: Workspace) -> Model:
+def wanted_words(wv: KeyedHashes) -> list[str]:
+    return [word for word in wv if is_wanted(word, wv.get_vecattr(word, "count"))][:WORDS]
+
+
+def counted_model(space: Workspace) -> KeyedHashes:
+    """Trained with the wanted phrases alone, so that no others take uses from their words."""
     corpus = TextCorpus(space.raw_text("large"), "terms")
-    return BioWord(corpus, min_count=10, epochs=4, phrases=True, phrase_threshold=0.4).wv.model
-
-
-def trimmed(model: Model) -> KeyedHashes:
-    chosen = select(model, np.flatnonzero(list(map(is_wanted, model.words, model.counts)))[:WORDS])
-    return KeyedHashes(replace(chosen, tokenizer=model.tokenizer.within(chosen.words)))
+    search = BioWord(min_count=_COMMON, phrases=True, phrase_threshold=0.4)
+    search.build_vocab(corpus)
+    phrases = [word for word in wanted_words(search.wv) if "_" in word] + _EVERYDAY
+    wv = BioWord(corpus, min_count=10, epochs=4, phrases=phrases).wv
+    chosen = wv.vectors_for_all(wanted_words(wv)).model
+    return KeyedHashes(replace(chosen, tokenizer=chosen.tokenizer.within(chosen.words)))
 
 
 class CachedTeacher:
@@ -74,9 +90,10 @@ if __name__ == "__main__":
     parser.add_argument("--output", type=Path, default=FOLDER / "english-distilled.flyvec")
     arguments = parser.parse_args()
     space = Workspace(arguments)
+    counted = space.made("counted.flyvec", lambda path: counted_model(space).save(path))
     teacher = CachedTeacher(space.folder / "teacher.npz")
     with Bars() as bars:
-        made = distill(teacher, trimmed(trained(space)), progress=bars.on_progress).model
+        made = distill(teacher, KeyedHashes.load(counted), progress=bars.on_progress).model
     teacher.save()
     wv = KeyedHashes(replace(made, settings={"teacher": TEACHER, **made.settings}))
     wv.save(arguments.output)

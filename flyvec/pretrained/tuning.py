@@ -18,9 +18,8 @@ def tuned(factors: Factors, rng: np.random.Generator) -> Factors:
     """`factors` with the constants and the sentence frame that suit distilled vectors."""
     return replace(
         factors,
-        context_weight=0.7,
-        attention=2,
-        fading=1.0,
+        smoothing=2e-3,
+        attention=1,
         signature=0.7,
         sentence_smoothing=_SENTENCE_SMOOTHING,
         sentence_frame=_sentence_frame(factors, rng),
