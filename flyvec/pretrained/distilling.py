@@ -34,7 +34,7 @@ def distill(
     encode: Encoder,
     wv: KeyedHashes,
     *,
-    own_weight: float = 0.6,
+    own_weight: float = 0.65,
     seed: int = 1,
     progress: Report | None = None,
 ) -> KeyedHashes:
