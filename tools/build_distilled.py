@@ -93,7 +93,7 @@ if __name__ == "__main__":
     counted = space.made("counted.flyvec", lambda path: counted_model(space).save(path))
     teacher = CachedTeacher(space.folder / "teacher.npz")
     with Bars() as bars:
-        made = distill(teacher, KeyedHashes.load(counted), progress=bars.on_progress).model
+        made = distill(teacher, KeyedHashes.load(counted), seed=2, progress=bars.on_progress).model
     teacher.save()
     wv = KeyedHashes(replace(made, settings={"teacher": TEACHER, **made.settings}))
     wv.save(arguments.output)

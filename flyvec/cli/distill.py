@@ -15,7 +15,7 @@ from flyvec.cli import common
 @click.option(
     "--own-weight",
     type=click.FloatRange(0, 100),
-    default=0.65,
+    default=0.7,
     show_default=True,
     help="The weight of MODEL's own vectors, where the teacher's have 1.",
 )

@@ -23,7 +23,7 @@ _WORDS_AT_ONCE = 1024
 _FREQUENT = 20_000
 _TEACHER_RANK = 256
 #: A component is divided by this power of its eigenvalue; 0.5 would make all components equal.
-_TEACHER_WHITENING, _JOINT_WHITENING = 0.25, 0.15
+_TEACHER_WHITENING, _JOINT_WHITENING = 0.25, 0.3
 #: The share of the units that the stored vectors have as numbers; `get_dense` gives `_RANK`.
 _WIDTH, _RANK = 11 / 32, 100
 #: More than training takes: beside the teacher's time, these cost little.
@@ -34,7 +34,7 @@ def distill(
     encode: Encoder,
     wv: KeyedHashes,
     *,
-    own_weight: float = 0.65,
+    own_weight: float = 0.7,
     seed: int = 1,
     progress: Report | None = None,
 ) -> KeyedHashes:

@@ -18,8 +18,7 @@ def tuned(factors: Factors, rng: np.random.Generator) -> Factors:
     """`factors` with the constants and the sentence frame that suit distilled vectors."""
     return replace(
         factors,
-        smoothing=2e-3,
-        attention=1,
+        context_weight=0.8,
         signature=0.7,
         sentence_smoothing=_SENTENCE_SMOOTHING,
         sentence_frame=_sentence_frame(factors, rng),

@@ -28,7 +28,7 @@ def test_a_shipped_model_is_large_small_sensible_and_its_cards(name, words, size
 def test_the_distilled_model_knows_phrases_and_contractions(distilled):
     keys = ["New York", "ice cream", "climate change", "don't", "they\u2019re", "it's", "e-mail"]
     assert [key for key in keys if key not in distilled] == []
-    assert "doesn't" in dict(distilled.most_similar("don't"))
+    assert "won't" in dict(distilled.most_similar("don't"))
 
 
 @pytest.mark.parametrize("distinctive", [False, True])
