@@ -39,10 +39,10 @@ def test_we_read_what_gensim_writes(gensim, tmp_path, vectors, binary):
     assert read(tmp_path / "in") == (theirs.index_to_key, vectors.tolist())
 
 
-@given(arrays("f4", (3, 4), elements=st.integers(-999, 999).map(lambda n: n / 64)), st.booleans())
-def test_we_read_what_word2vec_itself_writes(tmp_path, vectors, binary):
+@given(arrays("f4", (3, 4), elements=st.integers(-999, 999)), st.booleans())
+def test_we_read_what_word2vec_itself_writes(tmp_path, numerators, binary):
     """It puts a space after each word and each number in text, and a newline after any vector."""
-    words, content = ["</s>", "é", "1"], b"3 4\n"
+    words, vectors, content = ["</s>", "é", "1"], numerators / 64, b"3 4\n"
     for word, vector in zip(words, vectors, strict=True):
         numbers = vector.tobytes() if binary else "".join(f"{x:f} " for x in vector).encode()
         content += f"{word} ".encode() + numbers + b"\n"
