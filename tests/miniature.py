@@ -38,6 +38,7 @@ def write_miniature_data(folder):
         "qrels.tsv": ["query-id\tcorpus-id\tscore\n", *(f"{n}\t{n}\t1\n" for n in range(9))],
     }
     alike = [f"{' '.join(a)}\t{' '.join(b)}\t{5 * same}\n" for a, b, same in pairs]
+    analogies = [f"{a[0]} {a[1]} {b[0]} {b[1]}\n" for a, b, _ in pairs]
     around = [
         ["loan", "money", "credit", "interest", "deposit"],
         ["river", "stream", "water", "shore", "mud"],
@@ -53,6 +54,7 @@ def write_miniature_data(folder):
         **{f"sts/{part}.tsv": alike for part in ("train", "dev")},
         **{f"wikipedia/part{number}.txt.xz": [text] for number in (1, 2, 3, 4)},
         **{f"wordsim/EN-{name}.txt": rated for name in PAIR_FILES},
+        "analogies/questions-words.txt": [": topics\n", *analogies],
         "scws/ratings.txt.xz": in_context,
         **{f"wic/{part}.data.txt": senses for part in ("train", "dev")},
         **{f"wic/{part}.gold.txt": [f"{'FT'[p[2]]}\n" for p in pairs] for part in ("train", "dev")},
