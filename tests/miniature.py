@@ -9,6 +9,15 @@ from tests.helpers import written
 from tests.topics import Topics
 
 PAIR_FILES = ("MEN-TR-3k", "WS-353-ALL", "SIMLEX-999", "RW-STANFORD")
+#: Something for the shipped models to know.
+ENGLISH_PAIRS = [
+    ("cat cats", "dog dogs", True),
+    ("king man", "queen woman", True),
+    ("violin violins", "piano pianos", True),
+    ("river rivers", "bank banks", False),
+    ("car cars", "apple apples", False),
+    ("war wars", "chair chairs", False),
+]
 
 
 def write_miniature_data(folder):
@@ -18,6 +27,7 @@ def write_miniature_data(folder):
         (first, second, topics.topic_of[first[0]] == topics.topic_of[second[0]])
         for first, second in zip(topics.sentences[:60], topics.sentences[60:120], strict=True)
     ]
+    pairs += [(first.split(), second.split(), same) for first, second, same in ENGLISH_PAIRS]
     rated = [f"{a[0]}\t{b[0]}\t{9 * same}\n" for a, b, same in pairs]
     in_context = [
         f"1\t{a[0]}\tn\t{b[0]}\tn\t<b> {a[0]} </b> {a[1]}\t<b> {b[0]} </b> {b[1]}\t{9 * same}\n"
