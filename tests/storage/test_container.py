@@ -49,6 +49,7 @@ def test_a_file_cut_at_any_length_is_refused(toy, tmp_path):
             KeyedHashes.load(written(tmp_path / "cut", content[:length]), mmap=length % 2)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("loader", [KeyedHashes, BioWord])
 def test_any_flipped_byte_gives_one_error_or_the_same_model(toy, tmp_path, loader):
     content, refused = file_bytes(toy), 0
