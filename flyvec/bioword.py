@@ -22,10 +22,11 @@ from flyvec.learning.base import base_origin, base_vocabulary, check_base
 from flyvec.learning.checkpoint import Checkpoint
 from flyvec.learning.reading import ReadCorpus, read_corpus
 from flyvec.learning.rule import Origin
-from flyvec.learning.settings import Settings, epochs_for_records, flag
+from flyvec.learning.settings import ONE_EPOCH_FROM, Settings, epochs_for_records, flag
 from flyvec.learning.state import Trained
 from flyvec.model.data import Model
 from flyvec.model.file import container_of
+from flyvec.model.shipped import locate
 from flyvec.numeric.arrays import Floats
 from flyvec.queries.gensim_names import no_attribute, takes_fname
 from flyvec.queries.pending import PendingHashes
@@ -98,7 +99,8 @@ class BioWord:
         max_vocab_size: The cap on distinct tokens while reading. Default: 4,000,000.
         sample: word2vec's threshold for subsampling frequent words, or 0 for none. The default
             follows the corpus's size.
-        epochs: Passes over the corpus. Default: 2; 3 for `rule="paper"`; more for long records.
+        epochs: The passes of counting, after three that prepare it. The first corpus settles the
+            default: 2; 1 from ten million tokens; more for long records; 3 for `rule="paper"`.
         rule: `"vote"`, which counts co-occurrences, or `"paper"`, the published FlyVec rule,
             which is slower and scores lower.
         rank: The length of `wv.get_dense(word)`. A base keeps its own. Vote rule only.
@@ -440,7 +442,7 @@ class BioWord:
             ModelFileError: If the file is damaged, or holds no training state.
             StorageError: If it cannot be read.
         """
-        trained = Trained.read(read_container(path, mmap=bool(mmap)), tokenizer)
+        trained = Trained.read(read_container(locate(path), mmap=bool(mmap)), tokenizer)
         settings = asdict(Settings.of(trained.model.settings))
         loaded = cls(**settings, tokenizer=tokenizer, freeze=trained.freeze)
         loaded._state = _State(trained)
@@ -540,9 +542,11 @@ class BioWord:
         return trained
 
     def _epochs_for(self, corpus: ReadCorpus) -> int | None:
-        if corpus.unordered and self.rule == "vote" and self.epochs == self._state.default_epochs:
+        if self.rule != "vote" or self.epochs != self._state.default_epochs:
+            return self.epochs
+        if corpus.unordered:
             return epochs_for_records(corpus.summary.tokens, corpus.summary.sentences, self.window)
-        return self.epochs
+        return 1 if corpus.summary.tokens >= ONE_EPOCH_FROM else self.epochs
 
     def _count(self, summary: Summary) -> None:
         self.corpus_count, self.corpus_total_words = summary.sentences, summary.tokens

@@ -116,7 +116,10 @@ def start_job(
             "give train the text that build_vocab had",
             missing,
         )
-    known_tokens, rare = int(in_corpus.counts[found >= 0].sum()), RareWords(found[:0], found[:0])
+    known_tokens, rare = (
+        int(in_corpus.counts[found >= 0].sum()),
+        RareWords(words.counts[:0], found[:0]),
+    )
     number = origin.jobs if isinstance(origin, Trained) else 0
     if number and RULES[settings.rule].COUNTS_RARE_WORDS:
         table.add(vocabulary.others)

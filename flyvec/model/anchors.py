@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from flyvec.numeric.arrays import Array, Floats, Ids, row_blocks, unit_length
-from flyvec.numeric.kmeans import kmeans, nearest
+from flyvec.numeric.arrays import Array, Floats, row_blocks, unit_length
+from flyvec.numeric.kmeans import kmeans
 from flyvec.numeric.winners import winners
 from flyvec.runtime.jit import kernel
 from flyvec.runtime.threads import Pool
@@ -30,57 +30,62 @@ class Neighbours(NamedTuple):
     cosines: Floats
 
 
-def nearest_anchors(
-    vectors: NDArray[np.int8], rows: Array, rng: np.random.Generator, pool: Pool
-) -> Neighbours:
-    """The neighbours of the words at `rows`. For many words, about nine in ten are the true ones.
+class AnchorSearch:
+    """Finds the neighbours of about `words` words. For many, nine in ten are the true ones.
 
     Words are then grouped by k-means, and compared with the anchors nearest to their centroid.
     """
-    anchors = unit_length(vectors[:ANCHORS])
-    count = min(_NEIGHBOURS, len(anchors) - 1)
-    shape = len(rows), count
-    found = Neighbours(np.empty(shape, dtype=np.uint16), np.empty(shape, dtype=np.float32))
 
-    def search(group: tuple[Array, Array]) -> None:
-        members, candidates = group
-        among = anchors if len(candidates) == len(anchors) else anchors[candidates]
-        for block in row_blocks(len(members), _ROWS):
-            places = members[block]
-            cosines = unit_length(vectors[rows[places]]) @ among.T
-            own = np.searchsorted(candidates, rows[places]).clip(max=len(candidates) - 1)
-            is_candidate = np.flatnonzero(candidates[own] == rows[places])
-            cosines[is_candidate, own[is_candidate]] = -1.5
-            _collect(winners(cosines, count), cosines, candidates, places, *found)
+    def __init__(
+        self, vectors: NDArray[np.int8], words: int, rng: np.random.Generator, pool: Pool
+    ) -> None:
+        self._vectors, self._pool = vectors, pool
+        self._anchors = anchors = unit_length(vectors[:ANCHORS])
+        self._centroids: Floats | None = None
+        if words * len(anchors) > _EXACT_PAIRS and len(anchors) > 2 * _CANDIDATES:
+            sample = np.ascontiguousarray(anchors[:: -(-len(anchors) // _KMEANS_SAMPLE)])
+            self._centroids = centroids = kmeans(sample, _CLUSTERS, 2, rng, pool)
+            marks = pool.map(
+                lambda block: winners(centroids[block] @ anchors.T, _CANDIDATES).view(bool),
+                row_blocks(_CLUSTERS, 64),
+            )
+            self._candidates = [np.flatnonzero(row) for part in marks for row in part]
 
-    if len(rows) * len(anchors) <= _EXACT_PAIRS or len(anchors) <= 2 * _CANDIDATES:
-        places, everyone = np.arange(len(rows)), np.arange(len(anchors))
-        groups = [(places[block], everyone) for block in row_blocks(len(rows), _ROWS)]
-    else:
-        groups = _clustered(vectors, rows, anchors, rng, pool)
-    pool.run(search, groups if count else ())
-    return found
+    def nearest(self, rows: Array) -> Neighbours:
+        """The neighbours of the words at `rows`."""
+        anchors, count = self._anchors, min(_NEIGHBOURS, len(self._anchors) - 1)
+        shape = len(rows), count
+        found = Neighbours(np.empty(shape, dtype=np.uint16), np.empty(shape, dtype=np.float32))
 
+        def search(group: tuple[Array, Array]) -> None:
+            members, candidates = group
+            among = anchors if len(candidates) == len(anchors) else anchors[candidates]
+            for block in row_blocks(len(members), _ROWS):
+                places = members[block]
+                cosines = unit_length(self._vectors[rows[places]]) @ among.T
+                own = np.searchsorted(candidates, rows[places]).clip(max=len(candidates) - 1)
+                is_candidate = np.flatnonzero(candidates[own] == rows[places])
+                cosines[is_candidate, own[is_candidate]] = -1.5
+                _collect(winners(cosines, count), cosines, candidates, places, *found)
 
-def _clustered(
-    vectors: NDArray[np.int8], rows: Array, anchors: Floats, rng: np.random.Generator, pool: Pool
-) -> list[tuple[Array, Array]]:
-    """For each cluster, the places in `rows` of its words, and its candidates in rising order."""
-    step = -(-len(anchors) // _KMEANS_SAMPLE)
-    centroids = kmeans(np.ascontiguousarray(anchors[::step]), _CLUSTERS, 2, rng, pool)
-    blocks = row_blocks(len(rows), 1 << 14)
-    owners: Ids = np.concatenate(
-        [nearest(vectors[rows[block]].astype(np.float32), centroids, pool) for block in blocks]
-    )
-    order = np.argsort(owners.astype(np.int16), kind="stable")
-    members = np.split(order, np.cumsum(np.bincount(owners, minlength=_CLUSTERS))[:-1])
+        self._pool.run(search, self._groups(rows) if count and len(rows) else ())
+        return found
 
-    def candidates(block: slice) -> list[Array]:
-        marks = winners(centroids[block] @ anchors.T, _CANDIDATES).view(bool)
-        return list(map(np.flatnonzero, marks))
+    def _groups(self, rows: Array) -> list[tuple[Array, Array]]:
+        """Places in `rows`, each group with its candidates in rising order."""
+        if (centroids := self._centroids) is None:
+            places, everyone = np.arange(len(rows)), np.arange(len(self._anchors))
+            return [(places[block], everyone) for block in row_blocks(len(rows), _ROWS)]
 
-    lists = (each for part in pool.map(candidates, row_blocks(_CLUSTERS, 64)) for each in part)
-    return list(zip(members, lists, strict=True))
+        def owners_of(block: slice) -> Array:
+            scores = self._vectors[rows[block]].astype(np.float32) @ centroids.T
+            owners: Array = scores.argmax(axis=1).astype(np.int16)
+            return owners
+
+        owners = np.concatenate(list(self._pool.map(owners_of, row_blocks(len(rows), 4 * _ROWS))))
+        ends = np.cumsum(np.bincount(owners, minlength=_CLUSTERS))
+        members = np.split(np.argsort(owners, kind="stable"), ends[:-1])
+        return list(zip(members, self._candidates, strict=True))
 
 
 @kernel

@@ -1,12 +1,13 @@
 """From words' dense vectors to what a model stores: bytes, a frame, hashes and boosts."""
 
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from flyvec.model.anchors import ANCHORS, Neighbours, nearest_anchors
+from flyvec.model.anchors import ANCHORS, AnchorSearch, Neighbours
 from flyvec.model.frame import learn_frame, tight
 from flyvec.model.matching import MOST_UNITS, Matcher
 from flyvec.model.weights import Factors
@@ -116,51 +117,65 @@ def _choose_bits(
     refit: bool,
 ) -> Floats:
     """Fill in the hashes and boosts at `rows`. Return the frame, fitted to them if `refit`."""
-    units, earlier = frame.shape[1], words.codes[rows]
-    anchors = int(np.searchsorted(rows, ANCHORS))
+    anchors, others = np.split(rows, [np.searchsorted(rows, ANCHORS)])
+    first, second = (_Chooser(words, some, hash_length) for some in (anchors, others))
+    pool.run(partial(first.start, frame), first.blocks)
     matcher = None
-
-    def start(part: slice, activity: Floats) -> Bytes:
-        bits = winners(activity, hash_length)
-        if (known := earlier[part].any(axis=1)).any():
-            bits[known] = unpack(earlier[part][known], units)
-        return bits
-
-    def improve(part: slice, vectors: Floats, bits: Bytes) -> None:
-        if matcher is not None:
-            near = Neighbours(neighbours.anchors[part], neighbours.cosines[part])
-            matcher.improve(vectors, rows[part], near, unpack(earlier[part], units), bits)
-
-    def start_anchors(part: slice) -> None:
-        words.codes[rows[part]] = pack(start(part, unit_length(words.vectors[rows[part]]) @ frame))
-
-    def finish(part: slice) -> None:
-        vectors = unit_length(words.vectors[rows[part]])
-        activity = vectors @ frame
-        if part.start < anchors:
-            bits = unpack(words.codes[rows[part]], units)
-        else:
-            improve(part, vectors, bits := start(part, activity))
-        boosts = np.empty(len(bits), dtype=np.float32)
-        _find_boosts(activity, bits, boosts)
-        words.codes[rows[part]], words.boosts[rows[part]] = pack(bits), boosts
-
-    pool.run(start_anchors, row_blocks(anchors, _ROWS))
-    if units <= MOST_UNITS:
-        neighbours = nearest_anchors(words.vectors, rows, rng, pool)
+    if frame.shape[1] <= MOST_UNITS:
+        search = AnchorSearch(words.vectors, len(rows), rng, pool)
+        first.neighbours = search.nearest(anchors)
+        # The anchors take turns, which leaves the other threads free for this.
+        searching = pool.start(partial(search.nearest, others))
         for _ in range(sweeps):
             matcher = Matcher(words.vectors, words.codes, frame, hash_length, pool)
-            for part in row_blocks(anchors, _ROWS):
-                bits = unpack(words.codes[rows[part]], units)
-                improve(part, unit_length(words.vectors[rows[part]]), bits)
-                words.codes[rows[part]] = pack(bits)
+            for block in first.blocks:
+                first.improve(matcher, block)
+        second.neighbours = searching()
         if refit and matcher is not None:
             frame = tight(matcher.drive)
-    others = (
-        slice(anchors + b.start, anchors + b.stop) for b in row_blocks(len(rows) - anchors, _ROWS)
-    )
-    pool.run(finish, [*row_blocks(anchors, _ROWS), *others])
+    pool.run(partial(first.boost, frame), first.blocks)
+
+    def finish(block: slice) -> None:
+        activity = second.start(frame, block)
+        if matcher is not None:
+            second.improve(matcher, block)
+        second.boost(frame, block, activity)
+
+    pool.run(finish, second.blocks)
     return frame
+
+
+class _Chooser:
+    """The steps that give the words at `rows` their hashes and boosts, a block at a time."""
+
+    neighbours: Neighbours
+
+    def __init__(self, words: Encoded, rows: Array, hash_length: int) -> None:
+        self._words, self._rows, self._hash_length = words, rows, hash_length
+        self._earlier = words.codes[rows]
+        self.blocks = list(row_blocks(len(rows), _ROWS))
+
+    def start(self, frame: Floats, block: slice) -> Floats:
+        """Give a word without an earlier hash its top k. Return the block's activity."""
+        rows, new = self._rows[block], ~self._earlier[block].any(axis=1)
+        activity: Floats = unit_length(self._words.vectors[rows]) @ frame
+        self._words.codes[rows[new]] = pack(winners(activity, self._hash_length))[new]
+        return activity
+
+    def improve(self, matcher: Matcher, block: slice) -> None:
+        words, rows, units = self._words, self._rows[block], matcher.drive.shape[1]
+        bits, earlier = unpack(words.codes[rows], units), unpack(self._earlier[block], units)
+        near = Neighbours(*(array[block] for array in self.neighbours))
+        matcher.improve(unit_length(words.vectors[rows]), rows, near, earlier, bits)
+        words.codes[rows] = pack(bits)
+
+    def boost(self, frame: Floats, block: slice, activity: Floats | None = None) -> None:
+        words, rows = self._words, self._rows[block]
+        if activity is None:
+            activity = unit_length(words.vectors[rows]) @ frame
+        boosts = np.empty(len(rows), dtype=np.float32)
+        _find_boosts(activity, unpack(words.codes[rows], frame.shape[1]), boosts)
+        words.boosts[rows] = boosts
 
 
 @kernel

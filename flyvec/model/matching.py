@@ -24,7 +24,7 @@ Units = NDArray[np.uint16]
 #: Beyond this the table of inhibitions is large, and plain top-k loses little.
 MOST_UNITS = 4096
 #: An overlap should lie this share of the cosine of the way from chance to the hash length.
-_SLOPE = 0.75
+_SLOPE = 0.8
 #: The weight of a nearest anchor's error, where that of any anchor is 1.
 NEAR_WEIGHT = 100
 #: Differences among a word's neighbours are stretched by this, so that their order survives.
@@ -92,9 +92,9 @@ class Matcher:
         wanted = self._chance + self._span * wanted_share(neighbours.cosines)
         units = bits.shape[1]
         scratch = _Scratch(
-            np.empty(units, dtype=np.int32),
-            np.empty(units, dtype=np.int64),
-            np.empty(units, dtype=np.uint32),
+            _aligned(units, np.int32),
+            _aligned(units, np.int64),
+            _aligned(units, np.uint32),
             np.empty(self._active.shape[1] + 1, dtype=np.uint16),
         )
         near = neighbours.anchors
@@ -112,6 +112,12 @@ class _Scratch(NamedTuple):
     holders: NDArray[np.uint32]
     #: The word's active units, and a spare place.
     own: Units
+
+
+def _aligned(length: int, dtype: type) -> Array:
+    """An empty array that starts on a cache line, so that no vector load spans two."""
+    memory: Array = np.empty(length + 64, dtype=dtype)
+    return memory[-memory.ctypes.data % 64 // memory.itemsize :][:length]
 
 
 @instruction

@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from numba.core import caching
+from numba.core.runtime import rtsys
 
 from flyvec.runtime.machine import cache_folder
 
@@ -94,7 +95,10 @@ class _Cache(caching.FunctionCache):  # type: ignore[misc]
 
     def load_overload(self, signature: Any, context: Any) -> Any:
         try:
-            return super().load_overload(signature, context)
+            # numba would first import all that compiling needs, which takes half a second.
+            # Machine code needs only the allocator.
+            rtsys.initialize(context)
+            return self._load_overload(signature, context)
         except Exception:  # A damaged file can raise anything.
             _warn_once("the cache of compiled kernels is damaged, and is being rebuilt")
             with suppress(OSError):

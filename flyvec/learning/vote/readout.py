@@ -13,7 +13,7 @@ from flyvec.numeric.kmeans import add_rows
 from flyvec.numeric.pca import orthonormal
 
 #: The weight of the table of neighbours, beside that of topics.
-_NEIGHBOURS_WEIGHT = 0.7
+_NEIGHBOURS_WEIGHT = 0.8
 #: The whitening of the two tables' joint principal components.
 _JOINT_WHITENING = 0.2
 #: The penalty of the regression on a base's vectors. It weighs as about so many words an axis.

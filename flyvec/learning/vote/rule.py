@@ -24,11 +24,11 @@ from flyvec.numeric.arrays import Array, Codes, Ints, unit_length
 #: A new model starts with so many random clusters.
 _RANDOM_CLUSTERS = 256
 #: Its first round makes these, of the words that make up this share of the text.
-_FIRST_ROUND, _FIRST_ROUND_SHARE = Grouping(512, sample=16_384), 0.93
+_FIRST_ROUND, _FIRST_ROUND_SHARE = Grouping(TOPICS.size, sample=16_384), 0.93
 #: The length of the vectors that are clustered, in that round and in a last one.
-_FIRST_RANK, _LAST_RANK = 64, 96
-#: The rounds need fewer tokens of frequent words than the epochs: they divide `sample` by these.
-_FIRST_DIVISOR, _LAST_DIVISOR = 8, 3
+_FIRST_RANK, _LAST_RANK = 96, 128
+#: The rounds need fewer tokens of frequent words than the epochs: they divide `sample` by this.
+_ROUNDS_DIVISOR = 2
 #: New text of more than this many times the old gets clusters of its own.
 _MUCH_MORE = 8
 #: So many new words, with this share of the new text, are a new subject, and need a round.
@@ -135,7 +135,7 @@ class VoteRule(Rule):
         rows = job.seen_rows[: max(np.searchsorted(shares, _FIRST_ROUND_SHARE), 4 * TOPICS.size)]
         none = self._clusters["topics"].copy()
         self._clusters["topics"][rows] = rng.integers(_RANDOM_CLUSTERS, size=len(rows))
-        table = self._count_topics(stage, job.sample / _FIRST_DIVISOR, 0, 0, rows=rows)
+        table = self._count_topics(stage, job.sample / _ROUNDS_DIVISOR, 0, 0, rows=rows)
         vectors = self._vectors(table, _RANDOM_CLUSTERS, rows, _FIRST_RANK, rng)
         (self._clusters["topics"],) = regrouped({_FIRST_ROUND: none}, rows, vectors, rng, job.pool)
 
@@ -156,13 +156,10 @@ class VoteRule(Rule):
         if job.origin is not None:  # A new subject's words may have no other contexts.
             new = job.seen_rows[topics[job.seen_rows] < 0]
             counting[new] = rng.integers(topics.max() + 1 or _RANDOM_CLUSTERS, size=len(new))
-        table = self._count_topics(stage, job.sample / _LAST_DIVISOR, 0, 1, clusters=counting)
+        table = self._count_topics(stage, job.sample / _ROUNDS_DIVISOR, 0, 1, clusters=counting)
         if not self._restarts:
             table = self._with_earlier("topics", table)
-        columns = max(int(counting.max()) + 1, columns_of("topics", topics) * (not self._restarts))
-        if self._earlier is None and job.base is None:
-            columns = _FIRST_ROUND.size
-        vectors = self._vectors(table, columns, job.seen_rows, _LAST_RANK, rng)
+        vectors = self._vectors(table, TOPICS.size, job.seen_rows, _LAST_RANK, rng)
         self._clusters = self._regrouped(vectors, rng)
 
     def _regrouped(
