@@ -7,26 +7,40 @@ import pytest
 
 from flyvec import BioWord, TextCorpus, load_pretrained
 
+#: Its mean Spearman on the small corpus: see docs/benchmarks.md.
+TUNED_SKIP_GRAM = 50.9
+
 
 def mean_spearman(wv, data):
     return 100 * np.mean([wv.evaluate(file).value for file in (data / "wordsim").iterdir()])
 
 
 @pytest.mark.slow
-def test_the_small_corpus_scores_above_skip_gram_at_once_or_in_halves(data):
+def test_the_small_corpus_scores_above_tuned_skip_gram_at_once_or_in_halves(data):
     corpus = TextCorpus(data / "wikipedia" / "part1.txt.xz")
     whole = BioWord(corpus)
     sentences = iter(corpus)
     halves = BioWord(itertools.islice(sentences, whole.corpus_count // 2))
     halves.train(sentences)
-    assert mean_spearman(whole.wv, data) > 48.4
-    assert mean_spearman(halves.wv, data) > 47.5
+    assert mean_spearman(whole.wv, data) > TUNED_SKIP_GRAM
+    assert mean_spearman(halves.wv, data) > TUNED_SKIP_GRAM
+    analogies = data / "analogies" / "questions-words.txt"
+    assert whole.wv.evaluate_word_analogies(analogies, 30_000)[0] > 0.39
 
 
 @pytest.mark.slow
 def test_the_published_rule_learns_from_real_text(data):
     model = BioWord(data / "wikipedia" / "part1.txt.xz", rule="paper", max_final_vocab=20_000)
-    assert mean_spearman(model.wv, data) > 25
+    assert mean_spearman(model.wv, data) > 30
+
+
+@pytest.mark.slow
+def test_a_domain_moves_a_word_of_the_base(data):
+    corpus = TextCorpus(data / "retrieval" / "scifact" / "corpus.jsonl.xz", field="text")
+    before, after = load_pretrained("english"), BioWord(corpus, base="english").wv
+    assert after.overlap("cell", "prison") < before.overlap("cell", "prison")
+    assert after.overlap("cell", "epithelial") > before.overlap("cell", "epithelial")
+    assert after.overlap("metformin", "insulin") > 2 * after.overlap("metformin", "nonconformist")
 
 
 def test_german_gets_sensible_neighbours(data):
@@ -37,4 +51,4 @@ def test_german_gets_sensible_neighbours(data):
 
 
 def test_the_shipped_model_scores_as_its_card_says(data):
-    assert mean_spearman(load_pretrained("english"), data) > 52
+    assert mean_spearman(load_pretrained("english"), data) == pytest.approx(54.0, abs=0.05)

@@ -29,8 +29,13 @@ if TYPE_CHECKING:
 @click.option("--max-final-vocab", type=int, help="Keep only so many words.")
 @click.option("--max-vocab-size", type=int, help="The cap on distinct tokens while reading.")
 @click.option("--sample", type=float, help="Subsample words above this frequency; 0 for none.")
-@click.option("--epochs", type=int, help="Passes over the corpus.")
-@click.option("--rule", type=click.Choice(["vote", "paper"]), default="vote", show_default=True)
+@click.option("--epochs", type=int, help="Passes of counting.  [default: by the corpus, 1 or 2]")
+@click.option(
+    "--rule",
+    type=click.Choice(["vote", "paper"]),
+    default="vote",
+    help="`paper` is the published rule: slower, and it scores lower.  [default: vote]",
+)
 @click.option("--rank", default=100, show_default=True, help="Length of the dense vectors.")
 @click.option("--subwords/--no-subwords", default=True, help="Let spelling help rare words.")
 @click.option("--workers", type=int, help="Threads.  [default: all cores]")
@@ -56,7 +61,11 @@ if TYPE_CHECKING:
 @common.item_option
 @click.option("--spool-dir", help="The folder for the temporary word ids.")
 @click.option("--checkpoint", help="Keep progress in this file until training ends.")
-@click.option("--resume", is_flag=True, help="Finish a stopped run from OUTPUT.checkpoint.")
+@click.option(
+    "--resume",
+    is_flag=True,
+    help="Keep progress in OUTPUT.checkpoint, and go on from it if it exists.",
+)
 @click.option("--scheduler", metavar="ADDRESS", help="Train on this Dask scheduler's workers.")
 @common.quiet_option
 @common.json_option
@@ -109,7 +118,8 @@ def train(
     from flyvec.corpus.records import Records
     from flyvec.learning.dask_driver import connect
 
-    model = _model(update, freeze, settings)
+    model = _model(update, output, freeze, settings)
+    known = len(model.wv) if update else None
     sentences: Any = text
     if records:
         sentences = Records.from_csv(sources[0], record, item, delimiter, encoding=encoding)
@@ -122,7 +132,7 @@ def train(
             on_train_end=lambda m: (m if trainable or update else m.wv).save(output)
         )
         model.train(sentences, freeze=freeze, callbacks=[bars, saver])
-    _report(output, model, time.perf_counter() - started, as_json)
+    _report(output, model, known, time.perf_counter() - started, as_json)
 
 
 def _checkpoint(path: str | None, resume: bool, output: str, update: str | None) -> str | None:
@@ -156,7 +166,9 @@ def _exists(location: str) -> bool:
     return False
 
 
-def _model(update: str | None, freeze: bool | None, settings: dict[str, Any]) -> "BioWord":
+def _model(
+    update: str | None, output: str, freeze: bool | None, settings: dict[str, Any]
+) -> "BioWord":
     """A new model, or the one to `update` with the settings that the command line names."""
     from flyvec.bioword import BioWord
 
@@ -168,11 +180,23 @@ def _model(update: str | None, freeze: bool | None, settings: dict[str, Any]) ->
         raise click.UsageError("--update and --base both name a model to start from; choose one")
     model, source = BioWord.load(update), click.get_current_context().get_parameter_source
     given = {name for name in settings if source(name) is not ParameterSource.DEFAULT}
+    reshaping = sorted(
+        name
+        for name in given & {"units", "hash_length", "rank"}
+        if settings[name] != vars(model)[name]
+    )
+    if reshaping and os.path.realpath(output) == os.path.realpath(update):
+        raise click.UsageError(
+            f"another --{reshaping[0].replace('_', '-')} changes every hash, and the model would "
+            "be replaced; leave it out, or name another file with -o"
+        )
     vars(model).update({name: settings[name] for name in given})
     return model
 
 
-def _report(output: str, model: Any, seconds: float, as_json: bool) -> None:
+def _report(
+    output: str, model: "BioWord", known: int | None, seconds: float, as_json: bool
+) -> None:
     from flyvec.storage.locations import shown
 
     words, tokens = len(model.wv), model.corpus_total_words
@@ -183,4 +207,10 @@ def _report(output: str, model: Any, seconds: float, as_json: bool) -> None:
         "seconds": round(seconds, 2),
     }
     line = f"Learned {words:,} words from {tokens:,} tokens in {seconds:.1f} s: {shown(output)}"
+    if known is not None:
+        result["new_words"] = words - known
+        line = (
+            f"Trained on {tokens:,} more tokens in {seconds:.1f} s; "
+            f"{words - known:,} of the {words:,} words are new: {shown(output)}"
+        )
     common.show(as_json, result, [line])

@@ -14,7 +14,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from flyvec.model.anchors import ANCHORS, Neighbours
-from flyvec.numeric.arrays import Array, Bytes, Codes, Floats, Ids, row_blocks, unit_length
+from flyvec.numeric.arrays import (
+    Array,
+    Bytes,
+    Codes,
+    Floats,
+    Ids,
+    aligned_zeros,
+    row_blocks,
+    unit_length,
+)
 from flyvec.numeric.bits import unpack
 from flyvec.runtime.jit import inline, instruction, kernel, prefetch
 from flyvec.runtime.threads import Pool
@@ -92,9 +101,9 @@ class Matcher:
         wanted = self._chance + self._span * wanted_share(neighbours.cosines)
         units = bits.shape[1]
         scratch = _Scratch(
-            _aligned(units, np.int32),
-            _aligned(units, np.int64),
-            _aligned(units, np.uint32),
+            aligned_zeros(np.int32, units),
+            aligned_zeros(np.int64, units),
+            aligned_zeros(np.uint32, units),
             np.empty(self._active.shape[1] + 1, dtype=np.uint16),
         )
         near = neighbours.anchors
@@ -112,12 +121,6 @@ class _Scratch(NamedTuple):
     holders: NDArray[np.uint32]
     #: The word's active units, and a spare place.
     own: Units
-
-
-def _aligned(length: int, dtype: type) -> Array:
-    """An empty array that starts on a cache line, so that no vector load spans two."""
-    memory: Array = np.empty(length + 64, dtype=dtype)
-    return memory[-memory.ctypes.data % 64 // memory.itemsize :][:length]
 
 
 @instruction

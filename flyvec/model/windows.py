@@ -9,7 +9,15 @@ import numpy as np
 from flyvec.model.data import Model
 from flyvec.model.weights import Factors, Synapses, Tables
 from flyvec.model.window_sums import Words, find_activity
-from flyvec.numeric.arrays import Array, Codes, Floats, Ids, Ints, offsets_of, row_blocks
+from flyvec.numeric.arrays import (
+    Array,
+    Codes,
+    Ids,
+    Ints,
+    aligned_zeros,
+    offsets_of,
+    row_blocks,
+)
 from flyvec.numeric.bits import pack, unpack
 from flyvec.numeric.winners import winners
 from flyvec.runtime.threads import Pool
@@ -40,8 +48,8 @@ def hash_windows(
         words = _words(synapses, distinct, units, weight)
         spans = np.stack([starts[task], stops[task]], axis=1) - seen.start
         has_context = np.diff(spans) > 1
-        scratch = _matrix(4, 4), _matrix(4, words.lent.shape[1])
-        room = _matrix(min(len(spans), max(_STEP // units, 4)), units)
+        scratch = aligned_zeros(np.float32, 4, 4), aligned_zeros(np.float32, 4, words.lent.shape[1])
+        room = aligned_zeros(np.float32, min(len(spans), max(_STEP // units, 4)), units)
         for step in row_blocks(len(spans), len(room)):
             first, activity = task.start + step.start - seen.start, room[: len(spans[step])]
             find_activity(words, text, first, spans[step], np.float32(weight), *scratch, activity)
@@ -60,22 +68,21 @@ def hash_windows(
 def _words(synapses: Synapses, rows: Array, units: int, weight: float) -> Words:
     weights = synapses.word_weights[rows]
     if isinstance(synapses, Tables):
-        no_vectors, no_bits = _matrix(len(rows), 0), np.zeros((len(rows), units), np.uint8)
+        no_vectors, no_bits = (
+            aligned_zeros(np.float32, len(rows), 0),
+            np.zeros((len(rows), units), np.uint8),
+        )
         context, target = synapses.context[rows], synapses.target[rows]
         return Words(context, weights, no_vectors, 0, 1.0, units, target, weights, no_bits)
     assert isinstance(synapses, Factors)
     width = len(synapses.frame)
-    vectors = _matrix(len(rows), width + -width % _STRIDE)
+    vectors = aligned_zeros(np.float32, len(rows), width + -width % _STRIDE)
     vectors[:, :width], vectors[:, width:] = synapses.tapered(rows, weight), 0
-    own = np.matmul(vectors[:, :width], synapses.frame, out=_matrix(len(rows), units))
+    own = np.matmul(
+        vectors[:, :width], synapses.frame, out=aligned_zeros(np.float32, len(rows), units)
+    )
     # Through a tight frame, a context keeps its length. Otherwise its vector is summed too.
     lent, length_from = (own, 0) if synapses.is_tight else (np.hstack([own, vectors]), units)
     boosts, bits = synapses.faded_boosts(rows, weight), unpack(synapses.codes[rows], units)
     rule = synapses.attention, float(synapses.repeats)
     return Words(lent, weights, vectors, *rule, length_from, own, boosts, bits)
-
-
-def _matrix(rows: int, columns: int) -> Floats:
-    """An empty matrix that starts on a cache line, so that no load straddles two."""
-    room = np.empty(rows * columns + 16, dtype=np.float32)
-    return room[-room.ctypes.data % 64 // 4 :][: rows * columns].reshape(rows, columns)

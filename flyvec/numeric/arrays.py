@@ -1,5 +1,6 @@
 """Names for the arrays that pass between modules, and small helpers on their rows."""
 
+import math
 from collections.abc import Iterator
 from typing import Any
 
@@ -18,6 +19,13 @@ Codes = NDArray[np.uint8]
 def row_blocks(rows: int, size: int) -> Iterator[slice]:
     """Cut `rows` into slices of `size`, so that no step needs a copy of a whole table."""
     return (slice(start, min(start + size, rows)) for start in range(0, rows, size))
+
+
+def aligned_zeros(dtype: type, *shape: int) -> Array:
+    """Zeros that start on a cache line, so that no vector load spans two."""
+    size = math.prod(shape)
+    memory: Array = np.zeros(size + 64, dtype=dtype)
+    return memory[-memory.ctypes.data % 64 // memory.itemsize :][:size].reshape(shape)
 
 
 def extreme_rows(squared_lengths: Floats) -> Ints:

@@ -1,3 +1,5 @@
+import copy
+
 import pytest
 
 from flyvec import BioWord, Callback
@@ -47,6 +49,21 @@ def test_resuming_gives_the_file_of_an_unbroken_run(
     assert stop in resumed.seen
     assert skipped not in resumed.seen
     assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("start", ["an earlier model", "a base"])
+def test_a_job_in_an_earlier_space_resumes_too(many_topics, tmp_path, start):
+    first = BioWord(many_topics.sentences[:4000], units=32)
+
+    def run(stages):
+        model = BioWord(base=first.wv) if start == "a base" else copy.deepcopy(first)
+        model.checkpoint = tmp_path / "checkpoint"
+        model.train([*many_topics.sentences[4000:7000], ["rare", "word"]], callbacks=[stages])
+        return file_bytes(model)
+
+    with pytest.raises(KeyboardInterrupt):
+        run(Stages("epoch 2/2"))
+    assert run(Stages()) == run(Stages())
 
 
 def test_changed_input_or_settings_are_refused(topics, tmp_path):

@@ -27,6 +27,14 @@ def test_the_cluster_gives_the_file_of_one_machine_and_the_driver_reads_no_text(
     assert file_bytes(BioWord(TextCorpus(parts), client=client)) == expected
 
 
+def test_the_cluster_trains_on_as_one_machine_does(client, parts):
+    models = [BioWord(TextCorpus(parts[:2])) for _ in range(2)]
+    models[0].client = client
+    for model in models:
+        model.train(TextCorpus(parts[1:]))
+    assert file_bytes(models[0]) == file_bytes(models[1])
+
+
 def test_a_large_vocabulary_draws_no_advice_from_dask(client, parts, recwarn):
     with dask.config.set({"distributed.admin.large-graph-warning-threshold": "1 kB"}):
         BioWord(TextCorpus(parts), client=client)

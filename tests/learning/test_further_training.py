@@ -57,6 +57,7 @@ def test_a_failure_leaves_the_model_as_it_was(topics, rule):
     with pytest.raises(CorpusError, match="no word of this corpus"):
         model.train([["never", "seen"]])
     assert file_bytes(model) == before
+    assert (model.corpus_count, model.corpus_total_words) == (2000, 24_000)
 
 
 def test_the_rule_cannot_change(topics):

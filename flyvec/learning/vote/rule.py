@@ -15,7 +15,7 @@ from flyvec.learning.vote.clusters import CLASSES, TOPICS, Grouping, Vectors, re
 from flyvec.learning.vote.counting import Clusters, Windows, count
 from flyvec.learning.vote.hashing import hash_words
 from flyvec.learning.vote.pmi import Projection
-from flyvec.learning.vote.state import VoteState, columns_of
+from flyvec.learning.vote.state import VoteState
 from flyvec.learning.vote.table import Table
 from flyvec.model.data import Model
 from flyvec.model.weights import Factors, Synapses
