@@ -1,34 +1,30 @@
-"""Our hashes beside gensim's vectors: word pairs, words in context and sentences.
+"""Our hashes beside gensim's vectors: word pairs, analogies, and what binarising keeps.
 
 Our scores are means over seeds. A peer is trained once, and its vectors are kept in `--work`.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
-from sklearn.linear_model import LogisticRegression
-from sklearn.model_selection import GridSearchCV
+from gensim.models import KeyedVectors
 
-from flyvec import BioWord, KeyedHashes, LineSentence, tokenize
-from flyvec.evaluation.scores import Judge, evaluate
-from flyvec.numeric.arrays import Array, unit_length
+from flyvec import BioWord, KeyedHashes
+from flyvec.evaluation.scores import Judge
+from flyvec.numeric.arrays import Array
 from flyvec.numeric.winners import winners
 from flyvec.queries.scoring import HashJudge
-from flyvec.sklearn import HashVectorizer
 from tools.harness import CORPORA, WORD_PAIRS, Workspace, print_table
 from tools.peers import NAMES, DenseJudge, vectors_file, word_pair_scores
 
 Row = list[object]
-Features = Callable[[Sequence[str]], Array]
-_PENALTIES = (0.03, 0.1, 0.3, 1, 10, 100)
-_SCWS_WEIGHTS = (0.25, 0.5, 0.75, 1.0, 1.5)
+#: Analogies and neighbours are sought among so many of the most frequent words.
+_FREQUENT = 30_000
 
 
 class Comparison:
     def __init__(self, space: Workspace, corpus: str, seeds: int) -> None:
         self.space, self.corpus, self.seeds = space, corpus, range(1, seeds + 1)
         self.ours = self._trained()
-        self.skip_gram = self._peer("skip-gram")
 
     def _trained(self, **settings: object) -> list[KeyedHashes]:
         text, min_count = self.space.raw_text(self.corpus), CORPORA[self.corpus][2]
@@ -52,7 +48,9 @@ class Comparison:
             signs, tops = [], []
             for seed in self.seeds:
                 planes = np.random.default_rng(seed).standard_normal((100, units), np.float32)
-                centred = self.skip_gram.mapped(lambda v, p=planes: (v - v.mean(axis=0)) @ p)
+                centred = self._peer("skip-gram").mapped(
+                    lambda v, p=planes: (v - v.mean(axis=0)) @ p
+                )
                 words = list(centred.rows)
                 signs.append(centred.mapped(np.sign))
                 tops.append(KeyedHashes.from_hashes(words, winners(centred.vectors, units // 8)))
@@ -65,47 +63,41 @@ class Comparison:
         models = [KeyedHashes.import_from(file, seed=seed) for seed in self.seeds]
         yield self._row("skip-gram, imported by flyvec", 64, models)
 
-    def halves(self) -> Iterator[Row]:
-        sentences, models = list(LineSentence(self.space.tokens(self.corpus))), []
-        half, file = len(sentences) // 2, self.space.folder / "half"
-        for seed in self.seeds:
-            BioWord(sentences[:half], min_count=CORPORA[self.corpus][2], seed=seed).save(file)
-            model = BioWord.load(file)
-            model.train(sentences[half:])
-            models.append(model.wv)
-        yield self._row("flyvec, one half and then the other", 64, models)
-
     def paper(self) -> Iterator[Row]:
         models = self._trained(rule="paper", max_final_vocab=20_000)
         yield self._row('flyvec `rule="paper"`, 20,000 words', 64, models)
 
-    def contexts(self) -> Iterator[Row]:
-        ours = [
-            self._in_context(HashJudge(wv), [None], HashVectorizer(wv).fit_transform)
-            for wv in self.ours
-        ]
-        yield ["flyvec hashes", *np.mean(ours, axis=0).tolist()]
+    def analogies(self, peers: Sequence[str]) -> Iterator[Row]:
+        file = self.space.data / "analogies" / "questions-words.txt"
+        for name, how in ("flyvec hashes", "most_similar"), ("with `rerank=True`", "rerank"):
+            scores = [
+                wv.evaluate_word_analogies(file, _FREQUENT, similarity_function=how)[0]
+                for wv in self.ours
+            ]
+            yield [name, 100 * float(np.mean(scores))]
+        for name in peers:
+            path = vectors_file(self.space, name, self.corpus)
+            theirs = KeyedVectors.load_word2vec_format(path, binary=True)
+            yield [f"gensim {name}", 100 * theirs.evaluate_word_analogies(str(file), _FREQUENT)[0]]
 
-        def means(texts: Sequence[str]) -> Array:
-            return unit_length(np.array([self.skip_gram.mean(tokenize(text)) for text in texts]))
+    def agreement(self) -> Iterator[Row]:
+        for name, kind in ("`get_dense`", "dense"), ("the whole stored vectors", "full"):
+            shares = [
+                _agreement(wv, getattr(wv.model.synapses, kind)(slice(_FREQUENT)))
+                for wv in self.ours
+            ]
+            yield [name, 100 * float(np.mean(shares))]
 
-        yield ["gensim skip-gram", *self._in_context(self.skip_gram, _SCWS_WEIGHTS, means)]
 
-    def _in_context(
-        self, judge: Judge, weights: Sequence[float | None], features: Features
-    ) -> list[float]:
-        scws, wic = (self.space.data / name for name in ("scws/ratings.txt.xz", "wic/dev.data.txt"))
-        rated = max((evaluate(judge, scws, weight) for weight in weights), key=lambda s: s.value)
-        classifier = GridSearchCV(LogisticRegression(max_iter=1000), {"C": _PENALTIES}, cv=3)
-        classifier.fit(*self._questions("train", features))
-        trec = classifier.score(*self._questions("test", features))
-        scores = rated.details["static"], rated.value, evaluate(judge, wic).value, trec
-        return [100 * score for score in scores]
-
-    def _questions(self, part: str, features: Features) -> tuple[Array, Sequence[str]]:
-        lines = (self.space.data / "trec" / f"{part}.tsv").read_text("utf-8").splitlines()
-        labels, texts = zip(*(line.split("\t") for line in lines), strict=True)
-        return features(texts), labels
+def _agreement(wv: KeyedHashes, vectors: Array) -> float:
+    """The share of a word's 10 nearest `vectors` that are among its 10 nearest hashes."""
+    rows = np.arange(0, len(vectors), len(vectors) // 2000 + 1)
+    cosines = vectors[rows] @ vectors.T
+    cosines[np.arange(len(rows)), rows] = -1
+    nearest = winners(cosines, 10)
+    found = wv.most_similar_batch(rows.tolist(), restrict_vocab=len(vectors))
+    places = [[wv.key_to_index[word] for word, _ in near] for near in found]
+    return float(np.take_along_axis(nearest, np.array(places), axis=1).mean())
 
 
 def main() -> None:
@@ -113,8 +105,8 @@ def main() -> None:
     parser.add_argument("--corpus", choices=CORPORA, default="small")
     parser.add_argument("--peers", nargs="*", choices=NAMES, default=["cbow", "skip-gram"])
     parser.add_argument("--seeds", type=int, default=3)
-    extras = ["imported", "halves", "paper", "sizes"]
-    parser.add_argument("--also", nargs="*", choices=[*extras, "contexts"], default=[])
+    extras = ["imported", "paper", "sizes"]
+    parser.add_argument("--also", nargs="*", choices=extras, default=[])
     arguments = parser.parse_args()
     comparison = Comparison(Workspace(arguments), arguments.corpus, arguments.seeds)
 
@@ -125,9 +117,8 @@ def main() -> None:
 
     title = f"{arguments.corpus} corpus"
     print_table(title, ["Bytes a word", *WORD_PAIRS, "Mean"], rows())
-    if "contexts" in arguments.also:
-        header = ["SCWS static", "SCWS in context", "WiC dev", "TREC"]
-        print_table(title, header, comparison.contexts())
+    print_table(title, ["Analogies"], comparison.analogies(arguments.peers))
+    print_table("Nearest by", ["Also nearest by hash, %"], comparison.agreement())
 
 
 if __name__ == "__main__":

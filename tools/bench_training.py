@@ -9,6 +9,8 @@ from flyvec.queries.scoring import HashJudge
 from tools import peers
 from tools.harness import CORPORA, FLYVEC, THREADS, Usage, Workspace, measure, print_table
 
+_VOCABULARIES = 50_000, 500_000
+
 
 def _train(sources: Sequence[Path], output: Path, min_count: int, workers: int = THREADS) -> Usage:
     options = ["-o", output, "-q", "--min-count", min_count, "--workers", workers]
@@ -49,14 +51,36 @@ def _growth(space: Workspace, corpus: str) -> Iterator[list[object]]:
         yield [f"{times} x", f"{words:,}", usage.seconds, round(usage.megabytes)]
 
 
+def _vocabulary(space: Workspace, corpus: str) -> Iterator[list[object]]:
+    """The peak memory for each further word. gensim's does not depend on its epochs."""
+    model, file, peaks = space.folder / "model", space.folder / "draft.bin", []
+    for most in _VOCABULARIES:
+        options = ["--min-count", 1, "--max-final-vocab", most, "--trainable", "-q", "-o", model]
+        ours = measure([*FLYVEC, "train", space.raw_text(corpus), *options])
+        theirs = peers.train(
+            space, "cbow", corpus, file, min_count=1, max_final_vocab=most, epochs=1
+        )
+        words = len(KeyedHashes.load(model)), int(file.read_bytes().split(maxsplit=1)[0])
+        peaks.append([(n, usage.megabytes) for n, usage in zip(words, (ours, theirs), strict=True)])
+        figures = (f"{round(figure):,}" for pair in peaks[-1] for figure in pair)
+        yield [f"at most {most:,} words", *figures, model.stat().st_size / 1e6]
+    slopes = [1e3 * (b[1] - a[1]) / max(b[0] - a[0], 1) for a, b in zip(*peaks, strict=True)]
+    yield ["KB for each further word", "", f"{slopes[0]:.2f}", "", f"{slopes[1]:.2f}", ""]
+
+
 def main() -> None:
     parser = Workspace.parser(__doc__)
     parser.add_argument("--corpus", choices=CORPORA, default="small")
     parser.add_argument("--peers", nargs="*", choices=peers.NAMES, default=["cbow"])
     parser.add_argument("--repeats", type=int, default=5, help="our runs; the median counts")
     parser.add_argument("--growth", action="store_true", help="also train on ten times the text")
+    parser.add_argument("--vocabulary", action="store_true", help="memory by vocabulary, instead")
     arguments = parser.parse_args()
     space, title = Workspace(arguments), f"{arguments.corpus} corpus"
+    if arguments.vocabulary:
+        header = ["Our words", "Our peak MB", "gensim's words", "Its peak MB", "Trainable file MB"]
+        print_table(title, header, _vocabulary(space, arguments.corpus))
+        return
     header = ["Seconds", "Time / ours", "Peak MB", "File MB", "Mean Spearman"]
     print_table(title, header, _rows(space, arguments.corpus, arguments.peers, arguments.repeats))
     if arguments.growth:

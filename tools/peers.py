@@ -19,19 +19,19 @@ from flyvec.storage.text import read_lines
 from tools.harness import CORPORA, THREADS, WORD_PAIRS, Usage, Workspace, measure
 
 NAMES = ("cbow", "skip-gram", "fair")
-_THINNING = {"100k": 2.5e-4, "1m": 1e-4, "small": 2e-5, "large": 1e-5}
+_SAMPLE = {"100k": 2.5e-4, "1m": 1e-4, "small": 2e-5, "large": 1e-5}
 
 
 def settings(peer: str, corpus: str) -> dict[str, float]:
-    """gensim's defaults. "fair" is skip-gram with our window and thinning, and 15 epochs."""
-    fair = {"sg": 1, "window": 8, "sample": _THINNING[corpus], "epochs": 15}
+    """gensim's defaults. "fair" is skip-gram with our window and subsampling, and 15 epochs."""
+    fair = {"sg": 1, "window": 8, "sample": _SAMPLE[corpus], "epochs": 15}
     own = {"cbow": {}, "skip-gram": {"sg": 1}, "fair": fair}[peer]
     return {"workers": THREADS, "min_count": CORPORA[corpus][2], **own}
 
 
-def train(space: Workspace, peer: str, corpus: str, output: Path) -> Usage:
+def train(space: Workspace, peer: str, corpus: str, output: Path, **changes: int) -> Usage:
     """Its time leaves out tokenising, importing gensim and saving. Ours includes all three."""
-    arguments = space.tokens(corpus), output, json.dumps(settings(peer, corpus))
+    arguments = space.tokens(corpus), output, json.dumps(settings(peer, corpus) | changes)
     usage = measure([sys.executable, "-m", "tools.peers", *arguments])
     return usage._replace(seconds=float(usage.output))
 

@@ -20,7 +20,7 @@ from flyvec.numeric.arrays import (
     Codes,
     Floats,
     Ids,
-    aligned_zeros,
+    aligned_empty,
     row_blocks,
     unit_length,
 )
@@ -41,7 +41,7 @@ _SPREAD = 0.4
 #: The frame counts as this many anchors, so that it guides a small vocabulary.
 _FRAME_WEIGHT = 2000
 #: What a unit must gain to replace one of a word's earlier hash, in squared overlap.
-_LOYALTY = 250
+_LOYALTY = 280
 #: An active unit's gain is lowered by this, which sinks it below all others.
 _ACTIVE = 1 << 30
 
@@ -101,9 +101,9 @@ class Matcher:
         wanted = self._chance + self._span * wanted_share(neighbours.cosines)
         units = bits.shape[1]
         scratch = _Scratch(
-            aligned_zeros(np.int32, units),
-            aligned_zeros(np.int64, units),
-            aligned_zeros(np.uint32, units),
+            aligned_empty(np.int32, units),
+            aligned_empty(np.int64, units),
+            aligned_empty(np.uint32, units),
             np.empty(self._active.shape[1] + 1, dtype=np.uint16),
         )
         near = neighbours.anchors

@@ -14,7 +14,7 @@ from flyvec.numeric.arrays import (
     Codes,
     Ids,
     Ints,
-    aligned_zeros,
+    aligned_empty,
     offsets_of,
     row_blocks,
 )
@@ -48,8 +48,8 @@ def hash_windows(
         words = _words(synapses, distinct, units, weight)
         spans = np.stack([starts[task], stops[task]], axis=1) - seen.start
         has_context = np.diff(spans) > 1
-        scratch = aligned_zeros(np.float32, 4, 4), aligned_zeros(np.float32, 4, words.lent.shape[1])
-        room = aligned_zeros(np.float32, min(len(spans), max(_STEP // units, 4)), units)
+        scratch = aligned_empty(np.float32, 4, 4), aligned_empty(np.float32, 4, words.lent.shape[1])
+        room = aligned_empty(np.float32, min(len(spans), max(_STEP // units, 4)), units)
         for step in row_blocks(len(spans), len(room)):
             first, activity = task.start + step.start - seen.start, room[: len(spans[step])]
             find_activity(words, text, first, spans[step], np.float32(weight), *scratch, activity)
@@ -69,17 +69,17 @@ def _words(synapses: Synapses, rows: Array, units: int, weight: float) -> Words:
     weights = synapses.word_weights[rows]
     if isinstance(synapses, Tables):
         no_vectors, no_bits = (
-            aligned_zeros(np.float32, len(rows), 0),
+            aligned_empty(np.float32, len(rows), 0),
             np.zeros((len(rows), units), np.uint8),
         )
         context, target = synapses.context[rows], synapses.target[rows]
         return Words(context, weights, no_vectors, 0, 1.0, units, target, weights, no_bits)
     assert isinstance(synapses, Factors)
     width = len(synapses.frame)
-    vectors = aligned_zeros(np.float32, len(rows), width + -width % _STRIDE)
+    vectors = aligned_empty(np.float32, len(rows), width + -width % _STRIDE)
     vectors[:, :width], vectors[:, width:] = synapses.tapered(rows, weight), 0
     own = np.matmul(
-        vectors[:, :width], synapses.frame, out=aligned_zeros(np.float32, len(rows), units)
+        vectors[:, :width], synapses.frame, out=aligned_empty(np.float32, len(rows), units)
     )
     # Through a tight frame, a context keeps its length. Otherwise its vector is summed too.
     lent, length_from = (own, 0) if synapses.is_tight else (np.hstack([own, vectors]), units)

@@ -21,10 +21,10 @@ def row_blocks(rows: int, size: int) -> Iterator[slice]:
     return (slice(start, min(start + size, rows)) for start in range(0, rows, size))
 
 
-def aligned_zeros(dtype: type, *shape: int) -> Array:
-    """Zeros that start on a cache line, so that no vector load spans two."""
+def aligned_empty(dtype: type, *shape: int) -> Array:
+    """An empty array that starts on a cache line, so that no vector load spans two."""
     size = math.prod(shape)
-    memory: Array = np.zeros(size + 64, dtype=dtype)
+    memory: Array = np.empty(size + 64, dtype=dtype)
     return memory[-memory.ctypes.data % 64 // memory.itemsize :][:size].reshape(shape)
 
 

@@ -6,7 +6,7 @@ The bitmaps are cut into tiles of rows. A tile holds a run of words from each un
 import numpy as np
 from numpy.typing import NDArray
 
-from flyvec.numeric.arrays import Codes, Ints, aligned_zeros
+from flyvec.numeric.arrays import Codes, Ints, aligned_empty
 from flyvec.runtime.jit import allocating_kernel, kernel, trailing_zeros
 from flyvec.search.counters import GROUP, Terms, Words
 
@@ -26,7 +26,8 @@ def with_room(bitmaps: Words | None, rows: int, units: int) -> Words:
     tiles, had = -(-rows // TILE_ROWS), 0 if bitmaps is None else len(bitmaps)
     if bitmaps is not None and had >= tiles:
         return bitmaps
-    larger = aligned_zeros(np.uint64, max(tiles, had * 3 // 2), (units + 1) * RUN)
+    larger = aligned_empty(np.uint64, max(tiles, had * 3 // 2), (units + 1) * RUN)
+    larger[had:] = 0
     if bitmaps is not None:
         larger[:had] = bitmaps
     return larger

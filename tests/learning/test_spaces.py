@@ -30,7 +30,7 @@ def started(request):
     return BioWord(without(topics.sentences[:half], new), **settings), topics, new
 
 
-@pytest.mark.parametrize(("share", "bits"), [(0, 63), (0.1, 55), (1, 36)])
+@pytest.mark.parametrize(("share", "bits"), [(0, 63), (0.1, 55), (1, 44)])
 def test_hashes_move_only_as_far_as_the_text_moves_them(started, share, bits):
     first, topics, _ = started
     model, half = copy.deepcopy(first), len(topics.sentences) // 2

@@ -13,7 +13,7 @@ from flyvec.learning.settings import Settings
 from flyvec.model.data import Model
 from flyvec.model.weights import Synapses, Tables
 from flyvec.numeric.arrays import Array, Codes, Floats, row_blocks
-from flyvec.numeric.bits import pack
+from flyvec.numeric.bits import pack, unpack
 from flyvec.numeric.winners import winners
 
 _BATCH = 10_000
@@ -25,6 +25,8 @@ _HIGHEST_RATE = 0.5
 #: Over the number of words, the first weights' deviation. An untrained unit must be able to outbid
 #: a trained one, or it never learns; but larger weights take longer to shed.
 _SPREAD = 300.0
+#: In further training a word's earlier units get this bonus, in deviations of its weights.
+_LOYALTY = 0.25
 #: Far above what training reaches, and low enough that no sum of squares overflows.
 _LARGEST_WEIGHT = 1e12
 
@@ -76,6 +78,10 @@ class PaperRule(Rule):
         # Of all the text so far, so that a little more text moves the model only a little.
         batch = int(np.clip(kept.sum() // _FEWEST_BATCHES, 1, _BATCH))
         rate = min(_TOTAL_RATE * batch / kept.sum() / epochs, _HIGHEST_RATE) * (1 - number / epochs)
+        if (
+            job.origin is not None
+        ):  # The old text is not passed over again, so it must not be undone.
+            rate *= min(job.corpus.summary.tokens / job.counts.sum(), 1) ** 2
         centroids, rarity, rng = Centroids.of(self.weights), kept.sum() / kept, job.rng(1, number)
         stage = job.stage(f"epoch {number + 1}/{epochs}")
         subsampling = job.subsampling(job.sample, number)
@@ -90,9 +96,7 @@ class PaperRule(Rule):
             rng.shuffle(targets)
             windows += len(targets)
             for part in row_blocks(len(targets), batch):
-                # Updates are normalised, so one more line would otherwise take a whole step.
-                step = rate * (part.stop - part.start) / batch if job.origin else rate
-                learn_batch(centroids, tokens, targets[part], window, rarity, step, job.pool)
+                learn_batch(centroids, tokens, targets[part], window, rarity, rate, job.pool)
         if not job.origin and (not windows or len(job.words) == 1):
             raise nothing_to_learn()
         self.weights = centroids.settled()
@@ -102,6 +106,9 @@ class PaperRule(Rule):
         lengths = np.sqrt(np.einsum("ij,ij->j", self.weights, self.weights))
         context, target = np.split(self.weights / lengths.clip(min=1e-20), 2)
         if job.kept is not None and isinstance(old := job.kept.synapses, Tables):
+            for block in row_blocks(len(job.old_rows), 1024):
+                rows, bits = job.old_rows[block], unpack(job.kept.codes[block], target.shape[1])
+                target[rows] += _LOYALTY * target[rows].std(axis=1, keepdims=True) * bits
             staying = np.isin(job.old_rows, job.changing, invert=True)
             rows = job.old_rows[staying]
             context[rows], target[rows] = old.context[staying], old.target[staying]

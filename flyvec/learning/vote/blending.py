@@ -10,7 +10,7 @@ from flyvec.runtime.jit import float_kernel, prefetch
 from flyvec.runtime.threads import Pool
 
 #: A word seen this often takes half as much from its spelling as a word never seen.
-HALF_COUNT = 600
+HALF_COUNT = 1000
 #: The sums are int16, in which this stands for 1. A word has under 200 n-grams, so none wraps.
 _ONE = 160
 

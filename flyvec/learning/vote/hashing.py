@@ -108,6 +108,8 @@ def _read_out(
         parts = job.pool.map(lambda b: features_of(projections, tables, frequent[b]), blocks)
         features = np.concatenate(list(parts))
         mean = features.mean(axis=0)
+        if job.base is not None:
+            mean *= min(len(features) / readouts.FEW_WORDS, 1)
         join = _join(job, features - mean, frequent, vectors)
         readout = Readout(projections, mean, join)
         wanted = waiting[frequent]
@@ -136,9 +138,8 @@ def _projections(
                 table, columns, own_prior, job.seen_rows, rank, rng, job.pool
             )
     if job.base is not None:
-        rows = job.seen_rows[:ANCHORS]
         projections["contexts"] = readouts.with_base_contexts(
-            projections["topics"], state.clusters["topics"], rows, job.base.vectors[rows]
+            projections["topics"], state.clusters["topics"], job.seen_rows[:ANCHORS], job.base
         )
     return projections
 

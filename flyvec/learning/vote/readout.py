@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
+from flyvec.learning.rule import Base
 from flyvec.learning.vote.counting import Clusters
 from flyvec.learning.vote.pmi import PCA_WORDS, Projection, whitened_axes
 from flyvec.learning.vote.table import Table
@@ -13,11 +14,15 @@ from flyvec.numeric.kmeans import add_rows
 from flyvec.numeric.pca import orthonormal
 
 #: The weight of the table of neighbours, beside that of topics.
-_NEIGHBOURS_WEIGHT = 0.8
+_NEIGHBOURS_WEIGHT = 0.9
 #: The whitening of the two tables' joint principal components.
 _JOINT_WHITENING = 0.2
 #: The penalty of the regression on a base's vectors. It weighs as about so many words an axis.
 _RIDGE = 3.0
+#: Far fewer words than this tell neither a mean nor a regression, and a base's contexts prevail.
+FEW_WORDS = 1000
+#: A context word with this share of a base's text counts half.
+_FREQUENT_SHARE = 1e-3
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,17 +73,22 @@ def rotated_onto(join: Floats, centred: Floats, earlier: NDArray[np.int8]) -> Fl
 
 
 def with_base_contexts(
-    topics: Projection, clusters: Clusters, rows: Array, base: NDArray[np.int8]
+    topics: Projection, clusters: Clusters, rows: Array, base: Base
 ) -> Projection:
-    """`topics`, with further axes that give the mean vector of a word's contexts in a base model.
+    """`topics`, with axes that give the mean vector of a word's contexts in a base model.
 
-    That is the input of *à la carte* embedding (Khodak et al. 2018). `base` has the vectors of the
-    frequent `rows`, or zeros for the words that it lacks.
+    That is the input of *à la carte* embedding (Khodak et al. 2018). The frequent `rows` stand for
+    their clusters, and count the less the more frequent they are in the base (Arora et al. 2017).
     """
-    sums = np.zeros((len(topics.shares), base.shape[1]), dtype=np.float32)
-    clustered = clusters[rows] >= 0
-    add_rows(unit_length(base[clustered]), clusters[rows][clustered].astype(np.int32), sums)
-    return replace(topics, axes=unit_length(sums))
+    rows = rows[(clusters[rows] >= 0) & (base.counts[rows] > 0)]
+    owners, columns = clusters[rows].astype(np.int32), len(topics.shares)
+    sums = np.zeros((columns, base.vectors.shape[1]), dtype=np.float32)
+    add_rows(unit_length(base.vectors[rows]), owners, sums)
+    rarities = 1 / (1 + base.counts[rows] / (_FREQUENT_SHARE * base.counts.sum()))
+    weights = np.bincount(owners, rarities, columns) / np.bincount(owners, None, columns).clip(
+        min=1
+    )
+    return replace(topics, axes=unit_length(sums) * weights.astype(np.float32)[:, None])
 
 
 def regressed_onto(centred: Floats, base: NDArray[np.int8]) -> Floats:
@@ -88,6 +98,7 @@ def regressed_onto(centred: Floats, base: NDArray[np.int8]) -> Floats:
     """
     width = base.shape[1]
     prior = np.eye(centred.shape[1], width, width - centred.shape[1], dtype=np.float32) / 2
-    gram = centred.T @ centred + np.float32(_RIDGE) * np.eye(centred.shape[1], dtype=np.float32)
+    penalty = _RIDGE * (1 + FEW_WORDS / (len(centred) + 1))
+    gram = centred.T @ centred + np.float32(penalty) * np.eye(centred.shape[1], dtype=np.float32)
     residuals = centred.T @ (unit_length(base) - centred @ prior)
     return (prior + np.linalg.solve(gram, residuals)).astype(np.float32)

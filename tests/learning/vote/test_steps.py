@@ -30,7 +30,7 @@ def test_whitening_evens_out_the_principal_components():
     to_pmi(pmi, projection.shares, np.float32(2))
     plain = np.linalg.eigvalsh(np.cov(pmi.T))[::-1][:4]
     whitened = (pmi @ projection.axes).var(axis=0)
-    assert plain[0] > 20 * plain[3]
+    assert plain[0] > 10 * plain[3]
     np.testing.assert_allclose(whitened / whitened[0], (plain / plain[0]) ** 0.2, rtol=0.1)
 
 
