@@ -14,6 +14,7 @@ from tests.helpers import ROOT
 
 GOLDEN = ROOT / "formats" / "golden"
 ANSWERS = json.loads((GOLDEN / "answers.json").read_text("utf-8"))
+ANSWERS |= json.loads((GOLDEN / "answers-v2.json").read_text("utf-8"))
 
 
 @pytest.mark.parametrize("name", ANSWERS)
@@ -29,12 +30,20 @@ def test_a_golden_file_gives_its_answers_in_both_readers(name):
         assert found.tolist() == second.hash_in_context(sentence.split(), 0)
 
 
-@pytest.mark.parametrize("name", ["v1-vote-trainable.flyvec", "v1-paper-trainable.flyvec"])
+@pytest.mark.parametrize("name", [name for name in ANSWERS if "trainable" in name])
 def test_a_golden_file_trains_further(name):
     model = BioWord.load(GOLDEN / name)
     model.train([["the", "owl", "hoots"], ["the", "owl", "sleeps"]])
     assert (model.wv.get_vecattr("owl", "count"), model.wv.get_vecattr("sleeps", "count")) == (2, 2)
     assert set(ANSWERS[name]["hashes"]) < set(model.wv)
+
+
+def test_a_golden_file_with_both_tables_trains_further_in_its_space():
+    model = BioWord.load(GOLDEN / "v2-neighbours.flyvec.xz")
+    before = model.wv
+    assert before.fingerprint == "f5a5cd17c6d96230f744d507be59c8d7"
+    model.train([["new", *before.index_to_key[:5]]] * 5)
+    assert (model.wv.space, len(model.wv)) == (before.space, len(before) + 1)
 
 
 def test_the_golden_hashers_and_index_give_their_answers():
