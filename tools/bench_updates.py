@@ -30,7 +30,7 @@ def hidden_word_ranks(base: KeyedHashes, corpus: TextCorpus, seed: int) -> list[
     counted = BioWord()
     counted.build_vocab(corpus)
     shared = [base.key_to_index[word] for word in counted.wv if word in base.key_to_index]
-    hidden = np.random.default_rng(seed).permutation(shared)[: min(_HIDDEN, len(shared) // 4)]
+    hidden = np.random.default_rng(seed).permutation(shared)[: min(_HIDDEN, len(shared) // 4 + 1)]
     rest = select(base.model, np.setdiff1d(np.arange(len(base)), hidden))
     learned = BioWord(corpus, base=KeyedHashes(rest), freeze=True, seed=seed).wv
     ranks = []

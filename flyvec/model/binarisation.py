@@ -165,7 +165,7 @@ class _Chooser:
     def improve(self, matcher: Matcher, block: slice) -> None:
         words, rows, units = self._words, self._rows[block], matcher.drive.shape[1]
         bits, earlier = unpack(words.codes[rows], units), unpack(self._earlier[block], units)
-        near = Neighbours(*(array[block] for array in self.neighbours))
+        near = Neighbours(self.neighbours.anchors[block], self.neighbours.cosines[block])
         matcher.improve(unit_length(words.vectors[rows]), rows, near, earlier, bits)
         words.codes[rows] = pack(bits)
 

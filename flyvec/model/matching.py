@@ -54,7 +54,8 @@ def wanted_share(cosines: Floats) -> Floats:
     eighth_power = np.square(np.square(cosines * cosines.clip(min=0)))
     shares: Floats = _SLOPE * cosines + (1 - _SLOPE) * eighth_power
     mean = cosines.sum(axis=-1, keepdims=True) / max(cosines.shape[-1], 1)
-    return np.minimum(shares + _SPREAD * (cosines - mean), 1, out=shares)
+    shares += _SPREAD * (cosines - mean)
+    return shares.clip(max=1)
 
 
 class Matcher:
