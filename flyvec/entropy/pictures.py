@@ -19,7 +19,9 @@ logger = logging.getLogger(__name__)
 STILLS = (".png", ".svg")
 _INCHES, _LABEL_SIZE, _TITLE_SIZE, _LONGEST_LABEL = 10, 7.5, 12, 28
 #: Where a label may stand from its point, in halves of its width and height.
-_NUDGES = np.array([(0, 0), (0, 1), (0, -1), (1, 0), (-1, 0), (0, 2.1), (0, -2.1)])
+_NUDGES = np.array(
+    [(0, 0), (0, 1), (0, -1), (1, 0), (-1, 0), (0, 2.1), (0, -2.1), (0, 2.7), (0, -2.7)]
+)
 #: Each is dark enough to be read as text on white.
 _PALETTE = (
     *("#1b5fae", "#c2410c", "#15803d", "#9333ea", "#be123c", "#0e7490"),

@@ -33,8 +33,12 @@ def test_a_golden_file_gives_its_answers_in_both_readers(name):
 @pytest.mark.parametrize("name", [name for name in ANSWERS if "trainable" in name])
 def test_a_golden_file_trains_further(name):
     model = BioWord.load(GOLDEN / name)
+    before = {word: model.wv.get_vecattr(word, "count") for word in model.wv}
     model.train([["the", "owl", "hoots"], ["the", "owl", "sleeps"]])
-    assert (model.wv.get_vecattr("owl", "count"), model.wv.get_vecattr("sleeps", "count")) == (2, 2)
+    assert model.wv.get_vecattr("owl", "count") == 2
+    assert model.wv.get_vecattr("the", "count") == before["the"] + 2
+    if name.startswith("v1"):  # It has counted this word once, below its `min_count`.
+        assert model.wv.get_vecattr("sleeps", "count") == 2
     assert set(ANSWERS[name]["hashes"]) < set(model.wv)
 
 

@@ -26,7 +26,7 @@ _HIGHEST_RATE = 0.5
 #: a trained one, or it never learns; but larger weights take longer to shed.
 _SPREAD = 300.0
 #: In further training a word's earlier units get this bonus, in deviations of its weights.
-_LOYALTY = 0.5
+_LOYALTY = 0.7
 #: Far above what training reaches, and low enough that no sum of squares overflows.
 _LARGEST_WEIGHT = 1e12
 
