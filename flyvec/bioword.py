@@ -269,7 +269,9 @@ class BioWord:
         listeners = Listeners(self, [*self.callbacks, *(callbacks or ())])
         with self._lock, Pool(self.workers) as pool:
             state, settings = self._state, Settings.of(vars(self), epochs)
-            training.check_job(state.origin, settings, freeze, pool.workers, bool(self.client))
+            training.check_job(
+                state.origin, settings, freeze, pool.workers, self.client is not None
+            )
             checkpoint = None if self.checkpoint is None else Checkpoint(self.checkpoint)
             with self._read(source, settings, pool, listeners.report) as corpus:
                 settings = Settings.of(vars(self), epochs or self._epochs_for(corpus))

@@ -21,7 +21,7 @@ settings.load_profile("seeded")
 
 @pytest.fixture(scope="session")
 def topics():
-    """Few words, so each is a voter of its own."""
+    """Few words, so each is a cluster of its own."""
     return Topics(topics=4, words=30, sentences=2000)
 
 

@@ -29,6 +29,8 @@ _FIRST_ROUND, _FIRST_ROUND_SHARE = Grouping(TOPICS.size, sample=16_384), 0.93
 _FIRST_RANK, _LAST_RANK = 96, 128
 #: The rounds need fewer tokens of frequent words than the epochs: they divide `sample` by this.
 _ROUNDS_DIVISOR = 2
+#: Their PCA needs fewer words too.
+_ROUNDS_PCA_WORDS = 8192
 #: New text of more than this many times the old gets clusters of its own.
 _MUCH_MORE = 8
 #: So many new words, with this share of the new text, are a new subject, and need a round.
@@ -72,7 +74,7 @@ class VoteRule(Rule):
 
     def epoch(self, number: int) -> None:
         job = self.job
-        if number == 0 and "neighbours" in self._clusters:
+        if number == 0 and "neighbours" in self._clusters and not job.corpus.unordered:
             # Nothing is subsampled, so a second pass would only repeat the first.
             weights = np.array([2, 1][: job.settings.window])
             windows = Windows(
@@ -102,6 +104,9 @@ class VoteRule(Rule):
 
     def resume(self, section: Section, steps: int) -> None:
         state = VoteState.read(section, len(self.job.words), len(self.job.rare.counts), None)
+        for name, table in self._tables.items():
+            if len(state.tables[name].offsets) != len(table.offsets):
+                raise ValueError("a table has other rows than the job")
         self._clusters, self._tables = state.clusters, state.tables
         self._epochs = steps - len(self._rounds)
 
@@ -111,7 +116,8 @@ class VoteRule(Rule):
         none = np.full(len(job.words), -1, dtype=np.int16)
         before = none if earlier is None else job.moved(earlier.clusters["topics"], -1)
         new, old_words = rows[before[rows] < 0], np.count_nonzero(before >= 0)
-        if len(rows) <= TOPICS.size and before.max() < old_words:  # Each word is a cluster.
+        # In a small vocabulary, each word is a cluster.
+        if old_words + len(new) <= TOPICS.size and before.max() < old_words:
             before[new] = old_words + np.arange(len(new))
             return {"topics": before}
         tokens, new_tokens = job.seen.sum(), job.corpus.summary.tokens
@@ -175,8 +181,9 @@ class VoteRule(Rule):
     ) -> Vectors:
         """Centred vectors, for clustering."""
         job, prior = self.job, 2 * self.job.settings.window
-        project = Projection.principal(table, columns, prior, rows[:8192], rank, rng, job.pool)
-        mean = project(table, rows[:16_384:16]).mean(axis=0)
+        sample = rows[:_ROUNDS_PCA_WORDS]
+        project = Projection.principal(table, columns, prior, sample, rank, rng, job.pool)
+        mean = project(table, rows[: 2 * _ROUNDS_PCA_WORDS : 16]).mean(axis=0)
         return lambda some: unit_length(project(table, some) - mean)
 
     def _count_topics(
@@ -204,7 +211,7 @@ class VoteRule(Rule):
         if self._restarts:  # An old cluster's counts go where its most frequent word went.
             moves = np.zeros(_GROUPINGS[name].size, dtype=np.int64)
             old, first = np.unique(earlier.clusters[name], return_index=True)
-            moves[old[old >= 0]] = self._clusters[name][job.old_rows[first[old >= 0]]]
+            moves[old[old >= 0]] = self._clusters[name][job.old_rows[first[old >= 0]]].clip(0)
             if name == "neighbours":
                 moves = np.concatenate([moves, moves + CLASSES.size])
         old_table, rows = earlier.tables[name], np.concatenate([job.old_rows, job.rare.old_rows])

@@ -98,7 +98,7 @@ def columns_of(name: str, clusters: Clusters) -> int:
     """How many columns a table or projection has. A small vocabulary has one for each word."""
     if name == "neighbours":
         return 2 * CLASSES.size
-    return min(int(np.count_nonzero(clusters >= 0)), TOPICS.size)
+    return min(max(int(np.count_nonzero(clusters >= 0)), int(clusters.max()) + 1), TOPICS.size)
 
 
 def _read_table(section: Section, name: str, sizes: tuple[int, int], columns: int) -> Table:
