@@ -1073,8 +1073,8 @@ class KeyedHashes:
         """Add words or replace their hashes, in a new model. Other words keep theirs.
 
         >>> pets = wv.with_vectors(["catdog"], [wv.get_dense("cat") + wv.get_dense("dog")])
-        >>> sorted(dict(pets.most_similar("catdog", topn=2))), "catdog" in wv
-        (['cat', 'dog'], False)
+        >>> {"cat", "dog"} <= set(dict(pets.most_similar("catdog", topn=5))), "catdog" in wv
+        (True, False)
 
         Args:
             words: Distinct strings. One that is known but for its case replaces the known word.

@@ -13,6 +13,7 @@ from tests.helpers import ROOT, written
 from tests.pages import PAGES, blocks, run_session, run_shell
 
 DATA_FOLDERS = r"\b(movielens|multilingual|retrieval|senses|sts|trec)/"
+TRAINING_ON_REAL_TEXT = ("docs/recipes.md", "docs/words.md")
 
 
 def examples(page):
@@ -50,7 +51,14 @@ def cluster_addresses(request, topics):
 
 
 @pytest.mark.usefixtures("_readers_files")
-@pytest.mark.parametrize("page", [page for page in PAGES if examples(page)])
+@pytest.mark.parametrize(
+    "page",
+    [
+        pytest.param(page, marks=[pytest.mark.slow] if page in TRAINING_ON_REAL_TEXT else [])
+        for page in PAGES
+        if examples(page)
+    ],
+)
 def test_a_pages_examples_run_and_give_what_it_shows(page, request, topics, tmp_path):
     addresses = cluster_addresses(request, topics) if page.endswith("cluster.md") else {}
     if any(re.search(DATA_FOLDERS, code) for _, code in examples(page)):

@@ -42,6 +42,7 @@ def test_any_strings_survive_packing(strings):
     assert unpack_strings(pack_strings(strings)) == strings
 
 
+@pytest.mark.slow
 def test_a_file_cut_at_any_length_is_refused(toy, tmp_path):
     content = file_bytes(toy)
     for length in range(len(content)):
