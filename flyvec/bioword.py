@@ -22,7 +22,7 @@ from flyvec.learning.base import base_origin, base_vocabulary, check_base
 from flyvec.learning.checkpoint import Checkpoint
 from flyvec.learning.reading import ReadCorpus, read_corpus
 from flyvec.learning.rule import Origin
-from flyvec.learning.settings import ONE_EPOCH_FROM, Settings, epochs_for_records, flag
+from flyvec.learning.settings import LARGE_TEXT, Settings, epochs_for_records, flag
 from flyvec.learning.state import Trained
 from flyvec.model.data import Model
 from flyvec.model.file import container_of
@@ -548,7 +548,7 @@ class BioWord:
             return self.epochs
         if corpus.unordered:
             return epochs_for_records(corpus.summary.tokens, corpus.summary.sentences, self.window)
-        return 1 if corpus.summary.tokens >= ONE_EPOCH_FROM else self.epochs
+        return 1 if corpus.summary.tokens >= LARGE_TEXT else self.epochs
 
     def _count(self, summary: Summary) -> None:
         self.corpus_count, self.corpus_total_words = summary.sentences, summary.tokens

@@ -29,6 +29,7 @@ from tests.helpers import file_bytes
         ([], "empty"),
         ([[], [""]], "empty"),
         ([["a"], ["b"]] * 9, "nothing to learn"),
+        ([[word, f"{word}{n}"] for word in "ab" for n in range(9)], "nothing to learn"),
     ],
 )
 def test_a_wrong_corpus_is_explained(corpus, message):

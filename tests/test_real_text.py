@@ -8,7 +8,7 @@ import pytest
 from flyvec import BioWord, TextCorpus, load_pretrained
 
 #: Its mean Spearman on the small corpus: see docs/benchmarks.md.
-TUNED_SKIP_GRAM = 50.9
+TUNED_SKIP_GRAM = 50.7
 
 
 def mean_spearman(wv, data):

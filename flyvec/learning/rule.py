@@ -47,7 +47,7 @@ class Base(NamedTuple):
 
 
 class RareWords(NamedTuple):
-    """Tokens below `min_count` that get rows after the vocabulary's, in further training.
+    """Tokens below `min_count` that get rows after the vocabulary's, for further training.
 
     A word that is seen once in each update would otherwise join with one context of its five.
     """
@@ -160,7 +160,7 @@ class Job:
 class Rule(ABC):
     """A way to learn, at work on one job: its `rounds`, then its epochs, then `finish`."""
 
-    #: Whether further training gives it `RareWords`.
+    #: Whether it has a use for `RareWords`.
     COUNTS_RARE_WORDS = False
 
     def __init__(self, job: Job) -> None:

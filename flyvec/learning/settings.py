@@ -12,7 +12,7 @@ from flyvec.runtime.checks import checked_shape, one_of, real_number, whole_numb
 DEFAULT_EPOCHS = {"vote": 2, "paper": 3}
 _MOST_EPOCHS = 30
 #: A text of so many tokens gains next to nothing from the vote rule's second epoch.
-ONE_EPOCH_FROM = 10_000_000
+LARGE_TEXT = 10_000_000
 
 
 def epochs_for_records(items: int, records: int, window: int) -> int:

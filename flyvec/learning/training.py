@@ -12,7 +12,7 @@ from flyvec.errors import CorpusError, SettingsError
 from flyvec.learning.checkpoint import Checkpoint
 from flyvec.learning.reading import ReadCorpus
 from flyvec.learning.rule import Job, Origin, RareWords, Rule
-from flyvec.learning.settings import Settings
+from flyvec.learning.settings import LARGE_TEXT, Settings
 from flyvec.learning.state import RULES, Trained
 from flyvec.model.data import Model
 from flyvec.runtime.machine import require_memory
@@ -121,7 +121,8 @@ def start_job(
         RareWords(words.counts[:0], found[:0]),
     )
     number = origin.jobs if isinstance(origin, Trained) else 0
-    if number and RULES[settings.rule].COUNTS_RARE_WORDS:
+    # Few of the words that matter are rare in a large first text, and counting them takes time.
+    if RULES[settings.rule].COUNTS_RARE_WORDS and (number or corpus.summary.tokens < LARGE_TEXT):
         table.add(vocabulary.others)
         rare = RareWords(vocabulary.others.counts, table.find(known.others))
     corpus.use_vocabulary(table.words, pool)

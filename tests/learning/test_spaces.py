@@ -67,10 +67,12 @@ def test_a_new_subject_is_learned_though_it_shares_no_word(many_topics):
     assert many_topics.purity(model.wv, sorted(late)) > 0.9
 
 
-def test_a_rare_word_keeps_the_contexts_of_earlier_updates(many_topics):
-    model = BioWord(many_topics.sentences)
-    for _ in range(4):
-        model.train([[*many_topics.words[3][:6], "rare", *many_topics.words[3][6:12]]])
+@pytest.mark.parametrize("first", [0, 4])
+def test_a_rare_word_keeps_its_contexts_from_before_it_joined(many_topics, first):
+    use = [*many_topics.words[3][:6], "rare", *many_topics.words[3][6:12]]
+    model = BioWord([*many_topics.sentences, *[use] * first])
+    for _ in range(4 - first):
+        model.train([use])
     model.train([["rare"], many_topics.sentences[0]])
     assert many_topics.topic_of[model.wv.most_similar("rare", topn=1)[0][0]] == 3
 

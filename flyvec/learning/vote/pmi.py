@@ -45,9 +45,9 @@ class Projection:
         pool: Pool,
     ) -> "Projection":
         """On `rank` whitened principal components of `rows`, the most frequent words first."""
-        sums = table.column_sums(columns)
-        if not sums.any():
+        if not np.diff(table.offsets)[rows].any():
             raise nothing_to_learn()
+        sums = table.column_sums(columns)
         shares, sample = (sums / sums.sum()).astype(np.float32), rows[:PCA_WORDS]
 
         def moments(block: slice) -> tuple[Floats, Floats]:

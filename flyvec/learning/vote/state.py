@@ -22,7 +22,7 @@ _LARGEST_NUMBER, _LARGEST_COUNT = 1e6, 1 << 44
 class VoteState:
     """By the name of a table: each word's cluster, and the counts. Records have no neighbours.
 
-    After further training, the tables also have rows for `RareWords`.
+    The tables may also have rows for `RareWords`.
     """
 
     clusters: dict[str, Clusters]

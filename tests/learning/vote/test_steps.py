@@ -56,7 +56,7 @@ def test_dense_vectors_have_the_length_rank_whatever_the_bits_are_chosen_from(to
 
 
 def test_a_large_text_gets_one_epoch_unless_they_are_given(topics, monkeypatch):
-    monkeypatch.setattr("flyvec.bioword.ONE_EPOCH_FROM", 24_000)
+    monkeypatch.setattr("flyvec.bioword.LARGE_TEXT", 24_000)
     assert BioWord(topics.sentences).epochs == 1
     assert BioWord(topics.sentences, epochs=2).epochs == 2
     assert BioWord(topics.sentences[1:]).epochs == 2
