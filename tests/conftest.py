@@ -8,6 +8,10 @@ from flyvec import BioWord
 from tests.server import Server
 from tests.topics import Topics
 
+# Dask's profiler samples all threads' frames, and on Python 3.11.7 that was seen to deadlock with
+# a thread that is starting.
+os.environ["DASK_DISTRIBUTED__WORKER__PROFILE__ENABLED"] = "False"
+
 settings.register_profile(
     "seeded",
     derandomize=True,
