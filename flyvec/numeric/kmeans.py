@@ -36,7 +36,11 @@ def member_sums(vectors: Floats, centres: Floats, pool: Pool) -> tuple[Floats, A
 
 def kmeans(vectors: Floats, count: int, steps: int, rng: np.random.Generator, pool: Pool) -> Floats:
     """`count` centres of unit length. One without members stays where it is."""
-    centres = first_centres(vectors, count, rng)
+    return lloyd_steps(vectors, first_centres(vectors, count, rng), steps, pool)
+
+
+def lloyd_steps(vectors: Floats, centres: Floats, steps: int, pool: Pool) -> Floats:
+    """`centres`, each moved to the mean direction of its members, `steps` times."""
     for _ in range(steps):
         centres = unit_length(member_sums(vectors, centres, pool)[0] + np.float32(1e-3) * centres)
     return centres

@@ -9,7 +9,7 @@ from flyvec.learning.vote.counting import Clusters
 from flyvec.learning.vote.table import MOST_COLUMNS
 from flyvec.model.anchors import ANCHORS
 from flyvec.numeric.arrays import Array, Floats, row_blocks, unit_length
-from flyvec.numeric.kmeans import add_rows, first_centres, member_sums
+from flyvec.numeric.kmeans import add_rows, first_centres, lloyd_steps
 from flyvec.runtime.threads import Pool
 
 #: The unit-length vectors of the words at some rows.
@@ -85,10 +85,7 @@ def _centroids(
     vectors, owners = vectors[shared], members[shared].astype(np.int32) - grouping.single
     centres = first_centres(vectors, grouping.size - grouping.single, rng) * np.float32(1e-3)
     add_rows(vectors[owners >= 0], owners[owners >= 0], centres)
-    centres = unit_length(centres)
-    for _ in range(steps):
-        centres = unit_length(member_sums(vectors, centres, pool)[0] + np.float32(1e-3) * centres)
-    return centres
+    return lloyd_steps(vectors, unit_length(centres), steps, pool)
 
 
 def _blocks(rows: Array) -> list[slice]:
