@@ -14,9 +14,10 @@ def flip_machine_code(content):
 
 
 @pytest.fixture
-def run(tmp_path):
+def run(tmp_path, monkeypatch):
     """Define a kernel anew and call it. Gives whether its machine code came from the cache."""
     path = written(tmp_path / "kernels.py", SOURCE)
+    monkeypatch.setattr("numba.config.CACHE_DIR", str(tmp_path))
     kernel_cache._warn_once.cache_clear()
 
     def run():
