@@ -4,6 +4,7 @@ Our scores are means over seeds. Skip-gram is trained once, and its vectors are 
 """
 
 import itertools
+import math
 from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
@@ -73,7 +74,7 @@ def numpy_contexts(wv: KeyedHashes, vectors: Array, sentences: list[list[str]]) 
         near, own = vectors[around], vectors[targets]
         nearness = 1 + (near @ own[:, :, None])[:, :, 0]
         weights = synapses.word_weights[around] * (around >= 0) * (around != targets[:, None])
-        weights *= np.square(np.square(nearness)) * nearness
+        weights *= math.prod([nearness] * synapses.attention)
         context = unit_length((weights[:, None, :] @ near)[:, 0])
         activity = (own + synapses.context_weight * context) @ synapses.frame
         activity += np.unpackbits(codes[part], axis=1) * boosts[targets, None]

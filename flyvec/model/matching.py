@@ -33,7 +33,7 @@ Units = NDArray[np.uint16]
 #: Beyond this the table of inhibitions is large, and plain top-k loses little.
 MOST_UNITS = 4096
 #: An overlap should lie this share of the cosine of the way from chance to the hash length.
-_SLOPE = 0.8
+_SLOPE = 0.73
 #: The weight of a nearest anchor's error, where that of any anchor is 1.
 NEAR_WEIGHT = 100
 #: Differences among a word's neighbours are stretched by this, so that their order survives.

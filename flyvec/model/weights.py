@@ -155,14 +155,11 @@ class Factors(Synapses):
         counts: Ints | None,
         rank: int | None = None,
     ) -> Self:
-        """Weights with this release's constants. A file keeps those that it was made with.
-
-        Vectors that are longer than `rank` must be on principal components, the strongest first.
-        """
-        factors = cls(0.5, 20, vectors, frame, codes, boosts, counts, smoothing=5e-4, attention=5)
+        """Weights with this release's constants. A file keeps those that it was made with."""
+        factors = cls(0.5, 20, vectors, frame, codes, boosts, counts, smoothing=3e-3, attention=4)
         factors = replace(factors, fading=6.0, repeats=0.0)
         if rank is not None and rank < vectors.shape[1]:
-            factors = replace(factors, rank=rank, taper=0.8)
+            factors = replace(factors, rank=rank)
         if len(vectors) < _COMMON_WORDS:
             return factors
         shares = frequencies(counts, len(vectors))[:_COMMON_WORDS, None]

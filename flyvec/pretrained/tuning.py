@@ -19,6 +19,9 @@ def tuned(factors: Factors, rng: np.random.Generator) -> Factors:
     return replace(
         factors,
         context_weight=0.8,
+        smoothing=5e-4,
+        attention=5,
+        taper=0.0 if factors.rank is None else 0.8,  # Longer vectors are on principal components.
         signature=0.7,
         sentence_smoothing=_SENTENCE_SMOOTHING,
         sentence_frame=_sentence_frame(factors, rng),

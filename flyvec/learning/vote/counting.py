@@ -1,7 +1,8 @@
 """One pass over the corpus, which counts each word's co-occurrences with context clusters."""
 
-import functools
 import itertools
+from collections.abc import Callable
+from functools import partial, reduce
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -29,7 +30,7 @@ from flyvec.runtime.threads import Pool
 Clusters = NDArray[np.int16]
 Unsigned = NDArray[np.uint32]
 
-_CHUNK = 1 << 22
+_CHUNK = 1 << 23
 #: Each chunk rewrites the table, so a large vocabulary gets chunks of so many tokens a word.
 _TOKENS_A_WORD = 8
 _LOOK_AHEAD = 24
@@ -49,8 +50,8 @@ class Windows(NamedTuple):
 
 def count(corpus: ReadCorpus, windows: Windows, pool: Pool, stage: Stage) -> Table:
     """The counts of one pass. Integer sums do not depend on order, so nor do these on workers."""
-    tables = corpus.map_shares(functools.partial(count_share, windows), pool, stage)
-    return functools.reduce(Table.plus, tables)
+    tables = corpus.map_shares(partial(count_share, windows), pool, stage)
+    return reduce(Table.plus, tables)
 
 
 def count_share(
@@ -61,17 +62,17 @@ def count_share(
     subsampling = windows.subsampling._replace(stream=windows.subsampling.stream + position)
     size = max(_CHUNK, _TOKENS_A_WORD * words)
     ranges: list[tuple[int, int]] = []
-    parts = [Table.zeros(words)]
+    parts: list[Callable[[], Table]] = [partial(Table.zeros, words)]
+    # A thread that is done with its rows goes on to subsample the next chunk.
     for tokens in chunks(share.subsampled(subsampling, pool, stage), size, margin):
         if not ranges:  # Each thread keeps the same rows for the whole pass.
             ranges = _share_rows(tokens, words, pool.workers)
-            parts = [Table.zeros(stop - first) for first, stop in ranges]
-
-        def count_rows(number: int, tokens: Ids = tokens, parts: list[Table] = parts) -> None:
-            parts[number] = _counted(parts[number], tokens, *ranges[number], windows)  # noqa: B023
-
-        pool.run(count_rows, range(len(ranges)))
-    return parts[0] if len(parts) == 1 else Table.stacked(parts)
+            parts = [partial(Table.zeros, stop - first) for first, stop in ranges]
+        parts = [
+            pool.start(partial(_counted, part(), tokens, *rows, windows))
+            for part, rows in zip(parts, ranges, strict=True)
+        ]
+    return Table.stacked([part() for part in parts])
 
 
 def _share_rows(tokens: Ids, words: int, workers: int) -> list[tuple[int, int]]:

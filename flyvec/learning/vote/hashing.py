@@ -22,7 +22,7 @@ from flyvec.runtime.progress import Stage
 #: Bits are chosen from vectors of this many times `rank` numbers, if word order adds to them.
 _WIDENING = 1.6
 #: The numbers past `rank` count less, so that hashes stay true to the dense vectors.
-_TAIL_WEIGHT = 0.6
+_TAIL_WEIGHT = 0.5
 #: The rank of the table of neighbours as a share of that of topics, and its prior.
 _NEIGHBOURS_RANK, _NEIGHBOURS_PRIOR = 0.6, 2.0
 _ROWS = 512

@@ -20,6 +20,8 @@ from flyvec.runtime.threads import Pool
 PCA_WORDS = 16_384
 #: Each component is divided by this power of its eigenvalue; 0.5 would make all equal.
 WHITENING = 0.4
+#: With more than this share of their cells filled, rows are projected faster as a dense matrix.
+_DENSE_SHARE = 0.2
 #: The row totals at which the projection of an empty row is tabulated: four to each doubling.
 _TOTALS = np.exp2(np.arange(256, dtype=np.float32) / 4)
 
@@ -51,8 +53,7 @@ class Projection:
         shares, sample = (sums / sums.sum()).astype(np.float32), rows[:PCA_WORDS]
 
         def moments(block: slice) -> tuple[Floats, Floats]:
-            pmi = table.dense(sample[block], columns)
-            to_pmi(pmi, shares, np.float32(prior))
+            pmi = _dense_pmi(table, sample[block], shares, prior)
             return pmi.T @ pmi, pmi.sum(axis=0)
 
         scatter, total = np.zeros((columns, columns), dtype=np.float32), np.zeros_like(shares)
@@ -64,6 +65,9 @@ class Projection:
 
     def __call__(self, table: Table, rows: Array) -> Floats:
         """The projected `rows`, at unit length. A row without counts gives zeros."""
+        cells = (table.offsets[rows + 1] - table.offsets[rows]).sum()
+        if cells > _DENSE_SHARE * len(rows) * len(self.shares):
+            return unit_length(_dense_pmi(table, rows, self.shares, self.prior) @ self.axes)
         vectors = np.zeros((len(rows), self.axes.shape[1]), dtype=np.float32)
         scratch = np.empty(MOST_COLUMNS + 4, dtype=np.int32), np.empty(MOST_COLUMNS + 4, np.float32)
         prior = np.float32(self.prior)
@@ -76,6 +80,12 @@ class Projection:
         expected = np.outer(_TOTALS, self.shares)
         projected: Floats = -np.log1p(expected / (expected + np.float32(self.prior))) @ self.axes
         return projected
+
+
+def _dense_pmi(table: Table, rows: Array, shares: Floats, prior: float) -> Floats:
+    pmi = table.dense(rows, len(shares))
+    to_pmi(pmi, shares, np.float32(prior))
+    return pmi
 
 
 def whitened_axes(

@@ -45,6 +45,8 @@ class Table(NamedTuple):
     @classmethod
     def stacked(cls, tables: "list[Table]") -> "Table":
         """The rows of all `tables`, in turn."""
+        if len(tables) == 1:
+            return tables[0]
         lengths = np.concatenate([np.diff(table.offsets) for table in tables])
         return cls(offsets_of(lengths), np.concatenate([table.cells for table in tables]))
 
