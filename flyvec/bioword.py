@@ -22,7 +22,7 @@ from flyvec.learning.base import base_origin, base_vocabulary, check_base
 from flyvec.learning.checkpoint import Checkpoint
 from flyvec.learning.reading import ReadCorpus, read_corpus
 from flyvec.learning.rule import Origin
-from flyvec.learning.settings import LARGE_TEXT, Settings, epochs_for_records, flag
+from flyvec.learning.settings import LARGE_TEXT, Settings, epochs_for_records
 from flyvec.learning.state import Trained
 from flyvec.model.data import Model
 from flyvec.model.file import container_of
@@ -31,7 +31,7 @@ from flyvec.numeric.arrays import Floats
 from flyvec.queries.gensim_names import no_attribute, takes_fname
 from flyvec.queries.pending import PendingHashes
 from flyvec.queries.prediction import predict_word
-from flyvec.runtime.checks import whole_number
+from flyvec.runtime.checks import flag, whole_number
 from flyvec.runtime.progress import Report, silent
 from flyvec.runtime.threads import Pool, thread_count
 from flyvec.storage.container import read_container

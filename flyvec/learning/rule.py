@@ -21,7 +21,7 @@ from flyvec.runtime.threads import Pool
 #: A word is hashed anew once this share of its occurrences has come since it last was.
 _NEWS = 0.08
 #: All words are, once the text has grown by this share.
-GROWTH = 0.2
+GROWTH = 0.1
 #: A base's word counts as seen this much more often, so that a few uses do not move it.
 BASE_PRIOR = 20
 

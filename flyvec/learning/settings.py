@@ -4,9 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from flyvec.errors import SettingsError
 from flyvec.model.data import Model
-from flyvec.runtime.checks import checked_shape, one_of, real_number, whole_number
+from flyvec.runtime.checks import checked_shape, flag, one_of, real_number, whole_number
 
 #: By rule.
 DEFAULT_EPOCHS = {"vote": 2, "paper": 3}
@@ -18,13 +17,6 @@ LARGE_TEXT = 10_000_000
 def epochs_for_records(items: int, records: int, window: int) -> int:
     """Enough for an item to meet the rest of its record four times, `2 * window` an epoch."""
     return min(max(2 * items // (max(records, 1) * window), DEFAULT_EPOCHS["vote"]), _MOST_EPOCHS)
-
-
-def flag(name: str, value: object) -> bool:
-    """Return `value`, if it is true or false."""
-    if value not in (True, False):
-        raise SettingsError(f"{name} is {value!r}; pass True or False")
-    return bool(value)
 
 
 @dataclass(frozen=True)

@@ -19,7 +19,9 @@ from flyvec.runtime.threads import Pool
 
 #: How often the anchors' bits are chosen, each time against the others' latest.
 SWEEPS = 2
-_ROWS = 512
+#: A sweep improves the anchors in so many turns. Fewer lose a little, and more gain nothing.
+_TURNS = 20
+_ROWS, _SWEPT_ROWS = 512, 256
 #: By this much a word's own units lead the rest: far more than any CPU's rounding.
 _MARGIN = 1e-4
 
@@ -124,13 +126,10 @@ def _choose_bits(
     if frame.shape[1] <= MOST_UNITS:
         search = AnchorSearch(words.vectors, len(rows), rng, pool)
         first.neighbours = search.nearest(anchors)
-        # The anchors take turns, which leaves the other threads free for this.
-        searching = pool.start(partial(search.nearest, others))
         for _ in range(sweeps):
             matcher = Matcher(words.vectors, words.codes, frame, hash_length, pool)
-            for block in first.blocks:
-                first.improve(matcher, block)
-        second.neighbours = searching()
+            first.sweep(matcher, pool)
+        second.neighbours = search.nearest(others)
         if refit and matcher is not None:
             frame = tight(matcher.drive)
     pool.run(partial(first.boost, frame), first.blocks)
@@ -162,11 +161,20 @@ class _Chooser:
         self._words.codes[rows[new]] = pack(winners(activity, self._hash_length))[new]
         return activity
 
+    def sweep(self, matcher: Matcher, pool: Pool) -> None:
+        """Improve anchors in turns. Those of one turn go at once, and later ones see their bits."""
+        for turn in row_blocks(len(self._rows), len(self._rows) // _TURNS + 1):
+            starts = range(turn.start, turn.stop, _SWEPT_ROWS)
+            blocks = (slice(start, min(start + _SWEPT_ROWS, turn.stop)) for start in starts)
+            pool.run(partial(self.improve, matcher), blocks)
+            rows = self._rows[turn]
+            matcher.replace(rows, self._words.codes[rows])
+
     def improve(self, matcher: Matcher, block: slice) -> None:
         words, rows, units = self._words, self._rows[block], matcher.drive.shape[1]
         bits, earlier = unpack(words.codes[rows], units), unpack(self._earlier[block], units)
         near = Neighbours(self.neighbours.anchors[block], self.neighbours.cosines[block])
-        matcher.improve(unit_length(words.vectors[rows]), rows, near, earlier, bits)
+        matcher.improve(unit_length(words.vectors[rows]), near, earlier, bits)
         words.codes[rows] = pack(bits)
 
     def boost(self, frame: Floats, block: slice, activity: Floats | None = None) -> None:

@@ -9,7 +9,7 @@ from flyvec.numeric.winners import winners
 from flyvec.runtime.threads import Pool
 
 _SAMPLE = 8192
-_ROTATIONS = 2
+_ROTATIONS = 4
 _ROWS = 1024
 
 

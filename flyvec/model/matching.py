@@ -33,7 +33,7 @@ Units = NDArray[np.uint16]
 #: Beyond this the table of inhibitions is large, and plain top-k loses little.
 MOST_UNITS = 4096
 #: An overlap should lie this share of the cosine of the way from chance to the hash length.
-_SLOPE = 0.73
+_SLOPE = 0.76
 #: The weight of a nearest anchor's error, where that of any anchor is 1.
 NEAR_WEIGHT = 100
 #: Differences among a word's neighbours are stretched by this, so that their order survives.
@@ -71,7 +71,7 @@ class Matcher:
 
         def moments(rows: slice) -> tuple[Floats, Floats]:
             bits = unpack(codes[rows], units)
-            _list_units(bits, self._active[rows])
+            self._active[rows] = _units_of(bits, hash_length)
             centred = bits - share
             return centred.T @ centred, unit_length(vectors[rows]).T @ centred
 
@@ -89,13 +89,14 @@ class Matcher:
         self.inhibition = np.rint(gram * scale).astype(np.int16)
         np.fill_diagonal(self.inhibition, 0)
 
-    def improve(
-        self, vectors: Floats, rows: Array, neighbours: Neighbours, earlier: Bytes, bits: Bytes
-    ) -> None:
-        """Improve `bits`, the hashes of the words at `rows`, in turn.
+    def replace(self, anchors: Array, codes: Codes) -> None:
+        """Take `codes` as the hashes of `anchors`, where they are a word's neighbours."""
+        self._active[anchors] = _units_of(unpack(codes, self.drive.shape[1]), self._active.shape[1])
 
-        A word keeps the units that `earlier` marks unless others are clearly better. An anchor's
-        new hash serves the words after it, so only other words may be improved in parallel.
+    def improve(self, vectors: Floats, neighbours: Neighbours, earlier: Bytes, bits: Bytes) -> None:
+        """Improve `bits`, the hashes of the words that have these `vectors` and `neighbours`.
+
+        A word keeps the units that `earlier` marks unless others are clearly better.
         """
         gains = vectors @ self.drive
         gains -= self.own_inhibition
@@ -105,10 +106,9 @@ class Matcher:
             aligned_empty(np.int32, units),
             aligned_empty(np.int64, units),
             aligned_empty(np.uint32, units),
-            np.empty(self._active.shape[1] + 1, dtype=np.uint16),
         )
-        near = neighbours.anchors
-        _match(gains, earlier, self.inhibition, self._active, rows, near, wanted, scratch, bits)
+        near, own = neighbours.anchors, _units_of(bits, self._active.shape[1])
+        _match(gains, earlier, self.inhibition, self._active, own, near, wanted, scratch, bits)
 
 
 class _Scratch(NamedTuple):
@@ -120,8 +120,6 @@ class _Scratch(NamedTuple):
     sums: NDArray[np.int64]
     #: By unit: a bit for each neighbour that has it.
     holders: NDArray[np.uint32]
-    #: The word's active units, and a spare place.
-    own: Units
 
 
 @instruction
@@ -130,18 +128,15 @@ def _popcount(_typing: Any, _value: Any) -> Any:
     return numba.int32(numba.uint32), lambda _c, builder, _s, values: builder.ctpop(values[0])
 
 
-@inline
-def _list_row(bits: Bytes, row: int, units: Units) -> None:
-    """Write the units that `bits[row]` marks to `units`, which has a spare place."""
-    length = 0
-    for unit in range(bits.shape[1]):
-        units[np.uint64(length)] = unit
-        length += bits[row, unit]
+def _units_of(bits: Bytes, hash_length: int) -> Units:
+    """The units that each row of `bits` marks."""
+    units = np.empty((len(bits), hash_length), dtype=np.uint16)
+    _list_units(bits, units)
+    return units
 
 
 @kernel
 def _list_units(bits: Bytes, units: Units) -> None:
-    """Write the units that each row of `bits` marks to that row of `units`."""
     for row in range(len(bits)):
         length = unit = 0
         while length < units.shape[1]:
@@ -181,14 +176,14 @@ def _match(
     earlier: Bytes,
     inhibition: NDArray[np.int16],
     active: Units,
-    rows: Array,
+    own: Units,
     near: Units,
     wanted: Floats,
     scratch: _Scratch,
     bits: Bytes,
 ) -> None:
     """Swap units in each row of `bits` until no swap lowers its error. See `Matcher.improve`."""
-    gains, sums, holders, own = scratch
+    gains, sums, holders = scratch
     length = active.shape[1]
     for word in range(len(bits)):
         for anchor in near[min(word + 1, len(bits) - 1)]:
@@ -204,8 +199,7 @@ def _match(
             holders[unit] = sums[unit]
             loyalty = np.int32(earlier[word, unit]) * _LOYALTY
             gains[unit] = np.int32(drives[word, unit]) + (sums[unit] >> 32) + loyalty
-        _list_row(bits, word, own)
-        for unit in own[:length]:
+        for unit in own[word]:
             _switch(gains, inhibition, holders, unit, True)
         highest = gains[0]
         for unit in range(len(gains)):
@@ -218,7 +212,3 @@ def _match(
             leaving = _unit_with(gains, lowest)
             highest = _switch(gains, inhibition, holders, leaving, False)
             bits[word, joining], bits[word, leaving] = 1, 0
-        if rows[word] < len(active):
-            _list_row(bits, word, own)
-            for at in range(length):
-                active[rows[word], at] = own[at]

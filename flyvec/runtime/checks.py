@@ -39,6 +39,13 @@ def real_number(
     raise error(f"{name} is {value!r}; pass a finite number {bounds}")
 
 
+def flag(name: str, value: object) -> bool:
+    """Return `value`, if it is true or false."""
+    if value not in (True, False):
+        raise SettingsError(f"{name} is {value!r}; pass True or False")
+    return bool(value)
+
+
 def one_of(name: str, value: object, choices: Collection[str]) -> str:
     """Return `value`, if it is among `choices`."""
     if isinstance(value, str) and value in choices:

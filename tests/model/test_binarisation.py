@@ -90,7 +90,7 @@ def test_matching_never_raises_the_error_that_it_is_given(pool, seed):
     start = winners(rng.random((60, 64)), 8)
     matcher = Matcher(stored, np.packbits(start, axis=1), frame, 8, pool)
     near, bits = AnchorSearch(stored, 1, rng, pool).nearest(np.array([0])), start[:1].copy()
-    matcher.improve(vectors[:1], np.array([0]), near, 0 * bits, bits)
+    matcher.improve(vectors[:1], near, 0 * bits, bits)
     wanted = 1 + 7 * wanted_share(near.cosines[0])
 
     def error(hash_bits):

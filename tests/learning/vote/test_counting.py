@@ -70,11 +70,13 @@ def test_tables_add_exactly_past_32_bits(seed, moving):
     assert np.array_equal(whole(total, 4), first)
 
 
-@given(st.integers(0, 99), st.sampled_from([1, 100, 1e9]))
-def test_smoothed_pmi_is_the_plain_formula_in_dense_and_sparse_rows(seed, scale):
+@given(st.integers(0, 99), st.sampled_from([1, 100, 1e9]), st.sampled_from([0, 1]))
+def test_smoothed_pmi_is_the_plain_formula_in_dense_and_sparse_rows(monkeypatch, seed, scale, path):
+    monkeypatch.setattr("flyvec.learning.vote.pmi._DENSE_SHARE", path)
     rng = np.random.default_rng(seed)
     counts = rng.poisson(0.7, (6, 37)) * int(scale)
     shares, axes = rng.dirichlet(np.ones(37)).astype("f4"), rng.standard_normal((37, 9), "f4")
+    counts[0] = 0
     expected, table = plain_pmi(counts, shares, 16), Table.of(counts)
     dense = table.dense(np.arange(6), 37)
     to_pmi(dense, shares, np.float32(16))
