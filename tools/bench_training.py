@@ -23,6 +23,7 @@ def _rows(space: Workspace, corpus: str, names: list[str], repeats: int) -> Iter
     runs = {f"flyvec, {THREADS} threads": ([text], THREADS), "flyvec, 1 thread": ([text], 1)}
     if not CORPORA[corpus][1]:
         runs[f"flyvec, {THREADS} threads, from .xz"] = (space.parts(corpus), THREADS)
+        runs[f"flyvec, {THREADS} threads, from .gz"] = (space.gzipped(corpus), THREADS)
     turns = [[_train(s, model, min_count, n) for s, n in runs.values()] for _ in range(repeats)]
     medians = [sorted(usages)[repeats // 2] for usages in zip(*turns, strict=True)]
 

@@ -1,6 +1,8 @@
 """What the benchmarks share: the data, measuring a process or a call, and tables."""
 
 import argparse
+import functools
+import gzip
 import itertools
 import lzma
 import os
@@ -111,6 +113,14 @@ class Workspace:
                         shutil.copyfileobj(packed, file)
 
         return self.tokens(corpus) if CORPORA[corpus][1] else self.made(f"{corpus}.txt", unpack)
+
+    def gzipped(self, corpus: str) -> list[Path]:
+        def repack(part: Path, path: Path) -> None:
+            with lzma.open(part) as packed, gzip.open(path, "wb", compresslevel=6) as file:
+                shutil.copyfileobj(packed, file)
+
+        parts = self.parts(corpus)
+        return [self.made(f"{part.stem}.gz", functools.partial(repack, part)) for part in parts]
 
     def tokens(self, corpus: str) -> Path:
         """The corpus as our tokenizer splits it, for gensim's `corpus_file`."""
