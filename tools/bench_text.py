@@ -1,8 +1,5 @@
-"""The tokenizers' speed, phrases beside gensim's `Phrases`, and training from compressed parts."""
+"""The tokenizers' speed, and phrases beside gensim's `Phrases`."""
 
-import gzip
-import lzma
-import shutil
 import time
 from collections.abc import Iterator
 from contextlib import closing
@@ -79,32 +76,14 @@ def _percent(some: set[tuple[str, ...]], others: set[tuple[str, ...]]) -> float:
     return 100 * len(some & others) / max(len(some), 1)
 
 
-def _compressed(space: Workspace, corpus: str) -> Rows:
-    def as_gzip(part: Path, path: Path) -> None:
-        with lzma.open(part) as source, gzip.open(path, "wb", compresslevel=6) as target:
-            shutil.copyfileobj(source, target)
-
-    parts = space.parts(corpus)
-    gzipped = [space.made(f"{part.stem}.gz", partial(as_gzip, part)) for part in parts]
-    sources = {"plain": space.raw_text(corpus), "`.gz` parts": gzipped, "`.xz` parts": parts}
-    calls = (partial(_train, TextCorpus(source), corpus) for source in sources.values())
-    times = best_times(*calls, repeats=2)
-    for name, seconds in zip(sources, times, strict=True):
-        yield [name, seconds, f"{seconds / times[0]:.2f}"]
-
-
 def main() -> None:
     parser = Workspace.parser(__doc__)
     parser.add_argument("--corpus", choices=CORPORA, default="small")
     parser.add_argument("--seeds", type=int, default=3, help="how many the scores are a mean of")
-    parser.add_argument("--compressed", action="store_true", help="time compressed parts instead")
     arguments = parser.parse_args()
     space, corpus = Workspace(arguments), arguments.corpus
-    if arguments.compressed:
-        print_table("Training from", ["Seconds", "Time / plain"], _compressed(space, corpus))
-    else:
-        print_table("Reading with", ["MB a second", "Time / words"], _tokenizers(space, corpus))
-        _phrases(space, corpus, arguments.seeds)
+    print_table("Reading with", ["MB a second", "Time / words"], _tokenizers(space, corpus))
+    _phrases(space, corpus, arguments.seeds)
 
 
 if __name__ == "__main__":
