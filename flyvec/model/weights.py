@@ -140,7 +140,7 @@ class Factors(Synapses):
     #: How much the target counts where it comes again in its own context.
     repeats: float = 1.0
     #: The mean sentence term in running text. It is taken off each term, or the units of common
-    #: words would be active in all sentences.
+    #: words would be active in all sentences. That helps classifiers, and hinders comparing.
     background: Floats | None = None
     #: If set, distinctive hashes take a word's activity from this frame, without boosts.
     sentence_frame: Floats | None = None
