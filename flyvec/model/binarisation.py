@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from flyvec.model.anchors import ANCHORS, AnchorSearch, Neighbours
 from flyvec.model.frame import learn_frame, tight
-from flyvec.model.matching import MOST_UNITS, Matcher
+from flyvec.model.matching import MOST_UNITS, SPREAD, Matcher
 from flyvec.model.weights import Factors
 from flyvec.numeric.arrays import Array, Bytes, Codes, Floats, Ints, row_blocks, unit_length
 from flyvec.numeric.bits import code_bytes, pack, unpack
@@ -55,17 +55,19 @@ def encode(
     *,
     rank: int | None = None,
     sweeps: int = SWEEPS,
+    spread: float = SPREAD,
 ) -> Factors:
     """Hash centred `vectors`, the most frequent words first, in a new space.
 
     Their first `rank` numbers become the dense vectors. More `sweeps` gain a little, slowly.
+    `matching.SPREAD` explains `spread`.
     """
     stored = quantised(vectors)
     frame = learn_frame(stored, units, hash_length, rng, pool)
     codes = np.zeros((len(stored), code_bytes(units)), dtype=np.uint8)
     words = Encoded(stored, codes, np.empty(len(stored), dtype=np.float32))
     rows = np.arange(len(stored))
-    frame = _choose_bits(words, rows, frame, hash_length, sweeps, rng, pool, refit=True)
+    frame = _choose_bits(words, rows, frame, hash_length, sweeps, rng, pool, spread, refit=True)
     return Factors.new(stored, frame, codes, words.boosts, counts, rank)
 
 
@@ -115,6 +117,7 @@ def _choose_bits(
     sweeps: int,
     rng: np.random.Generator,
     pool: Pool,
+    spread: float = SPREAD,
     *,
     refit: bool,
 ) -> Floats:
@@ -127,7 +130,7 @@ def _choose_bits(
         search = AnchorSearch(words.vectors, len(rows), rng, pool)
         first.neighbours = search.nearest(anchors)
         for _ in range(sweeps):
-            matcher = Matcher(words.vectors, words.codes, frame, hash_length, pool)
+            matcher = Matcher(words.vectors, words.codes, frame, hash_length, pool, spread)
             first.sweep(matcher, pool)
         second.neighbours = search.nearest(others)
         if refit and matcher is not None:

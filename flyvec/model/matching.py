@@ -37,7 +37,8 @@ _SLOPE = 0.76
 #: The weight of a nearest anchor's error, where that of any anchor is 1.
 NEAR_WEIGHT = 100
 #: Differences among a word's neighbours are stretched by this, so that their order survives.
-_SPREAD = 0.4
+#: That helps word similarity, and costs analogies.
+SPREAD = 0.4
 #: The frame counts as this many anchors, so that it guides a small vocabulary.
 _FRAME_WEIGHT = 2000
 #: What a unit must gain to replace one of a word's earlier hash, in squared overlap.
@@ -46,7 +47,7 @@ _LOYALTY = 280
 _ACTIVE = 1 << 30
 
 
-def wanted_share(cosines: Floats) -> Floats:
+def wanted_share(cosines: Floats, spread: float = SPREAD) -> Floats:
     """For a word's neighbours, how far the overlaps should lie from chance to the hash length.
 
     Equal vectors go all the way.
@@ -54,7 +55,7 @@ def wanted_share(cosines: Floats) -> Floats:
     eighth_power = np.square(np.square(cosines * cosines.clip(min=0)))
     shares: Floats = _SLOPE * cosines + (1 - _SLOPE) * eighth_power
     mean = cosines.sum(axis=-1, keepdims=True) / max(cosines.shape[-1], 1)
-    shares += _SPREAD * (cosines - mean)
+    shares += spread * (cosines - mean)
     return shares.clip(max=1)
 
 
@@ -62,11 +63,18 @@ class Matcher:
     """The error of overlaps with the anchors, the first of `vectors`, as `codes` stand now."""
 
     def __init__(
-        self, vectors: NDArray[np.int8], codes: Codes, frame: Floats, hash_length: int, pool: Pool
+        self,
+        vectors: NDArray[np.int8],
+        codes: Codes,
+        frame: Floats,
+        hash_length: int,
+        pool: Pool,
+        spread: float = SPREAD,
     ) -> None:
         (width, units), anchors = frame.shape, min(len(vectors), ANCHORS)
         share = np.float32(hash_length / units)
         self._chance, self._span = hash_length * share, hash_length * (1 - share)
+        self._spread = spread
         self._active = np.empty((anchors, hash_length), dtype=np.uint16)
 
         def moments(rows: slice) -> tuple[Floats, Floats]:
@@ -100,7 +108,7 @@ class Matcher:
         """
         gains = vectors @ self.drive
         gains -= self.own_inhibition
-        wanted = self._chance + self._span * wanted_share(neighbours.cosines)
+        wanted = self._chance + self._span * wanted_share(neighbours.cosines, self._spread)
         units = bits.shape[1]
         scratch = _Scratch(
             aligned_empty(np.int32, units),

@@ -98,6 +98,7 @@ def distill(
             pool,
             rank=_RANK,
             sweeps=_SWEEPS,
+            spread=0,
         )
     stage.advance()
     settings = {"distilled_from": model.fingerprint, "own_weight": own_weight, "seed": seed}
