@@ -1,5 +1,6 @@
 """gensim's corpora: text that is split at white space, with its case kept."""
 
+import io
 from collections.abc import Iterable, Iterator
 from typing import IO, Any
 
@@ -90,7 +91,7 @@ class LineSentence(_Pretokenized):
         nothing = self._file.read(0)
         pieces = iter(lambda: self._file.read(1 << 20), nothing)
         if isinstance(nothing, str):
-            return (piece.replace("\r", "\n") for piece in pieces)
+            return map(io.IncrementalNewlineDecoder(None, translate=True).decode, pieces)
         return decode_blocks(pieces, "the open file", self.encoding, self.errors)
 
 

@@ -38,3 +38,11 @@ def test_text_without_lines_trains_in_sentences(tmp_path, topics):
 def test_a_missing_folder_is_refused_at_once(tmp_path):
     with pytest.raises(MissingFileError):
         gensim_corpora.PathLineSentences(tmp_path / "absent")
+
+
+@pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
+@pytest.mark.parametrize("opening", [{"mode": "rb"}, {"mode": "r"}, {"mode": "r", "newline": ""}])
+def test_a_limit_counts_lines_however_they_end_and_the_file_is_opened(tmp_path, end, opening):
+    (tmp_path / "text").write_bytes(f"a b{end}c{end}d{end}".encode())
+    with open(tmp_path / "text", **opening) as file:
+        assert list(gensim_corpora.LineSentence(file, limit=2)) == [["a", "b"], ["c"]]
