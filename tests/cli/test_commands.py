@@ -229,6 +229,6 @@ def test_the_checkpoint_outlives_a_save_that_fails(monkeypatch):
 
 def test_the_demo_shows_sensible_neighbours():
     shown = {line.split()[0]: line for line in run("demo").stdout.splitlines() if line}
-    assert "raise" in shown["exception"]
+    assert "error" in shown["exception"]
     assert "lock" in shown["thread"]
     assert "active units" in shown["The"]

@@ -56,7 +56,7 @@ def test_we_read_what_word2vec_itself_writes(tmp_path, numerators, binary):
         CLEAN.replace("\n", " \r\n\r\n").encode(),
         CLEAN.replace(" ", "\t").rstrip().encode(),
         CLEAN.encode("utf-16"),
-        gzip.compress(CLEAN[4:].encode()),
+        gzip.compress(CLEAN[4:].encode(), mtime=0),  # The bytes are the test's id in each process.
     ],
 )
 def test_text_as_people_save_it(tmp_path, content):

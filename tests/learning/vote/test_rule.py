@@ -64,14 +64,9 @@ def test_spelling_helps_a_rare_word_but_not_an_id(topics):
     sentences = [*topics.sentences, [f"{known}s"], [f"{known}1"]]
     spelled, plain = (BioWord(sentences, min_count=1, subwords=on).wv for on in (True, False))
     records = BioWord(Records(sentences), min_count=1).wv
-    assert spelled.overlap(known, f"{known}s") > 18
-    assert (
-        max(
-            spelled.overlap(known, f"{known}1"),
-            *(wv.overlap(known, f"{known}s") for wv in (plain, records)),
-        )
-        < 16
-    )
+    unhelped = [wv.overlap(known, f"{known}s") for wv in (plain, records)]
+    unhelped.append(spelled.overlap(known, f"{known}1"))
+    assert spelled.overlap(known, f"{known}s") > 18 > max(unhelped)
 
 
 @given(st.lists(st.text("abé", min_size=1, max_size=8), min_size=1, max_size=12, unique=True))

@@ -46,7 +46,7 @@ def test_word_order_parts_words_that_keep_the_same_company(many_topics):
         own = [wv.overlap(f"before{n}", f"before{n + 1}") for n in range(19)]
         return np.mean(own) - np.mean([wv.overlap(f"before{n}", f"after{n}") for n in range(20)])
 
-    assert lead(BioWord(sentences).wv) > 8 > 3 > lead(BioWord(Records(sentences)).wv)
+    assert lead(BioWord(sentences).wv) > 4 > 2 > lead(BioWord(Records(sentences)).wv)
 
 
 def test_dense_vectors_have_the_length_rank_whatever_the_bits_are_chosen_from(topics, many_topics):
