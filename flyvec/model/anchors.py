@@ -29,63 +29,58 @@ class Neighbours(NamedTuple):
     anchors: NDArray[np.uint16]
     cosines: Floats
 
+    def at(self, rows: slice) -> "Neighbours":
+        return Neighbours(self.anchors[rows], self.cosines[rows])
 
-class AnchorSearch:
-    """Finds the neighbours of about `words` words. For many, nine in ten are the true ones.
 
-    Words are then grouped by k-means, and compared with the anchors nearest to their centroid.
-    """
+def nearest_anchors(
+    vectors: NDArray[np.int8], rows: Array, rng: np.random.Generator, pool: Pool
+) -> Neighbours:
+    """The neighbours of the words at `rows`. For many words, nine in ten are the true ones."""
+    anchors = unit_length(vectors[:ANCHORS])
+    shape = len(rows), min(_NEIGHBOURS, len(anchors) - 1)
+    found = Neighbours(np.empty(shape, dtype=np.uint16), np.empty(shape, dtype=np.float32))
 
-    def __init__(
-        self, vectors: NDArray[np.int8], words: int, rng: np.random.Generator, pool: Pool
-    ) -> None:
-        self._vectors, self._pool = vectors, pool
-        self._anchors = anchors = unit_length(vectors[:ANCHORS])
-        self._centroids: Floats | None = None
-        if words * len(anchors) > _EXACT_PAIRS and len(anchors) > 2 * _CANDIDATES:
-            sample = np.ascontiguousarray(anchors[:: -(-len(anchors) // _KMEANS_SAMPLE)])
-            self._centroids = centroids = kmeans(sample, _CLUSTERS, 2, rng, pool)
-            marks = pool.map(
-                lambda block: winners(centroids[block] @ anchors.T, _CANDIDATES).view(bool),
-                row_blocks(_CLUSTERS, 64),
-            )
-            self._candidates = [np.flatnonzero(row) for part in marks for row in part]
+    def search(group: tuple[Array, Array]) -> None:
+        members, candidates = group
+        among = anchors if len(candidates) == len(anchors) else anchors.take(candidates, axis=0)
+        for block in row_blocks(len(members), _ROWS):
+            places = members[block]
+            cosines = unit_length(vectors[rows[places]]) @ among.T
+            own = np.searchsorted(candidates, rows[places]).clip(max=len(candidates) - 1)
+            is_candidate = np.flatnonzero(candidates[own] == rows[places])
+            cosines[is_candidate, own[is_candidate]] = -1.5
+            _collect(winners(cosines, shape[1]), cosines, candidates, places, *found)
 
-    def nearest(self, rows: Array) -> Neighbours:
-        """The neighbours of the words at `rows`."""
-        anchors, count = self._anchors, min(_NEIGHBOURS, len(self._anchors) - 1)
-        shape = len(rows), count
-        found = Neighbours(np.empty(shape, dtype=np.uint16), np.empty(shape, dtype=np.float32))
+    if len(rows) * len(anchors) > _EXACT_PAIRS and len(anchors) > 2 * _CANDIDATES:
+        pool.run(search, _clustered(vectors, rows, anchors, rng, pool))
+    elif found.anchors.size:
+        places, everyone = np.arange(len(rows)), np.arange(len(anchors))
+        pool.run(search, [(places[block], everyone) for block in row_blocks(len(rows), _ROWS)])
+    return found
 
-        def search(group: tuple[Array, Array]) -> None:
-            members, candidates = group
-            among = anchors if len(candidates) == len(anchors) else anchors[candidates]
-            for block in row_blocks(len(members), _ROWS):
-                places = members[block]
-                cosines = unit_length(self._vectors[rows[places]]) @ among.T
-                own = np.searchsorted(candidates, rows[places]).clip(max=len(candidates) - 1)
-                is_candidate = np.flatnonzero(candidates[own] == rows[places])
-                cosines[is_candidate, own[is_candidate]] = -1.5
-                _collect(winners(cosines, count), cosines, candidates, places, *found)
 
-        self._pool.run(search, self._groups(rows) if count and len(rows) else ())
-        return found
+def _clustered(
+    vectors: NDArray[np.int8], rows: Array, anchors: Floats, rng: np.random.Generator, pool: Pool
+) -> list[tuple[Array, Array]]:
+    """Places in `rows`, grouped by k-means, with the anchors nearest to each group's centroid."""
+    sample = np.ascontiguousarray(anchors[:: -(-len(anchors) // _KMEANS_SAMPLE)])
+    centroids = kmeans(sample, _CLUSTERS, 2, rng, pool)
+    marks = pool.map(
+        lambda block: winners(centroids[block] @ anchors.T, _CANDIDATES).view(bool),
+        row_blocks(_CLUSTERS, 64),
+    )
+    candidates = [np.flatnonzero(row) for part in marks for row in part]
 
-    def _groups(self, rows: Array) -> list[tuple[Array, Array]]:
-        """Places in `rows`, each group with its candidates in rising order."""
-        if (centroids := self._centroids) is None:
-            places, everyone = np.arange(len(rows)), np.arange(len(self._anchors))
-            return [(places[block], everyone) for block in row_blocks(len(rows), _ROWS)]
+    def owners_of(block: slice) -> Array:
+        scores = vectors[rows[block]].astype(np.float32) @ centroids.T
+        owners: Array = scores.argmax(axis=1).astype(np.int16)
+        return owners
 
-        def owners_of(block: slice) -> Array:
-            scores = self._vectors[rows[block]].astype(np.float32) @ centroids.T
-            owners: Array = scores.argmax(axis=1).astype(np.int16)
-            return owners
-
-        owners = np.concatenate(list(self._pool.map(owners_of, row_blocks(len(rows), 4 * _ROWS))))
-        ends = np.cumsum(np.bincount(owners, minlength=_CLUSTERS))
-        members = np.split(np.argsort(owners, kind="stable"), ends[:-1])
-        return list(zip(members, self._candidates, strict=True))
+    owners = np.concatenate(list(pool.map(owners_of, row_blocks(len(rows), 4 * _ROWS))))
+    ends = np.cumsum(np.bincount(owners, minlength=_CLUSTERS))
+    members = np.split(np.argsort(owners, kind="stable"), ends[:-1])
+    return list(zip(members, candidates, strict=True))
 
 
 @kernel

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from flyvec.model.anchors import ANCHORS, AnchorSearch, Neighbours
+from flyvec.model.anchors import ANCHORS, Neighbours, nearest_anchors
 from flyvec.model.frame import learn_frame, tight
 from flyvec.model.matching import MOST_UNITS, SPREAD, Matcher
 from flyvec.model.weights import Factors
@@ -127,12 +127,12 @@ def _choose_bits(
     pool.run(partial(first.start, frame), first.blocks)
     matcher = None
     if frame.shape[1] <= MOST_UNITS:
-        search = AnchorSearch(words.vectors, len(rows), rng, pool)
-        first.neighbours = search.nearest(anchors)
+        near = nearest_anchors(words.vectors, rows, rng, pool)
+        first.neighbours = near.at(slice(len(anchors)))
+        second.neighbours = near.at(slice(len(anchors), None))
         for _ in range(sweeps):
             matcher = Matcher(words.vectors, words.codes, frame, hash_length, pool, spread)
             first.sweep(matcher, pool)
-        second.neighbours = search.nearest(others)
         if refit and matcher is not None:
             frame = tight(matcher.drive)
     pool.run(partial(first.boost, frame), first.blocks)
@@ -176,8 +176,7 @@ class _Chooser:
     def improve(self, matcher: Matcher, block: slice) -> None:
         words, rows, units = self._words, self._rows[block], matcher.drive.shape[1]
         bits, earlier = unpack(words.codes[rows], units), unpack(self._earlier[block], units)
-        near = Neighbours(self.neighbours.anchors[block], self.neighbours.cosines[block])
-        matcher.improve(unit_length(words.vectors[rows]), near, earlier, bits)
+        matcher.improve(unit_length(words.vectors[rows]), self.neighbours.at(block), earlier, bits)
         words.codes[rows] = pack(bits)
 
     def boost(self, frame: Floats, block: slice, activity: Floats | None = None) -> None:

@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from flyvec.model.anchors import AnchorSearch
+from flyvec.model.anchors import nearest_anchors
 from flyvec.model.binarisation import encode, quantised
 from flyvec.model.frame import learn_frame, tight
 from flyvec.model.matching import NEAR_WEIGHT, Matcher, wanted_share
@@ -74,7 +74,7 @@ def test_a_learned_frame_gives_near_vectors_more_shared_units_than_a_random_one(
 @pytest.mark.parametrize(("rows", "recall"), [(900, 1), (6000, 0.8)])
 def test_the_nearest_anchors_are_found(pool, rows, recall):
     stored, asked = quantised(clustered_vectors(rows, 16)), np.arange(rows)
-    found = AnchorSearch(stored, rows, np.random.default_rng(0), pool).nearest(asked)
+    found = nearest_anchors(stored, asked, np.random.default_rng(0), pool)
     cosines = unit_length(stored[:200]) @ unit_length(stored).T
     np.fill_diagonal(cosines, -1)
     own = np.take_along_axis(cosines, found.anchors[:200].astype(int), axis=1)
@@ -89,7 +89,7 @@ def test_matching_never_raises_the_error_that_it_is_given(pool, seed):
     frame = tight(rng.standard_normal((12, 64)))
     start = winners(rng.random((60, 64)), 8)
     matcher = Matcher(stored, np.packbits(start, axis=1), frame, 8, pool)
-    near, bits = AnchorSearch(stored, 1, rng, pool).nearest(np.array([0])), start[:1].copy()
+    near, bits = nearest_anchors(stored, np.array([0]), rng, pool), start[:1].copy()
     matcher.improve(vectors[:1], near, 0 * bits, bits)
     wanted = 1 + 7 * wanted_share(near.cosines[0])
 
