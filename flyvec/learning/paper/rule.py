@@ -25,8 +25,11 @@ _HIGHEST_RATE = 0.5
 #: Over the number of words, the first weights' deviation. An untrained unit must be able to outbid
 #: a trained one, or it never learns; but larger weights take longer to shed.
 _SPREAD = 300.0
+#: Further training multiplies the rate by this power of the new text's share. The old text is
+#: not passed over again, so it must not be undone.
+_SHARE_POWER = 2
 #: In further training a word's earlier units get this bonus, in deviations of its weights.
-_LOYALTY = 0.7
+_LOYALTY = 1.2
 #: Far above what training reaches, and low enough that no sum of squares overflows.
 _LARGEST_WEIGHT = 1e12
 
@@ -78,10 +81,8 @@ class PaperRule(Rule):
         # Of all the text so far, so that a little more text moves the model only a little.
         batch = int(np.clip(kept.sum() // _FEWEST_BATCHES, 1, _BATCH))
         rate = min(_TOTAL_RATE * batch / kept.sum() / epochs, _HIGHEST_RATE) * (1 - number / epochs)
-        if (
-            job.origin is not None
-        ):  # The old text is not passed over again, so it must not be undone.
-            rate *= min(job.corpus.summary.tokens / job.counts.sum(), 1) ** 2
+        if job.origin is not None:
+            rate *= min(job.corpus.summary.tokens / job.counts.sum(), 1) ** _SHARE_POWER
         centroids, rarity, rng = Centroids.of(self.weights), kept.sum() / kept, job.rng(1, number)
         stage = job.stage(f"epoch {number + 1}/{epochs}")
         subsampling = job.subsampling(job.sample, number)
