@@ -5,7 +5,7 @@ The peer of an update is training from nothing on all the text, in the same run.
 
 import copy
 import itertools
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
@@ -49,8 +49,10 @@ class Updates:
     def score(self, models: list[KeyedHashes]) -> float:
         return word_pair_scores(self.space, *map(HashJudge, models))[-1]
 
-    def kept(self, **settings: object) -> Iterator[list[object]]:
-        models = [BioWord(self.text[: self.half], seed=seed, **settings) for seed in self.seeds]
+    def kept(self, files: Sequence[str] = (), **settings: object) -> Iterator[list[object]]:
+        models = list(map(BioWord.load, files)) or [
+            BioWord(self.text[: self.half], seed=seed, **settings) for seed in self.seeds
+        ]
         sizes = {"One line": 1, "A tenth more": self.half // 10, "As much again": self.half}
         for name, size in sizes.items():
             later = copy.deepcopy(models)
@@ -97,10 +99,12 @@ def main() -> None:
     parser.add_argument("--seeds", type=int, default=3)
     parts = ["kept", "paper", "steps", "cost", "base"]
     parser.add_argument("--only", nargs="*", choices=parts, default=parts)
+    about = f"for `kept`: trainable models of the first {_PARAGRAPHS:,} paragraphs, of any version"
+    parser.add_argument("--files", nargs="*", default=[], help=about)
     arguments = parser.parse_args()
     updates, kept = Updates(Workspace(arguments), arguments.seeds), ["Bits kept", "Mean Spearman"]
     tables = [
-        ("New text", kept, updates.kept()),
+        ("New text", kept, updates.kept(arguments.files)),
         ("New text, published rule", kept, updates.kept(rule="paper", max_final_vocab=20_000)),
         ("All the text", ["Mean Spearman"], updates.in_steps()),
         ("Update", ["Seconds", "From nothing", "Ratio"], updates.cost()),

@@ -72,18 +72,23 @@ def encode(
 
 
 def rehash(
-    factors: Factors, hash_length: int, rows: Array, rng: np.random.Generator, pool: Pool
+    factors: Factors,
+    hash_length: int,
+    rows: Array,
+    rng: np.random.Generator,
+    pool: Pool,
+    loyalty: int = 1,
 ) -> Factors:
     """`factors` with new hashes and boosts for the rising `rows`, whose vectors are new.
 
     The frame and the other words stay. A word keeps each bit of its hash in `factors` unless
-    another is clearly better; a hash of zeros marks a word that has none yet.
+    another is better by `loyalty` times a clear margin. A word with a hash of zeros has none yet.
     """
     words = Encoded(factors.vectors, np.array(factors.codes), np.array(factors.boosts))
     # A few words hardly change each other's errors.
     sweeps = SWEEPS if 10 * np.searchsorted(rows, ANCHORS) > min(len(words.codes), ANCHORS) else 1
     if len(rows):
-        _choose_bits(words, rows, factors.frame, hash_length, sweeps, rng, pool, refit=False)
+        _choose_bits(words, rows, factors.frame, hash_length, sweeps, rng, pool, loyalty=loyalty)
     return replace(factors, codes=words.codes, boosts=words.boosts)
 
 
@@ -119,11 +124,12 @@ def _choose_bits(
     pool: Pool,
     spread: float = SPREAD,
     *,
-    refit: bool,
+    refit: bool = False,
+    loyalty: int = 1,
 ) -> Floats:
     """Fill in the hashes and boosts at `rows`. Return the frame, fitted to them if `refit`."""
     anchors, others = np.split(rows, [np.searchsorted(rows, ANCHORS)])
-    first, second = (_Chooser(words, some, hash_length) for some in (anchors, others))
+    first, second = (_Chooser(words, some, hash_length, loyalty) for some in (anchors, others))
     pool.run(partial(first.start, frame), first.blocks)
     matcher = None
     if frame.shape[1] <= MOST_UNITS:
@@ -152,9 +158,9 @@ class _Chooser:
 
     neighbours: Neighbours
 
-    def __init__(self, words: Encoded, rows: Array, hash_length: int) -> None:
+    def __init__(self, words: Encoded, rows: Array, hash_length: int, loyalty: int) -> None:
         self._words, self._rows, self._hash_length = words, rows, hash_length
-        self._earlier = words.codes[rows]
+        self._earlier, self._loyalty = words.codes[rows], loyalty
         self.blocks = list(row_blocks(len(rows), _ROWS))
 
     def start(self, frame: Floats, block: slice) -> Floats:
@@ -176,6 +182,7 @@ class _Chooser:
     def improve(self, matcher: Matcher, block: slice) -> None:
         words, rows, units = self._words, self._rows[block], matcher.drive.shape[1]
         bits, earlier = unpack(words.codes[rows], units), unpack(self._earlier[block], units)
+        earlier *= self._loyalty
         matcher.improve(unit_length(words.vectors[rows]), self.neighbours.at(block), earlier, bits)
         words.codes[rows] = pack(bits)
 

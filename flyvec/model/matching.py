@@ -104,7 +104,7 @@ class Matcher:
     def improve(self, vectors: Floats, neighbours: Neighbours, earlier: Bytes, bits: Bytes) -> None:
         """Improve `bits`, the hashes of the words that have these `vectors` and `neighbours`.
 
-        A word keeps the units that `earlier` marks unless others are clearly better.
+        A word keeps a unit unless another is better by its mark in `earlier` times a clear margin.
         """
         gains = vectors @ self.drive
         gains -= self.own_inhibition

@@ -174,6 +174,11 @@ class Factors(Synapses):
             shares = frequencies(self.counts, len(self.vectors))
         return (self.smoothing / (self.smoothing + shares)).astype(np.float32)
 
+    @property
+    def is_of_version_1(self) -> bool:
+        """Whether the space began in a file of that version. Only there boosts do not fade."""
+        return not self.fading
+
     @cached_property
     def is_tight(self) -> bool:
         """Whether the frame's rows are orthonormal, so that activity is as long as its vector."""

@@ -25,6 +25,8 @@ _WIDENING = 1.6
 _TAIL_WEIGHT = 0.5
 #: The rank of the table of neighbours as a share of that of topics, and its prior.
 _NEIGHBOURS_RANK, _NEIGHBOURS_PRIOR = 0.6, 2.0
+#: Version 1 chose its bits without matching, which would move many for no reason in the text.
+_VERSION_1_LOYALTY = 4
 _ROWS = 512
 
 
@@ -50,7 +52,8 @@ def hash_words(job: Job, state: VoteState, prior: float) -> tuple[Factors, Reado
         shape = settings.units, settings.hash_length
         factors = encode(vectors, job.counts, *shape, rng, job.pool, rank=settings.rank)
     else:
-        factors = rehash(kept, settings.hash_length, rows, rng, job.pool)
+        loyalty = _VERSION_1_LOYALTY if kept.is_of_version_1 else 1
+        factors = rehash(kept, settings.hash_length, rows, rng, job.pool, loyalty)
     stage.advance()
     return factors, readout
 
