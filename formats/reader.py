@@ -85,10 +85,11 @@ class Reader:
 
     def _term(self, row: int) -> np.ndarray:
         if "background" in self.sections:
-            a = unit(self.sections["vectors"][row]) @ self.sections["frame"]
-        else:
-            a = self._activity(row, [], 0).astype(float)
-        return np.exp(2.5 * (a - a.max()) / a.std()) - self.sections.get("background", 0)
+            a = unit(self.sections["vectors"][row].astype(float)) @ self.sections["frame"]
+            rank = np.argsort(np.argsort(1e-12 * np.arange(len(a)) - a))
+            return (2 / (2 + rank)) ** 2 - self.sections["background"]
+        a = self._activity(row, [], 0).astype(float)
+        return np.exp(2.5 * (a - a.max()) / a.std())
 
     def _distinctive_term(self, token: str) -> np.ndarray:
         a, f, s = np.zeros(self.meta["units"]), self.f.min(), self.weights["sentence_smoothing"]

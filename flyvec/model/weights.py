@@ -15,6 +15,8 @@ from flyvec.numeric.bits import unpack
 Rows = Array | slice
 
 _SHARPNESS = 2.5
+#: Far above the rounding of float64, and far below any gap that means something.
+_TIE_BREAK = 1e-12
 #: The background of sentences comes from this many of the most frequent words. A smaller
 #: vocabulary gets none, as it would cancel the very words of a sentence.
 _COMMON_WORDS = 1024
@@ -34,6 +36,20 @@ def sharpened(activity: Floats) -> Array:
     spread = wide.std(axis=1, keepdims=True).clip(min=1e-30)
     sharp: Array = np.exp((wide - wide.max(axis=1, keepdims=True)) * (_SHARPNESS / spread))
     return sharp
+
+
+def rank_weights(vectors: NDArray[np.int8], frame: Floats) -> Array:
+    """For each word, `(2 / (2 + rank)) ** 2` for each unit. The most active unit has rank 0.
+
+    So each word brings the same amount to a sentence, mostly on a few units that a classifier can
+    know it by. Ties go to low units.
+    """
+    units = np.arange(frame.shape[1])
+    lengths = np.linalg.norm(vectors, axis=1, keepdims=True).clip(min=1)
+    order = np.argsort(_TIE_BREAK * units - (vectors / lengths) @ frame, axis=1)
+    weights = np.empty(order.shape)
+    np.put_along_axis(weights, order, np.square(2 / (2 + units))[None], axis=1)
+    return weights
 
 
 @dataclass(frozen=True, eq=False)
@@ -139,8 +155,8 @@ class Factors(Synapses):
     taper: float = 0.0
     #: How much the target counts where it comes again in its own context.
     repeats: float = 1.0
-    #: The mean sentence term in running text. It is taken off each term, or the units of common
-    #: words would be active in all sentences. That helps classifiers, and hinders comparing.
+    #: The mean `rank_weights` of running text. They are taken off each word's, or the units of
+    #: common words would be active in all sentences. If None, sentences sum `sharpened` activity.
     background: Floats | None = None
     #: If set, distinctive hashes take a word's activity from this frame, without boosts.
     sentence_frame: Floats | None = None
@@ -163,7 +179,7 @@ class Factors(Synapses):
         if len(vectors) < _COMMON_WORDS:
             return factors
         shares = frequencies(counts, len(vectors))[:_COMMON_WORDS, None]
-        terms = sharpened(factors.context_activity(slice(_COMMON_WORDS)))
+        terms = rank_weights(vectors[:_COMMON_WORDS], frame)
         background = (shares * terms).sum(axis=0) / shares.sum()
         return replace(factors, background=background.astype(np.float32))
 
@@ -225,7 +241,7 @@ class Factors(Synapses):
     def sentence_terms(self, rows: Rows) -> Array:
         if self.background is None:
             return super().sentence_terms(rows)
-        terms: Array = sharpened(self.context_activity(rows)) - self.background
+        terms: Array = rank_weights(self.vectors[rows], self.frame) - self.background
         return terms
 
     def distinctive_activity(self, rows: Rows) -> Floats:

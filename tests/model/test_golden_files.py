@@ -50,6 +50,12 @@ def test_a_golden_file_with_both_tables_trains_further_in_its_space():
     assert (model.wv.space, len(model.wv)) == (before.space, len(before) + 1)
 
 
+def test_a_golden_file_with_a_background_gives_its_sentence_hashes():
+    wv = KeyedHashes.load(GOLDEN / "v2-neighbours.flyvec.xz")
+    sentences = [wv.index_to_key[start : start + 5] for start in range(0, 25, 5)]
+    assert wv.hash_sentences(sentences).tobytes().hex() == "c1002000aa00100340080320090220"
+
+
 def test_the_golden_hashers_and_index_give_their_answers():
     answers = json.loads((GOLDEN / "hashers.json").read_text("utf-8"))
     for name, hashes in answers["hashes"].items():

@@ -2,9 +2,13 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from hypothesis.extra.numpy import arrays
 
 from flyvec import KeyedHashes
 from flyvec.model.sentences import hash_sentences
+from flyvec.model.weights import rank_weights
 
 
 @pytest.fixture(scope="module")
@@ -24,6 +28,12 @@ def test_the_background_keeps_common_words_units_from_being_always_active(model)
 
     assert busiest(model) < 0.4
     assert busiest(without) > 0.7
+
+
+@given(arrays(np.int8, (3, 40), elements=st.sampled_from([-128, -1, 0, 1, 127])))
+def test_units_that_tie_are_ranked_by_their_number(vectors):
+    weights = rank_weights(vectors, np.eye(40, dtype=np.float32))
+    assert np.array_equal(np.argsort(-weights), np.argsort(-vectors.astype(int), kind="stable"))
 
 
 def test_a_word_alone_keeps_its_hash_and_no_word_gives_zeros(model):
