@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from flyvec.numeric.arrays import Array, Floats, row_blocks, unit_length
-from flyvec.numeric.kmeans import kmeans
+from flyvec.numeric.kmeans import kmeans, nearest
 from flyvec.numeric.winners import winners
 from flyvec.runtime.jit import kernel
 from flyvec.runtime.threads import Pool
@@ -71,13 +71,7 @@ def _clustered(
         row_blocks(_CLUSTERS, 64),
     )
     candidates = [np.flatnonzero(row) for part in marks for row in part]
-
-    def owners_of(block: slice) -> Array:
-        scores = vectors[rows[block]].astype(np.float32) @ centroids.T
-        owners: Array = scores.argmax(axis=1).astype(np.int16)
-        return owners
-
-    owners = np.concatenate(list(pool.map(owners_of, row_blocks(len(rows), 4 * _ROWS))))
+    owners = nearest(vectors[rows], centroids, pool)
     ends = np.cumsum(np.bincount(owners, minlength=_CLUSTERS))
     members = np.split(np.argsort(owners, kind="stable"), ends[:-1])
     return list(zip(members, candidates, strict=True))

@@ -45,6 +45,7 @@ def rank_weights(vectors: NDArray[np.int8], frame: Floats) -> Array:
     know it by. Ties go to low units.
     """
     units = np.arange(frame.shape[1])
+    # In float64, unlike `unit_length`: float32's rounding would reorder units.
     lengths = np.linalg.norm(vectors, axis=1, keepdims=True).clip(min=1)
     order = np.argsort(_TIE_BREAK * units - (vectors / lengths) @ frame, axis=1)
     weights = np.empty(order.shape)

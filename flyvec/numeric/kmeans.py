@@ -9,7 +9,7 @@ from flyvec.runtime.threads import Pool
 _ROWS = 512
 
 
-def nearest(vectors: Floats, centres: Floats, pool: Pool) -> Ids:
+def nearest(vectors: Array, centres: Floats, pool: Pool) -> Ids:
     """For each vector, the centre with the largest inner product."""
     found = np.empty(len(vectors), dtype=np.int32)
 
