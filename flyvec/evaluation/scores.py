@@ -1,9 +1,9 @@
 """Scoring any model of word similarity on a benchmark file, over the pairs that it covers."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Protocol
+from typing import Any, Protocol
 
 import numpy as np
 
@@ -11,12 +11,12 @@ from flyvec.errors import QueryError
 from flyvec.evaluation.context_files import ContextPair, is_scws, is_wic, read_scws, read_wic
 from flyvec.evaluation.files import scoring_lines
 from flyvec.evaluation.pair_files import WordPair, read_word_pairs
-from flyvec.evaluation.statistics import bootstrap, correlations, spearman
 from flyvec.numeric.arrays import Array
 from flyvec.storage.locations import Location, as_text, shown
 
 #: The context weights among which WiC's training set chooses.
 WIC_WEIGHTS = (0.25, 0.5, 1.0, 1.5, 2.0, 3.0, 5.0)
+_RESAMPLES = 1000
 
 
 class Judge(Protocol):
@@ -128,3 +128,33 @@ def _score_wic(
     return Score(
         shown(location), "accuracy", float(right.mean()), interval, len(gold), len(pairs), details
     )
+
+
+def correlations(first: Array, second: Array) -> tuple[Any, Any]:
+    """SciPy's results for Pearson's and Spearman's correlation: a coefficient and a p-value."""
+    from scipy import stats  # Slow to import, so a first query does not wait for it.
+
+    if np.ptp(first) == 0 or np.ptp(second) == 0:
+        raise QueryError(
+            "the pairs that the model covers all tie, in their scores or in the model's "
+            "similarities, so they have no order; add pairs"
+        )
+    return stats.pearsonr(first, second), stats.spearmanr(first, second)
+
+
+def spearman(first: Array, second: Array) -> float:
+    """Spearman's rank correlation. NaN if either side is constant."""
+    from scipy import stats
+
+    if np.ptp(first) == 0 or np.ptp(second) == 0:  # SciPy would warn.
+        return np.nan
+    return float(stats.spearmanr(first, second).statistic)
+
+
+def bootstrap(measure: Callable[..., float], *columns: Array) -> tuple[float, float]:
+    """The 95% interval of `measure(*columns)` over resampled rows. Always the same resamples."""
+    rng, size = np.random.default_rng(0), len(columns[0])
+    draws = (rng.integers(size, size=size) for _ in range(_RESAMPLES))
+    values = [measure(*(column[rows] for column in columns)) for rows in draws]
+    low, high = np.nanpercentile(values, [2.5, 97.5])
+    return float(low), float(high)

@@ -4,7 +4,7 @@ import math
 import mmap as mmap_module
 import os
 import zlib
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -68,6 +68,22 @@ def header_errors(file: Container) -> Iterator[None]:
         raise
     except (ValueError, TypeError, LookupError, AttributeError, ArithmeticError) as error:
         raise damaged(file.name, f"its parts do not fit together ({error})") from None
+
+
+def pack_strings(strings: Iterable[str]) -> NDArray[np.uint8]:
+    """A section that holds `strings`: each in UTF-8, then 0xFF, a byte that UTF-8 never uses."""
+    encoded = [string.encode("utf-8", "surrogatepass") for string in strings]
+    return np.frombuffer(b"\xff".join([*encoded, b""]), dtype=np.uint8)
+
+
+def unpack_strings(packed: NDArray[np.uint8]) -> list[str]:
+    """The strings that `pack_strings` packed."""
+    data = packed.tobytes()
+    if data[-1:] not in (b"", b"\xff"):
+        raise ValueError("the last string has no end")
+    if b"\n" not in data:  # Then one call can decode them all, which is five times as fast.
+        return data.replace(b"\xff", b"\n").decode("utf-8", "surrogatepass").split("\n")[:-1]
+    return [string.decode("utf-8", "surrogatepass") for string in data.split(b"\xff")[:-1]]
 
 
 def write_container(

@@ -6,7 +6,7 @@ from flyvec.evaluation import files
 from flyvec.evaluation.analogies import score_analogies
 from flyvec.evaluation.context_files import is_scws, read_scws
 from flyvec.evaluation.pair_files import read_word_pairs
-from flyvec.evaluation.statistics import bootstrap
+from flyvec.evaluation.scores import bootstrap
 from flyvec.storage.text import read_lines
 from tests.helpers import written
 

@@ -3,7 +3,7 @@ import pytest
 
 from flyvec import KeyedHashes
 from flyvec.errors import FormatError
-from flyvec.evaluation.statistics import spearman
+from flyvec.evaluation.scores import spearman
 from flyvec.interop.limits import MAX_WIDTH
 from tests.interop.test_arrays import peak_bytes
 

@@ -12,9 +12,8 @@ from hypothesis.extra.numpy import array_shapes, arrays
 
 from flyvec import BioWord, KeyedHashes
 from flyvec.errors import ModelFileError
-from flyvec.storage.container import read_container, write_container
+from flyvec.storage.container import pack_strings, read_container, unpack_strings, write_container
 from flyvec.storage.preamble import VERSION
-from flyvec.storage.strings import pack_strings, unpack_strings
 from tests.helpers import COMPRESSORS, file_bytes, written
 
 TOY = [["cats", "purr", "softly"], ["dogs", "bark", "loudly"], ["cats", "and", "dogs"]]
