@@ -5,6 +5,7 @@ answer a one-off query reach it only on demand.
 """
 
 import functools
+import re
 import zlib
 from collections.abc import Callable
 from pathlib import Path
@@ -16,29 +17,34 @@ from llvmlite import ir
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-from flyvec.runtime.kernel_cache import kernel_cache
+from flyvec.runtime.kernel_cache import keep_compiled
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+_ROOT = Path(__file__).parents[__name__.count(".")]
+_IMPORT = re.compile(rb"^from (flyvec[\w.]*) import (\([^)]*|.*)", re.MULTILINE)
+_HAS_KERNELS = re.compile(rb"^from flyvec.runtime.jit import|^from numba.extending", re.MULTILINE)
 
 
 @functools.cache
-def _kernels_checksum() -> str:
-    """A checksum of this file, and of every file that imports from it."""
-    importing = f"from {__name__} import".encode()
-    package = Path(__file__).parents[__name__.count(".") - 1]
-    sources = (path.read_bytes() for path in sorted(package.rglob("*.py")))
-    kernels = Path(__file__).read_bytes() + b"".join(s for s in sources if importing in s)
-    return f"{zlib.crc32(kernels):08x}"
+def _source_checksum(path: Path) -> int:
+    """A checksum of a file, and of the files with kernels that it imports, however indirectly."""
+    source = path.read_bytes()
+    checksum = zlib.crc32(source)
+    for package, names in _IMPORT.findall(source):
+        for module in (package, *(package + b"." + name for name in re.findall(rb"\w+", names))):
+            file = _ROOT.joinpath(*module.decode().split(".")).with_suffix(".py")
+            if file.is_file() and _HAS_KERNELS.search(file.read_bytes()):
+                checksum = zlib.crc32(b"%d" % _source_checksum(file), checksum)
+    return checksum
 
 
 def _compiled(function: Function, **options: Any) -> Function:
-    # numba's cache watches only a kernel's own file, so after an upgrade it would go on serving
-    # the helpers and constants of the old release. It files each kernel under this name.
-    function.__qualname__ += f"_{_kernels_checksum()}"
+    # The cache files a kernel under this name, so an upgrade leaves no stale helper or constant.
+    function.__qualname__ += f"_{_source_checksum(Path(function.__code__.co_filename)):08x}"
     # Kernels are serial and release the GIL: numba's own `parallel=True` kills forked
     # children and aborts when two threads enter it.
     compiled = numba.njit(nogil=True, error_model="numpy", **options)(function)
-    compiled._cache = kernel_cache(function)  # Where `cache=True` would put numba's own.
+    keep_compiled(compiled)
     return cast(Function, compiled)
 
 
