@@ -56,7 +56,7 @@ def fit_mixture(vectors: Floats, count: int | None, rng: np.random.Generator) ->
 
 
 def _merged(vectors: Floats, labels: Array, near: Ids, count: int | None) -> Array:
-    """Merge the closest two clusters, or dissolve one that is too small, until senses are left."""
+    """Merge the closest two clusters, or dissolve one that is too small, until neither applies."""
     least = max(_LEAST_SHARE * len(vectors), np.clip(len(vectors) / 10, 2, 4))
     while True:
         labels, sums, sizes = _totals(vectors, labels)
@@ -85,7 +85,10 @@ def _totals(vectors: Floats, labels: Array) -> tuple[Ids, Floats, Ints]:
 
 
 def _linkage(sums: Floats, sizes: Ints, labels: Ids, near: Ids) -> Array:
-    """For two clusters: their centroids' cosine, plus their neighbour links for each inner one."""
+    """For each two clusters: their centroids' cosine, plus how much they touch.
+
+    That is the number of nearest-neighbour links between them, over the number inside the smaller.
+    """
     products = sums @ sums.T
     # Each vector's product with itself is left out, or small clusters would seem far from all.
     squares = np.maximum(products.diagonal() - sizes, 0.05 * products.diagonal()).clip(min=1e-9)

@@ -1,4 +1,4 @@
-"""What a cluster of a word's uses is about: its telling words, its hash, or no topic at all."""
+"""Describing a cluster of a word's uses: its keywords, its hash, and whether it has a topic."""
 
 import numpy as np
 from bitarray import frozenbitarray
@@ -14,10 +14,10 @@ from flyvec.numeric.topk import ranked
 _WORDS, _HASHED_USES = 8, 100
 #: At the model's own context weight, a rare sense's hash would stay near the commonest sense.
 _CONTEXT_FACTOR = 4
-#: A topic's lift is how many times as common it is near a word as anywhere. A word is of no topic
-#: if its clusters' lifts stay under these, on average and each.
+#: A cluster's lift is the frequency of its topic near the word, over that in the whole corpus. The
+#: word has no topic if the mean lift and the highest are under these bounds,
 _MEAN_LIFT, _MOST_LIFT = 2.2, 5
-#: And if its uses have less than this mean cosine with their cluster's centroid.
+#: and if the mean cosine of its uses with their clusters' centroids is under this one.
 _TIGHT = 0.75
 #: A word belongs to a topic by `exp(_SHARPNESS * its cosine with the centroid)`.
 _SHARPNESS, _TOPIC_WORDS = 8, 30_000
@@ -41,15 +41,18 @@ def of_no_topic(target: Target, sample: list[Context], vectors: Floats, mixture:
 
 
 def word_weights(target: Target, contexts: list[Context]) -> Array:
-    """How much each word of the vocabulary counts in these contexts together."""
+    """Each vocabulary word's summed weight in these contexts."""
     totals = np.zeros(len(target.model.words))
     for context in contexts:
         np.add.at(totals, context.rows, context.weights)
     return totals
 
 
-def telling_words(target: Target, own: Array, everywhere: Array, centroid: Floats) -> list[str]:
-    """The words that count much in one sense's contexts, little in others', and fit its topic."""
+def keywords(target: Target, own: Array, everywhere: Array, centroid: Floats) -> list[str]:
+    """The words with much weight in one sense's contexts and little in others', near its centroid.
+
+    `own` and `everywhere` are the `word_weights` of that sense and of all senses.
+    """
     rows = np.flatnonzero(own).astype(np.int32)
     scores = own[rows] ** 2 / everywhere[rows] * (target.vectors(rows) @ centroid)
     return [target.model.words[rows[place]] for place in ranked(scores, _WORDS)]

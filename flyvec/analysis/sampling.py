@@ -1,4 +1,4 @@
-"""One pass over a word's uses, which keeps a few bytes of each and more of a sample."""
+"""One pass over a word's uses: a quantised vector for each, and the contexts of a sample."""
 
 import array
 import random
@@ -16,7 +16,7 @@ _SAMPLE = 2000
 
 
 class Context(NamedTuple):
-    """What is kept of a sampled use. `number` counts the uses from 0."""
+    """A sampled use: its number among all uses, its context words and their weights, its text."""
 
     number: int
     rows: Ids
@@ -27,7 +27,7 @@ class Context(NamedTuple):
 def collect(
     target: Target, read: Iterable[Passage], seed: int
 ) -> tuple[Ints, Array, list[Context]]:
-    """Each use's place and its context vector in bytes, and a reservoir sample of the contexts."""
+    """Each use's place and its context vector in int8, and a reservoir sample of the contexts."""
     places, vectors, rng = array.array("q"), bytearray(), random.Random(seed)
     sample: list[Context] = []
     candidates = 0

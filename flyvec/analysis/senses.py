@@ -7,7 +7,7 @@ import numpy as np
 from bitarray import frozenbitarray
 
 from flyvec.analysis.clustering import Mixture, fit_mixture
-from flyvec.analysis.descriptions import of_no_topic, telling_words, typical_hash, word_weights
+from flyvec.analysis.descriptions import keywords, of_no_topic, typical_hash, word_weights
 from flyvec.analysis.passages import Corpus, passages
 from flyvec.analysis.sampling import collect
 from flyvec.analysis.uses import Target
@@ -95,7 +95,7 @@ def find_senses(
         typical = (sample[place] for place in np.argsort(-sampled @ centroid, kind="stable"))
         members = [context for context in typical if labels[context.number] == label]
         if uses := [(number, position) for number, position in places[labels == label].tolist()]:
-            words = telling_words(target, word_weights(target, members), everywhere, centroid)
+            words = keywords(target, word_weights(target, members), everywhere, centroid)
             examples = list(dict.fromkeys(context.excerpt for context in members))[:_EXAMPLES]
             senses.append(Sense(typical_hash(target, members), words, uses, examples))
     return sorted(senses, key=lambda sense: -len(sense.uses))

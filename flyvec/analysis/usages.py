@@ -1,11 +1,15 @@
 """The uses of a word that are nearest to a given one."""
 
+import heapq
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from flyvec.analysis.nearest import nearest_uses
-from flyvec.analysis.passages import Corpus
+from flyvec.analysis.passages import Corpus, of_sentence, passages
+from flyvec.analysis.uses import Target, Use
+from flyvec.callbacks import Listeners
+from flyvec.errors import QueryError
 from flyvec.keyed_hashes import KeyedHashes
+from flyvec.runtime.checks import whole_number
 
 
 class Usage(NamedTuple):
@@ -62,3 +66,29 @@ def find_usages(
     """
     nearest = nearest_uses(wv, sentence, word, corpus, topn, callbacks)
     return [Usage(*use.place, use.passage.text, similarity) for use, similarity in nearest]
+
+
+def nearest_uses(
+    wv: KeyedHashes,
+    sentence: str | Iterable[str],
+    word: str,
+    corpus: Corpus,
+    topn: int,
+    callbacks: Iterable[object],
+) -> list[tuple[Use, float]]:
+    """The search behind `find_usages`: each nearest `Use`, with its similarity."""
+    target, topn = Target(wv, word), whole_number("topn", topn, 0, error=QueryError)
+    given = next(target.uses(of_sentence(sentence, target.tokenizer)), None)
+    if given is None:
+        raise QueryError(
+            f"{word!r} is not in the sentence {sentence!r:.200}; give a sentence that uses it"
+        )
+    if not given.vector.any():
+        raise QueryError(
+            f"the sentence {sentence!r:.200} has no known word beside {word!r}, so nothing tells "
+            "its sense; give a longer one"
+        )
+    wanted, report = given.profile, Listeners(wv, tuple(callbacks)).report
+    uses = target.uses(passages(corpus, target.tokenizer, report))
+    scored = ((use, min(float(use.profile @ wanted), 1.0)) for use in uses)
+    return heapq.nlargest(topn, scored, key=lambda pair: pair[1])

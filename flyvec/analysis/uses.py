@@ -7,20 +7,21 @@ from typing import NamedTuple
 
 import numpy as np
 
-from flyvec.analysis.arguments import checked_model
 from flyvec.analysis.passages import Passage
 from flyvec.corpus.tokenizer import FUNCTION, Tokenizer
 from flyvec.errors import QueryError
 from flyvec.keyed_hashes import KeyedHashes
+from flyvec.model.data import Model
 from flyvec.numeric.arrays import Floats, Ids, unit_length
 
-#: Tokens on each side that make a context.
+#: A context is so many tokens on each side of a use.
 _WINDOW = 40
 #: A context word weighs `_SMOOTHING / (_SMOOTHING + its frequency)` (Arora et al. 2017), times
 #: 1 plus its cosine with the target, over `its distance ** _DECAY`.
 _SMOOTHING, _DECAY = 1e-4, 0.6
-#: In comparing two uses, the length of an adjacent word's vector beside the context's.
+#: When two uses are compared, an adjacent word has this weight, and the whole context has 1.
 _ADJACENT = 0.3
+#: Vectors are centred on the mean of so many of the most frequent words.
 _FREQUENT = 10_000
 
 
@@ -30,7 +31,7 @@ class Use(NamedTuple):
     passage: Passage
     start: int
     stop: int
-    #: The known words around it, and how much each counts.
+    #: The vocabulary rows of the known words around it, and the weight of each.
     rows: Ids
     weights: Floats
     #: The weighted sum of their vectors, at unit length. Zeros if there are none.
@@ -49,11 +50,22 @@ class Use(NamedTuple):
         return unit_length(np.append(self.vector, _ADJACENT * self.adjacent))
 
     def excerpt(self) -> str:
+        """A short line of the text, with the word in square brackets."""
         return self.passage.excerpt(self.start, self.stop)
 
 
+def checked_model(wv: object) -> Model:
+    """The arrays of `wv`. Anything but a `KeyedHashes` is refused."""
+    if not isinstance(wv, KeyedHashes):
+        raise QueryError(
+            f"the model is {wv!r:.60}; pass a KeyedHashes, such as model.wv, "
+            'KeyedHashes.load(path) or load_pretrained("english")'
+        )
+    return wv.model
+
+
 class Target:
-    """A word of a model, whose uses are sought. It is found inside the model's phrases too."""
+    """The word whose uses are sought, with its model. It is also found inside a phrase."""
 
     def __init__(self, wv: KeyedHashes, word: str) -> None:
         model = checked_model(wv)
@@ -75,11 +87,11 @@ class Target:
         self._keys_of = functools.lru_cache(1 << 17)(self._keys)
 
     def vectors(self, rows: Ids) -> Floats:
-        """Words' centred dense vectors, at unit length. Longer stored ones tell topics worse."""
+        """Words' centred dense vectors, at unit length. `full` vectors separate topics worse."""
         return unit_length(self.synapses.dense(rows) - self._mean)
 
     def uses(self, passages: Iterable[Passage]) -> Iterator[Use]:
-        """Each occurrence, in order."""
+        """Yield each occurrence of the word in `passages`, in order."""
         whole, run = (self.word,), [(word,) for word in self._phrase]
         firsts = {whole, *run[:1]}
         for passage in passages:
@@ -99,6 +111,7 @@ class Target:
     def _context(
         self, keys: list[tuple[str, ...]], start: int, stop: int
     ) -> tuple[Ids, Floats, Floats, Floats]:
+        """The last four fields of the `Use` at `keys[start:stop]`."""
         sides = keys[max(start - _WINDOW, 0) : start], keys[stop : stop + _WINDOW]
         before, after = (self.tokenizer.joined([*itertools.chain(*side)]) for side in sides)
         rows = np.array([self._rows.get(token, -1) for token in before + after], dtype=np.int32)

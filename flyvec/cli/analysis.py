@@ -48,9 +48,8 @@ def senses(
     if like is not None and count is not None:
         raise click.UsageError("--like lists uses, not senses; for their number, use --topn")
 
-    from flyvec.analysis.nearest import nearest_uses
     from flyvec.analysis.senses import find_senses
-    from flyvec.analysis.usages import Usage
+    from flyvec.analysis.usages import Usage, nearest_uses
     from flyvec.cli.bars import Bars
     from flyvec.corpus.text import TextCorpus
 

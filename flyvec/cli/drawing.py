@@ -1,6 +1,7 @@
 """`flyvec map` and `flyvec layout`."""
 
 import os
+from typing import Any
 
 import click
 
@@ -9,6 +10,7 @@ from flyvec.errors import MissingDependencyError
 
 
 def _listed(text: str) -> list[str]:
+    """The words of a comma-separated list."""
     return [word for piece in text.split(",") if (word := piece.strip())]
 
 
@@ -40,11 +42,10 @@ def map_(
     words: int | list[str] | None,
     words_file: str | None,
     around: tuple[str, ...],
-    neighbours: int,
     encoding: str | None,
-    seed: int,
     quiet: bool,
     as_json: bool,
+    **settings: Any,
 ) -> None:
     """Draw a model's words by t-SNE, coloured by cluster."""
     if words is not None and words_file is not None:
@@ -62,9 +63,7 @@ def map_(
         words = [word for line in read_lines(words_file, encoding) if (word := line.strip())]
     wv, centres = common.open_model(model), _listed(",".join(around))
     with Bars(quiet) as bars:
-        drawn = WordMap(
-            wv, words, around=centres, neighbours=neighbours, seed=seed, callbacks=[bars]
-        )
+        drawn = WordMap(wv, words, around=centres, callbacks=[bars], **settings)
     drawn.save(output)
     result = {"output": shown(output), "words": len(drawn.words), "cost": drawn.cost_}
     line = f"Drew {len(drawn.words):,} words: {shown(output)}"
@@ -99,14 +98,11 @@ def layout(
     record: str | int | None,
     item: str | int | None,
     delimiter: str | None,
-    dimensions: int,
-    min_distance: float,
-    max_items: int | None,
     escape_formulas: bool,
     encoding: str | None,
-    seed: int,
     quiet: bool,
     as_json: bool,
+    **settings: Any,
 ) -> None:
     """Shelve items so that borrowers walk least.
 
@@ -128,9 +124,7 @@ def layout(
     for path in filter(None, (output, plan)):
         common.check_output(path, [table])
     with Bars(quiet) as bars:
-        library = LibraryLayout(
-            dimensions, min_distance, max_items=max_items, seed=seed, callbacks=[bars]
-        )
+        library = LibraryLayout(callbacks=[bars], **settings)
         library.fit(Records.from_csv(table, record, item, delimiter, encoding=encoding))
     library.save_csv(output, escape_formulas=escape_formulas)
     if plan:

@@ -2,7 +2,7 @@
 
 Each method takes the probability p(i, j) that item j follows or neighbours item i, and finds
 vectors v that minimise the expected loss `sum p(i, j) f(v_i, v_j)`. They differ only in where p
-comes from (`probabilities`) and in the loss f of one pair (`losses`).
+comes from (`probabilities`) and in the loss f of one pair.
 """
 
 from flyvec.entropy.layout import LibraryLayout

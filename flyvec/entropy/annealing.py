@@ -14,9 +14,9 @@ _BASES = {
     2: np.array([[1, 0], [0.5, np.sqrt(0.75)]]),
     3: np.array([[0, 1, 1], [1, 0, 1], [1, 1, 0]]) / np.sqrt(2),
 }
-#: An item is offered one of so many points around its own, or around a partner's.
+#: A swap takes an item to one of so many points around its own, or around a co-borrowed item's.
 _NEARBY = 18
-#: A sweep offers each item one swap. Their number is chosen to visit about so many pairs in all.
+#: A sweep tries one swap for each item. There are enough sweeps to read so many pairs in all.
 _PAIRS_VISITED = 6e8
 _FEWEST_SWEEPS, _MOST_SWEEPS = 200, 2000
 _SWAPS_AT_ONCE = 1 << 13
@@ -58,7 +58,8 @@ def _gain(
 ) -> float:
     """How far the loss of `item` falls if it swaps with `other`, whose distance to it stays.
 
-    `links` is the symmetric probabilities as a CSR matrix, and `visits` how often each is first.
+    `links` is the symmetric probabilities as a CSR matrix, and `visits` the probability of
+    each item being the first of a pair.
     """
     starts, partners, weights = links
     x, y, z = points[item, 0], points[item, 1], points[item, 2]

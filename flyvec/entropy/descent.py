@@ -13,7 +13,7 @@ from flyvec.runtime.progress import Stage
 
 logger = logging.getLogger(__name__)
 
-#: Squared distances in float32 mean little between rows this much nearer than they are long.
+#: float32 loses the distance between rows whose length is so many times that distance.
 _PRECISION = 300
 
 
@@ -52,7 +52,7 @@ def standardised(rows: Rows) -> Floats:
 
 
 def starting_points(vectors: Floats, dimensions: int, seed: int) -> Array:
-    """Starting points by PCA, scaled down, with a little noise so that equal rows can part."""
+    """Starting points by PCA, scaled down, with a little noise so that equal rows can split."""
     rng, points = np.random.default_rng(seed), np.zeros((len(vectors), 3))
     components = vectors @ principal_span(vectors, dimensions, rng).T
     points[:, : components.shape[1]] = 1e-4 * components / (components.std() or 1)
@@ -61,7 +61,7 @@ def starting_points(vectors: Floats, dimensions: int, seed: int) -> Array:
 
 
 def descend(points: Array, gradient: Gradient, method: Method, steps: int, stage: Stage) -> Array:
-    """Descend with momentum, and a gain for each coordinate that grows until it turns."""
+    """Gradient descent with momentum. A coordinate's gain grows until its gradient changes sign."""
     velocity, gains = np.zeros_like(points), np.ones_like(points)
     for step in stage.track(range(steps)):
         exaggeration = method.exaggeration if step < steps // 3 else 1.0

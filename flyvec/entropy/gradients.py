@@ -2,6 +2,7 @@
 
 The gradient has two terms. Attraction runs over the pairs that have a probability, which are few.
 Repulsion comes from the normalisation and runs over all pairs, so it is the one to approximate.
+The exact forms take time and memory in the square of the points.
 """
 
 from abc import ABC, abstractmethod
@@ -9,7 +10,6 @@ from abc import ABC, abstractmethod
 import numpy as np
 
 from flyvec.entropy.barnes_hut import attraction, kernel_sums
-from flyvec.entropy.losses import sne_loss, tsne_loss
 from flyvec.entropy.probabilities import Pairs
 from flyvec.numeric.arrays import Array
 from flyvec.runtime.threads import Pool
@@ -56,12 +56,13 @@ class Gradient(ABC):
 
 
 class GaussianGradient(Gradient):
-    """SNE: a Gaussian kernel, normalised for each point."""
+    """SNE: the kernel `exp(-|v_i - v_j|^2)`, normalised over the j of each i."""
 
     _gaussian = True
 
     def exact(self, points: Array) -> tuple[float, Array]:
-        return sne_loss(self._pairs, points)
+        loss, in_logits = _cross_entropy(self._pairs, -_squared_distances(points), axis=1)
+        return loss, _chain_rule(-in_logits, points)
 
     def _repulsion(self, points: Array) -> tuple[float, Array]:
         totals, own = kernel_sums(points, np.ones(len(points)), self._gaussian, self._pool)
@@ -73,13 +74,39 @@ class GaussianGradient(Gradient):
 
 
 class StudentGradient(Gradient):
-    """t-SNE: Student's t kernel, normalised over all pairs."""
+    """t-SNE: the kernel `1 / (1 + |v_i - v_j|^2)`, normalised over all pairs."""
 
     _gaussian = False
 
     def exact(self, points: Array) -> tuple[float, Array]:
-        return tsne_loss(self._pairs, points)
+        denominators = 1 + _squared_distances(points)
+        loss, in_logits = _cross_entropy(self._pairs, -np.log(denominators), axis=None)
+        return loss, _chain_rule(-in_logits / denominators, points)
 
     def _repulsion(self, points: Array) -> tuple[float, Array]:
         totals, forces = kernel_sums(points, np.ones(len(points)), self._gaussian, self._pool)
         return float(np.log(totals.sum())), -4 * forces / totals.sum()
+
+
+def _cross_entropy(pairs: Pairs, logits: Array, axis: int | None) -> tuple[float, Array]:
+    """The expected `-log softmax(logits)` along `axis`, and its gradient in the logits."""
+    np.fill_diagonal(logits, -np.inf)  # No point is its own neighbour.
+    logits -= logits.max(axis=axis, keepdims=True)
+    logits -= np.log(np.exp(logits).sum(axis=axis, keepdims=True))
+    p = pairs.matrix(len(logits))
+    loss = -float(pairs.p @ logits[pairs.first, pairs.second])
+    return loss, np.exp(logits) * p.sum(axis=axis, keepdims=True) - p
+
+
+def _squared_distances(v: Array) -> Array:
+    lengths = (v * v).sum(axis=1)
+    squares: Array = lengths[:, None] + lengths - 2 * v @ v.T
+    return squares
+
+
+def _chain_rule(in_squares: Array, v: Array) -> Array:
+    """Turn a gradient in the squared distances into the gradient in the points."""
+    as_first = in_squares.sum(axis=1)[:, None] * v - in_squares @ v
+    as_second = in_squares.sum(axis=0)[:, None] * v - in_squares.T @ v
+    gradient: Array = 2 * as_first + 2 * as_second
+    return gradient

@@ -10,7 +10,6 @@ from flyvec.callbacks import Listeners
 from flyvec.corpus.records import Records
 from flyvec.entropy import pictures, probabilities
 from flyvec.entropy.annealing import anneal, lattice
-from flyvec.entropy.losses import walking_loss
 from flyvec.entropy.probabilities import Pairs
 from flyvec.errors import CorpusError, NotTrainedError
 from flyvec.interop.words import guarded
@@ -19,7 +18,7 @@ from flyvec.runtime.checks import real_number, whole_number
 from flyvec.storage.locations import Location
 from flyvec.storage.tables import write_csv
 
-#: The annealing's start takes time in the square of the items: many minutes for so many.
+#: Finding each shelf's neighbours takes time in the square of the items: many minutes for so many.
 MOST_ITEMS = 500_000
 
 
@@ -176,6 +175,7 @@ class LibraryLayout:
         return self._fitted
 
     def _pairs(self, records: list[list[Any]], rows: dict[Any, int]) -> Pairs:
+        """The probability that two of the items in `rows` are borrowed together."""
         known = ([rows[item] for item in record if item in rows] for record in records)
         if not (kept := list(filter(None, known))):
             raise CorpusError(
@@ -184,7 +184,14 @@ class LibraryLayout:
         return probabilities.of_records(kept, len(rows), np.random.default_rng(self.seed))
 
 
+def walking_loss(pairs: Pairs, v: Array) -> float:
+    """The mean of `|v_i| + |v_i - v_j|`: a walk from the origin to item i, and on to item j."""
+    legs = v[pairs.first], v[pairs.first] - v[pairs.second]
+    return sum(float(pairs.p @ np.linalg.norm(leg, axis=1)) for leg in legs)
+
+
 def _checked_records(records: Any) -> list[list[Any]]:
+    """Each record as a list of its distinct items."""
     if isinstance(records, str) or hasattr(records, "__fspath__"):
         records = Records.from_csv(records)
     listed = []

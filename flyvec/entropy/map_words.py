@@ -19,10 +19,10 @@ logger = logging.getLogger(__name__)
 
 #: Finding neighbours takes time in the square of the words, and a page holds them all.
 MOST_WORDS = 100_000
-#: By default a map has the most telling words among so many of the most frequent.
+#: By default a map has the words of highest `topicality` among so many of the most frequent.
 _DEFAULT_WORDS, _CANDIDATES = 2000, 8000
 _MOST_CLUSTERS = 48
-#: What a word's priority loses, beside its similarity, with each e-fold of its rank.
+#: A word's priority for a label is its topicality, less this times the logarithm of its rank.
 _RARITY = 0.03
 
 
@@ -37,7 +37,7 @@ def chosen_rows(
         rows = range(min(whole_number("words", words, 3), len(wv)))
     elif not centres:
         frequent = KeyedHashes(select(wv.model, np.arange(min(_CANDIDATES, len(wv)))))
-        rows = np.flatnonzero(highest(tellingness(frequent), _DEFAULT_WORDS)).tolist()
+        rows = np.flatnonzero(highest(topicality(frequent), _DEFAULT_WORDS)).tolist()
     near = wv.most_similar_batch(centres, topn=neighbours) if centres else []
     others = (wv.key_to_index[word] for own in near for word, _ in own)
     distinct = np.array(list(dict.fromkeys([*centres, *rows, *others])), dtype=np.int64)
@@ -61,7 +61,7 @@ def known_rows(wv: KeyedHashes, words: Iterable[str]) -> list[int]:
     return list(dict.fromkeys(wv.get_index(word) for word in listed if word in wv))
 
 
-def tellingness(wv: KeyedHashes) -> Array:
+def topicality(wv: KeyedHashes) -> Array:
     """How well each word stands for a topic: its mean similarity to its nearest words.
 
     That is low for "the" and "has". Numbers and initials have close neighbours and tell little, so
@@ -75,11 +75,12 @@ def tellingness(wv: KeyedHashes) -> Array:
 
 
 def label_order(shown: KeyedHashes, rows: Ints, clusters: Ids, centres: int) -> tuple[Ints, int]:
-    """The order in which words get labels, and how many at its head are their clusters' titles.
+    """The order in which words get labels, and the number of clusters, whose titles come first.
 
-    `shown` is the map's words, which have `rows` in the model, and begin with so many `centres`.
+    `shown` holds the map's words, and `rows` their rows in the whole model. The first `centres`
+    of them are the words of `around`.
     """
-    priority = tellingness(shown) - _RARITY * np.log(rows + 1000)
+    priority = topicality(shown) - _RARITY * np.log(rows + 1000)
     priority[:centres] = np.inf
     order = np.argsort(-priority, kind="stable")
     is_title = np.zeros(len(order), dtype=bool)
@@ -88,7 +89,7 @@ def label_order(shown: KeyedHashes, rows: Ints, clusters: Ids, centres: int) -> 
 
 
 def cluster(hashes: Floats, points: Floats, centres: int) -> Ids:
-    """Group words by the nearest of the first `centres` or, with under two, by k-means."""
+    """Cluster words around the first `centres` of them or, if those are under two, by k-means."""
     with Pool(1) as pool:
         if centres > 1:
             clusters = nearest(hashes, hashes[:centres], pool)
@@ -106,7 +107,7 @@ def cluster(hashes: Floats, points: Floats, centres: int) -> Ids:
 
 
 def _spread(points: Floats, count: int) -> list[int]:
-    """`count` points, each the farthest from those before, so that no island goes without."""
+    """`count` points by farthest-first traversal, so that each island of the map gets one."""
     chosen, distances = [0], np.full(len(points), np.inf)
     while len(chosen) < count:
         distances = np.minimum(distances, np.linalg.norm(points - points[chosen[-1]], axis=1))

@@ -50,11 +50,8 @@ class WordMap:
         seed: int = 1,
         callbacks: Iterable[object] = (),
     ) -> None:
-        centres, neighbours = (
-            map_words.known_rows(wv, around),
-            whole_number("neighbours", neighbours),
-        )
-        rows = map_words.chosen_rows(wv, words, centres, neighbours)
+        centres = map_words.known_rows(wv, around)
+        rows = map_words.chosen_rows(wv, words, centres, whole_number("neighbours", neighbours))
         self._shown = KeyedHashes(select(wv.model, rows))
         self.words, hashes = self._shown.index_to_key, wv[rows.tolist()]
         # Neighbourhoods are far apart anyway, and a low perplexity spreads each one out.

@@ -30,7 +30,7 @@ _PALETTE = (
 
 
 def check_picture(path: Location) -> Any:
-    """matplotlib's `Figure`, if a picture can be drawn under this name."""
+    """Check the picture's extension and that matplotlib is there, and return its `Figure`."""
     one_of("the picture's extension", suffix(as_text(path)), STILLS)
     return require("matplotlib.figure", "matplotlib", "a picture").Figure
 
@@ -44,7 +44,7 @@ def check_map(path: Location) -> bool:
 
 
 def cluster_colours(points: Array, clusters: Array) -> list[str]:
-    """Each point's colour. A cluster takes the one whose other clusters are farthest from it."""
+    """Each point's colour. Clusters that share a colour lie as far apart as they can."""
     centres = np.array([points[clusters == own].mean(axis=0) for own in range(clusters.max() + 1)])
     chosen = np.zeros(len(centres), dtype=np.int64)
     for own, centre in enumerate(centres):

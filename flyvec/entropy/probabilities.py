@@ -1,6 +1,6 @@
 """The probabilities p(i, j) of pairs of items, from records or from the neighbours of vectors.
 
-`SkipGram` has no use for them: it draws its pairs from the text as it goes.
+`SkipGram` does not store them: it draws its pairs from the text as it goes.
 """
 
 from collections.abc import Sequence

@@ -146,6 +146,7 @@ class SkipGram:
         pool: Pool,
         stage: Stage,
     ) -> float:
+        """Pass over the corpus once, and return the mean loss of a pair."""
         # gensim's default, except that it would leave next to nothing of a toy corpus.
         sample = max(1e-3, default_sample(counts)) if self.sample is None else self.sample
         subsampling = Subsampling.of(counts, sample, self.seed, epoch)

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from flyvec.entropy import probabilities
 from flyvec.entropy.annealing import _gain
 from flyvec.entropy.gradients import GaussianGradient, StudentGradient
-from flyvec.entropy.losses import sne_loss, tsne_loss, walking_loss
+from flyvec.entropy.layout import walking_loss
 from flyvec.entropy.negative_sampling import DISTANCE_BIAS, Sampler, learn_chunk
 from flyvec.entropy.probabilities import Pairs
 from flyvec.runtime.threads import Pool
@@ -22,6 +22,14 @@ def random_pairs(rng):
 def finite_differences(function, v):
     steps = 1e-6 * np.eye(v.size).reshape(-1, *v.shape)
     return np.reshape([function(v + step) - function(v - step) for step in steps], v.shape) / 2e-6
+
+
+def sne_loss(pairs, v):
+    return GaussianGradient(pairs, len(v), None).exact(v)
+
+
+def tsne_loss(pairs, v):
+    return StudentGradient(pairs, len(v), None).exact(v)
 
 
 @pytest.mark.parametrize("loss", [sne_loss, tsne_loss])
