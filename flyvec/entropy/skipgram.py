@@ -20,7 +20,7 @@ from flyvec.runtime.checks import one_of, real_number, whole_number
 from flyvec.runtime.machine import require_memory
 from flyvec.runtime.progress import Report, Stage
 from flyvec.runtime.threads import Pool
-from flyvec.storage.strings import unpack_strings
+from flyvec.storage.container import unpack_strings
 
 logger = logging.getLogger(__name__)
 
