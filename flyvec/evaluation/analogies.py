@@ -4,9 +4,9 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from flyvec.errors import FormatError, QueryError
-from flyvec.evaluation.files import scoring_lines
+from flyvec.evaluation.files import parsed, scoring_lines
 from flyvec.storage.locations import Location, as_text, shown
-from flyvec.storage.tables.delimited import split_line
+from flyvec.storage.text import bad_line
 
 #: The words of "a is to b as c is to d".
 Question = tuple[str, ...]
@@ -55,15 +55,11 @@ def score_analogies(
 def _entries(lines: list[str], name: str) -> Iterator[str | Question]:
     """Yield each section's title and each question."""
     for number, line in enumerate(map(str.strip, lines), 1):
-        readings = ([cell.strip() for cell in split_line(line, mark)] for mark in "\t;, ")
         if line.startswith(":"):
             yield line.strip(": \t,;")
-        elif line.startswith("# ") or not line.strip(",;"):
-            continue
-        elif question := next((words for words in readings if len(words) == 4), None):
-            yield tuple(question)
-        else:
-            raise FormatError(
-                f"{name}, line {number}: {line[:80]!r} is neither four words nor ': section'; "
-                "correct or remove the line"
-            )
+        elif line.strip(",;") and not line.startswith("# "):
+            if not (
+                words := parsed(line, lambda cells: cells if len(cells) == 4 else None, "\t;, ")
+            ):
+                raise bad_line(name, number, line, "four words, nor ': section'")
+            yield tuple(map(str.strip, words))

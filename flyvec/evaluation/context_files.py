@@ -2,15 +2,13 @@
 
 import re
 from collections.abc import Callable, Iterator, Sequence
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 from flyvec.errors import FormatError
-from flyvec.evaluation.files import number_in, scoring_lines
+from flyvec.evaluation.files import T, parsed, scoring_lines
 from flyvec.storage.locations import shown
-from flyvec.storage.tables.delimited import split_line
-from flyvec.storage.tables.layout import DELIMITERS, MAX_TITLE_LINES
-
-T = TypeVar("T")
+from flyvec.storage.tables.columns import number_in
+from flyvec.storage.tables.layout import MAX_TITLE_LINES
 
 _TARGET_MARK = re.compile(r"</?b>", re.IGNORECASE)
 _POSITIONS = re.compile(r" *(\d{1,9})-(\d{1,9}) *")
@@ -35,12 +33,12 @@ class ContextPair(NamedTuple):
 
 def is_scws(lines: Sequence[str]) -> bool:
     """Whether one of the top lines is a row of SCWS."""
-    return any(_parsed(line, _scws_row) for line in lines[: MAX_TITLE_LINES + 1])
+    return any(_row(line, _scws_row) for line in lines[: MAX_TITLE_LINES + 1])
 
 
 def is_wic(lines: Sequence[str]) -> bool:
     """Whether one of the top lines is a row of WiC."""
-    return any(_parsed(line, _wic_row) for line in lines[: MAX_TITLE_LINES + 1])
+    return any(_row(line, _wic_row) for line in lines[: MAX_TITLE_LINES + 1])
 
 
 def read_scws(lines: Sequence[str], name: str) -> list[ContextPair]:
@@ -88,17 +86,16 @@ def _wic_row(cells: list[str]) -> tuple[Occurrence, Occurrence] | None:
     return uses[0], uses[1]
 
 
-def _parsed(line: str, parse: Callable[[list[str]], T | None]) -> T | None:
-    """The row as published, where quotes are tokens, or else as a spreadsheet saves it."""
-    others = (parse(split_line(line, delimiter)) for delimiter in DELIMITERS)
-    return parse(line.split("\t")) or next(filter(None, others), None)
+def _row(line: str, parse: Callable[[list[str]], T | None]) -> T | None:
+    """Parse a line as published, where quotes are plain text, or else as spreadsheets save it."""
+    return parse(line.split("\t")) or parsed(line, parse)
 
 
 def _rows(lines: Sequence[str], name: str, parse: Callable[[list[str]], T | None]) -> Iterator[T]:
-    """Yield the parsed rows. Lines above the first are titles, unless they mark a target."""
+    """Yield the parsed rows. Lines above the first are titles, unless they hold a <b> mark."""
     started = False
     for number, line in enumerate(lines, 1):
-        if row := _parsed(line, parse):
+        if row := _row(line, parse):
             started = True
             yield row
         elif line.strip(" \t\n,;|") and (started or _TARGET_MARK.search(line)):

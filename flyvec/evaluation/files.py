@@ -1,27 +1,22 @@
-"""What the readers of scoring files share. These files are small, and are read whole."""
+"""Reading the lines of scoring files, and splitting them at whichever delimiter suits."""
 
-import re
+from collections.abc import Callable, Sequence
+from typing import TypeVar
 
 from flyvec.errors import FormatError
 from flyvec.storage.locations import shown
-from flyvec.storage.tables import narrowed
-from flyvec.storage.text import check_codec, read_lines
+from flyvec.storage.tables.delimited import split_line
+from flyvec.storage.tables.layout import DELIMITERS
+from flyvec.storage.text import read_lines
+
+T = TypeVar("T")
 
 MAX_SCORING_LINES = 1_000_000
 MAX_SCORING_CHARS = 1 << 26
-# The digits are bounded, so that the number and its square are finite.
-_NUMBER = re.compile(r"[-+]?(\d{1,30}([.,]\d*)?|[.,]\d+)([eE][+-]?\d{1,2})?")
-
-
-def number_in(cell: str) -> float | None:
-    """The number that `cell` holds, if any. It may have a decimal comma."""
-    text = narrowed(cell).strip().replace("\N{MINUS SIGN}", "-")
-    return float(text.replace(",", ".")) if _NUMBER.fullmatch(text) else None
 
 
 def scoring_lines(location: str, encoding: str | None = None) -> list[str]:
-    """All the lines of a file of pairs or analogies."""
-    check_codec(encoding, "strict")
+    """All the lines of a file of pairs or analogies. Such files are small, and are read whole."""
     lines, size = [], 0
     for line in read_lines(location, encoding):
         lines.append(line)
@@ -32,3 +27,10 @@ def scoring_lines(location: str, encoding: str | None = None) -> list[str]:
                 f"lines or {MAX_SCORING_CHARS:,} characters; check the name, or score a sample"
             )
     return lines
+
+
+def parsed(
+    line: str, parse: Callable[[list[str]], T | None], delimiters: Sequence[str] = DELIMITERS
+) -> T | None:
+    """What `parse` makes of `line` at the first delimiter that suits it, or None."""
+    return next(filter(None, (parse(split_line(line, mark)) for mark in delimiters)), None)

@@ -7,31 +7,21 @@ from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 from flyvec.errors import FormatError
-from flyvec.evaluation.files import number_in
-from flyvec.storage.tables import checked_delimiter
-from flyvec.storage.tables.columns import folded
-from flyvec.storage.tables.delimited import split_line
-from flyvec.storage.tables.layout import MAX_TITLE_LINES
+from flyvec.storage.tables.columns import number_in, positions
+from flyvec.storage.tables.delimited import checked_delimiter, split_line
+from flyvec.storage.tables.layout import MAX_TITLE_LINES, SAMPLE_LINES, Table
+from flyvec.storage.text import bad_line
 
 logger = logging.getLogger(__name__)
 
 # The comma may also be a decimal mark, and a space part of a word, so these two come last.
 _DELIMITERS = ("\t", ";", "|", "::", ",", " ")
-_SAMPLE_LINES = 200
 _COMMENT = re.compile(r"#([ #]|\S*$)")
-_SPOILED_SCORE = re.compile(r"^(|[-?]+|#.+|n/?a|nan|null|none|[-+]?inf(inity)?)$|\d[.,]\d")
-_USUAL_NAMES = [
-    re.compile(pattern)
-    for pattern in (
-        r"(word|term|w)[ _]?[1a]",
-        r"(word|term|w)[ _]?[2b]",
-        r"score|similarity|rating",
-    )
-]
+_BROKEN_SCORE = re.compile(r"^(|[-?]+|#.+|n/?a|nan|null|none|[-+]?inf(inity)?)$|\d[.,]\d")
+_WORD_NAMES = [re.compile(r"(word|term|w)[ _]?[1a]"), re.compile(r"(word|term|w)[ _]?[2b]")]
+_SCORE_NAME = re.compile("score|similarity|rating")
 
 Cells = list[str]
-#: The first pair's row, and the columns of the two words and the score.
-Layout = tuple[int, list[int]]
 
 
 class WordPair(NamedTuple):
@@ -52,16 +42,17 @@ def read_word_pairs(
         if line.strip(' \t\n,;|"\N{NO-BREAK SPACE}') and not _COMMENT.match(line)
     ]
     texts = [line for _, line in numbered]
-    delimiter = checked_delimiter(delimiter) or _delimiter_of(texts[:_SAMPLE_LINES])
+    delimiter = checked_delimiter(delimiter) or _delimiter_of(texts[:SAMPLE_LINES])
     rows = _split(texts, delimiter)
-    start, columns = _layout_by_header(rows) or _layout_by_content(rows, name)
+    table, wanted = Table(iter(texts), name, delimiter), [*_WORD_NAMES, _SCORE_NAME]
+    table.find_header(wanted)
+    start = table.start
+    columns = [at for usual in wanted for at in positions(usual, rows[start - 1])] if start else []
+    if len(columns) != 3 or start == len(rows):
+        start, columns = _layout_by_content(rows, name)
     pairs = [_pair(row, columns) for row in rows[start:]]
     if None in pairs:
-        number, line = numbered[start + pairs.index(None)]
-        raise FormatError(
-            f"{name}, line {number}: {line[:80]!r} is not two words and a score; "
-            "correct or remove the line"
-        )
+        raise bad_line(name, *numbered[start + pairs.index(None)], "two words and a score")
     if delimiter == "," and _splits_decimals(rows[max(start - 1, 0) :], columns[2]):
         raise FormatError(
             f"{name} seems to have commas both between its cells and inside its scores; "
@@ -73,7 +64,7 @@ def read_word_pairs(
 
 
 def _delimiter_of(lines: list[str]) -> str:
-    """The first of the usual delimiters that finds a score on about as many lines as any."""
+    """The first usual delimiter that finds a score on at least half as many lines as the best."""
     scored = {
         mark: sum(len(row) > 2 and any(map(_is_number, row)) for row in _split(lines, mark))
         for mark in _DELIMITERS
@@ -111,38 +102,26 @@ def _pair(cells: Cells, columns: list[int]) -> WordPair | None:
 
 
 def _splits_decimals(rows: list[Cells], score: int) -> bool:
-    """Whether some rows end at their score, and others have digits in one more cell."""
+    """Whether commas split the scores: some rows end at their score, and some in more digits."""
     ends = [row[score:] for row in rows]
     return any(len(end) == 1 for end in ends) and any(
         len(end) == 2 and all(map(str.isdecimal, end)) for end in ends
     )
 
 
-def _is_spoiled_pair(cells: Cells, width: int, score: int) -> bool:
+def _is_broken_pair(cells: Cells, width: int, score: int) -> bool:
     """Whether a row above the first whole pair was meant as a pair, and not as a title."""
-    texts = list(filter(None, cells))
-    if len(texts) < 2:
+    if len(texts := list(filter(None, cells))) < 2:
         return False
     if _is_number(texts[-1]):
         is_year, is_whole = re.fullmatch(r"(19|20)\d\d", texts[-1]), texts[-1].isdecimal()
         return not is_year and (len(cells) <= width or not is_whole)
     is_full = len(cells) == width and all(cells[:2])
-    return is_full and _SPOILED_SCORE.search(cells[score].lower()) is not None
+    return is_full and _BROKEN_SCORE.search(cells[score].lower()) is not None
 
 
-def _layout_by_header(rows: list[Cells]) -> Layout | None:
-    """The layout, if a row above the pairs names both words and the score."""
-    for start, cells in enumerate(rows[: min(MAX_TITLE_LINES + 1, len(rows) - 1)], 1):
-        found = [
-            [at for at, cell in enumerate(cells) if usual.fullmatch(folded(cell))]
-            for usual in _USUAL_NAMES
-        ]
-        if all(len(places) == 1 for places in found):
-            return start, [places[0] for places in found]
-    return None
-
-
-def _layout_by_content(rows: list[Cells], name: str) -> Layout:
+def _layout_by_content(rows: list[Cells], name: str) -> tuple[int, list[int]]:
+    """The first pair's row, and the columns of the two words and the score."""
     # By majority, so that neither a title with a number nor a missing score passes for a pair.
     found = list(map(_score_column, rows))
     score = statistics.mode([at for at in reversed(found) if at] or [0])
@@ -151,8 +130,8 @@ def _layout_by_content(rows: list[Cells], name: str) -> Layout:
             f"{name} is not a word-pair file; write word TAB word TAB score on each line, add a "
             "header that names word1, word2 and score, or pass delimiter= (--delimiter)"
         )
-    spoiled = (at for at in range(whole) if _is_spoiled_pair(rows[at], len(rows[whole]), score))
-    start = next(spoiled, whole)
+    broken = (at for at in range(whole) if _is_broken_pair(rows[at], len(rows[whole]), score))
+    start = next(broken, whole)
     return start, [*_word_columns(rows[whole:], score, name), score]
 
 

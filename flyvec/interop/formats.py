@@ -11,7 +11,6 @@ from flyvec.interop.word2vec import read_word2vec, write_word2vec
 from flyvec.interop.word_counts import read_counts
 from flyvec.model.data import Model
 from flyvec.runtime.checks import one_of, whole_number
-from flyvec.storage.compression import CODECS
 from flyvec.storage.locations import (
     FileOrLocation,
     Location,
@@ -20,6 +19,7 @@ from flyvec.storage.locations import (
     shown,
     suffix,
 )
+from flyvec.storage.streams import CODECS
 
 WRITABLE = ("word2vec", "word2vec-binary", "numpy", "scipy", "faiss", "bits", "projector")
 READABLE = (*WRITABLE, "reference", "reference-json")

@@ -1,4 +1,4 @@
-"""The one way to write a file: whole, or not at all."""
+"""Writing a file atomically: whole, or not at all."""
 
 import os
 import secrets
@@ -10,7 +10,6 @@ from typing import IO
 
 from flyvec.errors import StorageError
 from flyvec.storage import cloud
-from flyvec.storage.compression import CODECS, through_codec
 from flyvec.storage.locations import (
     FileOrLocation,
     as_file_or_text,
@@ -20,6 +19,7 @@ from flyvec.storage.locations import (
     suffix,
     system_errors,
 )
+from flyvec.storage.streams import CODECS, through_codec
 
 _SPOOL_BYTES = 1 << 26
 

@@ -15,32 +15,39 @@ from numpy.typing import NDArray
 
 from flyvec.errors import FormatError, ModelFileError
 from flyvec.storage.atomic import write_atomically
-from flyvec.storage.compression import MAGIC_BYTES, codec_of
-from flyvec.storage.header import Section, pack_header, padding, parse_header
+from flyvec.storage.header import Header, Section, pack_header, padding, parse_header
 from flyvec.storage.locations import FileOrLocation, as_file_or_text, is_url, shown, system_errors
 from flyvec.storage.preamble import MAX_HEADER_BYTES, PREAMBLE, damaged
+from flyvec.storage.sniff import MAGIC
 from flyvec.storage.streams import Blocks, DamagedArchiveError, read_blocks
 
 
 @dataclass(frozen=True)
-class Container:
+class Container(Header):
     """An opened file. `section` checks an array before handing it out."""
 
     name: str
-    version: int
-    kind: str
-    meta: dict[str, Any]
-    _sections: dict[str, Section]
     _data: memoryview
 
     def __contains__(self, section: str) -> bool:
-        return section in self._sections
+        return section in self.sections
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.sections)
+
+    def refuse_unknown(self, found: Iterable[str], known: Iterable[str]) -> None:
+        """Raise if `found`, the names of sections or header keys, has one that is not `known`."""
+        if unknown := set(found).difference(known):
+            raise ModelFileError(
+                f"{self.name} has the part {min(unknown)!r:.40}, which this flyvec does not know, "
+                "so its answers could be wrong; upgrade flyvec to open it"
+            )
 
     def section(self, name: str, dtype: type, *shape: int | None) -> NDArray[Any]:
         """The read-only array `name`, which must have `dtype` and `shape` (None: any length)."""
-        if name not in self._sections:
+        if name not in self.sections:
             raise damaged(self.name, f"its section {name!r} is missing")
-        found = self._sections[name]
+        found = self.sections[name]
         fits = len(shape) == len(found.shape) and all(
             wanted in (None, side) for wanted, side in zip(shape, found.shape, strict=True)
         )
@@ -51,7 +58,7 @@ class Container:
         return flat.reshape(found.shape)
 
     def _verify(self, name: str) -> None:
-        section = self._sections[name]
+        section = self.sections[name]
         if zlib.crc32(self._data[section.offset : section.end]) != section.crc32:
             raise damaged(self.name, f"its section {name!r} fails its checksum")
 
@@ -130,7 +137,7 @@ def _read_copy(path: str, name: str, mmap: bool) -> Container:
     """Open a cached download, and drop it if it is damaged, so that the next try fetches anew."""
     try:
         container = _read(path, name, mmap)
-        for section in container._sections:
+        for section in container.sections:
             container._verify(section)
     except ModelFileError:
         Path(path).unlink(missing_ok=True)
@@ -147,17 +154,15 @@ def _read(source: str | IO[bytes], name: str, mmap: bool) -> Container:
         content = memoryview(loaded).toreadonly()
     header = parse_header(content, name)
     _check_length(len(content), header.file_bytes, name)
-    data = content[header.data_start :]
-    return Container(name, header.version, header.kind, header.meta, header.sections, data)
+    return Container(**vars(header), name=name, _data=content[header.data_start :])
 
 
 def _mapped(path: str) -> memoryview | None:
-    """The content of `path`, if it is a regular file that is neither empty nor compressed."""
+    """The content of `path` mapped into memory, if it is a regular, uncompressed flyvec file."""
     if not os.path.isfile(path):
         return None
     with system_errors("read", path), open(path, "rb") as file:
-        head = file.read(MAGIC_BYTES)
-        if not head or codec_of(head):
+        if file.read(len(MAGIC)) != MAGIC:
             return None
         return memoryview(mmap_module.mmap(file.fileno(), 0, access=mmap_module.ACCESS_READ))
 

@@ -114,24 +114,22 @@ def system_errors(action: str, path: str, how: str = "") -> Iterator[None]:
     except FlyvecError:
         raise
     except OSError as error:
-        ours = storage_error(action, path, error)
-        raise type(ours)(f"{ours}{how}") from None
+        kind, problem = _explained(error, action, path)
+        raise kind(f"cannot {action} {shown(path)}: {problem}{how}") from None
 
 
-def storage_error(action: str, path: str, error: OSError) -> StorageError:
-    """Turn the system's complaint about a local `path` into one with a remedy."""
+def _explained(error: OSError, action: str, path: str) -> tuple[type[StorageError], str]:
+    """Our type for the system's `error`, and its cause and remedy."""
     folder = path if os.path.isdir(path) else os.path.dirname(os.path.abspath(path))
-    start, name = f"cannot {action} {shown(path)}", shown(folder)
+    name = shown(folder)
     if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
-        return StorageError(
-            f"{start}: no space is left in {name}; free some, or choose another folder"
-        )
+        return StorageError, f"no space is left in {name}; free some, or choose another folder"
     if isinstance(error, FileNotFoundError | NotADirectoryError):
         if os.path.isdir(folder):
-            return MissingFileError(f"{start}: there is no such file; check the name")
-        return MissingFileError(f"{start}: the folder {name} does not exist; check the path")
+            return MissingFileError, "there is no such file; check the name"
+        return MissingFileError, f"the folder {name} does not exist; check the path"
     if isinstance(error, io.UnsupportedOperation):
-        return StorageError(f"{start}: it is not open for that; open it with '{action[0]}b'")
+        return StorageError, f"it is not open for that; open it with '{action[0]}b'"
     if isinstance(error, IsADirectoryError):
-        return StorageError(f"{start}: it is a folder; give a file's name")
-    return StorageError(f"{start}: {error.strerror or error}; check the path and its permissions")
+        return StorageError, "it is a folder; give a file's name"
+    return StorageError, f"{error.strerror or error}; check the path and its permissions"

@@ -1,16 +1,25 @@
-"""The one way to read a path, a URL, an open file or standard input."""
+"""Reading a path, a URL, an open file or standard input as blocks of unpacked bytes."""
 
 import io
+import re
 import sys
 from collections.abc import Callable, Generator, Iterator
 from contextlib import ExitStack, closing
-from typing import IO, Any
+from typing import IO, Any, Literal
 
 from flyvec.errors import FlyvecError, FormatError, StorageError
 from flyvec.storage import cloud
-from flyvec.storage.compression import MAGIC_BYTES, codec_of, through_codec
 from flyvec.storage.locations import STDIN, is_http, is_url, shown, system_errors
 
+#: By extension: how such a file starts. xopen's own guess trusts the name over the content, takes
+#: any text that starts with "BZh" for bzip2, and misses the skippable frame that pzstd writes.
+CODECS = {
+    ".gz": rb"\x1f\x8b\x08",
+    ".bz2": rb"BZh[1-9](1AY&SY|\x17rE8P\x90)",
+    ".xz": rb"\xfd7zXZ\x00",
+    ".zst": rb"\x28\xb5\x2f\xfd|[\x50-\x5f]\x2a\x4d\x18",
+}
+_MAGIC_BYTES = 10
 #: Content that is held in memory may unpack to this many bytes, or this many times its size.
 MAX_UNPACKED_BYTES, MAX_EXPANSION = 1 << 27, 200
 _MAX_LAYERS = 3  # A .gz file that a server gzips again has two.
@@ -35,17 +44,8 @@ def stream_blocks(
     read took, which is what a file's size counts. An open file is read from its current
     position, and stays open.
     """
-    with ExitStack() as stack:
-        stored = _stored_pieces(location, on_read or (lambda _: None))
-        stream = _PieceStream(stack.enter_context(closing(stored)))
-        for _ in range(_MAX_LAYERS):
-            codec = codec_of(stream.peek_exactly(MAGIC_BYTES))
-            if codec is None:
-                break
-            unpacked = _unpacked_pieces(stream, codec, shown(location), block_bytes)
-            stream = _PieceStream(stack.enter_context(closing(unpacked)))
-        while block := stream.read(block_bytes):
-            yield block
+    with closing(_stored_pieces(location, on_read or (lambda _: None))) as stored:
+        yield from _unpacked(stored, shown(location), block_bytes, _MAX_LAYERS)
 
 
 def read_blocks(
@@ -74,9 +74,12 @@ def read_blocks(
             yield block
 
 
-def read_bytes(location: str | IO[bytes]) -> bytes:
-    """All the unpacked content of `location`."""
-    return b"".join(read_blocks(location))
+def through_codec(file: Any, codec: str, mode: Literal["rb", "wb"]) -> IO[bytes]:
+    """A stream that unpacks from `file`, or packs into it. Closing it leaves `file` open."""
+    from xopen import xopen
+
+    level = 6 if codec == ".gz" else None
+    return xopen(file, mode, compresslevel=level, threads=0, format=codec[1:])
 
 
 def _stored_pieces(location: str | IO[bytes], on_read: Callable[[int], None]) -> Blocks:
@@ -87,7 +90,7 @@ def _stored_pieces(location: str | IO[bytes], on_read: Callable[[int], None]) ->
         return
     with closing(_file_pieces(location)) as pieces:
         for piece in pieces:
-            on_read(len(piece))
+            on_read(len(piece))  # Out here, so that its errors are not taken for the file's.
             yield piece
 
 
@@ -106,13 +109,19 @@ def _file_pieces(location: str | IO[bytes]) -> Blocks:
             yield piece
 
 
-def _unpacked_pieces(packed: "_PieceStream", codec: str, name: str, size: int) -> Blocks:
+def _unpacked(pieces: Iterator[bytes], name: str, size: int, layers: int) -> Blocks:
+    """Yield `pieces` as blocks of `size`, less up to `layers` layers of compression."""
+    source = _PieceStream(pieces)
+    head = source.peek_exactly(_MAGIC_BYTES)
+    codec = next((codec for codec in CODECS if layers and re.match(CODECS[codec], head)), None)
+    if codec is None:
+        yield from iter(lambda: source.read(size), b"")
+        return
     try:
-        with through_codec(packed, codec, "rb") as file:
-            while piece := file.read(size):
-                yield piece
+        with through_codec(source, codec, "rb") as file:
+            yield from _unpacked(iter(lambda: file.read(size), b""), name, size, layers - 1)
     except Exception as error:  # Each codec has errors of its own.
-        if error is packed.failure or isinstance(error, FlyvecError | ImportError | MemoryError):
+        if error is source.failure or isinstance(error, FlyvecError | ImportError | MemoryError):
             raise
         raise DamagedArchiveError(
             f"{name} is a compressed file that is cut off or damaged ({error}); "

@@ -1,4 +1,4 @@
-"""The one way to read a user's text file: decoded, without a BOM, lines ending in LF."""
+"""Reading a user's text file: decoded, without a BOM, and with lines that end in LF."""
 
 import codecs
 import io
@@ -53,6 +53,7 @@ def decode_blocks(
     blocks: Iterator[bytes], name: str, encoding: str | None = None, errors: str = "strict"
 ) -> Iterator[str]:
     """`read_text`, for blocks of the file `name` that are being read already."""
+    check_codec(encoding, errors)
     first = next(blocks, b"")
     mark, encoding = next(
         (known for known in _MARKS if first.startswith(known[0])), (b"", encoding or "utf-8")
@@ -116,6 +117,14 @@ def split_lines(pieces: Iterable[str], name: str = "the text") -> Iterator[str]:
         unfinished.append(rest)
     if last := "".join(unfinished):
         yield last
+
+
+def bad_line(name: str, number: int, line: str, what: str, other_remedy: str = "") -> FormatError:
+    """The error for a line of the file `name` that is not `what` its reader expects."""
+    return FormatError(
+        f"{name}, line {number}: {line.rstrip()[:80]!r} is not {what}; "
+        f"correct or remove the line{other_remedy and ', or ' + other_remedy}"
+    )
 
 
 def read_lines(

@@ -21,7 +21,7 @@ CAPPED = """
 import resource, sys
 import flyvec
 from flyvec import *
-from flyvec.storage.streams import read_bytes
+from flyvec.storage.streams import read_blocks
 used = int(open("/proc/self/statm").read().split()[0]) * resource.getpagesize()
 resource.setrlimit(resource.RLIMIT_AS, (used + (700 << 20),) * 2)
 resource.setrlimit(resource.RLIMIT_CPU, (30, 30))
@@ -55,7 +55,7 @@ def test_gigabytes_in_a_small_gzip_file_are_refused(tmp_path, wv):
         (load, sniff.MAGIC + struct.pack("<III", 1, 2**32 - 1, 0), zeros, "header is longer"),
         (vectors, b"word 1 2\n", letters, "limit"),
         ("list(TextCorpus(path, field='text'))", b'{"text": "a"}\n{"text": "', letters, "limit"),
-        ("read_bytes(path)", b"", zeros, "200 times its size"),
+        ("list(read_blocks(path))", b"", zeros, "200 times its size"),
     ]
     arguments = []
     for number, (call, start, rest, _) in enumerate(cases):

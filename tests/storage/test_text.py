@@ -9,11 +9,15 @@ from hypothesis import strategies as st
 
 from flyvec.errors import FormatError, StorageError
 from flyvec.storage import sniff
-from flyvec.storage.streams import read_blocks, read_bytes
+from flyvec.storage.streams import read_blocks
 from flyvec.storage.text import decode_blocks, read_lines, split_lines
 from tests.helpers import COMPRESSORS, written
 
 TEXTS = st.text("aé\u010a😀 \r\n\x85\u2028")
+
+
+def read_bytes(location):
+    return b"".join(read_blocks(location))
 
 
 def in_pieces(whole, size):

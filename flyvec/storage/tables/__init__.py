@@ -11,29 +11,14 @@ from flyvec.errors import FormatError
 from flyvec.storage.atomic import write_atomically
 from flyvec.storage.locations import Location, shown
 from flyvec.storage.streams import stream_blocks
-from flyvec.storage.tables.columns import Column, Rows
+from flyvec.storage.tables.columns import Column, NumberedRows, narrowed
 from flyvec.storage.tables.delimited import checked_delimiter
-from flyvec.storage.tables.json_rows import is_json_lines, json_columns, starts_as_json
-from flyvec.storage.tables.layout import find_layout, first_lines
+from flyvec.storage.tables.json_rows import is_json_lines
+from flyvec.storage.tables.layout import Table
 from flyvec.storage.tables.parquet import PARQUET_MAGIC, parquet_column
 from flyvec.storage.text import decode_blocks, split_lines
 
-__all__ = [
-    "Column",
-    "checked_delimiter",
-    "is_json_lines",
-    "narrowed",
-    "read_columns",
-    "read_field",
-    "write_csv",
-]
-
-_FULL_WIDTH_TO_ASCII = {code + 0xFEE0: code for code in range(0x21, 0x7F)}
-
-
-def narrowed(text: str) -> str:
-    """`text` with ASCII in place of the full-width forms that East Asian keyboards type."""
-    return text if text.isascii() else text.translate(_FULL_WIDTH_TO_ASCII)
+__all__ = ["Column", "checked_delimiter", "is_json_lines", "narrowed", "read_columns", "read_field"]
 
 
 def read_field(
@@ -68,14 +53,15 @@ def read_field(
 
 def read_columns(
     lines: Iterator[str], name: str, columns: Sequence[Column], delimiter: str | None = None
-) -> Rows:
-    """Yield the line number and the values in `columns` of each row of a CSV or JSON table."""
-    delimiter = checked_delimiter(delimiter)
-    head = first_lines(lines)
-    lines = itertools.chain(head, lines)
-    if delimiter is None and starts_as_json("".join(head)):
-        return json_columns(lines, name, columns)
-    return find_layout(head, name, columns, delimiter).read(lines, name)
+) -> NumberedRows:
+    """Yield the line number and the values in `columns` of each row of a CSV or JSON table.
+
+    The table has a header if any column is given by name.
+    """
+    table = Table(lines, name, delimiter)
+    if names := [column for column in columns if isinstance(column, str)]:
+        table.require_header(names)
+    return table.read(columns)
 
 
 def write_csv(location: Location, rows: Iterable[Iterable[object]], **dialect: Any) -> None:

@@ -1,5 +1,6 @@
-"""Finding a column by its name, whatever the table's format."""
+"""Reading a table's cells as names of columns and as numbers, whatever the table's format."""
 
+import re
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -7,20 +8,42 @@ from flyvec.errors import FormatError
 
 #: A column's name, or its position from 0.
 Column = str | int
+#: A column's name, or a pattern for its usual names in lower case.
+Name = str | re.Pattern[str]
 #: Each row's number in its file, and its values.
-Rows = Iterator[tuple[int, list[Any]]]
+NumberedRows = Iterator[tuple[int, list[Any]]]
+
+_FULL_WIDTH_TO_ASCII = {code + 0xFEE0: code for code in range(0x21, 0x7F)}
+# The digits are bounded, so that the number and its square are finite.
+_NUMBER = re.compile(r"[-+]?(\d{1,30}([.,]\d*)?|[.,]\d+)([eE][+-]?\d{1,2})?")
 
 
-def folded(column: object) -> str:
-    """A column's name without regard to case and spacing."""
+def narrowed(text: str) -> str:
+    """`text` with ASCII in place of the full-width forms that East Asian keyboards type."""
+    return text if text.isascii() else text.translate(_FULL_WIDTH_TO_ASCII)
+
+
+def number_in(cell: str) -> float | None:
+    """The number that `cell` holds, if any. It may have a decimal comma."""
+    text = narrowed(cell).strip().replace("\N{MINUS SIGN}", "-")
+    return float(text.replace(",", ".")) if _NUMBER.fullmatch(text) else None
+
+
+def _folded(column: object) -> str:
     return " ".join(str(column).split()).casefold()
 
 
+def positions(column: Name | int, names: Sequence[str]) -> list[int]:
+    """Where `names` has `column`. Case and spacing count only to choose among several matches."""
+    if isinstance(column, re.Pattern):
+        return [at for at, name in enumerate(names) if column.fullmatch(_folded(name))]
+    exact = [at for at, name in enumerate(names) if name.strip() == str(column)]
+    return exact or [at for at, name in enumerate(names) if _folded(name) == _folded(column)]
+
+
 def position(column: Column, names: Sequence[str], where: str) -> int:
-    """The position of `column` among `names`. An exact match outranks one in another case."""
-    found = [at for at, name in enumerate(names) if name.strip() == str(column)]
-    found = found or [at for at, name in enumerate(names) if folded(name) == folded(column)]
-    if not found:
+    """The one position of `column` among `names`. `where` names the table in an error."""
+    if not (found := positions(column, names)):
         raise FormatError(f"{where} has no field {column!r}; name one of {names[:20]!r:.400}")
     if len(found) > 1:
         raise FormatError(

@@ -9,8 +9,11 @@ from contextlib import suppress
 from typing import Any
 
 from flyvec.errors import FormatError
-from flyvec.storage.tables.columns import Column, Rows, position
+from flyvec.storage.tables.columns import Column, NumberedRows, position
 from flyvec.storage.text import MAX_LINE_CHARS
+
+#: Each object of a table, after its number and its place as a message gives it.
+Objects = Iterator[tuple[int, str, dict[Any, Any]]]
 
 _START = re.compile(r'\s*(\{\s*(["}]|$)|\[\s*([{"]|\]\s*$|$))')
 
@@ -27,15 +30,15 @@ def is_json_lines(line: str) -> bool:
     return False
 
 
-def json_columns(lines: Iterator[str], name: str, columns: Sequence[Column]) -> Rows:
+def json_columns(objects: Objects, columns: Sequence[Column]) -> NumberedRows:
     """Yield each object's number and its values in `columns`."""
-    for number, where, row in json_objects(lines, name):
+    for number, where, row in objects:
         keys = [c if c in row else list(row)[position(c, list(row), where)] for c in columns]
         yield number, [row[key] for key in keys]
 
 
-def json_objects(lines: Iterator[str], name: str) -> Iterator[tuple[int, str, dict[Any, Any]]]:
-    """Yield each object, after its number and its place as a message gives it."""
+def json_objects(lines: Iterator[str], name: str) -> Objects:
+    """Yield the objects of JSON Lines, or of one JSON array."""
     texts = ((number, line) for number, line in enumerate(lines, 1) if line.strip())
     for count, (number, line) in enumerate(texts):
         if count == 0 and line.lstrip().startswith("["):
@@ -51,7 +54,7 @@ def json_objects(lines: Iterator[str], name: str) -> Iterator[tuple[int, str, di
         yield number, f"{name}, line {number}", row
 
 
-def _array_objects(lines: Iterator[str], name: str) -> Iterator[tuple[int, str, dict[Any, Any]]]:
+def _array_objects(lines: Iterator[str], name: str) -> Objects:
     text = io.StringIO()
     for line in lines:
         text.write(line)

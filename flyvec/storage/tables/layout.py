@@ -1,165 +1,175 @@
-"""How a delimited table is laid out: its delimiter, where it starts, and its columns.
+"""Finding a text table's format, delimiter, header and columns, and reading its rows.
 
-The first lines are read with each usual delimiter. The reading that makes a table of them is
-taken. If two do, the user is asked.
+The first lines are split at each usual delimiter, and the one that makes a table of them is taken.
+If two do, the user is asked to choose.
 """
 
 import itertools
 import re
 import statistics
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from typing import NamedTuple
 
 from flyvec.errors import FormatError
 from flyvec.runtime.checks import whole_number
-from flyvec.storage.tables.columns import Column, Rows, folded, position
-from flyvec.storage.tables.delimited import filled, split_line, split_rows
+from flyvec.storage.tables.columns import Column, Name, NumberedRows, position, positions
+from flyvec.storage.tables.delimited import checked_delimiter, filled, split_line, split_rows
+from flyvec.storage.tables.json_rows import json_columns, json_objects, starts_as_json
 
 DELIMITERS = ("\t", ",", ";", "|", "::")
 #: The most lines that may stand above a header.
 MAX_TITLE_LINES = 20
-_SAMPLE_LINES, _SAMPLE_CHARS = 200, 1 << 20
+SAMPLE_LINES = 200
+_SAMPLE_CHARS = 1 << 20
 _QUOTED_OR_DECIMAL_COMMA = re.compile(r'"[^"]*"|(?<=\d),(?=\d)')
 
+#: The first rows of a table, by their line numbers.
+Sample = dict[int, list[str]]
 
-class Layout(NamedTuple):
-    """A way to read a table."""
 
-    delimiter: str
-    #: The number of lines above the first row of data.
-    start: int
-    #: A row with more cells holds an unquoted delimiter. None if that does no harm.
-    width: int | None
-    positions: list[int]
-    header: list[str] | None = None
+class Table:
+    """A CSV, TSV or JSON table. Its first lines are read at once, to tell its layout.
 
-    def read(self, lines: Iterable[str], name: str) -> Rows:
-        """Yield each row's line number and wanted cells. Joined files may repeat the header."""
-        needed, width = max(self.positions) + 1, self.width
-        for number, cells in split_rows(lines, name, self.delimiter, self.start, width or 0):
+    Attributes:
+        delimiter: What separates the cells, once that is given or found.
+        names: The header's cells, once it is found. In JSON, the first object's keys.
+        start: The number of lines above the first row of data.
+    """
+
+    def __init__(self, lines: Iterator[str], name: str, delimiter: str | None = None) -> None:
+        self.name, self.delimiter, self.start = name, checked_delimiter(delimiter), 0
+        self._head, size = [], 0
+        for line in itertools.islice(lines, SAMPLE_LINES):
+            self._head.append(line)
+            if (size := size + len(line)) > _SAMPLE_CHARS:
+                break
+        self._lines = itertools.chain(self._head, lines)
+        self.is_json = delimiter is None and starts_as_json("".join(self._head))
+        objects = json_objects(self._lines, name) if self.is_json else iter(())
+        first = list(itertools.islice(objects, 1))
+        self._objects = itertools.chain(first, objects)
+        self.names: list[str] = [key for *_, row in first for key in row]
+
+    def find_header(self, wanted: Sequence[Name]) -> bool:
+        """Look among the top lines for a header that has all the `wanted` names."""
+        if self.is_json:
+            return True
+        headers = [
+            (number, delimiter, cells)
+            for number, line in enumerate(self._head[: MAX_TITLE_LINES + 1], 1)
+            for delimiter in ([self.delimiter] if self.delimiter else DELIMITERS)
+            for cells in [split_line(line, delimiter)]
+            if number > self.start and all(positions(name, cells) for name in wanted)
+        ]
+        # A title or a text may spell a column's name too.
+        likely = (header for header in headers if self._heads_a_table(*header))
+        if headers:
+            self.start, self.delimiter, self.names = next(likely, headers[0])
+        return bool(headers)
+
+    def require_header(self, names: Sequence[str]) -> None:
+        """Find the header that has `names`, or raise."""
+        if not self.find_header(names):
+            raise self._error(
+                f"has no header row with {' and '.join(map(repr, names))}",
+                "name a column that it has, give its position, or, if something unusual parts the "
+                "cells, pass delimiter= (--delimiter)",
+            )
+
+    def skip_titles(self) -> list[str]:
+        """Make the table start at its first full row, and return that row."""
+        self.delimiter = self._find_delimiter()
+        sample = self._sample(self.delimiter)
+        width = _usual_width(sample)
+        for number, cells in sample.items():
+            if len(cells) == width and filled(cells) > 1:
+                self.start = number - 1
+                return cells
+        raise self._error(
+            "is not a table of two or more columns, for record= and item=",
+            "name what parts them with delimiter= (--delimiter)",
+        )
+
+    def read(self, columns: Sequence[Column]) -> NumberedRows:
+        """Yield each row's line number and its cells in `columns`.
+
+        A header that is repeated further down, as in joined files, is skipped.
+        """
+        if self.is_json:
+            yield from json_columns(self._objects, columns)
+            return
+        places = [self.position(column) for column in columns]
+        delimiter, needed = self._find_delimiter(), max(places) + 1
+        width = len(self.names) or self._width_without_header(delimiter, needed)
+        for number, cells in split_rows(self._lines, self.name, delimiter, self.start, width):
             if len(cells) < needed or (width and "".join(cells[width:]).strip()):
-                raise _uneven(name, number, cells, max(needed, width or 0), self.delimiter)
-            if cells != self.header or len(cells) == 1:
-                yield number, [cells[at] for at in self.positions]
+                raise self._uneven(number, cells, max(needed, width), delimiter)
+            if cells != self.names or len(cells) == 1:
+                yield number, [cells[at] for at in places]
 
+    def position(self, column: Column) -> int:
+        """The position of a column that is given by its name or its position."""
+        if isinstance(column, str):
+            return position(column, self.names, self.name)
+        return whole_number("a column's position", column, 0)
 
-class Sample(NamedTuple):
-    """The first rows of a table, each with its line number, as one delimiter splits them."""
-
-    delimiter: str
-    rows: list[tuple[int, list[str]]]
-
-    @classmethod
-    def of(cls, head: list[str], delimiter: str, start: int = 0) -> "Sample":
-        rows = []
+    def _sample(self, delimiter: str, start: int = 0) -> Sample:
+        sample: Sample = {}
         with suppress(FormatError):  # The sample may end inside a quoted cell.
-            for row in split_rows(head, "", delimiter, start):
-                rows.append(row)
-        return cls(delimiter, rows)
+            sample.update(split_rows(self._head, "", delimiter, start or self.start))
+        return sample
 
-    @property
-    def width(self) -> int:
-        """The usual number of cells in a row. In a tie, later rows count, as titles come first."""
-        return statistics.mode([len(cells) for _, cells in reversed(self.rows)] or [1])
+    def _heads_a_table(self, number: int, delimiter: str, cells: list[str]) -> bool:
+        below = self._sample(delimiter, number)
+        return filled(cells) > 1 and 2 * _count(below, 1) < len(below)
 
-    def count(self, width: int) -> int:
-        return sum(len(cells) == width for _, cells in self.rows)
+    def _find_delimiter(self) -> str:
+        """The known delimiter, else the one that makes a table of the sample, else a tab."""
+        if self.delimiter:
+            return self.delimiter
+        samples = {delimiter: self._sample(delimiter) for delimiter in DELIMITERS}
+        found = [mark for mark, rows in samples.items() if 0 < len(rows) >= 2 * _count(rows, 1)]
+        if not found or "\t" in found:  # Unlike the others, a tab is never punctuation.
+            return "\t"
+        widths = {mark: _usual_width(samples[mark]) for mark in found}
+        even_rows = {mark: _count(samples[mark], widths[mark]) for mark in found}
+        found = [mark for mark in found if even_rows[mark] >= 0.9 * max(even_rows.values())]
+        bare = _QUOTED_OR_DECIMAL_COMMA.sub("", "".join(self._head))
+        found = [mark for mark in found if mark in bare] or found
+        found = [m for m in found if len(next(iter(samples[m].values()))) == widths[m]] or found
+        if len(found) > 1:
+            raise FormatError(
+                f"{self.name} reads as a table with {' or '.join(map(repr, found))} "
+                "between its cells; say which with delimiter= (--delimiter)"
+            )
+        return found[0]
 
-    def without_titles(self) -> "Sample":
-        width = self.width
-        rows = itertools.dropwhile(
-            lambda row: len(row[1]) != width or filled(row[1]) < 2, self.rows
-        )
-        return Sample(self.delimiter, list(rows))
+    def _width_without_header(self, delimiter: str, needed: int) -> int:
+        """The most cells that a row may have, or 0 if further ones do no harm."""
+        width = _usual_width(sample := self._sample(delimiter))
+        if delimiter == "\t" and needed < width:
+            return 0
+        for number, cells in sample.items():
+            if len(cells) < width and not self.delimiter:  # It may be mere punctuation.
+                raise self._uneven(number, cells, width, delimiter)
+        return width
 
+    def _error(self, problem: str, remedy: str) -> FormatError:
+        start = "".join(self._head).strip()[:80]
+        return FormatError(f"{self.name} {problem}; it starts {start!r}; {remedy}")
 
-def first_lines(lines: Iterator[str]) -> list[str]:
-    """Take from `lines` enough to tell the layout."""
-    head, size = [], 0
-    for line in itertools.islice(lines, _SAMPLE_LINES):
-        head.append(line)
-        if (size := size + len(line)) > _SAMPLE_CHARS:
-            break
-    return head
-
-
-def possible_headers(
-    head: list[str], delimiter: str | None
-) -> Iterator[tuple[int, str, list[str]]]:
-    """Yield the number, the delimiter and the cells of each top line, split in each usual way."""
-    for number, line in enumerate(head[: MAX_TITLE_LINES + 1], 1):
-        for each in [delimiter] if delimiter else DELIMITERS:
-            yield number, each, split_line(line, each)
-
-
-def sample_rows(head: list[str], name: str, delimiter: str | None) -> Sample:
-    """The first rows, split at the one delimiter that makes a table of them, or else at tabs."""
-    samples = [Sample.of(head, each) for each in ([delimiter] if delimiter else DELIMITERS)]
-    tables = [sample for sample in samples if 0 < len(sample.rows) >= 2 * sample.count(1)]
-    if not tables or tables[0] is samples[0]:  # Unlike the others, a tab is never punctuation.
-        return samples[0]
-    most = max(sample.count(sample.width) for sample in tables)
-    tables = [sample for sample in tables if sample.count(sample.width) >= 0.9 * most]
-    bare = _QUOTED_OR_DECIMAL_COMMA.sub("", "".join(head))
-    tables = [sample for sample in tables if sample.delimiter in bare] or tables
-    tables = [sample for sample in tables if len(sample.rows[0][1]) == sample.width] or tables
-    if len(tables) > 1:
-        raise FormatError(
-            f"{name} reads as a table with {' or '.join(repr(t.delimiter) for t in tables)} "
-            "between its cells; say which with delimiter= (--delimiter)"
-        )
-    return tables[0]
-
-
-def find_layout(
-    head: list[str], name: str, columns: Sequence[Column], delimiter: str | None
-) -> Layout:
-    """The layout of a table that starts with `head`. It has a header if a column is named."""
-    for column in columns:
-        if not isinstance(column, str):
-            whole_number("a column's position", column, 0)
-    if any(isinstance(column, str) for column in columns):
-        return _with_header(head, name, columns, delimiter)
-    sample, positions = sample_rows(head, name, delimiter), list(map(int, columns))
-    width = sample.width
-    if sample.delimiter == "\t" and max(positions) < width - 1:
-        return Layout("\t", 0, None, positions)
-    for number, cells in sample.rows if delimiter is None else ():
-        if len(cells) < width:  # Then the delimiter may be mere punctuation.
-            raise _uneven(name, number, cells, width, sample.delimiter)
-    return Layout(sample.delimiter, 0, width, positions)
-
-
-def _with_header(
-    head: list[str], name: str, columns: Sequence[Column], delimiter: str | None
-) -> Layout:
-    names = [column for column in columns if isinstance(column, str)]
-    found = [
-        (number, each, cells)
-        for number, each, cells in possible_headers(head, delimiter)
-        if set(map(folded, names)) <= set(map(folded, cells))
-    ]
-    if not found:
-        raise FormatError(
-            f"{name} has no header row with {' and '.join(map(repr, names))}; it starts "
-            f"{''.join(head).strip()[:80]!r}; name a column that it has, give its position, "
-            "or, if something unusual parts the cells, pass delimiter= (--delimiter)"
+    def _uneven(self, number: int, cells: list[str], width: int, delimiter: str) -> FormatError:
+        return FormatError(
+            f"{self.name}, line {number}: its {len(cells)} cells do not match the {width} columns; "
+            f"correct or remove the line, quote each cell that holds {delimiter!r}, or, if that "
+            "does not part the cells, pass delimiter= (--delimiter)"
         )
 
-    def heads_a_table(number: int, each: str, cells: list[str]) -> bool:
-        below = Sample.of(head, each, number)
-        return filled(cells) > 1 and 2 * below.count(1) < len(below.rows)
 
-    # A title or a text may spell a column's name too.
-    number, each, cells = next((header for header in found if heads_a_table(*header)), found[0])
-    positions = [position(c, cells, name) if isinstance(c, str) else int(c) for c in columns]
-    return Layout(each, number, len(cells), positions, cells)
+def _usual_width(sample: Sample) -> int:
+    """The most common number of cells in a row. In a tie later rows win, as titles come first."""
+    return statistics.mode([len(cells) for cells in reversed(sample.values())] or [1])
 
 
-def _uneven(name: str, number: int, cells: list[str], width: int, delimiter: str) -> FormatError:
-    return FormatError(
-        f"{name}, line {number}: its {len(cells)} cells do not match the {width} columns; correct "
-        f"or remove the line, quote each cell that holds {delimiter!r}, or, if that does not part "
-        "the cells, pass delimiter= (--delimiter)"
-    )
+def _count(sample: Sample, width: int) -> int:
+    return sum(len(cells) == width for cells in sample.values())

@@ -8,7 +8,7 @@ from typing import IO, Any
 from flyvec.errors import FlyvecError, FormatError, require
 from flyvec.storage.atomic import write_errors
 from flyvec.storage.locations import shown
-from flyvec.storage.tables.columns import Column, Rows, position
+from flyvec.storage.tables.columns import Column, NumberedRows, position
 
 #: The format's mark, and the byte that starts its first page or, if it has none, its footer.
 PARQUET_MAGIC = b"PAR1\x15"
@@ -16,7 +16,7 @@ _BATCH_ROWS = 1024
 _BUFFER_BYTES = 1 << 20
 
 
-def parquet_column(blocks: Iterator[bytes], location: str, column: Column) -> Rows:
+def parquet_column(blocks: Iterator[bytes], location: str, column: Column) -> NumberedRows:
     """Yield each row's number and its value in `column`. `blocks` are the bytes at `location`.
 
     Parquet's index is at its end, so all but a plain local file is first copied to a temporary one.
@@ -33,7 +33,7 @@ def parquet_column(blocks: Iterator[bytes], location: str, column: Column) -> Ro
         yield from _read_column(parquet, copy, name, column)
 
 
-def _read_column(parquet: Any, file: IO[bytes], name: str, column: Column) -> Rows:
+def _read_column(parquet: Any, file: IO[bytes], name: str, column: Column) -> NumberedRows:
     import pyarrow
 
     try:
