@@ -1,4 +1,4 @@
-"""Cutting a corpus into blocks of about a megabyte, so that memory never follows its size."""
+"""Cutting a corpus into blocks of about a megabyte, so that memory does not grow with its size."""
 
 import itertools
 import re
@@ -42,13 +42,13 @@ def text_blocks(pieces: Iterable[str], size: int = BLOCK_SIZE) -> Iterator[str]:
 
 
 def _cut(text: str, start: int, size: int) -> int:
-    """Where the block that begins at `start` ends; at `start` if it must wait for more text."""
+    """The end of the block that begins at `start`, or `start` if more text is needed to tell."""
     stop = start + 2 * size
     if (end := text.rfind("\n", start, stop) + 1) > start:
         return end
     if stop > len(text):
         return start
-    # Only a line that is longer than a block is cut, at places that depend on it alone.
+    # Only a line longer than a block is cut, and where it is cut does not depend on other lines.
     if (end := text.rfind(" ", start, stop) + 1) > start:
         return end
     # Megabytes without a space: tabs, Chinese, a list with commas, or one absurd token.

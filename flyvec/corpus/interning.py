@@ -1,7 +1,7 @@
 """Tables of distinct words: open-addressing hash tables over flat arrays.
 
-A word's key is its bytes and its length, up to seven bytes, so most lookups never compare
-spellings. A longer word's key is a hash, with the bit `LONG` set.
+The key of a word of up to seven bytes is those bytes and their number, so most lookups never
+compare spellings. A longer word's key is a hash, with the bit `LONG` set.
 """
 
 from typing import Any, NamedTuple
@@ -22,7 +22,7 @@ _SPREAD = np.uint64(0x9E3779B97F4A7C15)
 
 
 class Words(NamedTuple):
-    """Distinct words with counts. Word i is `spellings[ends[i] : ends[i + 1]]`, less a 0xFF."""
+    """Distinct words with counts. `spellings[ends[i] : ends[i + 1]]` is word i, and then 0xFF."""
 
     spellings: Bytes
     ends: Ints
@@ -42,7 +42,7 @@ class Words(NamedTuple):
 
 
 def empty_slots(words: int) -> Ids:
-    """A table that `words` fill to at most a half."""
+    """The slots of a hash table that is at most half full with so many `words`."""
     return np.full(1 << (2 * words).bit_length(), EMPTY, dtype=np.int32)
 
 

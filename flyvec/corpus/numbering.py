@@ -1,7 +1,7 @@
 """From a block of tokens to its distinct words, and an id for each token.
 
-Word lengths cannot be predicted, so the usual path has no loop over a word's bytes: bounds come
-from bit masks, and a word is compared by its head, which is its bytes and length in two uint64.
+A loop over a word's bytes would mispredict its last branch, so the usual path has none. Tokens are
+found with bit masks, and compared by their *heads*: up to 15 bytes and the length, in two uint64.
 """
 
 import numpy as np

@@ -47,7 +47,7 @@ def as_corpus(corpus: object) -> Iterable[Any]:
 
 
 def tokenizer_of(corpus: object) -> Tokenizer:
-    """What splits the corpus. Token lists have none, nor has a subclass with its own iteration."""
+    """The corpus's tokenizer. It is nameless for token lists, and if a subclass iterates itself."""
     is_files = isinstance(corpus, TextCorpus) and type(corpus).__iter__ is TextCorpus.__iter__
     return Tokenizer.of(corpus.tokenizer if is_files or isinstance(corpus, Texts) else None)  # type: ignore[attr-defined]
 
@@ -78,7 +78,8 @@ class SpooledCorpus:
     ) -> None:
         self.unordered, self.tokenizer = isinstance(corpus, Records), tokenizer_of(corpus)
         self._spool = Spool(folder)
-        #: The tokens that ids past a block's own words stand for, and their vocabulary rows.
+        #: Tokens that `rewrite` added, such as phrases, and their vocabulary rows. In each block,
+        #: their ids follow those of the block's own words.
         self._added: list[str] = []
         self._added_rows = np.empty(0, dtype=np.int32)
         try:
@@ -95,7 +96,7 @@ class SpooledCorpus:
         self._spool.close()
 
     def use_vocabulary(self, vocabulary: Words, pool: Pool) -> None:
-        """Make later passes speak in rows of `vocabulary`, and leave other words out."""
+        """Map each word to its row in `vocabulary` for later passes, and other words to -1."""
         table, spool = TokenCounts(vocabulary), self._spool
         pool.run(lambda block: spool.set_rows(block, table.find(spool.words(block))), spool.blocks)
         self._added_rows = table.rows_of(self._added)
@@ -126,15 +127,8 @@ class SpooledCorpus:
             stage.advance(block.tokens)
 
     def rewrite(self, blocks: Iterable[Ids], added: list[str]) -> None:
-        """Give each block new ids, in which those past its own words stand for `added`."""
-        spool = self._spool
-        rewritten = [
-            spool.with_ids(block, ids, int(np.count_nonzero(ids >= 0)))
-            for block, ids in zip(spool.blocks, blocks, strict=True)
-        ]
-        spool.clear()
-        for block in rewritten:
-            spool.add(block)
+        """Replace each block's ids. Those after the block's own words stand for `added`."""
+        self._spool.rewrite(blocks)
         self._added = added
 
     def _read(self, corpus: Any, pool: Pool, report: Report, cap: int) -> Summary:
@@ -152,17 +146,18 @@ class SpooledCorpus:
                     stage.advance(done)
                 yield part, stored
 
-        counted = TokenCounts(cap=cap)
-        sentences = checksum = 0
+        stored = in_order(reported(pool.map(self._store, side_by_side(parts, pool))))
+        return Summary.of(self._add_blocks(stored), cap)._replace(missing=len(missing))
+
+    def _add_blocks(self, blocks: Iterable[_Stored]) -> Iterator[Summary]:
+        """Make `blocks` the corpus, and yield the summary of each."""
         unfinished = False
-        for stored in in_order(reported(pool.map(self._store, side_by_side(parts, pool)))):
-            if stored.block.length:
-                self._spool.add(stored.block)
-                counted.add(self._spool.words(stored.block))
-                sentences += stored.sentences + (unfinished and stored.starts_with_end)
-                checksum = zlib.crc32(stored.checksum.to_bytes(4), checksum)
-                unfinished = stored.ends_with_token
-        return Summary(counted.words, self._spool.tokens, sentences, checksum, len(missing))
+        for block, checksum, sentences, starts_with_end, ends_with_token in blocks:
+            if block.length:
+                self._spool.add(block)
+                sentences += unfinished and starts_with_end
+                yield Summary(self._spool.words(block), block.tokens, sentences, checksum)
+                unfinished = ends_with_token
 
     def _parts(self, corpus: Any, on_read: OnRead, missing: list[str]) -> list[Iterator[Any]]:
         """For each part of the corpus, its blocks: of text, or of tokens that are split already."""

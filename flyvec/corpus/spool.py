@@ -3,7 +3,7 @@
 import os
 import tempfile
 import threading
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import AbstractContextManager, suppress
 from typing import NamedTuple
 
@@ -19,11 +19,14 @@ class Block(NamedTuple):
     """Where a block's arrays lie in the file, and where its tokens lie in the corpus."""
 
     ids_offset: int
+    #: The number of ids, with the ends of sentences.
     length: int
     words_offset: int
+    #: The number of distinct words, and of the bytes that spell them.
     words: int
     letters: int
     tokens: int
+    #: How many tokens of the corpus come before it.
     position: int = 0
 
 
@@ -41,7 +44,6 @@ class Spool:
         self._lock = threading.Lock()
         self._size = 0
         self.blocks: list[Block] = []
-        self.tokens = 0
 
     def close(self) -> None:
         with suppress(OSError):  # After a full disk, closing fails to flush once more.
@@ -53,18 +55,20 @@ class Spool:
         offset = self._append([ids, np.zeros(size, dtype=np.int32), *words])
         return Block(offset, len(ids), offset + ids.nbytes, size, len(words.spellings), tokens)
 
-    def with_ids(self, block: Block, ids: Ids, tokens: int) -> Block:
-        """A block with the words of `block`, and other `ids`, which are written."""
-        return block._replace(ids_offset=self._append([ids]), length=len(ids), tokens=tokens)
-
     def add(self, block: Block) -> None:
         """Make `block` the next one of the corpus."""
-        self.blocks.append(block._replace(position=self.tokens))
-        self.tokens += block.tokens
+        position = sum(last.position + last.tokens for last in self.blocks[-1:])
+        self.blocks.append(block._replace(position=position))
 
-    def clear(self) -> None:
-        """Take all blocks out of the corpus. They stay in the file."""
-        self.blocks, self.tokens = [], 0
+    def rewrite(self, new_ids: Iterable[Ids]) -> None:
+        """Replace the ids of each block, in order. Its words stay."""
+        blocks = []
+        for block, ids in zip(self.blocks, new_ids, strict=True):
+            offset, tokens = self._append([ids]), int(np.count_nonzero(ids >= 0))
+            blocks.append(block._replace(ids_offset=offset, length=len(ids), tokens=tokens))
+        self.blocks = []
+        for block in blocks:
+            self.add(block)
 
     def words(self, block: Block) -> Words:
         size = block.words

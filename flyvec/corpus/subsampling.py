@@ -1,4 +1,4 @@
-"""word2vec's subsampling of frequent words, and chunks of what it keeps that windows can cross."""
+"""word2vec's subsampling of frequent words, and cutting the result into overlapping chunks."""
 
 import math
 from collections.abc import Iterable, Iterator
@@ -79,7 +79,7 @@ def shuffle_sentences(tokens: Ids, draw: int) -> None:
 
 
 def default_sample(counts: Ints) -> float:
-    """A `sample` that suits the corpus: it drops more of more text, and never most of a little."""
+    """A `sample` that falls as the corpus grows, but keeps a fifth of it, and 20,000 tokens."""
     tokens = int(counts.sum())
     sample = 0.08 / math.sqrt(tokens)
     while keep_probabilities(counts, sample) @ counts < max(tokens / 5, min(tokens, 20_000)):

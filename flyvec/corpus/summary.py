@@ -1,6 +1,7 @@
 """What reading a corpus found, and the warnings that follow from it."""
 
 import logging
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -8,18 +9,20 @@ import numpy as np
 from flyvec.corpus.interning import Words
 from flyvec.corpus.texts import warn_of_missing
 from flyvec.corpus.tokenizer import Tokenizer
-from flyvec.corpus.vocabulary import select
+from flyvec.corpus.vocabulary import TokenCounts, select
 from flyvec.corpus.word_rules import UNSPACED
 from flyvec.errors import CorpusError
-from flyvec.storage.strings import unpack_strings
+from flyvec.storage.container import unpack_strings
 
 logger = logging.getLogger(__name__)
 
 _SAMPLED_TOKENS = 1000
-#: Above the share of quoted names in other text.
+#: The share of characters in scripts without spaces that draws a warning. Other text may quote
+#: names in them, but stays below it.
 _MUCH_UNSPACED = 0.05
-#: So many characters between spaces are a clause, and no word that was segmented beforehand.
+#: A run of so many such characters is a clause, so the text was not split into words beforehand.
 _CLAUSE = 10
+_CHECKSUM_BASE = 1_000_003
 
 
 class Summary(NamedTuple):
@@ -31,6 +34,18 @@ class Summary(NamedTuple):
     checksum: int
     #: How many texts were skipped because they were missing values.
     missing: int = 0
+
+    @classmethod
+    def of(cls, parts: Iterable["Summary"], cap: int) -> "Summary":
+        """Add up consecutive parts of a corpus, keeping at most `cap` distinct tokens."""
+        counted = TokenCounts(cap=cap)
+        tokens = sentences = checksum = missing = 0
+        for part in parts:
+            counted.add(part.words)
+            tokens, sentences = tokens + part.tokens, sentences + part.sentences
+            checksum = (checksum * _CHECKSUM_BASE + part.checksum) % 2**32
+            missing += part.missing
+        return cls(counted.words, tokens, sentences, checksum, missing)
 
     def require_tokens(self) -> None:
         if not self.tokens:

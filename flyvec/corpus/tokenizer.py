@@ -83,7 +83,7 @@ class Tokenizer:
         return ascii((self.name, self.phrases)) if self.phrases else self.name
 
     def given(self, tokenizer: "TokenizerLike | Tokenizer | None") -> "Tokenizer":
-        """This one, with the `tokenizer=` that a user passed for a model that exists."""
+        """This stored tokenizer, completed by a user's `tokenizer=`, which must agree with it."""
         other = Tokenizer.of(tokenizer)
         if other.name is None:
             return self
@@ -96,7 +96,7 @@ class Tokenizer:
         return replace(self, name=other.name, function=other.function)
 
     def within(self, words: Iterable[str]) -> "Tokenizer":
-        """This one, with only the phrases that are among a vocabulary's `words`."""
+        """A copy with only the phrases that are among a vocabulary's `words`."""
         known = set(words) if self.phrases else set()
         return replace(self, phrases=tuple(run for run in self.phrases if "_".join(run) in known))
 
@@ -157,7 +157,7 @@ class Tokenizer:
         return "".join(c for c in dropped.elements() if unicodedata.category(c)[0] in "PS")
 
     def remedy(self, text: str) -> str | None:
-        """What this tokenizer does to `text` and how to train instead, unless it stays whole."""
+        """Advice for a key that this tokenizer splits or shortens. None if it stays whole."""
         if self.name in (None, FUNCTION) or not (tokens := self.split(text)):
             return None
         if len(tokens) == 1 and not self.lost(text):

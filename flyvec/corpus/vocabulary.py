@@ -13,7 +13,7 @@ from flyvec.errors import CorpusError
 from flyvec.numeric.arrays import Array, Bytes, Ids, Ints, offsets_of
 from flyvec.numeric.topk import highest
 from flyvec.runtime.jit import kernel
-from flyvec.storage.strings import pack_strings, unpack_strings
+from flyvec.storage.container import pack_strings, unpack_strings
 
 logger = logging.getLogger(__name__)
 
@@ -64,7 +64,7 @@ class TokenCounts:
         return int(self._table.ends[self._size])
 
     def _load(self) -> int:
-        """The number of words, or more if they are so long that they weigh as more."""
+        """What counts against the cap: the number of words, or more if they are very long."""
         return max(self._size, self._letters() // _MOST_BYTES_EACH - (1 << 16))
 
     def _rebuild(self, words: Words, spare_words: int = 0, spare_letters: int = 0) -> None:
@@ -106,8 +106,7 @@ def _copy_runs(source: Bytes, starts: Ints, ends: Ints, target: Bytes) -> None:
 
 def words_of(strings: list[str], counts: Ints) -> Words:
     """The distinct ones of `strings`, each with the sum of its `counts`, if that is above 0."""
-    ids, words = _intern_strings(strings)
-    words = words._replace(counts=np.bincount(ids, counts).astype(np.int64))
+    _, words = _merged(strings, counts)
     return select(words, np.flatnonzero(words.counts))
 
 
@@ -116,9 +115,14 @@ def respell(ids: Ids, words: Words, spellings: Mapping[str, str]) -> tuple[Ids, 
     old = unpack_strings(words.spellings)
     if spellings.keys().isdisjoint(old):
         return ids, words
-    new_ids, new = _intern_strings([spellings.get(word, word) for word in old])
-    counts = np.bincount(new_ids, words.counts).astype(np.int64)
-    return np.where(ids < 0, ids, new_ids[ids]), new._replace(counts=counts)
+    new_ids, new = _merged([spellings.get(word, word) for word in old], words.counts)
+    return np.where(ids < 0, ids, new_ids[ids]), new
+
+
+def _merged(strings: list[str], counts: Ints) -> tuple[Ids, Words]:
+    """An id for each of `strings`, and the distinct ones with the sums of their `counts`."""
+    ids, words = _intern_strings(strings)
+    return ids, words._replace(counts=np.bincount(ids, counts).astype(np.int64))
 
 
 def _intern_strings(strings: list[str]) -> tuple[Ids, Words]:
@@ -126,7 +130,7 @@ def _intern_strings(strings: list[str]) -> tuple[Ids, Words]:
 
 
 def words_from(spellings: Bytes, counts: Ints) -> Words:
-    """Rebuild `Words` from the two arrays of them that are stored."""
+    """Rebuild `Words` from the two arrays that a file stores."""
     _, words = intern(Separated(spellings.tobytes(), 0xFF, 0xFE))
     if len(words.keys) != len(counts):
         raise ValueError("the words and their counts differ in number")
@@ -161,7 +165,7 @@ class Vocabulary:
         cap: int,
         keep: Callable[[str, int], bool | None] | None = None,
     ) -> "Vocabulary":
-        """Count `more` in. Words of the vocabulary stay; others join while it has under `most`.
+        """Add the counts of `more`. Known words stay, and new ones join up to a size of `most`.
 
         `keep(word, count)` overrules `min_count` for a word, unless it returns None.
         """

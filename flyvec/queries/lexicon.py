@@ -17,7 +17,7 @@ from flyvec.queries.messages import MissingWord, warn_caller
 Sentence = str | Iterable[str]
 
 _WORDS = Tokenizer("words")
-#: No named tokenizer makes another token of one like this.
+#: Tokens that every named tokenizer leaves as they are.
 _PLAIN = re.compile("[a-z0-9]+")
 
 
@@ -153,9 +153,9 @@ class Lexicon:
         return row
 
     def _known_form(self, piece: str) -> str:
-        """The known word that `piece` is but for case and the punctuation around it, if any.
+        """`piece` in lower case or without the punctuation around it, if that is a known word.
 
-        Nobody told us how the training text was split, so a piece stays one token.
+        This serves a model without a tokenizer, so a piece is never split further.
         """
         bare = _bare(piece)
         for form in (piece.lower(), bare, unicodedata.normalize("NFC", bare.lower())):

@@ -47,11 +47,11 @@ def phrased(sentences):
     st.lists(st.lists(st.integers(0, 2), min_size=2, max_size=4).map(tuple), unique=True),
 )
 def test_the_kernel_matches_as_plain_python_does(ids, phrases):
-    units = match(np.array(ids, np.int32), np.array([0, 1, 2, -1], np.int32), Trie.of(phrases, 3))
+    symbols = match(np.array(ids, np.int32), np.array([0, 1, 2, -1], np.int32), Trie.of(phrases, 3))
     runs = tuple(tuple(map(str, phrase)) for phrase in phrases)
     names = ["0", "1", "2", *map("_".join, runs), "3", "-1"]
     expected = Tokenizer(phrases=runs).joined(list(map(str, ids)))
-    assert [names[unit] for unit in units if unit != INSIDE] == expected
+    assert [names[symbol] for symbol in symbols if symbol != INSIDE] == expected
 
 
 @pytest.mark.parametrize("threshold", [0.3, 0.6])

@@ -12,7 +12,7 @@ from flyvec.errors import CorpusError, QueryError, SettingsError
 from flyvec.learning.reading import read_corpus
 from flyvec.runtime.progress import silent
 from flyvec.runtime.threads import Pool
-from flyvec.storage.strings import unpack_strings
+from flyvec.storage.container import unpack_strings
 from tests.helpers import file_bytes, written
 
 TEXTS = ["IL-6 binds CD4+ cells.", "CD4- cells don't bind IL-6", "Cells grow\r\nand bind"] * 3

@@ -13,7 +13,7 @@ from flyvec.corpus.splitting import separate
 from flyvec.corpus.tokenizer import Tokenizer
 from flyvec.corpus.word_rules import fold
 from flyvec.errors import SettingsError
-from flyvec.storage.strings import unpack_strings
+from flyvec.storage.container import unpack_strings
 
 AWKWARD = "aB1 \n\t.=<_'-,+#$\u2019\u2011\xad"
 AWKWARD += "\ufe0f\u200d\u20e3\u0307\0\x1c\x85\xa0\u0338\u0301\u2028\ufeffΣςİẞǅ北京कि²🙂"

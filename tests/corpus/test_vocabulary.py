@@ -9,7 +9,7 @@ from flyvec.corpus.blocks import token_blocks
 from flyvec.corpus.numbering import intern
 from flyvec.corpus.vocabulary import TokenCounts, Vocabulary
 from flyvec.errors import CorpusError
-from flyvec.storage.strings import unpack_strings
+from flyvec.storage.container import unpack_strings
 
 TOKENS = st.lists(st.text("abé\n", min_size=1, max_size=9), min_size=1, max_size=60)
 

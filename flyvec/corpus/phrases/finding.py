@@ -2,23 +2,31 @@
 
 One round finds pairs of words. A second joins those, and finds pairs that hold one, so a phrase
 has up to four words.
+
+Pairs with function words ("been") need a higher score. Those are told from a topic's frequent words
+("cancer") in any language: a function word occurs in nearly as many stretches of the text as chance
+would put it in, and a topic's word comes in bursts (Church and Gale 1995).
 """
 
 import math
+from collections.abc import Callable, Iterator
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from flyvec.corpus.interning import SENTENCE_END
-from flyvec.corpus.phrases.function_words import Pass, function_word_degrees
 from flyvec.corpus.phrases.matching import INSIDE, Trie, match
 from flyvec.corpus.reading import SpooledCorpus
-from flyvec.numeric.arrays import Array, Floats, Ids, Ints
+from flyvec.numeric.arrays import Floats, Ids, Ints
 from flyvec.runtime.jit import kernel, roll
 from flyvec.runtime.progress import Stage
 from flyvec.runtime.threads import Pool
+
+#: Runs a task on each share of the corpus, as `ReadCorpus.map_shares` does.
+Pass = Callable[[Callable[[SpooledCorpus, int, Pool, Stage], Any]], Iterator[Any]]
+#: Takes a block's ids, each id's vocabulary row, and the corpus position of its first token.
+BlockTask = Callable[[Ids, Ids, int], Ints]
 
 #: One pass gathers up to about so many pairs, of 8 bytes each. More take several passes.
 PAIRS_AT_ONCE = 1 << 24
@@ -30,21 +38,30 @@ _BESIDE_FUNCTION_WORD, _FOR_FUNCTION_WORD = 0.5, 0.21
 #: Beside a topic's word, a function word counts only from the first of these shares of the tokens,
 #: and in full from the second. Rarer ones are often adjectives, as in "high school".
 _SHARES_ALONE = 1 / 1000, 1 / 700
+#: A function word has at least this share of the tokens.
+_LEAST_SHARE = 1 / 3000
+#: Bursts are measured in windows of so many tokens, which are spaced evenly over the corpus.
+_WINDOW, _MOST_WINDOWS = 256, 8192
+#: A word's spread is the number of windows that hold it, over the number expected by chance. Up
+#: to the first of these it is a topic's word, and from the second a function word.
+_SPREADS = 0.78, 0.85
 
 
 class _Search(NamedTuple):
-    """Which adjacent pairs of units one pass counts."""
+    """Which adjacent pairs of symbols one pass counts."""
 
     trie: Trie
-    #: For each unit, minus the logarithm of its probability.
+    #: For each symbol, minus the logarithm of its probability.
     rarities: Floats
-    #: What each unit costs as a function word: beside another one, and beside any other unit.
+    #: For each symbol, what it adds to the NPMI that a pair needs: if the other symbol is a
+    #: function word too, and if it is not.
     penalties: Floats
     penalties_alone: Floats
     threshold: float
-    #: One unit of a pair must be this one or a later one.
+    #: A pair must hold a symbol from this number on: the second round skips pairs of two words.
     first_new: int
-    #: The pairs whose hash leaves `part` of `parts`, at one place in `stride`.
+    #: To bound memory, pairs are dealt into `parts` groups by a hash, and a pass counts the group
+    #: `part`. It looks at one position of the corpus in `stride`.
     parts: int
     stride: int
     part: int = 0
@@ -53,9 +70,12 @@ class _Search(NamedTuple):
 def find_phrases(
     each_share: Pass, counts: Ints, all_counts: Ints, threshold: float, min_count: int
 ) -> list[tuple[int, ...]]:
-    """The collocations among the words with `counts`, which fall, as tuples of their rows."""
+    """The collocations of a corpus, as tuples of vocabulary rows.
+
+    `counts` are those of the vocabulary, in descending order, and `all_counts` of every token.
+    """
     words, tokens = len(counts), int(all_counts.sum())
-    penalties = _FOR_FUNCTION_WORD * function_word_degrees(each_share, counts, all_counts)
+    penalties = _FOR_FUNCTION_WORD * _function_word_degrees(each_share, counts, all_counts)
     phrases: list[tuple[int, ...]] = []
     first_new, most_pairs = 0, int(counts[penalties < _FOR_FUNCTION_WORD / 2].sum())
     for _ in range(2):
@@ -85,11 +105,9 @@ def _collocations(
     each_share: Pass, search: _Search, tokens: int, min_count: int
 ) -> tuple[Ints, Ints]:
     """The pairs of one pass that are frequent enough and score high enough, and their counts."""
-    pairs, *others = each_share(partial(_gather_pairs, search))
-    if others:
-        pairs = np.concatenate([pairs, *others])
+    pairs = _gather(each_share, partial(_block_pairs, search))
     pairs.sort()
-    # In sorted order, a pair that occurs `min_count` times equals the one so far ahead.
+    # In sorted order, a pair that occurs `min_count` times equals the one `min_count - 1` later.
     ahead = pairs[min_count - 1 :]
     frequent = ahead[ahead == pairs[: len(ahead)]]
     starts = np.flatnonzero(np.diff(frequent, prepend=-1))
@@ -102,36 +120,77 @@ def _collocations(
     penalty = np.where(np.minimum(*both) > 0, np.add(*both), alone)
     needed = 1 + np.maximum(search.threshold, (penalty > 0) * (_BESIDE_FUNCTION_WORD + penalty))
     rarities = search.rarities[first] + search.rarities[second]
-    kept: NDArray[np.bool_] = rarities >= needed * np.log(tokens / times) - 1e-5
+    kept = rarities >= needed * np.log(tokens / times) - 1e-5
     return frequent[kept], times[kept]
 
 
-def _gather_pairs(
-    search: _Search, share: SpooledCorpus, start: int, pool: Pool, stage: Stage
-) -> Array:
-    def gather(ids: Ids, rows: Ids, position: int) -> Ints:
-        pairs = np.empty(len(ids), dtype=np.int64)
-        return pairs[: _pairs(match(ids, rows, search.trie), start + position, search, pairs)]
+def _function_word_degrees(each_share: Pass, counts: Ints, all_counts: Ints) -> Floats:
+    """For each word of the vocabulary, from 0 to 1, how much it behaves as a function word."""
+    tokens = int(all_counts.sum())
+    # Function words stand out from a long tail of rare words. Text without one has none.
+    tail = np.count_nonzero(all_counts <= all_counts.max() / 100)
+    words = int(min(np.count_nonzero(counts >= _LEAST_SHARE * tokens), tail // 10))
+    degrees = np.zeros(len(counts), dtype=np.float32)
+    if words:
+        period = _WINDOW * math.ceil(tokens / (_WINDOW * _MOST_WINDOWS))
+        windows = math.ceil(tokens / period)
+        cells = _gather(each_share, partial(_window_cells, words, period))
+        seen = np.zeros(windows * words, dtype=np.bool_)
+        seen[cells] = True
+        by_chance = -np.expm1(-np.bincount(cells % words, minlength=words) / windows)
+        spread = seen.reshape(windows, words).mean(axis=0) / np.maximum(by_chance, 1e-9)
+        degrees[:words] = np.interp(spread, _SPREADS, (0, 1))
+    return degrees
 
+
+def _window_cells(words: int, period: int, ids: Ids, rows: Ids, position: int) -> Ints:
+    """`window * words + row` for each token in a window whose row is below `words`.
+
+    A window begins every `period` tokens of the corpus.
+    """
+    ids = ids[ids >= 0]
+    starts = np.arange(-(position % period), len(ids), period)
+    places = np.add.outer(starts, np.arange(_WINDOW))
+    places = places[(places >= 0) & (places < len(ids))]
+    found = rows[ids[places]]
+    cells: Ints = (position + places) // period * words + found
+    return cells[(found >= 0) & (found < words)]
+
+
+def _gather(each_share: Pass, task: BlockTask) -> Ints:
+    """The results of `task` on all blocks of the corpus, end to end."""
+    first, *others = each_share(partial(_gather_share, task))
+    gathered: Ints = np.concatenate([first, *others]) if others else first
+    return gathered
+
+
+def _gather_share(
+    task: BlockTask, share: SpooledCorpus, start: int, pool: Pool, stage: Stage
+) -> Ints:
     gathered = bytearray()  # It grows in place, where joining arrays would hold them twice.
-    for pairs in share.map_blocks(gather, pool, stage):
-        gathered += pairs.data
+    for result in share.map_blocks(lambda ids, rows, at: task(ids, rows, start + at), pool, stage):
+        gathered += result.data
     return np.frombuffer(gathered, dtype=np.int64)
 
 
+def _block_pairs(search: _Search, ids: Ids, rows: Ids, position: int) -> Ints:
+    pairs = np.empty(len(ids), dtype=np.int64)
+    return pairs[: _pairs(match(ids, rows, search.trie), position, search, pairs)]
+
+
 @kernel
-def _pairs(units: Ids, position: int, search: _Search, pairs: Ints) -> int:
+def _pairs(symbols: Ids, position: int, search: _Search, pairs: Ints) -> int:
     """Write `first << 32 | second` for each adjacent, unequal pair that `search` asks for."""
     rarities, penalties = search.rarities, search.penalties_alone
     length, first = 0, np.int32(-1)
-    for second in units:
+    for second in symbols:
         position += second != SENTENCE_END
         if second == INSIDE:
             continue
         wanted = (min(first, second) >= 0) & (max(first, second) >= search.first_new)
         if wanted:
             one, other = np.uint32(first), np.uint32(second)
-            # A pair is no more frequent than its rarer unit, which bounds its NPMI.
+            # A pair is no more frequent than its rarer symbol, which bounds its NPMI.
             bound = min(rarities[one], rarities[other]) / max(rarities[one], rarities[other]) + 1e-5
             penalty = penalties[one] + penalties[other]
             wanted = (bound >= search.threshold) & (first != second)

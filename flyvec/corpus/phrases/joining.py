@@ -1,6 +1,6 @@
 """Making phrases tokens of a spooled corpus, without taking their words' contexts away.
 
-A word that lives mostly in phrases, as "kong" does, would be left with nothing to learn from. So
+A word that occurs mostly in phrases, as "kong" does, would be left with nothing to learn from. So
 some occurrences of such a phrase are trained as its words, as Mikolov et al. (2018) do.
 """
 
@@ -21,17 +21,19 @@ from flyvec.runtime.threads import Pool
 _WORD_SHARE = 0.5
 #: A word or phrase is trained on about so many occurrences, if it has them.
 _FEWEST = 8
+#: Random draws are whole numbers below this.
 _SIDES = 1 << 16
 
 
 class Joining(NamedTuple):
     """All that decides how a corpus is rewritten."""
 
-    #: The words whose rows `trie` speaks in, and the phrases' tokens.
+    #: The vocabulary whose rows `trie` holds, and each phrase as one token.
     words: Words
     trie: Trie
     tokens: list[str]
-    #: For each phrase, of `_SIDES`: how often it is trained as a phrase, and how often as words.
+    #: For each phrase, the probability that an occurrence is trained as the phrase, and that it is
+    #: trained as its words, in units of 1 / `_SIDES`. It may be trained as both.
     as_phrase: Ids
     as_words: Ids
 
@@ -39,7 +41,7 @@ class Joining(NamedTuple):
     def of(
         cls, words: Words, phrases: Sequence[Sequence[int]], tokens: list[str], counts: Ints
     ) -> "Joining":
-        """For `phrases`, of rows of `words`, which are spelled `tokens` and have `counts`."""
+        """Plan the joining of `phrases`, given as rows of `words`, with their `counts`."""
         lengths = np.array(list(map(len, phrases)))
         members = np.array([row for phrase in phrases for row in phrase])
         inside = np.bincount(members, np.repeat(counts, lengths), len(words.counts))
@@ -57,8 +59,8 @@ def count_phrases(
     """How often each phrase of `trie` is matched in `share`."""
 
     def matches(ids: Ids, rows: Ids, _position: int) -> Ids:
-        units = match(ids, rows, trie)
-        return units[np.flatnonzero(units >= words)] - words
+        symbols = match(ids, rows, trie)
+        return symbols[np.flatnonzero(symbols >= words)] - words
 
     counts = np.zeros(phrases, dtype=np.int64)
     for matched in share.map_blocks(matches, pool, stage):
@@ -76,11 +78,11 @@ def join_phrases(
     words, counts = len(joining.words.keys), np.zeros(len(joining.tokens), dtype=np.int64)
 
     def join(ids: Ids, rows: Ids, position: int) -> tuple[Ids, Ids]:
-        units = match(ids, rows, joining.trie)
-        matched = units[np.flatnonzero(units >= words)] - words
+        symbols = match(ids, rows, joining.trie)
+        matched = symbols[np.flatnonzero(symbols >= words)] - words
         joined = np.empty(len(ids) + len(matched), dtype=np.int32)
         shares = joining.as_phrase, joining.as_words
-        _join(ids, units, words, len(rows), *shares, start + position, joined)
+        _join(ids, symbols, words, len(rows), *shares, start + position, joined)
         return joined, matched
 
     def blocks() -> Iterator[Ids]:
@@ -95,7 +97,7 @@ def join_phrases(
 @kernel
 def _join(
     ids: Ids,
-    units: Ids,
+    symbols: Ids,
     words: int,
     blank: int,
     as_phrase: Ids,
@@ -103,14 +105,14 @@ def _join(
     position: int,
     joined: Ids,
 ) -> None:
-    """Copy `ids` to `joined`, with a phrase's id, `blank` + 1 + its number, after its first word.
+    """Copy `ids` to `joined`, and insert each phrase's id after its first word.
 
-    What is not to be trained becomes `blank`, which no vocabulary has. So the corpus has as many
-    tokens as its words and phrases have occurrences.
+    That id is `blank` + 1 + the phrase's number. A word or phrase that is not to be trained here
+    becomes `blank`, which no vocabulary has, so that the number of tokens does not depend on draws.
     """
     length, keeps_words = 0, True
     for at in range(len(ids)):
-        phrase = units[at] - words
+        phrase = symbols[at] - words
         if phrase >= 0:
             draw = roll(~position, _SIDES)
             keeps_words = draw >= _SIDES - as_words[phrase]
@@ -118,6 +120,6 @@ def _join(
             joined[length + 1] = blank + 1 + phrase if draw < as_phrase[phrase] else blank
             length += 2
         else:
-            joined[np.uint64(length)] = ids[at] if units[at] != INSIDE or keeps_words else blank
+            joined[np.uint64(length)] = ids[at] if symbols[at] != INSIDE or keeps_words else blank
             length += 1
         position += ids[at] != SENTENCE_END

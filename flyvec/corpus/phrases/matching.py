@@ -1,4 +1,8 @@
-"""Finding known phrases in a block of ids: `Tokenizer.joined`, as a kernel."""
+"""Finding known phrases in a block of ids: `Tokenizer.joined`, as a kernel.
+
+A *symbol* is a number that stands for a word or a phrase: a word's vocabulary row, or the size of
+the vocabulary plus the phrase's place in a list.
+"""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -10,9 +14,10 @@ from flyvec.corpus.interning import EMPTY, SENTENCE_END
 from flyvec.numeric.arrays import Ids, Ints
 from flyvec.runtime.jit import inline, kernel
 
-#: In a stream of units: a word outside the vocabulary, and a phrase's words after its first.
+#: In a stream of symbols: a word outside the vocabulary, and a phrase's words after its first.
 UNKNOWN, INSIDE = -2, -3
 
+#: 2**64 over the golden ratio, for Fibonacci hashing.
 _SPREAD = np.uint64(0x9E3779B97F4A7C15)
 
 
@@ -24,14 +29,14 @@ class Trie(NamedTuple):
 
     edges: Ints
     children: Ids
-    #: For each slot of `edges`, 32 bits that its edges' hashes pick from: a Bloom filter.
+    #: For each slot of `edges`, a Bloom filter of the edges whose search begins there.
     marks: NDArray[np.uint32]
-    #: For each node, the unit that ends there, or `EMPTY`.
-    units: Ids
+    #: For each node, the symbol that ends there, or `EMPTY`.
+    symbols: Ids
 
     @classmethod
     def of(cls, phrases: Sequence[Sequence[int]], words: int) -> "Trie":
-        """A word's unit is its row, and a phrase's is `words` plus its place in `phrases`."""
+        """The trie of `phrases`, in a vocabulary of so many `words`."""
         nodes: dict[int, int] = {}
         ends = []
         for node, *rest in phrases:
@@ -39,22 +44,22 @@ class Trie(NamedTuple):
                 node = nodes.setdefault(node << 32 | row, words + len(nodes))
             ends.append(node)
         edges = np.array(list(nodes), dtype=np.int64)
-        units = np.full(words + len(nodes), EMPTY, dtype=np.int32)
-        units[ends] = words + np.arange(len(phrases))
+        symbols = np.full(words + len(nodes), EMPTY, dtype=np.int32)
+        symbols[ends] = words + np.arange(len(phrases))
         size = 1 << (2 * len(nodes)).bit_length()
         table = np.full(size, EMPTY, np.int64), np.full(size, EMPTY, np.int32)
-        trie = cls(*table, np.zeros(size, dtype=np.uint32), units)
+        trie = cls(*table, np.zeros(size, dtype=np.uint32), symbols)
         _insert(trie, edges, words)
         return trie
 
 
 def match(ids: Ids, rows: Ids, trie: Trie) -> Ids:
-    """The unit at each place of a block, or `SENTENCE_END`, `UNKNOWN` or `INSIDE`."""
+    """The symbol at each place of a block, or `SENTENCE_END`, `UNKNOWN` or `INSIDE`."""
     # `SENTENCE_END` is -1, so it picks the entry that is appended.
-    units: Ids = np.append(np.where(rows < 0, UNKNOWN, rows), np.int32(SENTENCE_END)).take(ids)
+    symbols: Ids = np.append(np.where(rows < 0, UNKNOWN, rows), np.int32(SENTENCE_END)).take(ids)
     if len(trie.edges) > 1:
-        _match(units, trie, np.empty_like(units))
-    return units
+        _match(symbols, trie, np.empty_like(symbols))
+    return symbols
 
 
 @inline
@@ -87,21 +92,21 @@ def _insert(trie: Trie, edges: Ints, first_child: int) -> None:
 
 
 @kernel
-def _match(units: Ids, trie: Trie, starts: Ids) -> None:
-    """Replace each phrase in `units`, from the left, and the longest first. `starts` is scratch."""
+def _match(symbols: Ids, trie: Trie, starts: Ids) -> None:
+    """Replace each phrase in `symbols`, from the left, the longest first. `starts` is scratch."""
     # Few pairs begin a phrase, and they are sifted out without a branch.
     length = 0
-    for at in range(len(units) - 1):
-        slot, bit = _home(trie, _edge(units[at], units[at + 1]))
+    for at in range(len(symbols) - 1):
+        slot, bit = _home(trie, _edge(symbols[at], symbols[at + 1]))
         starts[np.uint64(length)] = at
         length += int(np.int64(trie.marks[slot] >> bit) & 1)
     for start in starts[:length]:
-        node = units[start]
+        node = symbols[start]
         at = stop = start + 1
-        while node >= 0 and at < len(units) and units[at] >= 0:
-            node = trie.children[_slot_of(trie, _edge(node, units[at]))]
+        while node >= 0 and at < len(symbols) and symbols[at] >= 0:
+            node = trie.children[_slot_of(trie, _edge(node, symbols[at]))]
             at += 1
-            if node >= 0 and trie.units[node] != EMPTY:
-                units[start], stop = trie.units[node], at
+            if node >= 0 and trie.symbols[node] != EMPTY:
+                symbols[start], stop = trie.symbols[node], at
         for inside in range(start + 1, stop):
-            units[inside] = INSIDE
+            symbols[inside] = INSIDE

@@ -15,7 +15,7 @@ Phrases = bool | Iterable[str | Iterable[str]] | None
 
 
 def checked_phrases(phrases: Any, threshold: Any = None) -> bool | tuple[str | Phrase, ...]:
-    """`phrases` in a form that can be read again. Also checks the `threshold` that goes with it."""
+    """`phrases` as a bool or a tuple, since an iterator can be read only once. Checks both."""
     if threshold is not None:
         real_number("phrase_threshold", threshold, 0, 1)
         if phrases is not True:
