@@ -148,11 +148,12 @@ class BioHash(Hasher):
         return turned
 
     def _competing(self, centres: Floats) -> Floats:
+        """The centres as they are compared with a row, by `membership`."""
         return centres if self.membership == "raw" else unit_length(centres)
 
     @staticmethod
     def _reseed_empty(vectors: Floats, centres: Floats, wins: Array) -> None:
-        """Move centres without members to the vectors that are served worst."""
+        """Move each centre without members to the vector that is farthest from all centres."""
         served = (vectors @ unit_length(centres).T).max(axis=1)
         for unit in np.flatnonzero(wins == 0)[: len(vectors)]:
             centres[unit] = vectors[served.argmin()]
@@ -194,7 +195,7 @@ class BioHash(Hasher):
 
 
 def _mean(rows: Rows, chosen: slice | Array, earlier: Floats | float = 0, count: int = 0) -> Floats:
-    """The mean of some rows and `count` earlier ones, if float32 rows can be centred with it."""
+    """The mean of the `chosen` rows and `count` `earlier` ones. Extreme rows are refused."""
     floats = rows[chosen]
     total = floats.sum(axis=0, dtype=np.float64) + np.float64(count) * earlier
     mean: Floats = (total / (count + len(floats))).astype(np.float32)

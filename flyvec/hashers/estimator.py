@@ -6,7 +6,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from flyvec.errors import DataError, NotTrainedError, SettingsError
+from flyvec.errors import DataError, NotTrainedError, SettingsError, require
 from flyvec.numeric.arrays import Array, Floats
 from flyvec.numeric.rows import Rows
 from flyvec.runtime.checks import one_of
@@ -32,16 +32,25 @@ def output_kind(estimator: object) -> str:
 
 def not_fitted(estimator: object) -> NotTrainedError:
     """The error for use before `fit`. With scikit-learn, it is its `NotFittedError` too."""
-    message = f"this {type(estimator).__name__} is not fitted; call fit(X) first"
+    return _not_fitted_error(f"this {type(estimator).__name__} is not fitted; call fit(X) first")
+
+
+def _not_fitted_error(message: str) -> NotTrainedError:
     try:
-        from flyvec.hashers.with_sklearn import NotFittedError
+        from sklearn.exceptions import NotFittedError as TheirError  # Optional, and slow to load.
     except ImportError:
         return NotTrainedError(message)
+
+    class NotFittedError(NotTrainedError, TheirError):  # type: ignore[misc]
+        def __reduce__(self) -> tuple[Any, ...]:  # joblib's workers pickle their errors.
+            return _not_fitted_error, self.args
+
+    NotFittedError.__qualname__ = NotFittedError.__name__  # For tracebacks.
     return NotFittedError(message)
 
 
 class Estimator:
-    """Settings, and the names and containers of features. Inheriting would import scikit-learn."""
+    """What scikit-learn's `BaseEstimator` and `TransformerMixin` give, without importing them."""
 
     #: What `fit` found: the width of a row, a data frame's columns, and the bits of a hash.
     n_features_in_: int
@@ -123,9 +132,15 @@ class Estimator:
         return f"{type(self).__name__}({settings})"
 
     def __sklearn_tags__(self) -> Any:
-        from flyvec.hashers.with_sklearn import hasher_tags
+        """Tell scikit-learn that a hasher needs no target, takes sparse rows and gives float32."""
+        from sklearn import utils
 
-        return hasher_tags()
+        return utils.Tags(
+            estimator_type=None,
+            target_tags=utils.TargetTags(required=False),
+            transformer_tags=utils.TransformerTags(preserves_dtype=["float32"]),
+            input_tags=utils.InputTags(sparse=True),
+        )
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "units_")
@@ -162,6 +177,8 @@ class Estimator:
         """`features` in an array or a data frame, as `output_kind` says."""
         if (kind := output_kind(self)) == "default":
             return features
-        from flyvec.hashers.with_sklearn import data_frame
-
-        return data_frame(features, self.get_feature_names_out(), kind, X)
+        preprocessing = require("sklearn.preprocessing", "scikit-learn", "a hasher's set_output")
+        wrapper = preprocessing.FunctionTransformer(  # It gives the frame the index of `X`.
+            lambda _: features, feature_names_out=lambda *_: self.get_feature_names_out()
+        )
+        return wrapper.set_output(transform=kind).fit_transform(X)

@@ -16,9 +16,15 @@ from flyvec.numeric.rows import Rows
 from flyvec.runtime.checks import checked_shape, whole_number
 from flyvec.runtime.machine import require_memory
 from flyvec.runtime.threads import Pool
-from flyvec.storage.container import Container, header_errors, read_container, write_container
+from flyvec.storage.container import (
+    Container,
+    header_errors,
+    pack_strings,
+    read_container,
+    unpack_strings,
+    write_container,
+)
 from flyvec.storage.locations import FileOrLocation
-from flyvec.storage.strings import pack_strings, unpack_strings
 
 _KIND = "hasher"
 #: Units for each active one, unless `units` is given: 5% are active, as in the fly.

@@ -1,14 +1,16 @@
 """The ids of an index: all strings, or all whole numbers that a file's int64 can hold."""
 
+import itertools
 from collections.abc import Iterable
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
-from flyvec.errors import DataError
+from flyvec.errors import DataError, QueryError
 from flyvec.numeric.arrays import Array
-from flyvec.storage.container import Container
-from flyvec.storage.strings import pack_strings, unpack_strings
+from flyvec.runtime.checks import whole_number
+from flyvec.storage.container import Container, pack_strings, unpack_strings
 
 Id = int | str
 
@@ -29,15 +31,49 @@ def listed_ids(ids: Iterable[Id] | Id) -> list[Any]:
     return listed
 
 
-def id_sections(ids: list[Any]) -> dict[str, Array]:
-    """The section of a file that holds `ids`."""
-    if ids and isinstance(ids[0], str):
-        return {"names": pack_strings(ids)}
-    return {"numbers": np.array(ids, dtype=np.int64)}
+@dataclass
+class IdList:
+    """The id of each row of an index."""
 
+    listed: list[Any] = field(default_factory=list)
+    #: How many rows were removed. Their default ids are not given out again.
+    removed: int = 0
 
-def read_ids(file: Container) -> list[Any]:
-    """The ids that `id_sections` stored."""
-    if "names" in file:
-        return unpack_strings(file.section("names", np.uint8, None))
-    return list(file.section("numbers", np.int64, None).tolist())
+    def for_next(self, count: int, given: list[Any] | None, things: str) -> list[Any]:
+        """The ids for `count` more rows: those `given`, checked, or else the next numbers."""
+        first = len(self.listed) + self.removed
+        new = list(range(first, first + count)) if given is None else given
+        if len(new) != count:
+            raise DataError(f"{count} {things} came with {len(new)} ids; give one for each")
+        listed_ids([*self.listed[-1:], *new[-1:]])  # The old and the new must be of one kind.
+        return new
+
+    def without(self, unwanted: set[Any], thing: str) -> tuple["IdList", Array]:
+        """A copy without the ids `unwanted`, and for each row whether it stays."""
+        gone = np.fromiter(map(unwanted.__contains__, self.listed), bool, len(self.listed))
+        rows = np.flatnonzero(gone).tolist()
+        if absent := unwanted.difference(self.listed[row] for row in rows):
+            raise QueryError(
+                f"the index has no {thing} with the id {min(absent)!r:.80}, so nothing was "
+                "removed; pass only ids that are in its `ids`"
+            )
+        remaining = list(itertools.compress(self.listed, (~gone).tolist()))
+        return IdList(remaining, self.removed + len(rows)), ~gone
+
+    def meta(self) -> dict[str, int]:
+        """What a file's header holds beside `sections`."""
+        return {"removed": self.removed} if self.removed else {}
+
+    def sections(self) -> dict[str, Array]:
+        """The section of a file that holds the ids."""
+        if self.listed and isinstance(self.listed[0], str):
+            return {"names": pack_strings(self.listed)}
+        return {"numbers": np.array(self.listed, dtype=np.int64)}
+
+    @classmethod
+    def read(cls, file: Container) -> "IdList":
+        """The ids that `meta` and `sections` stored."""
+        removed = whole_number("removed", file.meta.get("removed", 0), 0, 2**62)
+        if "names" in file:
+            return cls(unpack_strings(file.section("names", np.uint8, None)), removed)
+        return cls(file.section("numbers", np.int64, None).tolist(), removed)

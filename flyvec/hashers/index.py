@@ -1,7 +1,6 @@
 """Exact search among hashes that have ids."""
 
 import io
-import itertools
 import threading
 from collections.abc import Iterable
 from typing import Any, NamedTuple, Self
@@ -9,7 +8,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from flyvec.errors import DataError, ModelFileError, QueryError
-from flyvec.hashers.ids import Id, id_sections, listed_ids, read_ids
+from flyvec.hashers.ids import Id, IdList, listed_ids
 from flyvec.numeric.codes import as_codes, is_one_hash
 from flyvec.runtime.checks import whole_number
 from flyvec.search.hamming import HammingSearch
@@ -43,9 +42,6 @@ class HashIndex:
         units: The bits in a hash. By default the first `add` settles it, and packed hashes then
             count eight to a byte.
 
-    Attributes:
-        ids: The id of each hash, in the order in which they were added.
-
     Raises:
         SettingsError: If `units` is not a positive whole number.
 
@@ -58,10 +54,14 @@ class HashIndex:
         self.units = None if units is None else whole_number("units", units)
         # `add` only appends to these two, and `remove` replaces them. So a search that has taken
         # them and their length needs no lock.
-        self.ids: list[Any] = []
+        self._ids = IdList()
         self._hashes = HammingSearch(self.units or 0)
-        self._removed = 0
         self._lock = threading.Lock()
+
+    @property
+    def ids(self) -> list[Any]:
+        """The id of each hash, in the order in which they were added."""
+        return self._ids.listed
 
     def __len__(self) -> int:
         return len(self.ids)
@@ -84,20 +84,15 @@ class HashIndex:
             DataError: If these are not hashes of `units` bits, or the ids do not fit them.
         """
         codes, units = as_codes([hashes] if is_one_hash(hashes) else hashes, self.units, packed)
-        new = None if ids is None else listed_ids(ids)
+        given = None if ids is None else listed_ids(ids)
         with self._lock:
-            if new is None:
-                first = len(self) + self._removed
-                new = list(range(first, first + len(codes)))
-            if len(new) != len(codes):
-                raise DataError(f"{len(codes)} hashes came with {len(new)} ids; give one for each")
-            listed_ids([*self.ids[-1:], *new[-1:]])  # The old and the new must be of one kind.
+            new = self._ids.for_next(len(codes), given, "hashes")
             if self.units not in (None, units):  # Another thread's first hashes came between.
                 raise DataError(f"the hashes have {units} units; give hashes of {self.units}")
             if not self.ids:
                 self.units, self._hashes = units, HammingSearch(units)
             self._hashes.append(codes)
-            self.ids += new
+            self.ids.extend(new)
         return self
 
     def remove(self, ids: Iterable[Id] | Id) -> Self:
@@ -117,18 +112,8 @@ class HashIndex:
         """
         unwanted = set(listed_ids(ids))
         with self._lock:
-            gone = np.fromiter(map(unwanted.__contains__, self.ids), bool, len(self))
-            rows = np.flatnonzero(gone).tolist()
-            if absent := unwanted.difference(self.ids[row] for row in rows):
-                raise QueryError(
-                    f"the index has no hash with the id {min(absent)!r:.80}, so nothing was "
-                    "removed; pass only ids that are in its `ids`"
-                )
-            if rows:
-                staying = HammingSearch(self._hashes.units)
-                staying.append(self._hashes.codes[~gone])
-                self.ids = list(itertools.compress(self.ids, (~gone).tolist()))
-                self._hashes, self._removed = staying, self._removed + len(rows)
+            remaining, stays = self._ids.without(unwanted, "hash")
+            self._ids, self._hashes = remaining, self._hashes.only(stays)
         return self
 
     def search(
@@ -172,8 +157,8 @@ class HashIndex:
             StorageError: If it cannot be written.
         """
         with self._lock:
-            meta = {"units": self.units} | ({"removed": self._removed} if self._removed else {})
-            arrays = {"hashes": self._hashes.codes, **id_sections(self.ids)}
+            meta = {"units": self.units, **self._ids.meta()}
+            arrays = {"hashes": self._hashes.codes, **self._ids.sections()}
         write_container(path, _KIND, meta, arrays)
 
     @classmethod
@@ -194,10 +179,12 @@ class HashIndex:
         if file.kind != _KIND:
             raise ModelFileError(f"{file.name} holds {file.kind!r}, not an index; check the name")
         with header_errors(file):
-            index, ids = cls(file.meta["units"]), read_ids(file)
-            index._removed = whole_number("removed", file.meta.get("removed", 0), 0, 2**62)
-            codes = file.section("hashes", np.uint8, len(ids), index._hashes.codes.shape[1])
-            return index.add(codes, ids, packed=True) if ids else index
+            index, ids = cls(file.meta["units"]), IdList.read(file)
+            codes = file.section("hashes", np.uint8, len(ids.listed), index._hashes.codes.shape[1])
+            if ids.listed:
+                index.add(codes, packed=True)
+            index._ids = ids
+        return index
 
     def __getstate__(self) -> bytes:
         """Pickle as the file's bytes, which every later release can open."""
@@ -211,5 +198,5 @@ class HashIndex:
             index = HashIndex(state["units"])
             for codes in state["_parts"]:
                 index.add(codes, packed=True)
-            index.ids = state["ids"]
+            index._ids = IdList(state["ids"])
         vars(self).update(vars(index))

@@ -49,7 +49,7 @@ def hash_sentences(lookup: Lookup, sentences: Iterable[Sentence], distinctive: b
 
 
 def hash_token_lists(lookup: Lookup, token_lists: list[list[str]], distinctive: bool) -> Codes:
-    """A packed hash for each list, or zeros if it has no word to go by."""
+    """A packed hash for each list of tokens, or zeros if none of them counts."""
     lookup.synapses("hash_sentence")
     lexicon = lookup.lexicon
     token_lists = list(map(lexicon.splitter.joined, token_lists))

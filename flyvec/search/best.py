@@ -17,8 +17,8 @@ from flyvec.search.bitmaps import LINE, RUN, TILE_ROWS, list_terms
 from flyvec.search.counters import (
     GROUP,
     WIDTH,
+    Lanes,
     Terms,
-    Words,
     add_group,
     any_not_negative,
     inverted,
@@ -35,7 +35,7 @@ _DEPTHS = (8, 12, 24)
 
 
 def best_rows(
-    bitmaps: Words, weights: NDArray[np.int16], rows: int, count: int
+    bitmaps: Lanes, weights: NDArray[np.int16], rows: int, count: int
 ) -> tuple[Ints, Ints]:
     """For each row of unit `weights`, the best `count` of the first `rows`, and their scores."""
     for depth in _DEPTHS:
@@ -47,7 +47,7 @@ def best_rows(
 
 @allocating_kernel
 def _best_rows(
-    bitmaps: Words, weights: NDArray[np.int16], rows: int, count: int, depth: tuple[int, ...]
+    bitmaps: Lanes, weights: NDArray[np.int16], rows: int, count: int, depth: tuple[int, ...]
 ) -> tuple[Ints, Ints]:
     """`best_rows`, or no rows if counters of `len(depth)` planes could overflow.
 
@@ -69,16 +69,16 @@ def _best_rows(
 
 @kernel
 def _search(
-    bitmaps: Words,
+    bitmaps: Lanes,
     terms: Terms,
     bounds: Ints,
     rows: int,
     depth: tuple[int, ...],
-    seeds: Words,
-    planes: Words,
+    seeds: Lanes,
+    planes: Lanes,
     heaps: Ints,
 ) -> None:
-    """All queries take the same few rows in turn, so they find them in the level 1 cache."""
+    """Fill each query's heap. All queries scan a few rows before any goes on, for the cache."""
     queries, tile_words = len(heaps), bitmaps.shape[1]
     for query in range(queries):
         for place in range(heaps.shape[1]):  # Below any score.
@@ -111,15 +111,15 @@ def _search(
 
 
 @inline
-def _seed(seeds: Words, heap: Ints, subtracts: bool) -> None:
-    """Set the planes from which a counter ends at its row's score less the least that would do."""
+def _seed(seeds: Lanes, heap: Ints, subtracts: bool) -> None:
+    """Start the counters so that they end at 0 or more only for rows that belong in the heap."""
     start = heap[0] >> 32 if subtracts else ~(heap[0] >> 32)
     for plane in range(len(seeds)):
         seeds[plane] = -(start >> plane & 1)
 
 
 @kernel
-def _collect(planes: Words, depth: tuple[int, ...], first: int, rows: int, heap: Ints) -> None:
+def _collect(planes: Lanes, depth: tuple[int, ...], first: int, rows: int, heap: Ints) -> None:
     """Offer to the heap the rows whose counters are not negative."""
     lowest, sign_plane = (heap[0] >> 32) + 1, len(depth) - 1
     for lane in range(WIDTH):

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from flyvec.numeric.arrays import Codes, Ints, aligned_empty
 from flyvec.runtime.jit import allocating_kernel, kernel, trailing_zeros
-from flyvec.search.counters import GROUP, Terms, Words
+from flyvec.search.counters import GROUP, Lanes, Terms
 
 #: The uint64 in a cache line.
 LINE = 8
@@ -18,7 +18,7 @@ RUN = 5 * LINE
 TILE_ROWS = 64 * RUN
 
 
-def with_room(bitmaps: Words | None, rows: int, units: int) -> Words:
+def with_room(bitmaps: Lanes | None, rows: int, units: int) -> Lanes:
     """`bitmaps` if they can hold `rows`, or else a larger copy. None stands for empty ones.
 
     An extra unit stays empty, and pads queries to whole groups.
@@ -34,7 +34,7 @@ def with_room(bitmaps: Words | None, rows: int, units: int) -> Words:
 
 
 @kernel
-def enter_rows(codes: Codes, first: int, units: int, bitmaps: Words) -> None:
+def enter_rows(codes: Codes, first: int, units: int, bitmaps: Lanes) -> None:
     """Set the bits of `codes[first:]` in their units' bitmaps."""
     for row in range(first, codes.shape[0]):
         tile, word, bit = row // TILE_ROWS, row % TILE_ROWS // 64, np.uint64(1 << row % 64)

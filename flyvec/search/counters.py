@@ -16,7 +16,9 @@ from numpy.typing import NDArray
 
 from flyvec.runtime.jit import instruction
 
-Words = NDArray[np.uint64]
+#: Bits of many rows, 64 to a number.
+Lanes = NDArray[np.uint64]
+#: Where the bitmaps that a query adds begin in a tile.
 Terms = NDArray[np.uint32]
 
 #: What numba compiles for. It keeps a cache for each set of features.

@@ -1,4 +1,4 @@
-"""Search by Hamming distance among hashes that keep coming."""
+"""Search by Hamming distance in a list of hashes that can grow."""
 
 from collections.abc import Iterator
 
@@ -17,8 +17,8 @@ class HammingSearch:
 
     def __init__(self, units: int) -> None:
         self.units = units
-        self._room = np.empty((0, code_bytes(units)), dtype=np.uint8)
-        self._searcher = Searcher(self._room, units)
+        self._buffer = np.empty((0, code_bytes(units)), dtype=np.uint8)
+        self._searcher = Searcher(self._buffer, units)
         #: How many units are active in each hash, and the set of those numbers.
         self._lengths = np.empty(0, dtype=np.int32)
         self._distinct_lengths: set[int] = set()
@@ -31,10 +31,16 @@ class HammingSearch:
     def append(self, codes: Codes) -> None:
         """Add hashes, at a cost that does not depend on how many there are already."""
         start, lengths = len(self.codes), overlaps(codes, codes)
-        self._room = _written(self._room, start, codes)
+        self._buffer = _written(self._buffer, start, codes)
         self._lengths = _written(self._lengths, start, lengths)
         self._distinct_lengths.update(lengths.tolist())
-        self._searcher.codes = self._room[: start + len(codes)]
+        self._searcher.codes = self._buffer[: start + len(codes)]
+
+    def only(self, rows: Array) -> "HammingSearch":
+        """A new list of the hashes that `rows` selects."""
+        selected = HammingSearch(self.units)
+        selected.append(self.codes[rows])
+        return selected
 
     def nearest(
         self, queries: Codes, count: int, rows: int, workers: int | None
@@ -52,11 +58,11 @@ class HammingSearch:
                 yield from zip(best.tolist(), shared.tolist(), distances.tolist(), strict=True)
 
 
-def _written(room: Array, start: int, rows: Array) -> Array:
-    """`room` with `rows` from `start` on. If it is too small, a copy grown by half."""
-    if (stop := start + len(rows)) > len(room):
-        larger = np.empty((max(stop, start * 3 // 2), *room.shape[1:]), dtype=room.dtype)
-        larger[:start] = room[:start]
-        room = larger
-    room[start:stop] = rows
-    return room
+def _written(buffer: Array, start: int, rows: Array) -> Array:
+    """`buffer` with `rows` from `start` on. If it is too small, a copy grown by half."""
+    if (stop := start + len(rows)) > len(buffer):
+        larger = np.empty((max(stop, start * 3 // 2), *buffer.shape[1:]), dtype=buffer.dtype)
+        larger[:start] = buffer[:start]
+        buffer = larger
+    buffer[start:stop] = rows
+    return buffer

@@ -9,7 +9,7 @@ _KEPT_SORTED = 256
 
 @inline
 def replace_least(heap: Ints, value: int) -> None:
-    """Let `value`, which is above `heap[0]`, join the heap in its stead."""
+    """Replace the heap's least number with `value`, which is higher."""
     if len(heap) > _KEPT_SORTED:
         _sift_down(heap, len(heap), value)
     else:

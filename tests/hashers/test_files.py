@@ -8,8 +8,7 @@ import pytest
 
 from flyvec.errors import ModelFileError
 from flyvec.hashers import BioHash, DenseFly, FlyHash, Hasher, RandExp, SignLSH
-from flyvec.storage.container import read_container, write_container
-from flyvec.storage.strings import pack_strings
+from flyvec.storage.container import pack_strings, read_container, write_container
 from tests.helpers import file_bytes
 
 ALL = [SignLSH, FlyHash, DenseFly, RandExp, BioHash]
