@@ -11,6 +11,7 @@ from bitarray import frozenbitarray
 
 from flyvec.corpus.tokenizer import TokenizerLike
 from flyvec.errors import QueryError
+from flyvec.evaluation.analogies import score_analogies
 from flyvec.evaluation.scores import Score, evaluate
 from flyvec.interop import building, formats, matrices, sheets, word2vec
 from flyvec.model import alignment, editing
@@ -28,7 +29,7 @@ from flyvec.queries.explanations import SharedUnit
 from flyvec.queries.gensim_names import takes_fname
 from flyvec.queries.lexicon import Sentence
 from flyvec.queries.lookup import Key, Lookup, Neighbours, Word
-from flyvec.queries.neighbours import Keys
+from flyvec.queries.neighbours import Keys, own_rows
 from flyvec.queries.scoring import HashJudge
 from flyvec.runtime.checks import one_of
 from flyvec.storage.container import read_container
@@ -483,8 +484,7 @@ class KeyedHashes:
         Raises:
             QueryError: If no word is known.
         """
-        odd: str = vector_queries.by_centrality(self.lookup, words, True, "doesnt_match")[-1][1]
-        return odd
+        return vector_queries.by_centrality(self.lookup, words, True, "doesnt_match")[-1][1]
 
     # Neighbours
 
@@ -614,9 +614,8 @@ class KeyedHashes:
         """
         query = neighbours.read_query(self.lookup, positive, negative)
         rows = neighbours.searched_rows(self.lookup, restrict_vocab)
-        if topn is None:
-            return vector_queries.cosmul_scores(self.lookup, query, rows)
-        return vector_queries.most_similar_cosmul(self.lookup, query, topn, rows)
+        scores, own = vector_queries.cosmul_scores(self.lookup, query, rows), own_rows(query)
+        return scores if topn is None else self.lookup.best_words(scores, topn, own)
 
     def similar_by_key(
         self, key: Key, topn: int = 10, restrict_vocab: int | None = None
@@ -898,7 +897,7 @@ class KeyedHashes:
             QueryError: If a number is out of range.
         """
         rows = neighbours.searched_rows(self.lookup, restrict_vocab)
-        return explanations.unit_words(self.model, unit, topn, len(rows))
+        return explanations.unit_words(self.lookup, unit, topn, len(rows))
 
     def explain(self, first: Key, second: Key, topn: int = 5) -> list[SharedUnit]:
         """List the units that two keys share.
@@ -1014,8 +1013,9 @@ class KeyedHashes:
         """
         judge = HashJudge(self, restrict_vocab, case_insensitive)
         method = one_of("similarity_function", similarity_function, scoring.ANALOGY_METHODS)
-        return scoring.score_word_analogies(
-            judge, analogies, encoding, case_insensitive, dummy4unknown, method
+        solve = partial(scoring.solve_analogies, judge, method=method)
+        return score_analogies(
+            analogies, solve, dummy4unknown, upper=case_insensitive, encoding=encoding
         )
 
     # Making models
@@ -1127,10 +1127,8 @@ class KeyedHashes:
         Raises:
             QueryError: If no word is known.
         """
-        rows = dict.fromkeys(
-            map(self.get_index, key_forms.known(self.lookup, keys, "vectors_for_all"))
-        )
-        return type(self)(editing.select(self.model, np.array(list(rows))))
+        rows = map(self.get_index, key_forms.known(self.lookup, keys, "vectors_for_all"))
+        return type(self)(editing.select(self.model, np.array(list(dict.fromkeys(rows)))))
 
     def init_sims(self, replace: bool = False) -> None:
         """Do nothing. gensim scripts call this, and hashes need no preparing.

@@ -1,16 +1,26 @@
-"""`flyvec demo`."""
+"""`flyvec demo`, which trains on real text that every machine has: Python's own documentation."""
 
 import os
+import re
+import sysconfig
 import tempfile
 import time
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
+
+from flyvec.runtime.progress import Bars
 
 if TYPE_CHECKING:
     from flyvec.keyed_hashes import KeyedHashes
     from flyvec.queries.lookup import Key
 
+# A pattern, because parsing the whole library would take longer than training on it.
+_DOCSTRING = re.compile(r'(?::|\A(?:\s*#.*\n)*)\s*[rR]?"""((?s:.*?))"""')
+_NOT_LIBRARY = {"site-packages", "dist-packages", "test", "tests", "idle_test", "encodings"}
 _WORDS = ("socket", "integer", "directory", "exception", "thread")
 _AMBIGUOUS = "key"
 _SENTENCES = (
@@ -23,8 +33,6 @@ _SENTENCES = (
 def demo() -> None:
     """Train on Python's own documentation, save, load and query."""
     from flyvec.bioword import BioWord
-    from flyvec.cli.bars import Bars
-    from flyvec.corpus.python_docs import python_docs
     from flyvec.keyed_hashes import KeyedHashes
 
     click.echo("Training on the docstrings and help topics of Python's standard library.")
@@ -32,8 +40,7 @@ def demo() -> None:
     started = time.perf_counter()
     with tempfile.TemporaryDirectory() as folder:
         text, path = os.path.join(folder, "python.txt"), os.path.join(folder, "python.flyvec")
-        with open(text, "w", encoding="utf-8") as file:
-            file.writelines(f"{paragraph}\n" for paragraph in python_docs())
+        Path(text).write_text("\n".join(_paragraphs()), encoding="utf-8")
         with Bars() as bars:
             model = BioWord(text, callbacks=[bars])
         model.wv.save(path)
@@ -55,3 +62,22 @@ def demo() -> None:
 
 def _neighbours(wv: "KeyedHashes", key: "Key") -> str:
     return ", ".join(word for word, _ in wv.most_similar(key, topn=7, restrict_vocab=2500))
+
+
+def _texts() -> Iterator[str]:
+    """The help topics and docstrings of the standard library."""
+    with suppress(ImportError):  # Slim builds of Python leave it out.
+        from pydoc_data.topics import topics
+
+        yield from topics.values()
+    for folder, subfolders, names in os.walk(sysconfig.get_path("stdlib")):
+        subfolders[:] = sorted(set(subfolders) - _NOT_LIBRARY)
+        for name in sorted(name for name in names if name.endswith(".py")):
+            with suppress(OSError):
+                yield from _DOCSTRING.findall(Path(folder, name).read_text("utf-8", "replace"))
+
+
+def _paragraphs() -> Iterator[str]:
+    """Each distinct docstring or paragraph of a help topic, on one line."""
+    paragraphs = (part for text in _texts() for part in re.split(r"\n\s*\n(?=\S)", text))
+    return iter(dict.fromkeys(" ".join(paragraph.split()) for paragraph in paragraphs))

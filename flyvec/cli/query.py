@@ -2,8 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import asdict
-from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -16,7 +15,7 @@ if TYPE_CHECKING:
     from flyvec.evaluation.scores import Score
     from flyvec.queries.lookup import Key
 
-#: So many scans take about as long as loading the kernels does.
+#: This many scans take about as long as loading the kernels does.
 _SCANS = 200
 
 
@@ -30,14 +29,7 @@ _SCANS = 200
 @click.option("--unseen", is_flag=True, help="Hash unknown words by their spelling.")
 @common.json_option
 def similar(
-    model: str,
-    words: tuple[str, ...],
-    topn: int,
-    negative: tuple[str, ...],
-    restrict_vocab: int | None,
-    rerank: bool,
-    unseen: bool,
-    as_json: bool,
+    model: str, words: list[str], negative: list[str], unseen: bool, as_json: bool, **options: Any
 ) -> None:
     """List the words most similar to each WORD.
 
@@ -51,12 +43,11 @@ def similar(
     def keys(some: Iterable[str]) -> "list[Key]":
         return [wv.hash_unseen(w) if unseen and is_unknown(wv.lookup, w) else w for w in some]
 
-    ask = partial(wv.most_similar, topn=topn, restrict_vocab=restrict_vocab, rerank=rerank)
-    queries = {" ".join(words): words} if negative else {word: (word,) for word in words}
+    queries = {" ".join(words): words} if negative else {word: [word] for word in words}
     found, unknown = {}, []
     for name, positive in queries.items():
         try:
-            found[name] = ask(keys(positive), keys(negative))
+            found[name] = wv.most_similar(keys(positive), keys(negative), **options)
         except UnknownWordError as error:
             unknown.append(error)
     last = None if found else unknown.pop()
@@ -115,30 +106,13 @@ def info(model: str, as_json: bool) -> None:
 @click.option("--delimiter", help="What parts the words and the score of a pair.")
 @common.encoding_option
 @common.json_option
-def evaluate(
-    model: str,
-    files: tuple[str, ...],
-    context_weight: float | None,
-    tune_on: str | None,
-    delimiter: str | None,
-    encoding: str | None,
-    as_json: bool,
-) -> None:
+def evaluate(model: str, files: tuple[str, ...], as_json: bool, **options: Any) -> None:
     """Score a model on word-pair, SCWS or WiC files.
 
     Each score comes with its coverage and a 95% interval.
     """
     wv = open_model(model)
-    scores = [
-        wv.evaluate(
-            file,
-            context_weight=context_weight,
-            tune_on=tune_on,
-            encoding=encoding,
-            delimiter=delimiter,
-        )
-        for file in files
-    ]
+    scores = [wv.evaluate(file, **options) for file in files]
     lines = list(map(_score_line, scores))
     if len(scores) > 1:
         lines.append(f"mean\t{100 * sum(score.value for score in scores) / len(scores):.1f}")

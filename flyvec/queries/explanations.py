@@ -8,12 +8,11 @@ from flyvec.errors import QueryError
 from flyvec.model.data import Model
 from flyvec.numeric.arrays import Array, Floats, row_blocks
 from flyvec.numeric.bits import unpack
-from flyvec.numeric.topk import ranked
 from flyvec.queries.keys import read_hash
 from flyvec.queries.lookup import Key, Lookup, Neighbours
 from flyvec.runtime.checks import whole_number
 
-#: A unit is described by words from among so many of the most frequent.
+#: How many of the most frequent words are candidates for describing a unit.
 FREQUENT = 20_000
 
 
@@ -24,9 +23,9 @@ class SharedUnit(NamedTuple):
     words: list[str]
 
 
-def unit_words(model: Model, unit: int, topn: int, rows: int) -> Neighbours:
-    unit = whole_number("unit", unit, 0, model.units - 1, QueryError)
-    return _most_active(model, _activity_of(model, np.array([unit]), rows)[:, 0], topn)
+def unit_words(lookup: Lookup, unit: int, topn: int, rows: int) -> Neighbours:
+    unit = whole_number("unit", unit, 0, lookup.model.units - 1, QueryError)
+    return _most_active(lookup, _activity_of(lookup.model, np.array([unit]), rows)[:, 0], topn)
 
 
 def explain(lookup: Lookup, first: Key, second: Key, topn: int) -> list[SharedUnit]:
@@ -38,7 +37,7 @@ def explain(lookup: Lookup, first: Key, second: Key, topn: int) -> list[SharedUn
         shared = shared[np.argsort(-np.minimum(*fits), kind="stable")]
     activity = _activity_of(model, shared, min(FREQUENT, len(model.words)))
     return [
-        SharedUnit(int(unit), [word for word, _ in _most_active(model, column, topn)])
+        SharedUnit(int(unit), [word for word, _ in _most_active(lookup, column, topn)])
         for unit, column in zip(shared, activity.T, strict=True)
     ]
 
@@ -53,6 +52,5 @@ def _activity_of(model: Model, units: Array, rows: int) -> Floats:
     return activity
 
 
-def _most_active(model: Model, activity: Floats, topn: int) -> Neighbours:
-    best = ranked(activity, whole_number("topn", topn, 0, error=QueryError))
-    return [(model.words[row], float(activity[row])) for row in best if activity[row]]
+def _most_active(lookup: Lookup, activity: Floats, topn: int) -> Neighbours:
+    return [(word, level) for word, level in lookup.best_words(activity, topn) if level]

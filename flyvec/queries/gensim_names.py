@@ -1,4 +1,4 @@
-"""gensim's names: refusing those without a counterpart here, and taking its names for a file."""
+"""Advice for gensim's attributes that we lack, and gensim's names for some of our arguments."""
 
 import functools
 from collections.abc import Callable, Mapping
@@ -15,7 +15,7 @@ _FIXED = "a KeyedHashes never changes"
 _NO_NORMS = "all hashes are equally long; use get_normed_vectors()"
 _NO_ATTRIBUTES = f"{_FIXED}, and words have only a count; keep other values in a dict"
 
-#: For each such name of `KeyedVectors`: why it is missing, and what to use.
+#: For each attribute of `KeyedVectors` that we lack: why it is missing, and what to use.
 KEYED_VECTORS = {
     name: reason
     for names, reason in {

@@ -1,25 +1,21 @@
 """Reading the keys of a query: words, rows, and hashes in every form that we give out."""
 
 import logging
-import re
 from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
 
 import numpy as np
 from bitarray import bitarray, frozenbitarray
 
-from flyvec.errors import QueryError
+from flyvec.errors import DataError, QueryError
 from flyvec.model.data import Model
 from flyvec.numeric.arrays import Array, Floats, Ints
 from flyvec.numeric.bits import from_bitarray, pack, to_bitarray, unpack
+from flyvec.numeric.codes import as_codes
 from flyvec.queries.lookup import Key, Lookup
 
 logger = logging.getLogger(__name__)
 
-_WORDS = (str, int, np.integer)
-_BYTES = (bytes, bytearray, memoryview)
-_NOT_LISTS = (str, bitarray)
-_HEXADECIMAL = re.compile("[0-9a-fA-F]+")
 #: Sums of numbers up to this size stay within float32.
 _LARGEST = 1e30
 #: A string this long is no word, whatever bits it spells.
@@ -27,11 +23,11 @@ _LONGER_THAN_WORDS = 65
 
 
 class _NoKeys(QueryError, ZeroDivisionError):
-    """Scripts catch the second, which gensim's `n_similarity` raises for an empty list."""
+    """Also a `ZeroDivisionError`, which gensim's `n_similarity` raises for an empty list."""
 
 
 class Term(NamedTuple):
-    """A key, read."""
+    """A word, hash or vector of a query, as numbers."""
 
     #: The word's row, or -1 for a hash or a vector.
     row: int
@@ -39,9 +35,13 @@ class Term(NamedTuple):
     weights: Array
 
 
+#: The keys of a query, each with its weight.
+Query = list[tuple[Term, float]]
+
+
 def read_key(lookup: Lookup, key: Key) -> Term:
     model = lookup.model
-    if isinstance(key, _WORDS):
+    if isinstance(key, str | int | np.integer):
         if (row := lookup.lexicon.get_index(key, -1)) >= 0:
             return Term(row, unpack(model.codes[row], model.units))
         if isinstance(key, str) and (bits := _spelled_bits(model, key)) is not None:
@@ -66,7 +66,7 @@ def read_key(lookup: Lookup, key: Key) -> Term:
 
 
 def read_hash(lookup: Lookup, key: Key) -> Term:
-    """`read_key`, for a query that takes no vectors but those of 0s and 1s."""
+    """Like `read_key`, but refuses a vector with numbers other than 0 and 1."""
     row, weights = term = read_key(lookup, key)
     if weights.dtype == np.uint8:
         return term
@@ -78,7 +78,7 @@ def read_hash(lookup: Lookup, key: Key) -> Term:
 def read_keys(
     lookup: Lookup, keys: Iterable[Key], read: Callable[[Lookup, Key], Term], dtype: type
 ) -> tuple[Ints, Array]:
-    """What `read` gives for many keys, as two arrays. Known words and packed rows go in bulk."""
+    """The rows and the weights that `read` gives for many keys, as two arrays."""
     model, row_of = lookup.model, lookup.lexicon.key_to_index.get
     if isinstance(keys, np.ndarray) and len(keys) and _is_packed(model, keys[0]):
         return np.full(len(keys), -1), unpack(keys, model.units).astype(dtype)
@@ -110,9 +110,8 @@ def vectors_of(lookup: Lookup, keys: Any) -> Floats:
 
 def is_one_key(model: Model, keys: object) -> bool:
     """Whether `keys` is a single key. Iterating over a word or a hash would not fail."""
-    if isinstance(keys, _NOT_LISTS) or _is_packed(model, keys):
-        return True
-    return not isinstance(keys, Iterable)
+    is_iterable = isinstance(keys, Iterable) and not isinstance(keys, str | bitarray)
+    return not is_iterable or _is_packed(model, keys)
 
 
 def is_unknown(lookup: Lookup, key: object) -> bool:
@@ -158,7 +157,7 @@ def entries(lookup: Lookup, words: Iterable[str]) -> list[str]:
 def _is_packed(model: Model, key: object) -> bool:
     if isinstance(key, np.ndarray):
         return bool(key.dtype == np.uint8 and key.shape == model.codes.shape[1:])
-    return isinstance(key, _BYTES)
+    return isinstance(key, bytes | bytearray | memoryview)
 
 
 def _unpacked(model: Model, key: Any) -> Array:
@@ -173,11 +172,11 @@ def _unpacked(model: Model, key: Any) -> Array:
 
 def _spelled_bits(model: Model, text: str) -> Array | None:
     """The hash that `text` spells, in hexadecimal or in 0s and 1s, if it spells one."""
-    if len(text) == model.units and not text.strip("01"):
-        bits = from_bitarray(bitarray(text))
-    elif len(text) == 2 * model.codes.shape[1] and _HEXADECIMAL.fullmatch(text):
-        bits = _unpacked(model, bytes.fromhex(text))
-    else:
+    if len(text) not in (model.units, 2 * model.codes.shape[1]):
+        return None
+    try:
+        bits = unpack(as_codes([text], model.units)[0][0], model.units)
+    except DataError:
         return None
     # An unknown word or id, such as "face", may be as long as a small model's hashes.
     return bits if len(text) >= _LONGER_THAN_WORDS or bits.sum() == model.hash_length else None

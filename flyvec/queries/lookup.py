@@ -1,5 +1,6 @@
 """What every query starts from: a model, and the indexes that are built over it."""
 
+from collections.abc import Collection
 from functools import cached_property
 
 import numpy as np
@@ -9,7 +10,9 @@ from flyvec.errors import QueryError
 from flyvec.model.data import Model
 from flyvec.model.weights import Synapses
 from flyvec.numeric.arrays import Array
+from flyvec.numeric.topk import ranked
 from flyvec.queries.lexicon import Lexicon
+from flyvec.runtime.checks import whole_number
 from flyvec.runtime.warmup import Warmup
 from flyvec.search.searcher import Searcher
 
@@ -30,8 +33,18 @@ class Lookup:
 
     @cached_property
     def word_array(self) -> Array:
-        """The words as an array, which gives those of many rows faster than the list does."""
+        """The words as an array, which is faster than the list to index with many rows."""
         return np.array(self.model.words, dtype=object)
+
+    def best_words(self, scores: Array, topn: int, without: Collection[int] = ()) -> Neighbours:
+        """The `topn` words with the highest `scores`, leaving out the rows `without`."""
+        best = ranked(scores, whole_number("topn", topn, 0, error=QueryError) + len(without))
+        return self.named(best, scores[best], without)[:topn]
+
+    def named(self, rows: Array, scores: Array, without: Collection[int]) -> Neighbours:
+        """The word of each of `rows` with its score, leaving out the rows `without`."""
+        words, found = self.model.words, zip(rows.tolist(), scores.tolist(), strict=True)
+        return [(words[row], score) for row, score in found if row not in without]
 
     def synapses(self, purpose: str) -> Synapses:
         """The model's weights, or an error that says that `purpose` needs them."""

@@ -8,18 +8,15 @@ from typing import Any
 import numpy as np
 
 from flyvec.errors import QueryError
-from flyvec.numeric.arrays import Array, Floats, Ints, offsets_of, unit_length
+from flyvec.numeric.arrays import Array, Floats, offsets_of
 from flyvec.numeric.topk import ranked
-from flyvec.queries.keys import Term, is_one_key, read_hash, read_key, read_keys
+from flyvec.queries import dense
+from flyvec.queries.keys import Query, is_one_key, read_hash, read_key, read_keys
 from flyvec.queries.lookup import Key, Lookup, Neighbours
 from flyvec.runtime.checks import real_number, whole_number
 from flyvec.search.searcher import whole_weights
 
 Keys = Key | Iterable[Key | tuple[Key, float]] | None
-#: The keys of a query, each with its weight.
-Query = list[tuple[Term, float]]
-
-_FEWEST_RERANKED = 200
 
 
 def searched_rows(
@@ -52,7 +49,8 @@ def similarities(lookup: Lookup, query: Query, rows: range) -> Floats:
 def most_similar(lookup: Lookup, query: Query, topn: int, rows: range, rerank: bool) -> Neighbours:
     topn = whole_number("topn", topn, 0, error=QueryError)
     weights, scale = _unit_weights(lookup, query)
-    count = (candidates(topn) if rerank else topn) + len(query)
+    own = own_rows(query)
+    count = (dense.candidates(topn) if rerank else topn) + len(own)
     if rows.start:  # The index cannot skip rows.
         scores = lookup.searcher.scores(weights, rows.stop)
         best = ranked(scores[rows.start :], count) + rows.start
@@ -60,39 +58,13 @@ def most_similar(lookup: Lookup, query: Query, topn: int, rows: range, rerank: b
     else:
         found = lookup.searcher.search(weights[None], count, rows.stop)
         best, scores = found[0][0], found[1][0]
-    if rerank:
-        best = best[: candidates(topn) + len(own_rows(query))]
-        return named(lookup, query, *reranked(lookup, query, best), topn)
-    return named(lookup, query, best, scores / scale, topn)
-
-
-def candidates(topn: int) -> int:
-    """How many of the nearest hashes are reranked."""
-    return max(10 * topn, _FEWEST_RERANKED)
+    best, scores = dense.reranked(lookup, query, best) if rerank else (best, scores / scale)
+    return lookup.named(best, scores, own)[:topn]
 
 
 def own_rows(query: Query) -> set[int]:
+    """The rows of the query's words, which its answer leaves out."""
     return {term.row for term, _ in query if term.row >= 0}
-
-
-def named(lookup: Lookup, query: Query, best: Ints, scores: Array, topn: int) -> Neighbours:
-    """The first `topn` of the rows `best` as words with their scores, but for the query's own."""
-    words, own = lookup.model.words, own_rows(query)
-    found = zip(best.tolist(), scores.tolist(), strict=True)
-    return [(words[row], score) for row, score in found if row not in own][:topn]
-
-
-def reranked(lookup: Lookup, query: Query, rows: Ints) -> tuple[Ints, Floats]:
-    """`rows` in the order of their whole dense vectors' cosines with `query`, and the cosines."""
-    synapses = lookup.synapses("rerank")
-    vectors = [
-        synapses.full(slice(row, row + 1))[0] if row >= 0 else synapses.to_full(weights)
-        for (row, weights), _ in query
-    ]
-    direction = unit_length(np.array([weight for _, weight in query]) @ np.array(vectors))
-    cosines = synapses.full(rows) @ direction
-    order = np.lexsort((rows, -cosines))
-    return rows[order], cosines[order]
 
 
 def most_similar_batch(
@@ -133,6 +105,7 @@ def _unit_weights(lookup: Lookup, query: Query) -> tuple[Array, float]:
 
 
 def _weighted(lookup: Lookup, keys: Any, sign: int) -> Query:
+    """Read `positive` (sign 1) or `negative` (sign -1): a key, keys, or (key, weight) pairs."""
     if keys is None:
         return []
     is_vector = isinstance(keys, np.ndarray) and keys.ndim == 1 and keys.dtype.kind in "biuf"

@@ -19,7 +19,7 @@ class _NoHashesYet(NotTrainedError, AttributeError):
 
 
 class PendingHashes(Lexicon):
-    """The words that the next training will have. Those of `trained` answer every query.
+    """The vocabulary of the next training. Queries for words that have hashes go to `trained`.
 
     Args:
         words: The vocabulary that `build_vocab` has fixed.

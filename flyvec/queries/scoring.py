@@ -7,34 +7,32 @@ from typing import Any, Protocol
 import numpy as np
 
 from flyvec.corpus.word_rules import fold
-from flyvec.evaluation.analogies import score_analogies
 from flyvec.evaluation.context_files import ContextPair
 from flyvec.evaluation.files import scoring_lines
 from flyvec.evaluation.pair_files import WordPair, read_word_pairs
-from flyvec.evaluation.scores import covered
-from flyvec.evaluation.statistics import correlations
+from flyvec.evaluation.scores import correlations, covered
 from flyvec.numeric.arrays import Array, Ints, row_blocks
 from flyvec.numeric.bits import overlaps, unpack
 from flyvec.numeric.topk import ranked
-from flyvec.queries import context, neighbours, vectors
-from flyvec.queries.keys import read_key
+from flyvec.queries import context, dense, neighbours, vectors
+from flyvec.queries.keys import Query, read_key
 from flyvec.queries.lookup import Lookup
 from flyvec.storage.locations import Location, as_text, shown
 from flyvec.storage.tables import narrowed
 
-#: As in gensim: five words beside the question's three, some of which may be these in another case.
+#: How many words are fetched for an analogy. As in gensim: five, and the question's own three.
 _ANSWERS = 8
 ANALOGY_METHODS = ("most_similar", "most_similar_cosmul", "rerank")
 
 
 class Hashes(Protocol):
-    """A `KeyedHashes`."""
+    """A `KeyedHashes`, which this layer may not import."""
 
     lookup: Lookup
 
 
 class HashJudge:
-    """Judges pairs by overlap. Without regard to case, a word means its most frequent form."""
+    """Scores pairs of words by overlap. With `any_case`, a word means its most frequent form."""
 
     def __init__(self, wv: Hashes, words: int | None = None, any_case: bool = True) -> None:
         self.lookup, self.searched = wv.lookup, neighbours.searched_rows(wv.lookup, words)
@@ -85,18 +83,6 @@ def score_word_pairs(
     return *correlations(found, gold), unknown
 
 
-def score_word_analogies(
-    judge: HashJudge,
-    analogies: Location,
-    encoding: str | None,
-    upper: bool,
-    count_unknown: bool,
-    method: str,
-) -> tuple[float, list[dict[str, Any]]]:
-    solve = functools.partial(solve_analogies, judge, method=method)
-    return score_analogies(analogies, solve, count_unknown, upper=upper, encoding=encoding)
-
-
 def solve_analogies(
     judge: HashJudge, questions: Sequence[Sequence[str]], method: str = "most_similar"
 ) -> list[bool | None]:
@@ -116,7 +102,7 @@ def _candidates(judge: HashJudge, questions: Ints, method: str) -> Iterator[Ints
     """For each row (a, b, c) of `questions`, the rows nearest to b - a + c, the best first."""
     lookup, model = judge.lookup, judge.lookup.model
 
-    def query(question: Ints) -> neighbours.Query:
+    def query(question: Ints) -> Query:
         return [
             (read_key(lookup, row), sign) for row, sign in zip(question, (-1, 1, 1), strict=True)
         ]
@@ -125,15 +111,11 @@ def _candidates(judge: HashJudge, questions: Ints, method: str) -> Iterator[Ints
         for question in questions:
             yield ranked(vectors.cosmul_scores(lookup, query(question), judge.searched), _ANSWERS)
         return
-    count = neighbours.candidates(1) + 3 if method == "rerank" else _ANSWERS
+    count = dense.candidates(1) + 3 if method == "rerank" else _ANSWERS
     for block in row_blocks(len(questions), 1024):
         a, b, c = unpack(model.codes[questions[block].T], model.units).view(np.int8)
         weights = (b - a + c).astype(np.int16)
         parts = lookup.searcher.search_in_parts(weights, count, judge.searched.stop, None)
         found = (best for _, some, _ in parts for best in some)
         for question, best in zip(questions[block], found, strict=True):
-            yield (
-                neighbours.reranked(lookup, query(question), best)[0]
-                if method == "rerank"
-                else best
-            )
+            yield dense.reranked(lookup, query(question), best)[0] if method == "rerank" else best

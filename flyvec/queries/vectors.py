@@ -3,19 +3,25 @@
 import logging
 import math
 from collections.abc import Iterable, Sequence
-from typing import Any
 
 import numpy as np
 
 from flyvec.errors import QueryError, require
 from flyvec.numeric.arrays import Array, Floats, unit_length
 from flyvec.numeric.bits import unpack
-from flyvec.numeric.topk import ranked
-from flyvec.queries.keys import is_one_key, is_unknown, known, listed, overlap, read_key, vectors_of
+from flyvec.queries.keys import (
+    Query,
+    is_one_key,
+    is_unknown,
+    known,
+    listed,
+    overlap,
+    read_key,
+    vectors_of,
+)
 from flyvec.queries.lexicon import Sentence
-from flyvec.queries.lookup import Key, Lookup, Neighbours
-from flyvec.queries.neighbours import Query, named, similarities
-from flyvec.runtime.checks import whole_number
+from flyvec.queries.lookup import Key, Lookup
+from flyvec.queries.neighbours import similarities
 
 logger = logging.getLogger(__name__)
 
@@ -47,9 +53,9 @@ def set_similarity(lookup: Lookup, first: Iterable[Key], second: Iterable[Key]) 
 
 
 def by_centrality(
-    lookup: Lookup, words: Iterable[Any], use_norm: bool, query: str
-) -> list[tuple[float, Any]]:
-    """The known `words`, each after its product with their mean direction, the highest first."""
+    lookup: Lookup, words: Iterable[str], use_norm: bool, query: str
+) -> list[tuple[float, str]]:
+    """(product with the mean direction, word) for each known one of `words`, the highest first."""
     words = known(lookup, words, query)
     vectors = vectors_of(lookup, words).astype(np.float64)
     total = vectors.sum(axis=0)  # Whole numbers, so that equally central words tie exactly.
@@ -85,13 +91,6 @@ def cosmul_scores(lookup: Lookup, query: Query, rows: range) -> Floats:
         product = above if weight > 0 else below
         product *= ((1 + cosines) / 2) ** abs(weight)
     return (above / (below + 1e-6)).astype(np.float32)
-
-
-def most_similar_cosmul(lookup: Lookup, query: Query, topn: int, rows: range) -> Neighbours:
-    topn = whole_number("topn", topn, 0, error=QueryError)
-    scores = cosmul_scores(lookup, query, rows)
-    best = ranked(scores, topn + len(query))
-    return named(lookup, query, best, scores[best], topn)
 
 
 def cosines(vector: Array, others: Array) -> Floats:

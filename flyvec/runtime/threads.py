@@ -109,7 +109,7 @@ class Pool:
             yield pending.popleft().result()
 
     def start(self, task: Callable[[], Result]) -> Callable[[], Result]:
-        """Run `task` beside whatever comes next. Calling the answer waits for its result."""
+        """Start `task` in the background, and return a function that waits for its result."""
         future = self._executor.submit(task)
         if self.workers == 1:
             future.exception()

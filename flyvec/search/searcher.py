@@ -11,7 +11,7 @@ from flyvec.numeric.topk import ranked
 from flyvec.runtime.warmup import Warmup
 
 _SCAN_ROWS = 1 << 13
-#: A thread takes so many queries at once: the more, the fewer times the index is read from memory.
+#: Bounds on the queries in one task. The more it has, the less often the index is read from memory.
 _FEWEST_QUERIES, _MOST_QUERIES = 32, 256
 #: Even one tile of an index of more units would be large, so such hashes are scanned.
 _MOST_UNITS = 1 << 16
@@ -92,7 +92,7 @@ class Searcher:
             yield from pool.map(search, parts)
 
     def _index(self) -> Array:
-        """The bitmaps of all of `codes`. New rows leave the bits that other threads read alone."""
+        """The inverted index, up to date. Adding rows changes no bit that a search reads."""
         from flyvec.search.bitmaps import enter_rows, with_room
 
         with self._lock:
