@@ -4,8 +4,9 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from flyvec.errors import FormatError, QueryError
-from flyvec.evaluation.files import parsed, scoring_lines
+from flyvec.evaluation.pair_files import scoring_lines
 from flyvec.storage.locations import Location, as_text, shown
+from flyvec.storage.tables.delimited import parse_line
 from flyvec.storage.text import bad_line
 
 #: The words of "a is to b as c is to d".
@@ -58,8 +59,7 @@ def _entries(lines: list[str], name: str) -> Iterator[str | Question]:
         if line.startswith(":"):
             yield line.strip(": \t,;")
         elif line.strip(",;") and not line.startswith("# "):
-            if not (
-                words := parsed(line, lambda cells: cells if len(cells) == 4 else None, "\t;, ")
-            ):
+            words = parse_line(line, lambda cells: cells if len(cells) == 4 else None, "\t;, ")
+            if not words:
                 raise bad_line(name, number, line, "four words, nor ': section'")
             yield tuple(map(str.strip, words))

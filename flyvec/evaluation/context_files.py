@@ -5,9 +5,10 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 from flyvec.errors import FormatError
-from flyvec.evaluation.files import T, parsed, scoring_lines
+from flyvec.evaluation.pair_files import scoring_lines
 from flyvec.storage.locations import shown
 from flyvec.storage.tables.columns import number_in
+from flyvec.storage.tables.delimited import T, parse_line
 from flyvec.storage.tables.layout import MAX_TITLE_LINES
 
 _TARGET_MARK = re.compile(r"</?b>", re.IGNORECASE)
@@ -88,7 +89,7 @@ def _wic_row(cells: list[str]) -> tuple[Occurrence, Occurrence] | None:
 
 def _row(line: str, parse: Callable[[list[str]], T | None]) -> T | None:
     """Parse a line as published, where quotes are plain text, or else as spreadsheets save it."""
-    return parse(line.split("\t")) or parsed(line, parse)
+    return parse(line.split("\t")) or parse_line(line, parse)
 
 
 def _rows(lines: Sequence[str], name: str, parse: Callable[[list[str]], T | None]) -> Iterator[T]:

@@ -7,13 +7,16 @@ from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 from flyvec.errors import FormatError
+from flyvec.storage.locations import shown
 from flyvec.storage.tables.columns import number_in, positions
 from flyvec.storage.tables.delimited import checked_delimiter, split_line
 from flyvec.storage.tables.layout import MAX_TITLE_LINES, SAMPLE_LINES, Table
-from flyvec.storage.text import bad_line
+from flyvec.storage.text import bad_line, read_lines
 
 logger = logging.getLogger(__name__)
 
+MAX_SCORING_LINES = 1_000_000
+MAX_SCORING_CHARS = 1 << 26
 # The comma may also be a decimal mark, and a space part of a word, so these two come last.
 _DELIMITERS = ("\t", ";", "|", "::", ",", " ")
 _COMMENT = re.compile(r"#([ #]|\S*$)")
@@ -30,6 +33,20 @@ class WordPair(NamedTuple):
     first: str
     second: str
     score: float
+
+
+def scoring_lines(location: str, encoding: str | None = None) -> list[str]:
+    """All the lines of a file of pairs or analogies. Such files are small, and are read whole."""
+    lines, size = [], 0
+    for line in read_lines(location, encoding):
+        lines.append(line)
+        size += len(line)
+        if len(lines) > MAX_SCORING_LINES or size > MAX_SCORING_CHARS:
+            raise FormatError(
+                f"{shown(location)} is past the limit for a scoring file, {MAX_SCORING_LINES:,} "
+                f"lines or {MAX_SCORING_CHARS:,} characters; check the name, or score a sample"
+            )
+    return lines
 
 
 def read_word_pairs(

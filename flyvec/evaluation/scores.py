@@ -9,8 +9,7 @@ import numpy as np
 
 from flyvec.errors import QueryError
 from flyvec.evaluation.context_files import ContextPair, is_scws, is_wic, read_scws, read_wic
-from flyvec.evaluation.files import scoring_lines
-from flyvec.evaluation.pair_files import WordPair, read_word_pairs
+from flyvec.evaluation.pair_files import WordPair, read_word_pairs, scoring_lines
 from flyvec.numeric.arrays import Array
 from flyvec.storage.locations import Location, as_text, shown
 
@@ -20,7 +19,7 @@ _RESAMPLES = 1000
 
 
 class Judge(Protocol):
-    """A model, as scoring sees it. A pair that it does not cover gets NaN."""
+    """What scoring needs of a model. A pair that it does not cover gets NaN."""
 
     def similarities(self, pairs: Sequence[WordPair]) -> Array:
         """The similarity of each pair of words."""

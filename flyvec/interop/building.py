@@ -6,12 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from flyvec.errors import FormatError
+from flyvec.errors import DataError, FormatError
 from flyvec.interop.limits import check_width
 from flyvec.interop.words import first_of_each
 from flyvec.model.data import Model
 from flyvec.numeric.arrays import Array, Codes, Floats, Ints, row_blocks, unit_length
-from flyvec.numeric.bits import as_array, code_bytes, pack
+from flyvec.numeric.bits import as_array, pack
+from flyvec.numeric.codes import as_codes
 from flyvec.numeric.pca import principal_components, principal_span, random_directions
 from flyvec.runtime.checks import checked_shape, whole_number
 
@@ -53,22 +54,19 @@ def from_hashes(words: Iterable[str], bits: Any, counts: Ints | None = None) -> 
 def from_codes(words: Iterable[str], codes: Codes, units: int, counts: Ints | None = None) -> Model:
     """A model of packed hashes alone. Its hash length is the most units that any word has."""
     check_width(units, "the matrix")
-    spare_bits = (1 << -units % 8) - 1
-    if (
-        units < 2
-        or codes.dtype != np.uint8
-        or codes.shape[1:] != (code_bytes(units),)
-        or (codes[:, -1] & spare_bits).any()
-    ):
+    try:
+        if units < 2 or codes.dtype != np.uint8:
+            raise DataError
+        codes = as_codes(codes, units, packed=True)[0]
+    except DataError:
         raise FormatError(
             f"the matrix of {codes.dtype} with shape {codes.shape} is not hashes of {units} units; "
             "give the rows of bytes that np.packbits makes, and their number of units"
-        )
+        ) from None
     words, codes, counts = _distinct(words, codes, counts)
     hash_length = int(np.bitwise_count(codes).sum(axis=1).max())
     if not 0 < hash_length < units:
         raise _not_hashes()
-    codes = np.ascontiguousarray(codes)
     return Model(words, counts, codes, units, hash_length, settings={"imported": "hashes"})
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from flyvec.errors import FlyvecError, FormatError
+from flyvec.errors import DataError, FlyvecError, FormatError
 from flyvec.storage.locations import shown
 from flyvec.storage.streams import read_blocks
 from flyvec.storage.text import decode_blocks
@@ -42,9 +42,9 @@ def parsing(location: str, what: str, remedy: str) -> Iterator[None]:
     """
     try:
         yield
-    except FlyvecError:
-        raise
     except Exception as error:
+        if isinstance(error, FlyvecError) and not isinstance(error, DataError):
+            raise
         cause = " ".join(str(error)[:200].split()) or type(error).__name__
         cause = cause if cause.isprintable() else repr(cause)
         raise FormatError(f"{shown(location)} is not {what} ({cause}); {remedy}") from None

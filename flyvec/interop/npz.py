@@ -11,13 +11,14 @@ from typing import IO, Any
 import numpy as np
 
 from flyvec.errors import FormatError
-from flyvec.interop.building import from_codes, is_binary
+from flyvec.interop.building import from_codes
 from flyvec.interop.limits import check_width, parsing, whole_file
 from flyvec.interop.matrices import to_sparse
 from flyvec.interop.words import refuse_words
 from flyvec.model.data import Model
 from flyvec.numeric.arrays import Array, Codes, row_blocks
 from flyvec.numeric.bits import code_bytes
+from flyvec.numeric.codes import as_codes
 from flyvec.storage.atomic import write_atomically
 from flyvec.storage.locations import shown
 from flyvec.storage.streams import MAX_EXPANSION, MAX_UNPACKED_BYTES
@@ -97,7 +98,7 @@ class _Archive:
         return f"{key}.npy" in self._zip.namelist()
 
     def reserve(self, size: int) -> None:
-        """Count `size` more bytes, or refuse them as other compressed files' would be."""
+        """Count `size` more bytes of memory, and raise past the limit on unpacking."""
         self._taken += size
         if self._taken > max(MAX_EXPANSION * self._stored, MAX_UNPACKED_BYTES):
             raise FormatError(
@@ -143,32 +144,18 @@ class _Archive:
 
 def _sparse_codes(archive: _Archive) -> tuple[Codes, int]:
     """The packed rows of a CSR, CSC or COO matrix, and its number of columns."""
+    from scipy import sparse
+
     layout = archive.array("format", "S", 0).item().decode()
+    if layout not in ("csr", "csc", "coo"):
+        raise ValueError(f"its matrix is {layout!r}, and not CSR")
     count, units = map(int, archive.array("shape", "iu", 1))
     check_width(units, archive.name)
-    data = archive.array("data", "biuf", 1)
-    if layout == "coo":
-        rows, columns = archive.array("row", "iu", 1), archive.array("col", "iu", 1)
-    elif layout in ("csr", "csc"):
-        starts = archive.array("indptr", "iu", 1).astype(np.int64)
-        if (
-            len(starts) - 1 != (count if layout == "csr" else units)
-            or (starts[0], starts[-1]) != (0, len(data))
-            or (starts[1:] < starts[:-1]).any()
-        ):
-            raise ValueError("its indptr does not fit its shape and its data")
-        outer = np.repeat(np.arange(len(starts) - 1), np.diff(starts))
-        inner = archive.array("indices", "iu", 1)
-        rows, columns = (outer, inner) if layout == "csr" else (inner, outer)
-    else:
-        raise ValueError(f"its matrix is {layout!r}, and not CSR")
-    for indices, size in ((rows, count), (columns, units)):
-        if len(indices) != len(data) or ((indices < 0) | (indices >= size)).any():
-            raise ValueError(f"its indices do not fit its data and its shape, {(count, units)}")
-    if not is_binary(data):
-        raise ValueError("its matrix holds more than 0s and 1s")
-    archive.reserve(count * code_bytes(units))
-    codes = np.zeros((count, code_bytes(units)), dtype=np.uint8)
-    rows, columns = rows[data != 0], columns[data != 0]
-    np.bitwise_or.at(codes, (rows, columns >> 3), np.uint8(128) >> (columns & 7).astype(np.uint8))
-    return codes, units
+    archive.reserve(count * (code_bytes(units) + 8))  # With the row's entry in `indptr`.
+    keys = ("row", "col") if layout == "coo" else ("indices", "indptr")
+    data, indices = archive.array("data", "biuf", 1), [archive.array(k, "iu", 1) for k in keys]
+    parts = (data, tuple(indices)) if layout == "coo" else (data, *indices)
+    matrix = getattr(sparse, f"{layout}_array")(parts, shape=(count, units))
+    if matrix.nnz != len(data):
+        raise ValueError("its indptr does not fit its data")
+    return as_codes(matrix, units)

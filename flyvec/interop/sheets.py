@@ -20,7 +20,7 @@ from flyvec.storage.locations import beside, shown
 from flyvec.storage.tables import read_columns, write_csv
 from flyvec.storage.text import read_lines
 
-_OFF_SWITCH = "; to write them as they are, pass escape_formulas=False (--no-escape-formulas)"
+_HOW_TO_DISABLE = "; to write them as they are, pass escape_formulas=False (--no-escape-formulas)"
 #: The Projector passes over each line that JavaScript's `trim` leaves empty.
 _BLANK_LABEL = r"\A[\s\ufeff]*\Z"
 
@@ -33,7 +33,7 @@ def bit_strings(model: Model) -> Iterator[str]:
 def write_bits(location: str, model: Model, escape_formulas: bool) -> None:
     """Write CSV with the columns `word` and `bits`, for SQL's `COPY` and `.import`."""
     refuse_words(model.words, "[\0\r]", "CSV for a database")
-    words = guarded(model.words, _OFF_SWITCH) if escape_formulas else model.words
+    words = guarded(model.words, _HOW_TO_DISABLE) if escape_formulas else model.words
     rows = itertools.chain([("word", "bits")], zip(words, bit_strings(model), strict=True))
     write_csv(location, rows, quoting=csv.QUOTE_ALL, lineterminator="\n")
 
@@ -66,7 +66,7 @@ def read_bits(location: str, escape_formulas: bool) -> Model:
 def write_projector(location: str, model: Model, escape_formulas: bool) -> None:
     """Write the vectors, and beside them the labels. A single column of labels has no header."""
     refuse_words(model.words, f"[\0-\x1f]|{_BLANK_LABEL}", "the Embedding Projector's TSV")
-    words = guarded(model.words, _OFF_SWITCH) if escape_formulas else model.words
+    words = guarded(model.words, _HOW_TO_DISABLE) if escape_formulas else model.words
     with (
         write_atomically(location) as file,
         write_atomically(beside(location, ".labels.tsv")) as labels,

@@ -21,7 +21,7 @@ from flyvec.runtime.checks import whole_number
 from flyvec.storage.atomic import write_atomically
 from flyvec.storage.locations import FileOrLocation, as_file_or_text, is_url, shown
 from flyvec.storage.streams import read_blocks
-from flyvec.storage.text import check_codec, decode_blocks, split_lines
+from flyvec.storage.text import bad_line, check_codec, decode_blocks, split_lines
 
 Entries = Iterator[tuple[str, Floats]]
 
@@ -135,9 +135,9 @@ def _text_rows(lines: Iterator[tuple[int, str]], width: int, name: str) -> Entri
                 raise ValueError(line)
             vector = np.array(fields[-width:], dtype=np.float32)
         except ValueError:
-            raise FormatError(
-                f"{name}, line {number}: {line[:40]!r}... is not a word and {width or 'some'} "
-                "numbers; correct or remove the line, or give a word2vec, GloVe or .vec file"
+            what = f"a word and {width or 'some'} numbers"
+            raise bad_line(
+                name, number, line, what, "give a word2vec, GloVe or .vec file"
             ) from None
         yield " ".join(word), vector
 

@@ -9,7 +9,7 @@ import numpy as np
 from flyvec.errors import FormatError
 from flyvec.numeric.arrays import Ints
 from flyvec.storage.locations import FileOrLocation, as_file_or_text, shown
-from flyvec.storage.text import read_lines
+from flyvec.storage.text import bad_line, read_lines
 
 logger = logging.getLogger(__name__)
 
@@ -39,10 +39,8 @@ def read_counts(
     for number, line in enumerate(read_lines(source, encoding, errors), 1):
         word, _, count = line.replace("\t", " ").strip(" \n").rpartition(" ")
         if line.strip() and not _COUNT.fullmatch(count):
-            raise FormatError(
-                f"{name}, line {number}: {line[:40]!r} is not a word and its count; "
-                "correct the line, or give as fvocab the vocabulary file of these vectors"
-            )
+            remedy = "give as fvocab the vocabulary file of these vectors"
+            raise bad_line(name, number, line, "a word and its count", remedy)
         if (word := word.rstrip(" ")) in wanted and count:
             counts.setdefault(word, int(count))
     if not 0 < sum(counts.values()) < _MAX_TOTAL:

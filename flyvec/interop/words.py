@@ -1,4 +1,4 @@
-"""Words on their way into and out of other formats."""
+"""Checking and escaping words for other formats, and dropping duplicates from them."""
 
 import logging
 import re
@@ -26,16 +26,16 @@ def refuse_words(words: Sequence[str], pattern: str, format_name: str) -> None:
         )
 
 
-def guarded(words: Sequence[str], how_not_to: str = "") -> list[str]:
+def guarded(words: Sequence[str], warning_suffix: str = "") -> list[str]:
     """Put an apostrophe before each word that a spreadsheet would take for a formula.
 
-    `how_not_to` ends the warning.
+    One warning counts them, and `warning_suffix` is added to it.
     """
     cells = [f"'{word}" if _FORMULA.match(word) else word for word in words]
     if changed := [cell for cell, word in zip(cells, words, strict=True) if cell != word]:
         logger.warning(
             "%d words that look like formulas were written after an apostrophe, as in %r%s",
-            *(len(changed), changed[0][:80], how_not_to),
+            *(len(changed), changed[0][:80], warning_suffix),
         )
     return cells
 

@@ -57,7 +57,7 @@ def check_writable(location: FileOrLocation) -> None:
 
 
 def write_errors(path: str, how: str = "") -> AbstractContextManager[None]:
-    """Turn the system's errors about writing `path` into ours. `how` ends the remedy."""
+    """Turn the system's errors about writing `path` into ours. `how` is added to the remedy."""
     return system_errors("write", path, how)
 
 

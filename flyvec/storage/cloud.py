@@ -30,7 +30,7 @@ _DEPENDENCIES = {
 
 @contextmanager
 def cloud_errors(action: str, url: str) -> Iterator[None]:
-    """Each cloud's library has errors of its own, and they print whole URLs: raise ours."""
+    """Turn the cloud libraries' errors, which may print a URL's secrets, into ours."""
     scheme = url.partition("://")[0].lower()
     if scheme in _DEPENDENCIES:
         require(*_DEPENDENCIES[scheme], f"a {scheme}:// address")

@@ -18,7 +18,7 @@ logger = logging.getLogger(__name__)
 def cached_copy(url: str, download: Callable[[], Iterable[bytes]]) -> Path | None:
     """The path of a copy of what `download` gives, or None if the cache cannot be written.
 
-    A copy serves while the server reports the same version or, with a warning, is out of reach.
+    A copy is reused if the server reports the same version or, with a warning, is out of reach.
     """
     folder = cache_folder("downloads")
     with suppress(OSError):
@@ -28,7 +28,7 @@ def cached_copy(url: str, download: Callable[[], Iterable[bytes]]) -> Path | Non
         version = _current_version(url)
     except UnreachableError as error:
         if copies:
-            return _unconfirmed(copies[0], error)
+            return _possibly_outdated(copies[0], error)
         version = None
     path = folder / f"{_digest(url)}-{_digest(version or '')}"
     if version and path in copies:
@@ -41,15 +41,15 @@ def cached_copy(url: str, download: Callable[[], Iterable[bytes]]) -> Path | Non
         with write_atomically(path) as file:
             file.writelines(download())
     except UnreachableError as error:
-        if version or not copies:  # A copy that is known to be outdated never serves.
+        if version or not copies:  # A copy that is known to be outdated is never used.
             raise
-        return _unconfirmed(copies[0], error)
+        return _possibly_outdated(copies[0], error)
     for outdated in set(copies) - {path}:
         outdated.unlink(missing_ok=True)
     return path
 
 
-def _unconfirmed(copy: Path, error: UnreachableError) -> Path:
+def _possibly_outdated(copy: Path, error: UnreachableError) -> Path:
     logger.warning(
         "using a cached copy, which may be outdated, as the server is out of reach: %s", error
     )

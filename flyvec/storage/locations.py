@@ -108,7 +108,7 @@ def beside(location: str, ending: str) -> str:
 
 @contextmanager
 def system_errors(action: str, path: str, how: str = "") -> Iterator[None]:
-    """Turn the system's errors about a local `path` into ours. `how` ends the remedy."""
+    """Turn the system's errors about a local `path` into ours. `how` is added to the remedy."""
     try:
         yield
     except FlyvecError:

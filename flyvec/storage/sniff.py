@@ -1,4 +1,4 @@
-"""Saying what a file is when it is not what was expected."""
+"""Recognising other kinds of file by their first bytes, so that an error can name the kind."""
 
 import re
 
@@ -7,7 +7,7 @@ MAGIC = b"\x89FLYVEC\r\n\x1a\n\x00"
 HEAD_BYTES = 4096
 
 _IMPORT = "load_word2vec_format or `flyvec import`"
-#: By kind of file: how it starts, and what to do with it, if that is the same wherever it is met.
+#: For each kind of file: how it starts, and the remedy, unless that depends on the reader.
 _KINDS: dict[str, tuple[bytes, str | None]] = {
     "a flyvec model": (re.escape(MAGIC[:7]), "open it with KeyedHashes.load, or check the name"),
     "a gensim model (a pickle)": (
@@ -52,7 +52,7 @@ def describe(head: bytes) -> str | None:
 
 
 def remedy(kind: str | None) -> str | None:
-    """What to do with a file of a `kind` that `describe` gave, if that needs no more context."""
+    """The remedy for a `kind` of file that `describe` gave, if all readers share one."""
     return _KINDS[kind][1] if kind else None
 
 

@@ -40,8 +40,8 @@ def stream_blocks(
 ) -> Blocks:
     """Yield the unpacked content of `location`, however long, for a caller that keeps none of it.
 
-    Every block but the last is `block_bytes` long. `on_read` hears how many stored bytes each
-    read took, which is what a file's size counts. An open file is read from its current
+    Every block but the last is `block_bytes` long. `on_read` is called with the size of
+    each read, before unpacking. An open file is read from its current
     position, and stays open.
     """
     with closing(_stored_pieces(location, on_read or (lambda _: None))) as stored:
@@ -53,7 +53,7 @@ def read_blocks(
     on_read: Callable[[int], None] | None = None,
     block_bytes: int = _BLOCK_BYTES,
 ) -> Blocks:
-    """`stream_blocks`, for a caller that keeps what it reads: a compression bomb is refused."""
+    """Like `stream_blocks`, but refuse a compression bomb: for a caller that keeps the content."""
     stored = unpacked = 0
 
     def count(size: int) -> None:
@@ -110,7 +110,7 @@ def _file_pieces(location: str | IO[bytes]) -> Blocks:
 
 
 def _unpacked(pieces: Iterator[bytes], name: str, size: int, layers: int) -> Blocks:
-    """Yield `pieces` as blocks of `size`, less up to `layers` layers of compression."""
+    """Yield `pieces` as blocks of `size`, after unpacking up to `layers` layers of compression."""
     source = _PieceStream(pieces)
     head = source.peek_exactly(_MAGIC_BYTES)
     codec = next((codec for codec in CODECS if layers and re.match(CODECS[codec], head)), None)

@@ -52,7 +52,7 @@ def read_text(
 def decode_blocks(
     blocks: Iterator[bytes], name: str, encoding: str | None = None, errors: str = "strict"
 ) -> Iterator[str]:
-    """`read_text`, for blocks of the file `name` that are being read already."""
+    """Decode the `blocks` of the file `name`, as `read_text` does."""
     check_codec(encoding, errors)
     first = next(blocks, b"")
     mark, encoding = next(

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from flyvec.errors import FormatError, QueryError
-from flyvec.evaluation import files
+from flyvec.evaluation import pair_files
 from flyvec.evaluation.analogies import score_analogies
 from flyvec.evaluation.context_files import is_scws, read_scws
 from flyvec.evaluation.pair_files import read_word_pairs
@@ -82,7 +82,7 @@ def test_a_delimiter_can_be_named():
 
 
 def test_a_file_past_the_limit_is_refused(wv, tmp_path, monkeypatch):
-    monkeypatch.setattr(files, "MAX_SCORING_LINES", 5)
+    monkeypatch.setattr(pair_files, "MAX_SCORING_LINES", 5)
     with pytest.raises(FormatError, match="limit for a scoring file, 5 lines"):
         wv.evaluate(written(tmp_path / "f", "a\tb\t1\n" * 6))
 

@@ -2,13 +2,16 @@
 
 import importlib.util
 import itertools
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
-from typing import Any
+from typing import Any, TypeVar
 
 from flyvec.errors import FormatError, SettingsError
 from flyvec.storage.text import MAX_LINE_CHARS
 
+T = TypeVar("T")
+
+DELIMITERS = ("\t", ",", ";", "|", "::")
 #: The most lines in a row, and the most delimiters in a line.
 MAX_ROW_PARTS = 1_000_000
 
@@ -57,6 +60,13 @@ def split_line(line: str, delimiter: str) -> list[str]:
     return line.removesuffix("\n").split(delimiter, MAX_ROW_PARTS)
 
 
+def parse_line(
+    line: str, parse: Callable[[list[str]], T | None], delimiters: Sequence[str] = DELIMITERS
+) -> T | None:
+    """What `parse` makes of `line` at the first delimiter that suits it, or None."""
+    return next(filter(None, (parse(split_line(line, mark)) for mark in delimiters)), None)
+
+
 def split_rows(
     lines: Iterable[str], name: str, delimiter: str, start: int = 0, width: int = 0
 ) -> Iterator[tuple[int, list[str]]]:
@@ -70,8 +80,8 @@ def split_rows(
     row_lines: list[str] = []
     if len(delimiter) == 1 and delimiter != " ":
         try:
-            kept = _kept_in(row_lines, lines, delimiter)
-            for cells in _csv.reader(kept, delimiter=delimiter, strict=True):
+            recorded = _recording(row_lines, lines, delimiter)
+            for cells in _csv.reader(recorded, delimiter=delimiter, strict=True):
                 if delimiter == "\t" and _joins_whole_rows(cells, row_lines, width or len(cells)):
                     break
                 if "".join(cells).strip():
@@ -91,8 +101,11 @@ def split_rows(
             yield number + offset, cells
 
 
-def _kept_in(row_lines: list[str], lines: Iterable[str], delimiter: str) -> Iterator[str]:
-    """Yield `lines`, and add each to `row_lines`, which the caller empties after each row."""
+def _recording(row_lines: list[str], lines: Iterable[str], delimiter: str) -> Iterator[str]:
+    """Yield `lines` within the limits on a row, and append each to `row_lines`.
+
+    The caller empties that list after each row.
+    """
     size = 0
     for line in lines:
         size = len(line) + (size if row_lines else 0)
@@ -105,6 +118,6 @@ def _kept_in(row_lines: list[str], lines: Iterable[str], delimiter: str) -> Iter
 
 
 def _joins_whole_rows(cells: list[str], row_lines: list[str], width: int) -> bool:
-    """Whether quotes hid tabs from `cells`, though each of its lines is a whole row as it is."""
+    """Whether stray quotes made one row of lines that each have the `width` of a whole row."""
     tabs = [line.count("\t") for line in row_lines if line.strip()]
     return sum(tabs) >= len(cells) and set(tabs) == {width - 1}

@@ -12,11 +12,11 @@ from contextlib import suppress
 
 from flyvec.errors import FormatError
 from flyvec.runtime.checks import whole_number
+from flyvec.storage.tables import delimited
 from flyvec.storage.tables.columns import Column, Name, NumberedRows, position, positions
-from flyvec.storage.tables.delimited import checked_delimiter, filled, split_line, split_rows
+from flyvec.storage.tables.delimited import DELIMITERS, filled, split_line, split_rows
 from flyvec.storage.tables.json_rows import json_columns, json_objects, starts_as_json
 
-DELIMITERS = ("\t", ",", ";", "|", "::")
 #: The most lines that may stand above a header.
 MAX_TITLE_LINES = 20
 SAMPLE_LINES = 200
@@ -37,7 +37,7 @@ class Table:
     """
 
     def __init__(self, lines: Iterator[str], name: str, delimiter: str | None = None) -> None:
-        self.name, self.delimiter, self.start = name, checked_delimiter(delimiter), 0
+        self.name, self.delimiter, self.start = name, delimited.checked_delimiter(delimiter), 0
         self._head, size = [], 0
         for line in itertools.islice(lines, SAMPLE_LINES):
             self._head.append(line)
