@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from flyvec.cli import common
+from flyvec.runtime.progress import Bars
 
 if TYPE_CHECKING:
     from flyvec.analysis.senses import Sense
@@ -50,7 +51,6 @@ def senses(
 
     from flyvec.analysis.senses import find_senses
     from flyvec.analysis.usages import Usage, nearest_uses
-    from flyvec.cli.bars import Bars
     from flyvec.corpus.text import TextCorpus
 
     wv, text = common.open_model(model), TextCorpus(corpus, **reading)

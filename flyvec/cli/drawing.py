@@ -7,6 +7,7 @@ import click
 
 from flyvec.cli import common
 from flyvec.errors import MissingDependencyError
+from flyvec.runtime.progress import Bars
 
 
 def _listed(text: str) -> list[str]:
@@ -51,7 +52,6 @@ def map_(
     if words is not None and words_file is not None:
         raise click.UsageError("--words and --words-file both choose the words; give one")
 
-    from flyvec.cli.bars import Bars
     from flyvec.entropy.maps import WordMap
     from flyvec.entropy.pictures import check_map
     from flyvec.storage.locations import shown
@@ -108,7 +108,6 @@ def layout(
 
     TABLE is a CSV with a row for each loan.
     """
-    from flyvec.cli.bars import Bars
     from flyvec.corpus.records import Records
     from flyvec.entropy.layout import LibraryLayout
     from flyvec.entropy.pictures import check_picture
