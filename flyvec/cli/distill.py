@@ -2,10 +2,12 @@
 
 import os
 from dataclasses import replace
+from typing import Any
 
 import click
 
 from flyvec.cli import common
+from flyvec.runtime.progress import Bars
 
 
 @click.command()
@@ -24,20 +26,12 @@ from flyvec.cli import common
 @common.quiet_option
 @common.json_option
 def distill(
-    teacher: str,
-    model: str,
-    output: str,
-    own_weight: float,
-    device: str | None,
-    seed: int,
-    quiet: bool,
-    as_json: bool,
+    teacher: str, model: str, output: str, quiet: bool, as_json: bool, **options: Any
 ) -> None:
     """Improve a model with a sentence transformer.
 
     TEACHER is a Hugging Face name, such as sentence-transformers/all-MiniLM-L6-v2, or a folder.
     """
-    from flyvec.cli.bars import Bars
     from flyvec.keyed_hashes import KeyedHashes
     from flyvec.pretrained import distilling
     from flyvec.pretrained.teachers import load_teacher
@@ -47,11 +41,9 @@ def distill(
     wv = common.open_model(model)
     if quiet:  # The teacher's libraries draw bars of their own.
         os.environ["HF_HUB_DISABLE_PROGRESS_BARS"] = "1"
-    encode = load_teacher(teacher, device)
+    encode = load_teacher(teacher, options.pop("device"))
     with Bars(quiet) as bars:
-        made = distilling.distill(
-            encode, wv, own_weight=own_weight, seed=seed, progress=bars.on_progress
-        ).model
+        made = distilling.distill(encode, wv, progress=bars.on_progress, **options).model
     KeyedHashes(replace(made, settings={"teacher": teacher, **made.settings})).save(output)
     result = {"output": shown(output), "words": len(wv), "teacher": teacher}
     common.show(

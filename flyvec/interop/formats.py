@@ -7,8 +7,7 @@ from typing import IO
 from flyvec.errors import SettingsError
 from flyvec.interop import matrices, npz, reference, sheets
 from flyvec.interop.building import from_hashes, from_vectors, gathered, is_binary
-from flyvec.interop.word2vec import read_word2vec, write_word2vec
-from flyvec.interop.word_counts import read_counts
+from flyvec.interop.word2vec import read_counts, read_word2vec, write_word2vec
 from flyvec.model.data import Model
 from flyvec.runtime.checks import one_of, whole_number
 from flyvec.storage.locations import (

@@ -1,7 +1,11 @@
-"""The word2vec formats, text and binary. GloVe's and fastText's `.vec` are kinds of the text."""
+"""word2vec's files: vectors as text or binary, and the vocabulary with its counts.
+
+GloVe's files and fastText's `.vec` are kinds of the text format.
+"""
 
 import codecs
 import itertools
+import logging
 import os
 import re
 from collections.abc import Iterator
@@ -12,23 +16,25 @@ import numpy as np
 from flyvec.errors import FormatError, SettingsError
 from flyvec.interop.building import gathered
 from flyvec.interop.limits import check_width
-from flyvec.interop.word_counts import count_lines
 from flyvec.interop.words import refuse_words
 from flyvec.model.data import Model
-from flyvec.numeric.arrays import Floats, row_blocks
+from flyvec.numeric.arrays import Floats, Ints, row_blocks
 from flyvec.numeric.bits import unpack
 from flyvec.runtime.checks import whole_number
 from flyvec.storage.atomic import write_atomically
 from flyvec.storage.locations import FileOrLocation, as_file_or_text, is_url, shown
 from flyvec.storage.streams import read_blocks
-from flyvec.storage.text import bad_line, check_codec, decode_blocks, split_lines
+from flyvec.storage.text import bad_line, check_codec, decode_blocks, read_lines, split_lines
+
+logger = logging.getLogger(__name__)
 
 Entries = Iterator[tuple[str, Floats]]
 
 _HEADER = re.compile(r"[ \t]*(\d{1,30})[ \t]+(\d{1,30})[ \t]*\r?\n", re.ASCII)
 _NUMBER = re.compile(r"-?\d+(\.\d+)?([eE][-+]?\d+)?")
-#: In the binary format.
+#: The longest word in the binary format.
 MAX_WORD_BYTES = 1 << 16
+_MAX_TOTAL_COUNT = 1 << 62
 
 
 class CutOffError(FormatError, EOFError):
@@ -168,7 +174,7 @@ def write_word2vec(
     if fvocab is not None:
         if (vocabulary := as_file_or_text(fvocab)) in contents:
             raise SettingsError("fvocab is the vectors' own file; give it another name")
-        contents[vocabulary] = itertools.chain(count_lines(words, model.counts))
+        contents[vocabulary] = itertools.chain(_count_lines(words, model.counts))
     with ExitStack() as stack:
         for target, lines in contents.items():
             file = stack.enter_context(write_atomically(target))
@@ -185,3 +191,43 @@ def _lines(words: list[str], model: Model, binary: bool) -> Iterator[bytes]:
         gap = b" " if binary else b""
         for word, vector in zip(words[rows], vectors, strict=True):
             yield word.encode() + gap + vector.tobytes() + b"\n"
+
+
+def _count_lines(words: list[str], counts: Ints | None) -> Iterator[bytes]:
+    """The lines of the vocabulary file, gensim's `fvocab`: a word and its count on each."""
+    if counts is None:
+        raise FormatError(
+            "this model has no counts to write to fvocab, since it was imported without any; "
+            "leave fvocab out, or import the model with its fvocab"
+        )
+    return (
+        f"{word} {count}\n".encode() for word, count in zip(words, counts.tolist(), strict=True)
+    )
+
+
+def read_counts(
+    location: FileOrLocation, words: list[str], encoding: str | None, errors: str
+) -> Ints:
+    """Each word's count in a vocabulary file. A missing word gets the lowest, with a warning."""
+    source = as_file_or_text(location)
+    name, wanted = shown(source), set(words)
+    counts: dict[str, int] = {}
+    for number, line in enumerate(read_lines(source, encoding, errors), 1):
+        word, _, count = line.replace("\t", " ").strip(" \n").rpartition(" ")
+        if line.strip() and not re.fullmatch("[0-9]{1,15}", count):
+            remedy = "give as fvocab the vocabulary file of these vectors"
+            raise bad_line(name, number, line, "a word and its count", remedy)
+        if (word := word.rstrip(" ")) in wanted and count:
+            counts.setdefault(word, int(count))
+    if not 0 < sum(counts.values()) < _MAX_TOTAL_COUNT:
+        raise FormatError(
+            f"{name} has no usable counts for the vectors' words, such as {words[0][:80]!r}; "
+            "give as fvocab the vocabulary file of these vectors, or leave it out"
+        )
+    lowest = min(counts.values())
+    if missing := [word for word in words if word not in counts]:
+        logger.warning(
+            "%s lacks %d of the words, such as %r; they get its lowest count",
+            *(name, len(missing), missing[0][:80]),
+        )
+    return np.array([counts.get(word, lowest) for word in words], dtype=np.int64)

@@ -22,6 +22,18 @@ def current_version(bucket: str, key: str, s3: Any = None) -> str:
     return str((s3 or client()).head_object(Bucket=bucket, Key=key)["ETag"])
 
 
+def read_options(url: str) -> dict[str, Any]:
+    """smart_open's `transport_params` for reading one version of the object at `url`.
+
+    It resumes a broken read from whichever version is there, unless one is named.
+    """
+    if not (parts := split(url)):
+        return {}
+    s3 = client()
+    condition = {"IfMatch": current_version(*parts, s3)}
+    return {"client": s3, "client_kwargs": {"S3.Client.get_object": condition}}
+
+
 def keys(bucket: str, prefix: str, s3: Any) -> list[str]:
     """All keys that start with `prefix`."""
     pages = s3.get_paginator("list_objects_v2").paginate(Bucket=bucket, Prefix=prefix)

@@ -1,6 +1,7 @@
 """Reading a path, a URL, an open file or standard input as blocks of unpacked bytes."""
 
 import io
+import itertools
 import re
 import sys
 from collections.abc import Callable, Generator, Iterator
@@ -111,8 +112,11 @@ def _file_pieces(location: str | IO[bytes]) -> Blocks:
 
 def _unpacked(pieces: Iterator[bytes], name: str, size: int, layers: int) -> Blocks:
     """Yield `pieces` as blocks of `size`, after unpacking up to `layers` layers of compression."""
-    source = _PieceStream(pieces)
-    head = source.peek_exactly(_MAGIC_BYTES)
+    head = b""
+    for piece in pieces:
+        if len(head := head + piece) >= _MAGIC_BYTES:
+            break
+    source = io.BufferedReader(raw := _PieceStream(itertools.chain([head], pieces)))
     codec = next((codec for codec in CODECS if layers and re.match(CODECS[codec], head)), None)
     if codec is None:
         yield from iter(lambda: source.read(size), b"")
@@ -121,7 +125,7 @@ def _unpacked(pieces: Iterator[bytes], name: str, size: int, layers: int) -> Blo
         with through_codec(source, codec, "rb") as file:
             yield from _unpacked(iter(lambda: file.read(size), b""), name, size, layers - 1)
     except Exception as error:  # Each codec has errors of its own.
-        if error is source.failure or isinstance(error, FlyvecError | ImportError | MemoryError):
+        if error is raw.failure or isinstance(error, FlyvecError | ImportError | MemoryError):
             raise
         raise DamagedArchiveError(
             f"{name} is a compressed file that is cut off or damaged ({error}); "
@@ -130,36 +134,22 @@ def _unpacked(pieces: Iterator[bytes], name: str, size: int, layers: int) -> Blo
 
 
 class _PieceStream(io.RawIOBase):
-    """Pieces of any length as a file, whose reads are short only at its end."""
+    """An iterator of bytes as a file."""
 
     def __init__(self, pieces: Iterator[bytes]) -> None:
-        self._pieces, self._data, self._start = pieces, b"", 0
+        self._pieces, self._rest = filter(None, pieces), memoryview(b"")
         #: What `pieces` raised, such as an exception from a user's callback.
         self.failure: Exception | None = None
 
     def readable(self) -> bool:
         return True
 
-    def peek_exactly(self, size: int) -> bytes:
-        """The next `size` bytes, which the next read gives again."""
-        if (missing := self._start + size - len(self._data)) > 0:
-            parts = [rest] if (rest := self._data[self._start :]) else []
-            try:
-                while missing > 0 and (piece := next(self._pieces, None)) is not None:
-                    parts.append(piece)
-                    missing -= len(piece)
-            except Exception as error:
-                self.failure = error
-                raise
-            self._data, self._start = b"".join(parts), 0
-        return self._data[self._start : self._start + size]
-
-    def read(self, size: int = -1) -> bytes:
-        data = self.peek_exactly(sys.maxsize if size < 0 else size)
-        self._start += len(data)
-        return data
-
     def readinto(self, buffer: Any) -> int:
-        data = self.read(len(buffer))
-        buffer[: len(data)] = data
-        return len(data)
+        try:
+            self._rest = self._rest or memoryview(next(self._pieces, b""))
+        except Exception as error:
+            self.failure = error
+            raise
+        size = min(len(buffer), len(self._rest))
+        buffer[:size], self._rest = self._rest[:size], self._rest[size:]
+        return size
