@@ -8,8 +8,7 @@ import numpy as np
 
 from flyvec.corpus.word_rules import fold
 from flyvec.evaluation.context_files import ContextPair
-from flyvec.evaluation.files import scoring_lines
-from flyvec.evaluation.pair_files import WordPair, read_word_pairs
+from flyvec.evaluation.pair_files import WordPair, read_word_pairs, scoring_lines
 from flyvec.evaluation.scores import correlations, covered
 from flyvec.numeric.arrays import Array, Ints, row_blocks
 from flyvec.numeric.bits import overlaps, unpack

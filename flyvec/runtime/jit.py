@@ -41,9 +41,11 @@ def _source_checksum(path: Path) -> int:
 def _compiled(function: Function, **options: Any) -> Function:
     # The cache files a kernel under this name, so an upgrade leaves no stale helper or constant.
     function.__qualname__ += f"_{_source_checksum(Path(function.__code__.co_filename)):08x}"
+    # No kernel is called from C, and a wrapper for that would take a tenth of the compiling.
+    options.update(error_model="numpy", no_cfunc_wrapper=True)
     # Kernels are serial and release the GIL: numba's own `parallel=True` kills forked
     # children and aborts when two threads enter it.
-    compiled = numba.njit(nogil=True, error_model="numpy", **options)(function)
+    compiled = numba.njit(nogil=True, **options)(function)
     keep_compiled(compiled)
     return cast(Function, compiled)
 

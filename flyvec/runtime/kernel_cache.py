@@ -91,7 +91,6 @@ class _Cache:
                 continue
             except Exception:  # A damaged file can raise anything.
                 _warn_once("the cache of compiled kernels is damaged, and is being rebuilt")
-        context.refresh()  # Imports the compiler.
         return None
 
     def save_overload(self, signature: Any, compiled: Any) -> None:

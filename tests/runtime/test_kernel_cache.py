@@ -1,6 +1,7 @@
 import runpy
 
 import pytest
+from numba.core.caching import IndexDataCacheFile
 
 from flyvec.runtime import kernel_cache
 from tests.helpers import written
@@ -53,3 +54,39 @@ def test_a_full_disk_costs_only_the_cache(run, monkeypatch, caplog):
     monkeypatch.setattr("numba.core.caching.IndexDataCacheFile.save", full)
     assert [run(), run()] == [False, False]
     assert caplog.text.count("cannot be stored") == 1
+
+
+@pytest.mark.parametrize("gone", ["caching.IndexDataCacheFile", "compiler.CompileResult"])
+def test_a_numba_that_does_not_fit_keeps_its_own_cache(run, tmp_path, monkeypatch, gone):
+    original = kernel_cache._Cache.__init__
+
+    def without(self, kernel):
+        with monkeypatch.context() as patch:
+            patch.delattr(f"numba.core.{gone}")
+            original(self, kernel)
+
+    monkeypatch.setattr(kernel_cache._Cache, "__init__", without)
+    assert [run(), run()] == [False, True]
+    assert not (tmp_path / "flyvec").exists()
+
+
+def test_a_folder_is_read_even_if_another_is_the_one_to_write(run, tmp_path, monkeypatch):
+    monkeypatch.setattr("numba.config.CACHE_DIR", "")
+    assert not run()
+    monkeypatch.setattr("numba.config.CACHE_DIR", str(tmp_path / "empty"))
+    assert run()
+
+
+def test_a_folder_that_refuses_is_tried_only_once(run, tmp_path, monkeypatch):
+    """On Windows, `tempfile` answers a refusal by trying another name, two billion times."""
+    refused, flush = [], IndexDataCacheFile.flush
+
+    def refuse_first_folder(self):
+        if self._cache_path == str(tmp_path / "flyvec"):
+            refused.append(self)
+            raise PermissionError
+        flush(self)
+
+    monkeypatch.setattr(IndexDataCacheFile, "flush", refuse_first_folder)
+    monkeypatch.setattr("tempfile.TemporaryFile", None)
+    assert [run(), run(), len(refused)] == [False, True, 1]
