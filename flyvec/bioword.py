@@ -25,18 +25,16 @@ from flyvec.learning.rule import Origin
 from flyvec.learning.settings import LARGE_TEXT, Settings, epochs_for_records
 from flyvec.learning.state import Trained
 from flyvec.model.data import Model
-from flyvec.model.file import container_of
-from flyvec.model.shipped import locate
+from flyvec.model.file import container_of, locate
 from flyvec.numeric.arrays import Floats
+from flyvec.queries.dense import predict_word
 from flyvec.queries.gensim_names import no_attribute, takes_fname
 from flyvec.queries.pending import PendingHashes
-from flyvec.queries.prediction import predict_word
 from flyvec.runtime.checks import flag, whole_number
 from flyvec.runtime.progress import Report, silent
 from flyvec.runtime.threads import Pool, thread_count
-from flyvec.storage.container import read_container
+from flyvec.storage.container import read_container, unpack_strings
 from flyvec.storage.locations import FileOrLocation, Location
-from flyvec.storage.strings import unpack_strings
 
 _UNTRAINED = "the model has not learned anything yet; call train(sentences)"
 

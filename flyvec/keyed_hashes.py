@@ -206,7 +206,8 @@ class KeyedHashes:
     @property
     def centroids(self) -> Floats:
         """The K x 2V matrix: for each unit, V context weights and then V target weights."""
-        return self.lookup.synapses("centroids").centroids()
+        self.lookup.synapses("centroids")
+        return self.model.centroids()
 
     def get_hash(self, word: Key) -> frozenbitarray:
         """Give a word's hash as bits.

@@ -1,10 +1,21 @@
-"""The names under which pickles of the first release look for a model's weights."""
+"""Stand-ins for the classes that pickles of the first release name for a model's weights."""
 
 from collections import namedtuple
 
-from flyvec.model.weights import Factors, Tables
+from flyvec.model import weights
 
-__all__ = ["ContextTable", "Factors", "Tables"]
+
+class Factors:
+    """Takes the pickled fields, from which `Model.__setstate__` builds today's weights."""
+
+    kind = weights.Factors
+
+
+class Tables:
+    """The same for tables."""
+
+    kind = weights.Tables
+
 
 #: What those weights cached. Nothing reads it.
 ContextTable = namedtuple("ContextTable", "rows scales weights attention")

@@ -12,11 +12,11 @@ from pathlib import Path
 import numpy as np
 
 from flyvec import BioWord, KeyedHashes, TextCorpus
-from flyvec.cli.bars import Bars
-from flyvec.model.shipped import FOLDER
+from flyvec.model.file import FOLDER
 from flyvec.numeric.arrays import Array
 from flyvec.pretrained.distilling import Encoder, distill
 from flyvec.pretrained.teachers import load_teacher
+from flyvec.runtime.progress import Bars
 from tools.harness import Workspace
 
 TEACHER = "sentence-transformers/all-mpnet-base-v2"

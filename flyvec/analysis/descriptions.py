@@ -60,7 +60,7 @@ def keywords(target: Target, own: Array, everywhere: Array, centroid: Floats) ->
 
 def typical_hash(target: Target, members: list[Context]) -> frozenbitarray:
     """The units that are active most often in the contextual hashes of the first `members`."""
-    model, weight = target.model, _CONTEXT_FACTOR * target.synapses.context_weight
+    model, weight = target.model, _CONTEXT_FACTOR * target.model.formulas.context_weight
     times = np.zeros(model.units)
     for context in members[:_HASHED_USES]:
         times += unpack(hash_known(model, target.row, context.rows, weight), model.units)

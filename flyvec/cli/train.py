@@ -10,6 +10,7 @@ import click
 from click.core import ParameterSource
 
 from flyvec.cli import common
+from flyvec.runtime.progress import Bars
 
 if TYPE_CHECKING:
     from flyvec.bioword import BioWord
@@ -114,7 +115,6 @@ def train(
         settings["tokenizer"] = None
     checkpoint = _checkpoint(checkpoint, resume, output, update)
 
-    from flyvec.cli.bars import Bars
     from flyvec.corpus.records import Records
     from flyvec.learning.dask_driver import connect
 

@@ -92,9 +92,9 @@ def from_vectors(
         )
     with Pool() as pool:
         reduced = _reduced(vectors, min(max(units // 4, 2), _MAX_RANK), rng)
-        factors = encode(reduced, counts, units, hash_length, rng, pool)
+        factors = encode(reduced, units, hash_length, rng, pool)
     settings = {"imported": "vectors", "seed": seed}
-    return Model(words, counts, factors.codes, units, hash_length, factors, settings=settings)
+    return Model.of_factors(words, counts, factors, hash_length, settings=settings)
 
 
 def _matrix(rows: Any) -> Array:

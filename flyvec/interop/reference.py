@@ -14,6 +14,7 @@ from flyvec.interop.gensim_dictionary import read_dictionary
 from flyvec.interop.limits import parsing, whole_file, whole_text
 from flyvec.interop.npz import read_npy
 from flyvec.model.data import Model
+from flyvec.model.formulas import Formulas
 from flyvec.model.weights import Tables
 from flyvec.numeric.arrays import Floats
 from flyvec.numeric.bits import pack
@@ -64,9 +65,10 @@ def read_folder(location: str, hash_length: int | None) -> Model:
     # The reference cuts at a midpoint, so a tie there leaves a word fewer bits.
     ranked = np.sort(target, axis=1)
     codes = pack(target > (ranked[:, -active, None] + ranked[:, -active - 1, None]) / 2)
-    tables = Tables(1.0, _WINDOW, *(np.ascontiguousarray(t, np.float32) for t in (context, target)))
+    tables = Tables(*(np.ascontiguousarray(t, np.float32) for t in (context, target)))
     settings = {"imported": "reference"}
-    return Model(list(ids), None, codes, units, active, tables, Tokenizer("words"), settings)
+    rest = tables, Tokenizer("words"), settings
+    return Model(list(ids), None, codes, units, active, *rest, formulas=Formulas(1.0, _WINDOW))
 
 
 def _read_config(path: str) -> dict[str, str]:

@@ -9,9 +9,10 @@ from flyvec.errors import SettingsError
 from flyvec.learning.rule import Base, Origin
 from flyvec.model.binarisation import as_factors
 from flyvec.model.data import Model
+from flyvec.model.formulas import Formulas
 from flyvec.model.weights import Factors
 from flyvec.numeric.arrays import Ints
-from flyvec.storage.strings import pack_strings
+from flyvec.storage.container import pack_strings
 
 #: A base without counts is given those of Zipf's law, down to this for its last word.
 _LEAST_COUNT = 5
@@ -37,8 +38,9 @@ def base_origin(model: Model) -> Origin:
     assert model.synapses is not None
     factors = model.synapses
     if not isinstance(factors, Factors):
-        factors = as_factors(factors.full(slice(None)), model.codes, model.counts)
-        model = replace(model, synapses=factors, kept_space=model.space)
+        factors = as_factors(factors.full(slice(None)), model.codes)
+        formulas = Formulas.for_factors(factors, model.frequencies)
+        model = replace(model, synapses=factors, formulas=formulas, kept_space=model.space)
     counts = _counts(model)
     return Origin(model, None, counts, 0, Base(factors.vectors, counts))
 

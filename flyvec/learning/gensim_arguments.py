@@ -13,8 +13,8 @@ from flyvec.corpus.summary import Summary
 from flyvec.corpus.vocabulary import words_from
 from flyvec.errors import CorpusError, SettingsError
 from flyvec.learning.training import Keep
+from flyvec.storage.container import pack_strings
 from flyvec.storage.locations import Location
-from flyvec.storage.strings import pack_strings
 
 #: Takes a word, its count and `min_count`, and returns one of gensim's `utils.RULE_` constants.
 TrimRule = Callable[[str, int, int], int | None]

@@ -17,7 +17,7 @@ from flyvec.corpus.tokenizer import Phrase
 from flyvec.corpus.vocabulary import TokenCounts, select, words_of
 from flyvec.runtime.progress import Report, Stage
 from flyvec.runtime.threads import Pool
-from flyvec.storage.strings import unpack_strings
+from flyvec.storage.container import unpack_strings
 
 if TYPE_CHECKING:
     from flyvec.learning.reading import ReadCorpus

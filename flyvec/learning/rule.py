@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, NamedTuple, Protocol
+from typing import Any, ClassVar, NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,7 +12,8 @@ from numpy.typing import NDArray
 from flyvec.corpus.subsampling import Subsampling, default_sample
 from flyvec.learning.reading import ReadCorpus
 from flyvec.learning.settings import Settings
-from flyvec.model.data import Model
+from flyvec.model.data import Model, frequencies
+from flyvec.model.formulas import Formulas
 from flyvec.model.weights import Synapses
 from flyvec.numeric.arrays import Array, Codes, Ints
 from flyvec.runtime.progress import Report, Stage
@@ -98,6 +99,11 @@ class Job:
         return result
 
     @cached_property
+    def origin_rows(self) -> Ints:
+        """The row that each word has in the origin, or -1 if it is new."""
+        return self.moved(np.arange(len(self.old_rows)), -1)
+
+    @cached_property
     def kept(self) -> Model | None:
         """The model whose space this job stays in. Another shape of hash starts a new space."""
         if self.origin is None or self.settings.reshapes(self.origin.model):
@@ -162,6 +168,8 @@ class Rule(ABC):
 
     #: Whether it has a use for `RareWords`.
     COUNTS_RARE_WORDS = False
+    #: The kind of weights that it learns.
+    WEIGHTS: ClassVar[type[Synapses]]
 
     def __init__(self, job: Job) -> None:
         self.job = job
@@ -173,8 +181,8 @@ class Rule(ABC):
 
     @staticmethod
     @abstractmethod
-    def read_state(section: Section, model: Model, rare: int, version: int) -> RuleState:
-        """The state in a file with so many `rare` words. If it is not sound, a `ValueError`."""
+    def read_state(section: Section, words: int, rare: int, width: int, version: int) -> RuleState:
+        """The state in a file with vectors of `width`. If it is not sound, a `ValueError`."""
 
     def rounds(self) -> list[Callable[[], None]]:
         """The steps that come before the epochs."""
@@ -187,6 +195,12 @@ class Rule(ABC):
     @abstractmethod
     def finish(self) -> tuple[Codes, Synapses, RuleState]:
         """The hashes, weights and state as they stand. The job may go on afterwards."""
+
+    def formulas(self, synapses: Any) -> Formulas:
+        """The formulas for the weights that `finish` gave. A model keeps its own in its space."""
+        if self.job.kept is not None:
+            return self.job.kept.formulas
+        return Formulas.for_factors(synapses, frequencies(self.job.counts, len(self.job.words)))
 
     @abstractmethod
     def checkpoint(self) -> dict[str, Array]:

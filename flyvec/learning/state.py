@@ -1,6 +1,5 @@
 """A trained model with all that further training starts from, and its place in a model file."""
 
-import functools
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -12,14 +11,11 @@ from flyvec.learning.paper.rule import PaperRule
 from flyvec.learning.rule import Base, Origin, Rule, Section
 from flyvec.learning.settings import Settings
 from flyvec.learning.vote.rule import VoteRule
-from flyvec.model.data import Model
-from flyvec.model.file import read_model, training_section, write_model
-from flyvec.model.weights import Factors
+from flyvec.model.file import TRAINING, read_model, write_model
 from flyvec.numeric.arrays import Array, Ints
 from flyvec.runtime.checks import whole_number
-from flyvec.storage.container import Container, header_errors
+from flyvec.storage.container import Container, header_errors, pack_strings
 from flyvec.storage.locations import FileOrLocation
-from flyvec.storage.strings import pack_strings
 
 RULES: dict[str, type[Rule]] = {"vote": VoteRule, "paper": PaperRule}
 _VERSION = 2
@@ -68,7 +64,15 @@ class Trained(Origin):
             settings = Settings.of(model.settings)
             if (settings.units, settings.hash_length) != (model.units, model.hash_length):
                 raise ValueError("the settings give another shape than the hashes have")
-            section, words = functools.partial(training_section, file), len(model.words)
+            rule, words, used = RULES[settings.rule], len(model.words), []
+            if not isinstance(model.synapses, rule.WEIGHTS):
+                raise ValueError(f"the rule {settings.rule!r} has weights in {rule.WEIGHTS.SHAPE}")
+            width = model.synapses.full(slice(0)).shape[1]
+
+            def section(name: str, dtype: type, *shape: int | None) -> Array:
+                used.append(TRAINING + name)
+                return file.section(TRAINING + name, dtype, *shape)
+
             counts = _checked(file.section("counts", np.int64, words), 1)
             others = _checked(section("other_counts", np.int64, None), 0)
             vocabulary = Vocabulary(
@@ -79,25 +83,26 @@ class Trained(Origin):
                 hashed, header = counts, {**header, "grown_at": int(counts.sum())}
             else:
                 hashed = _checked(section("hashed_counts", np.int64, words), 0)
-            has_base = "training/base_counts" in file
-            return cls(
+            has_base = settings.rule == "vote" and TRAINING + "base_counts" in file
+            trained = cls(
                 model=model,
-                state=RULES[settings.rule].read_state(section, model, len(others), file.version),
+                state=rule.read_state(section, words, len(others), width, file.version),
                 hashed_counts=hashed,
-                base=_read_base(section, model, counts) if has_base else None,
+                base=_read_base(section, counts, width) if has_base else None,
                 vocabulary=vocabulary,
                 **{name: whole_number(name, header[name], 0, _MOST_TOKENS) for name in _NUMBERS},
                 freeze=header.get("freeze") is True,
             )
+            file.refuse_unknown(header, [*_NUMBERS, "freeze"])
+            file.refuse_unknown((name for name in file.sections if name.startswith(TRAINING)), used)
+            return trained
 
 
-def _read_base(section: Section, model: Model, counts: Ints) -> Base:
-    if not isinstance(model.synapses, Factors):
-        raise ValueError("only the vote rule has a base")
+def _read_base(section: Section, counts: Ints, width: int) -> Base:
     base_counts = _checked(section("base_counts", np.int64, len(counts)), 0)
     if (base_counts > counts).any():
         raise ValueError("the base has seen a word more often than the model has")
-    return Base(section("base_vectors", np.int8, *model.synapses.vectors.shape), base_counts)
+    return Base(section("base_vectors", np.int8, len(counts), width), base_counts)
 
 
 def _checked(counts: Ints, least: int) -> Ints:

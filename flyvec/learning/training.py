@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Callable
-from dataclasses import asdict, replace
+from dataclasses import asdict
 
 import numpy as np
 
@@ -18,7 +18,7 @@ from flyvec.model.data import Model
 from flyvec.runtime.machine import require_memory
 from flyvec.runtime.progress import Report
 from flyvec.runtime.threads import Pool
-from flyvec.storage.strings import unpack_strings
+from flyvec.storage.container import unpack_strings
 
 logger = logging.getLogger(__name__)
 
@@ -163,18 +163,19 @@ def binarise(rule: Rule, vocabulary: Vocabulary) -> Trained:
         hashed_counts = job.moved(job.origin.hashed_counts)
         hashed_counts[job.changing] = job.counts[job.changing]
         if job.freeze:  # Contexts and sentences weigh words by their frequencies.
-            sources = job.moved(np.arange(len(job.old_rows)), -1)
-            frequencies = job.kept.frequencies_after(sources, job.counts)
+            frequencies = job.kept.frequencies_after(job.origin_rows, job.counts)
     model = Model(
         job.words,
         job.counts,
         codes,
         settings.units,
         settings.hash_length,
-        replace(synapses, fixed_frequencies=frequencies),
+        synapses,
         job.corpus.tokenizer.within(job.words),
         asdict(settings),
         job.kept.space if job.kept else None,
+        rule.formulas(synapses),
+        frequencies,
     )
     sizes = job.number + 1, summary.sentences, summary.tokens
     grown_at = job.origin.grown_at if job.origin and not job.grown else int(job.seen.sum())

@@ -6,27 +6,27 @@ import numpy as np
 
 from flyvec.errors import QueryError
 from flyvec.model.data import Model
-from flyvec.model.weights import Factors, Rows
+from flyvec.model.formulas import Formulas
+from flyvec.model.weights import Factors, Selection
 from flyvec.numeric.arrays import Floats, Ints, row_blocks, unit_length
-from flyvec.numeric.bits import top_k, unpack
+from flyvec.numeric.bits import unpack
+from flyvec.numeric.pca import procrustes
 
 #: The rotation is fitted on at most this many shared words, the most frequent.
-_ANCHORS = 10_000
+_MOST_WORDS = 10_000
 #: The share of them that fit best, on which it is fitted again. The rest may have changed meaning.
 _STEADY = 0.8
 #: Fitting takes time with the cube of the vectors' length.
 WIDEST = 4096
-#: A word's own units lead by this much, so that rounding cannot change its hash.
-_MARGIN = 1e-4
 
 
 def shared_rows(a: Model, b: Model) -> tuple[Ints, Ints]:
     """The rows in `a` and in `b` of the words that both know, in the order of `a`."""
-    in_b = np.array([b.rows.get(word, -1) for word in a.words], dtype=np.int64)
+    in_b = b.rows_of(a.words)
     return np.flatnonzero(in_b >= 0), in_b[in_b >= 0]
 
 
-def vectors_of(model: Model, rows: Rows) -> Floats:
+def vectors_of(model: Model, rows: Selection) -> Floats:
     """The words' `full` vectors; in a model of hashes alone, their centred bits."""
     if model.synapses is not None:
         return model.synapses.full(rows)
@@ -46,7 +46,7 @@ def rotation(a: Model, b: Model) -> Floats:
             f"{WIDEST:,}; train or import it with fewer units, or a lower rank"
         )
     rows_a, rows_b = shared_rows(a, b)
-    frequent = np.argsort(np.maximum(rows_a, rows_b), kind="stable")[:_ANCHORS]
+    frequent = np.argsort(np.maximum(rows_a, rows_b), kind="stable")[:_MOST_WORDS]
     source, target = vectors_of(a, rows_a[frequent]), vectors_of(b, rows_b[frequent])
     # Each shared word fixes one direction. A tiny vocabulary has few to fix.
     needed = max(min(width, len(a.words) // 2), 2)
@@ -55,51 +55,41 @@ def rotation(a: Model, b: Model) -> Floats:
             f"the models share {len(source)} words, and aligning them takes at least {needed}; "
             "check that they have the same language and tokenizer, or train them on more text"
         )
-    turn = _procrustes(source, target)
+    turn = procrustes(source, target)
     if len(source) >= 4 * width:
         fits = np.einsum("ij,ij->i", unit_length(source @ turn), target)
         steady = fits >= np.quantile(fits, 1 - _STEADY)
-        turn = _procrustes(source[steady], target[steady])
-    return turn
-
-
-def _procrustes(source: Floats, target: Floats) -> Floats:
-    left, _, right = np.linalg.svd((source.T @ target).astype(np.float64), full_matrices=False)
-    turn: Floats = (left @ right).astype(np.float32)
+        turn = procrustes(source[steady], target[steady])
     return turn
 
 
 def aligned_to(model: Model, other: Model) -> Model:
     """The words of `model`, hashed anew in the space of `other`, with its units and hash length."""
-    from flyvec.model.binarisation import quantised, rehash
+    from flyvec.model.binarisation import by_top_k, quantised, rehash, unhashed
     from flyvec.runtime.threads import Pool
 
     if model.space == other.space:
         return model
     rows, blocks = np.arange(len(model.words)), list(row_blocks(len(model.words), 4096))
-    boosts = np.full(len(rows), _MARGIN, dtype=np.float32)
     with Pool() as pool:
         turn = rotation(model, other)
         if isinstance(other.synapses, Factors):
             vectors = np.concatenate([quantised(vectors_of(model, part) @ turn) for part in blocks])
             # A shared word keeps each bit that it has in `other`, unless another is clearly better.
-            codes = np.zeros((len(rows), other.codes.shape[1]), dtype=np.uint8)
-            here, there = shared_rows(model, other)
-            codes[here] = other.codes[there]
-            factors = replace(other.synapses, vectors=vectors, codes=codes, boosts=boosts)
+            factors = replace(other.synapses.of_words(other.rows_of(model.words)), vectors=vectors)
             factors = rehash(factors, other.hash_length, rows, np.random.default_rng(0), pool)
+            formulas = other.formulas
         else:  # Its vectors are over the units, so the rotation is a frame for plain top-k.
             vectors = np.concatenate([quantised(vectors_of(model, part)) for part in blocks])
-            activity = (unit_length(vectors[part]) @ turn for part in blocks)
-            codes = np.concatenate([top_k(block, other.hash_length) for block in activity])
-            rank = model.synapses.rank if isinstance(model.synapses, Factors) else None
-            factors = Factors.new(vectors, turn, codes, boosts, model.counts, rank)
-    fixed = None if model.synapses is None else model.synapses.fixed_frequencies
+            factors = replace(unhashed(vectors, turn), rank=getattr(model.synapses, "rank", None))
+            factors = by_top_k(factors, other.hash_length)
+            formulas = Formulas.for_factors(factors, model.frequencies)
     return replace(
         model,
         codes=factors.codes,
         units=other.units,
         hash_length=other.hash_length,
-        synapses=replace(factors, counts=model.counts, fixed_frequencies=fixed),
+        synapses=factors,
+        formulas=formulas,
         kept_space=other.space,
     )

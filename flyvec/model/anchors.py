@@ -7,8 +7,8 @@ from numpy.typing import NDArray
 
 from flyvec.numeric.arrays import Array, Floats, row_blocks, unit_length
 from flyvec.numeric.kmeans import kmeans, nearest
+from flyvec.numeric.neighbours import best_matches
 from flyvec.numeric.winners import winners
-from flyvec.runtime.jit import kernel
 from flyvec.runtime.threads import Pool
 
 #: The first so many words are anchors. Statistics of a vocabulary come from them too.
@@ -46,11 +46,10 @@ def nearest_anchors(
         among = anchors if len(candidates) == len(anchors) else anchors.take(candidates, axis=0)
         for block in row_blocks(len(members), _ROWS):
             places = members[block]
-            cosines = unit_length(vectors[rows[places]]) @ among.T
             own = np.searchsorted(candidates, rows[places]).clip(max=len(candidates) - 1)
-            is_candidate = np.flatnonzero(candidates[own] == rows[places])
-            cosines[is_candidate, own[is_candidate]] = -1.5
-            _collect(winners(cosines, shape[1]), cosines, candidates, places, *found)
+            own[candidates[own] != rows[places]] = -1
+            best, cosines = best_matches(unit_length(vectors[rows[places]]), among, shape[1], own)
+            found.anchors[places], found.cosines[places] = candidates[best], cosines
 
     if len(rows) * len(anchors) > _EXACT_PAIRS and len(anchors) > 2 * _CANDIDATES:
         pool.run(search, _clustered(vectors, rows, anchors, rng, pool))
@@ -75,24 +74,3 @@ def _clustered(
     ends = np.cumsum(np.bincount(owners, minlength=_CLUSTERS))
     members = np.split(np.argsort(owners, kind="stable"), ends[:-1])
     return list(zip(members, candidates, strict=True))
-
-
-@kernel
-def _collect(
-    marks: NDArray[np.uint8],
-    cosines: Floats,
-    candidates: Array,
-    places: Array,
-    anchors: NDArray[np.uint16],
-    kept: Floats,
-) -> None:
-    """Write each row's marked candidates and their cosines to its place in `anchors` and `kept`."""
-    for row, place in enumerate(places):
-        length = column = 0
-        while length < anchors.shape[1]:  # Always written and kept if marked, to spare a branch.
-            anchors[place, np.uint64(length)] = column
-            length += marks[row, np.uint64(column)]
-            column += 1
-        for at in range(length):
-            kept[place, at] = cosines[row, anchors[place, at]]
-            anchors[place, at] = candidates[anchors[place, at]]

@@ -2,17 +2,17 @@
 
 from dataclasses import replace
 from functools import partial
-from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from flyvec.model.anchors import ANCHORS, Neighbours, nearest_anchors
-from flyvec.model.frame import learn_frame, tight
 from flyvec.model.matching import MOST_UNITS, SPREAD, Matcher
 from flyvec.model.weights import Factors
-from flyvec.numeric.arrays import Array, Bytes, Codes, Floats, Ints, row_blocks, unit_length
-from flyvec.numeric.bits import code_bytes, pack, unpack
+from flyvec.numeric.arrays import Array, Bytes, Codes, Floats, row_blocks, unit_length
+from flyvec.numeric.bits import code_bytes, pack, top_k, unpack
+from flyvec.numeric.kmeans import kmeans
+from flyvec.numeric.pca import orthonormal
 from flyvec.numeric.winners import winners
 from flyvec.runtime.jit import bits_float, float_bits, kernel
 from flyvec.runtime.threads import Pool
@@ -24,14 +24,8 @@ _TURNS = 20
 _ROWS, _SWEPT_ROWS = 512, 256
 #: By this much a word's own units lead the rest: far more than any CPU's rounding.
 _MARGIN = 1e-4
-
-
-class Encoded(NamedTuple):
-    """What a model stores of each word."""
-
-    vectors: NDArray[np.int8]
-    codes: Codes
-    boosts: Floats
+#: The frame is learned from this many of the most frequent words, in so many steps.
+_FRAME_SAMPLE, _ROTATIONS = 8192, 4
 
 
 def quantised(vectors: Array) -> NDArray[np.int8]:
@@ -47,7 +41,6 @@ def quantised(vectors: Array) -> NDArray[np.int8]:
 
 def encode(
     vectors: Array,
-    counts: Ints | None,
     units: int,
     hash_length: int,
     rng: np.random.Generator,
@@ -64,11 +57,15 @@ def encode(
     """
     stored = quantised(vectors)
     frame = learn_frame(stored, units, hash_length, rng, pool)
-    codes = np.zeros((len(stored), code_bytes(units)), dtype=np.uint8)
-    words = Encoded(stored, codes, np.empty(len(stored), dtype=np.float32))
-    rows = np.arange(len(stored))
-    frame = _choose_bits(words, rows, frame, hash_length, sweeps, rng, pool, spread, refit=True)
-    return Factors.new(stored, frame, codes, words.boosts, counts, rank)
+    words, rows = unhashed(stored, frame), np.arange(len(stored))
+    frame = _choose_bits(words, rows, hash_length, sweeps, rng, pool, spread, refit=True)
+    return replace(words, frame=frame, rank=rank if rank and rank < len(frame) else None)
+
+
+def unhashed(vectors: NDArray[np.int8], frame: Floats) -> Factors:
+    """Weights for words that have no hashes yet."""
+    codes = np.zeros((len(vectors), code_bytes(frame.shape[1])), dtype=np.uint8)
+    return Factors(vectors, frame, codes, np.zeros(len(vectors), dtype=np.float32))
 
 
 def rehash(
@@ -79,45 +76,74 @@ def rehash(
     pool: Pool,
     loyalty: int = 1,
 ) -> Factors:
-    """`factors` with new hashes and boosts for the rising `rows`, whose vectors are new.
+    """`factors` with new hashes and boosts for the sorted `rows`, whose vectors are new.
 
     The frame and the other words stay. A word keeps each bit of its hash in `factors` unless
     another is better by `loyalty` times a clear margin. A word with a hash of zeros has none yet.
     """
-    words = Encoded(factors.vectors, np.array(factors.codes), np.array(factors.boosts))
+    words = replace(factors, codes=np.array(factors.codes), boosts=np.array(factors.boosts))
     # A few words hardly change each other's errors.
     sweeps = SWEEPS if 10 * np.searchsorted(rows, ANCHORS) > min(len(words.codes), ANCHORS) else 1
     if len(rows):
-        _choose_bits(words, rows, factors.frame, hash_length, sweeps, rng, pool, loyalty=loyalty)
-    return replace(factors, codes=words.codes, boosts=words.boosts)
+        _choose_bits(words, rows, hash_length, sweeps, rng, pool, loyalty=loyalty)
+    return words
 
 
-def encode_like(factors: Factors, hash_length: int, vectors: Floats, pool: Pool) -> Encoded:
-    """Hash more `vectors` in the space of `factors`."""
-    old, new = min(len(factors.vectors), ANCHORS), len(vectors)
-    joined = replace(
-        factors,
-        vectors=np.concatenate([factors.vectors[:old], quantised(vectors)]),
-        codes=np.pad(factors.codes[:old], ((0, new), (0, 0))),
-        boosts=np.pad(factors.boosts[:old], (0, new)),
-    )
-    joined = rehash(joined, hash_length, np.arange(old, old + new), np.random.default_rng(0), pool)
-    return Encoded(joined.vectors[old:], joined.codes[old:], joined.boosts[old:])
+def encode_like(factors: Factors, hash_length: int, vectors: Floats, pool: Pool) -> Factors:
+    """The weights of more words, which have these `vectors`, in the space of `factors`."""
+    anchors = min(len(factors.vectors), ANCHORS)
+    joined = factors.of_words(np.pad(np.arange(anchors), (0, len(vectors)), constant_values=-1))
+    rows = np.arange(anchors, len(joined.vectors))
+    joined.vectors[rows] = quantised(vectors)
+    return rehash(joined, hash_length, rows, np.random.default_rng(0), pool).of_words(rows)
 
 
-def as_factors(activity: Floats, codes: Codes, counts: Ints | None) -> Factors:
+def as_factors(activity: Floats, codes: Codes) -> Factors:
     """Weights for words whose vectors are their units' `activity`, and whose hashes are `codes`."""
-    vectors, units = quantised(activity), activity.shape[1]
-    boosts = np.empty(len(vectors), dtype=np.float32)
-    for rows in row_blocks(len(vectors), _ROWS):
-        _find_boosts(unit_length(vectors[rows]), unpack(codes[rows], units), boosts[rows])
-    return Factors.new(vectors, np.eye(units, dtype=np.float32), codes, boosts, counts)
+    frame = np.eye(activity.shape[1], dtype=np.float32)
+    words = replace(unhashed(quantised(activity), frame), codes=codes)
+    for rows in row_blocks(len(codes), _ROWS):
+        _find_boosts(words.full(rows), unpack(codes[rows], len(frame)), words.boosts[rows])
+    return words
+
+
+def by_top_k(words: Factors, hash_length: int) -> Factors:
+    """`words` with the plain top k of their activity as hashes, which needs only the margin."""
+    blocks = row_blocks(len(words.vectors), 4096)
+    codes = np.concatenate([top_k(words.context_activity(rows), hash_length) for rows in blocks])
+    return replace(words, codes=codes, boosts=np.full(len(codes), _MARGIN, dtype=np.float32))
+
+
+def learn_frame(
+    vectors: Array, units: int, hash_length: int, rng: np.random.Generator, pool: Pool
+) -> Floats:
+    """A direction for each unit, as columns, such that a hash loses little of its vector.
+
+    It starts at k-means centres. Then, as in iterative quantisation (Gong and Lazebnik 2011), it
+    becomes the tight frame that best maps the vectors' own hashes back to them.
+    """
+    sample = unit_length(vectors[:_FRAME_SAMPLE])
+    noise = unit_length(rng.standard_normal((units, vectors.shape[1]), dtype=np.float32))
+    frame = tight((kmeans(sample, units, 1, rng, pool) + np.float32(0.1) * noise).T)
+
+    def correlation(rows: slice) -> Floats:
+        bits = winners(sample[rows] @ frame, hash_length).astype(np.float32)
+        return sample[rows].T @ bits
+
+    # With few vectors, units would come to equal each other.
+    for _ in range(_ROTATIONS if len(sample) >= 4 * units else 0):
+        frame = tight(sum(pool.map(correlation, row_blocks(len(sample), 1024)), 1e-3 * frame))
+    return frame
+
+
+def tight(matrix: Floats) -> Floats:
+    """The nearest matrix with orthonormal rows that sum to zero: the polar factor, centred."""
+    return orthonormal(matrix - matrix.mean(axis=1, keepdims=True))
 
 
 def _choose_bits(
-    words: Encoded,
+    words: Factors,
     rows: Array,
-    frame: Floats,
     hash_length: int,
     sweeps: int,
     rng: np.random.Generator,
@@ -128,6 +154,7 @@ def _choose_bits(
     loyalty: int = 1,
 ) -> Floats:
     """Fill in the hashes and boosts at `rows`. Return the frame, fitted to them if `refit`."""
+    frame = words.frame
     anchors, others = np.split(rows, [np.searchsorted(rows, ANCHORS)])
     first, second = (_Chooser(words, some, hash_length, loyalty) for some in (anchors, others))
     pool.run(partial(first.start, frame), first.blocks)
@@ -158,7 +185,7 @@ class _Chooser:
 
     neighbours: Neighbours
 
-    def __init__(self, words: Encoded, rows: Array, hash_length: int, loyalty: int) -> None:
+    def __init__(self, words: Factors, rows: Array, hash_length: int, loyalty: int) -> None:
         self._words, self._rows, self._hash_length = words, rows, hash_length
         self._earlier, self._loyalty = words.codes[rows], loyalty
         self.blocks = list(row_blocks(len(rows), _ROWS))
@@ -166,8 +193,8 @@ class _Chooser:
     def start(self, frame: Floats, block: slice) -> Floats:
         """Give a word without an earlier hash its top k. Return the block's activity."""
         rows, new = self._rows[block], ~self._earlier[block].any(axis=1)
-        activity: Floats = unit_length(self._words.vectors[rows]) @ frame
-        self._words.codes[rows[new]] = pack(winners(activity, self._hash_length))[new]
+        activity: Floats = self._words.full(rows) @ frame
+        self._words.codes[rows[new]] = top_k(activity, self._hash_length, compiled=True)[new]
         return activity
 
     def sweep(self, matcher: Matcher, pool: Pool) -> None:
@@ -183,13 +210,13 @@ class _Chooser:
         words, rows, units = self._words, self._rows[block], matcher.drive.shape[1]
         bits, earlier = unpack(words.codes[rows], units), unpack(self._earlier[block], units)
         earlier *= self._loyalty
-        matcher.improve(unit_length(words.vectors[rows]), self.neighbours.at(block), earlier, bits)
+        matcher.improve(words.full(rows), self.neighbours.at(block), earlier, bits)
         words.codes[rows] = pack(bits)
 
     def boost(self, frame: Floats, block: slice, activity: Floats | None = None) -> None:
         words, rows = self._words, self._rows[block]
         if activity is None:
-            activity = unit_length(words.vectors[rows]) @ frame
+            activity = words.full(rows) @ frame
         boosts = np.empty(len(rows), dtype=np.float32)
         _find_boosts(activity, unpack(words.codes[rows], frame.shape[1]), boosts)
         words.boosts[rows] = boosts
@@ -197,7 +224,7 @@ class _Chooser:
 
 @kernel
 def _find_boosts(activity: Floats, bits: Bytes, boosts: Floats) -> None:
-    """How much each row's chosen units need, to become its most active ones."""
+    """Write to `boosts` how much each row's `bits` need to become its most active units."""
     for row in range(activity.shape[0]):
         # Positive floats sort as their bits do, and extremes of integers vectorise.
         weakest, strongest = np.int32(0x7F000000), np.int32(0)

@@ -7,12 +7,11 @@ import numpy as np
 
 from flyvec.model.data import Model
 from flyvec.numeric.arrays import Codes, Ids, unit_length
-from flyvec.numeric.bits import top_k
 
 #: Around an unknown word, a word weighs `_SMOOTHING / (_SMOOTHING + its frequency)`. Unknown words
 #: are rare, and so the rare words near them tell most.
 _SMOOTHING = 3e-5
-#: And this power of 1 plus its cosine with what the spelling suggests.
+#: That is multiplied by this power of 1 plus its cosine with the vector that the spelling suggests.
 _ATTENTION = 4
 
 
@@ -28,7 +27,8 @@ def hash_known(model: Model, row: int, around: Ids, weight: float) -> Codes:
     assert model.synapses is not None
     if not len(around) or not weight:
         return model.codes[row : row + 1].reshape(-1)
-    return top_k(model.synapses.activity_in_context(row, around, weight), model.hash_length)
+    mixing, weights = model.formulas.mixing, model.word_weights[around]
+    return model.hash_of(mixing.activity(model.synapses, row, around, weights, weight))
 
 
 def hash_unknown(
@@ -45,10 +45,10 @@ def hash_unknown(
     if around is not None and len(around) and weight:
         guess = unit_length(shares @ synapses.full(relatives))
         rarity = _SMOOTHING / (_SMOOTHING + model.frequencies[around])
-        akin = (1 + synapses.full(around) @ guess) ** _ATTENTION
-        context = unit_length((rarity * akin) @ synapses.context_activity(around))
+        similar = (1 + synapses.full(around) @ guess) ** _ATTENTION
+        context = unit_length((rarity * similar) @ synapses.context_activity(around))
         # At the model's default weight, the two count about equally.
-        activity = synapses.context_weight * unit_length(activity) + weight * context
+        activity = model.formulas.context_weight * unit_length(activity) + weight * context
     elif not len(relatives):
         return None
-    return top_k(activity, model.hash_length)
+    return model.hash_of(activity)

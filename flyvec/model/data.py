@@ -1,18 +1,28 @@
 """Everything that a `KeyedHashes` knows, as plain data."""
 
 import hashlib
-import itertools
-from dataclasses import MISSING, dataclass, field, fields, replace
+from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
-from flyvec.corpus.tokenizer import Function, Tokenizer
+from flyvec.corpus.tokenizer import Tokenizer
+from flyvec.model.formulas import Formulas
+from flyvec.model.parts import Part, assembled, stored_parts
 from flyvec.model.subwords import Subwords
-from flyvec.model.weights import Synapses, frequencies
-from flyvec.numeric.arrays import Array, Codes, Ints
-from flyvec.storage.strings import pack_strings
+from flyvec.model.weights import Factors, Synapses
+from flyvec.numeric.arrays import Array, Codes, Floats, Ints, row_blocks
+from flyvec.numeric.bits import top_k
+from flyvec.storage.container import pack_strings
+
+
+def frequencies(counts: Ints | None, words: int) -> Array:
+    """Each word's share of the text. Without counts, their order and Zipf's law stand in."""
+    amounts = 1 / np.arange(1, words + 1) if counts is None else counts
+    # A word that was added by hand has a count of 0, and weighs as if it had been seen once.
+    shares: Array = np.where(amounts > 0, amounts, 1) / max(amounts.sum(), 1)
+    return shares
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,6 +42,18 @@ class Model:
     settings: dict[str, Any] = field(default_factory=dict)
     #: The `space` of the model that this one continues. None if it starts a space of its own.
     kept_space: str | None = None
+    formulas: Formulas = field(default_factory=Formulas)
+    #: The words' frequencies, if they no longer follow the counts: see `frequencies_after`.
+    fixed_frequencies: Array | None = None
+
+    @classmethod
+    def of_factors(
+        cls, words: list[str], counts: Ints | None, factors: Factors, hash_length: int, **more: Any
+    ) -> Self:
+        """A new model with these weights, this release's formulas, and `more` of the fields."""
+        formulas = Formulas.for_factors(factors, frequencies(counts, len(words)))
+        shape = factors.frame.shape[1], hash_length
+        return cls(words, counts, factors.codes, *shape, factors, formulas=formulas, **more)
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "tokenizer", Tokenizer.of(self.tokenizer))
@@ -46,6 +68,10 @@ class Model:
         """Each word's row."""
         return dict(zip(self.words, range(len(self.words)), strict=True))
 
+    def rows_of(self, words: list[str]) -> Ints:
+        """The row of each of `words`, or -1 if it is unknown."""
+        return np.array([self.rows.get(word, -1) for word in words], dtype=np.int64)
+
     @cached_property
     def subwords(self) -> Subwords:
         """Which words share each character n-gram."""
@@ -54,9 +80,31 @@ class Model:
     @cached_property
     def frequencies(self) -> Array:
         """Each word's share of the text, by which it is weighted in contexts and sentences."""
-        if self.synapses is not None and self.synapses.fixed_frequencies is not None:
-            return self.synapses.fixed_frequencies
+        if self.fixed_frequencies is not None:
+            return self.fixed_frequencies
         return frequencies(self.counts, len(self.words))
+
+    @cached_property
+    def word_weights(self) -> Floats:
+        """How much each word counts in a context, whatever the target."""
+        return self.formulas.mixing.word_weights(self.frequencies)
+
+    def hash_of(self, activity: Array, *, compiled: bool = False) -> Codes:
+        """The hash for the units' `activity`, or for each of its rows. See `bits.top_k`.
+
+        All of a model's hashes come about so. For its words, `binarisation` chooses the hash
+        first, and then adds to the activity what it takes to give that hash.
+        """
+        return top_k(activity, self.hash_length, compiled=compiled)
+
+    def centroids(self) -> Floats:
+        """The whole matrix: a row for each unit; V context columns, then V target columns."""
+        assert self.synapses is not None
+        matrix = np.empty((self.units, 2, len(self.words)), dtype=np.float32)
+        for rows in row_blocks(len(self.words), 4096):
+            matrix[:, 0, rows] = self.synapses.context_activity(rows).T * self.word_weights[rows]
+            matrix[:, 1, rows] = self.synapses.activity(rows).T
+        return matrix.reshape(self.units, -1)
 
     def frequencies_after(self, rows: Array, counts: Ints | None) -> Array:
         """`fixed_frequencies` for a later model, in which this one's words must weigh as here.
@@ -71,34 +119,27 @@ class Model:
         return shares
 
     @cached_property
+    def parts(self) -> dict[Part, Any]:
+        """What a file holds of the weights and the formulas."""
+        if self.synapses is None:
+            return {}
+        own = {"counts": self.counts, "fixed_frequencies": self.fixed_frequencies}
+        return stored_parts(self.synapses, self.formulas, **own)
+
+    @cached_property
     def fingerprint(self) -> str:
         """A digest of all that a hash depends on."""
-        parts: list[Any] = [pack_strings(self.words), self.codes, self.hash_length]
-        parts.append(self.tokenizer.identity)
-        if self.synapses is not None:
-            required = (part.name for part in fields(self.synapses) if part.default is MISSING)
-            parts += [getattr(self.synapses, name) for name in required]
-            parts += itertools.chain(*self.synapses.optional_parts().items())
+        values = [pack_strings(self.words), self.codes, self.hash_length, self.tokenizer.identity]
+        for part, value in self.parts.items():
+            values += [value] if part.version == 1 else [part.name, value]
         digest = hashlib.sha256()
-        for part in parts:
-            is_array = isinstance(part, np.ndarray)
-            digest.update(np.ascontiguousarray(part).data if is_array else repr(part).encode())
+        for value in values:
+            is_array = isinstance(value, np.ndarray)
+            digest.update(np.ascontiguousarray(value).data if is_array else repr(value).encode())
         return digest.hexdigest()[:32]
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        from flyvec.model.file import to_bytes
-
-        return _from_bytes, (to_bytes(self), self.tokenizer.function)
-
     def __setstate__(self, state: dict[str, Any]) -> None:
-        """Load a pickle of the first release, which holds the fields and the tokenizer's name."""
-        tokenizer = Tokenizer.restored(state, [], state["words"])
-        self.__dict__.update(state, tokenizer=tokenizer)
-
-
-def _from_bytes(data: bytes, function: Function | None) -> Model:
-    """Pickles name this function, so it must stay here."""
-    from flyvec.model.file import container_of, read_model
-
-    model = read_model(container_of(data))
-    return replace(model, tokenizer=model.tokenizer.given(function))
+        """Load a pickle of the first release, which holds the fields. Later ones hold the file."""
+        old, tokenizer = state["synapses"], Tokenizer.restored(state, [], state["words"])
+        weights = {"formulas": Formulas()} if old is None else assembled(old.kind, vars(old))
+        vars(self).update(state | weights, tokenizer=tokenizer)

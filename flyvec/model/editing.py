@@ -1,6 +1,5 @@
 """Other vocabularies for a model: some of its words, or more, given by their dense vectors."""
 
-import itertools
 from collections import Counter
 from dataclasses import replace
 from typing import Any
@@ -10,9 +9,7 @@ import numpy as np
 from flyvec.errors import DataError, QueryError
 from flyvec.model.data import Model
 from flyvec.model.weights import Factors, Synapses, Tables
-from flyvec.numeric.arrays import Array, Codes, Floats, Ints, row_blocks, unit_length
-from flyvec.numeric.bits import top_k
-from flyvec.numeric.topk import ranked
+from flyvec.numeric.arrays import Array, Codes, Floats, Ints, gather, row_blocks, unit_length
 
 #: What a dense vector does not tell of a word is taken from this many nearest words.
 _NEIGHBOURS = 8
@@ -37,51 +34,33 @@ def with_vectors(model: Model, words: list[str], vectors: Any) -> Model:
     given = _checked(synapses, words, vectors)
     if not words:
         return model
-    added = [word for word in words if word not in model.rows]
-    # Rows in the old arrays, followed by those of the given words.
-    order = dict(model.rows)
-    order.update(zip(words, itertools.count(len(model.words))))
-    rows = np.array(list(order.values()))
+    changed = _with_words(model, model.words + [word for word in words if word not in model.rows])
     codes, weights = _encoded(model, synapses, given)
-    weights = {
-        name: np.concatenate([getattr(synapses, name), new])[rows] for name, new in weights.items()
-    }
-    counts = None if model.counts is None else np.pad(model.counts, (0, len(added)))
-    old_rows = np.pad(np.arange(len(model.words)), (0, len(added)), constant_values=-1)
-    return _changed(
-        model, old_rows, list(order), counts, np.concatenate([model.codes, codes])[rows], weights
-    )
+    rows = changed.rows_of(words)
+    changed.codes[rows] = codes
+    for name in synapses.BY_WORD:
+        getattr(changed.synapses, name)[rows] = getattr(weights, name)
+    return changed
 
 
 def select(model: Model, rows: Array) -> Model:
     """A model of the words at the distinct `rows`, in that order. They hash as before."""
     if not len(rows):
         raise QueryError("a model needs at least one word; pass some that are in the vocabulary")
-    names = () if model.synapses is None else model.synapses.BY_WORD
-    weights = {name: getattr(model.synapses, name)[rows] for name in names}
-    counts = None if model.counts is None else model.counts[rows]
-    words = [model.words[row] for row in rows]
-    return _changed(model, rows, words, counts, model.codes[rows], weights)
+    return _with_words(model, [model.words[row] for row in rows])
 
 
-def _changed(
-    model: Model,
-    old_rows: Array,
-    words: list[str],
-    counts: Ints | None,
-    codes: Codes,
-    weights: dict[str, Any],
-) -> Model:
-    """A model of other `words` in the same space, where those with `old_rows` weigh as they did."""
-    synapses = model.synapses
-    if isinstance(synapses, Factors):
-        weights = {**weights, "codes": codes, "counts": counts}
-    if synapses is not None:
-        synapses = replace(
-            synapses, **weights, fixed_frequencies=model.frequencies_after(old_rows, None)
-        )
+def _with_words(model: Model, words: list[str]) -> Model:
+    """A model of `words` in the same space, with new arrays. Those that `model` lacks get zeros."""
+    rows = model.rows_of(words)
     return replace(
-        model, words=words, counts=counts, codes=codes, synapses=synapses, kept_space=model.space
+        model,
+        words=words,
+        counts=None if model.counts is None else gather(model.counts, rows),
+        codes=gather(model.codes, rows),
+        synapses=model.synapses and model.synapses.of_words(rows),
+        fixed_frequencies=None if model.synapses is None else model.frequencies_after(rows, None),
+        kept_space=model.space,
     )
 
 
@@ -110,8 +89,8 @@ def _checked(synapses: Synapses, words: list[str], vectors: Any) -> Floats:
     return unit_length(matrix / peaks)
 
 
-def _encoded(model: Model, synapses: Synapses, given: Floats) -> tuple[Codes, dict[str, Array]]:
-    """The hashes of the `given` vectors, and their rows of each array of weights, by its name."""
+def _encoded(model: Model, synapses: Synapses, given: Floats) -> tuple[Codes, Synapses]:
+    """The hashes and the weights of words that have the `given` vectors."""
     is_full = given.shape[1] == synapses.full(slice(0)).shape[1]
     known = (synapses.full if is_full else synapses.dense)(slice(None))
     near, shares = _as_mixtures(given, known)
@@ -127,8 +106,8 @@ def _encoded(model: Model, synapses: Synapses, given: Floats) -> tuple[Codes, di
     if isinstance(synapses, Tables):
         lengths = np.linalg.norm(synapses.target[near[:, 0]], axis=1, keepdims=True)
         target = given * np.where(lengths > 0, lengths, np.float32(1))
-        codes = top_k(target, model.hash_length)
-        weights: dict[str, Array] = {"target": target, "context": mixed(synapses.context)}
+        weights: Synapses = Tables(mixed(synapses.context), target)
+        codes = model.hash_of(target)
     else:
         from flyvec.model.binarisation import encode_like
         from flyvec.runtime.threads import Pool
@@ -139,11 +118,11 @@ def _encoded(model: Model, synapses: Synapses, given: Floats) -> tuple[Codes, di
             scales = 1 / np.linalg.norm(head, axis=1, keepdims=True).clip(min=1)
             given = unit_length(np.hstack([given, mixed(tail * scales.astype(np.float32))]))
         with Pool() as pool:
-            vectors, codes, boosts = encode_like(synapses, model.hash_length, given, pool)
-        weights = {"vectors": vectors, "boosts": boosts}
+            weights = encode_like(synapses, model.hash_length, given, pool)
+        codes = weights.codes
     codes[twins] = model.codes[near[twins, 0]]
-    for name, rows in weights.items():
-        rows[twins] = getattr(synapses, name)[near[twins, 0]]
+    for name in synapses.BY_WORD:
+        getattr(weights, name)[twins] = getattr(synapses, name)[near[twins, 0]]
     return codes, weights
 
 
@@ -152,11 +131,14 @@ def _as_mixtures(given: Floats, known: Floats) -> tuple[Ints, Floats]:
 
     These are the weights of locally linear embedding (Roweis and Saul 2000).
     """
+    from flyvec.numeric.neighbours import best_matches
+
     count = min(_NEIGHBOURS, len(known))
     near = np.empty((len(given), count), dtype=np.int64)
     shares = np.empty(near.shape, dtype=np.float32)
     for rows in row_blocks(len(given), max(2**22 // len(known), 1)):
-        near[rows] = [ranked(cosines, count) for cosines in given[rows] @ known.T]
+        found, cosines = best_matches(given[rows], known, count)
+        near[rows] = np.take_along_axis(found, np.argsort(-cosines, kind="stable"), axis=1)
         around = known[near[rows]]
         gram = around @ around.mT + _RIDGE * np.eye(count)
         shares[rows] = np.linalg.solve(gram, around @ given[rows, :, None])[:, :, 0]

@@ -1,31 +1,56 @@
 """A `Model` as the sections of a container. formats/README.md is the specification."""
 
+import copyreg
 import io
+import os
 from collections.abc import Mapping
-from typing import Any
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, TypeVar
 
 import numpy as np
 
-from flyvec.corpus.tokenizer import Tokenizer
+from flyvec.corpus.tokenizer import Function, Tokenizer
 from flyvec.errors import ModelFileError
-from flyvec.model.consistency import check_model
+from flyvec.model.consistency import check_model, check_range
 from flyvec.model.data import Model
-from flyvec.model.weights import Factors, Synapses, Tables
-from flyvec.numeric.arrays import Array, Codes, Ints
+from flyvec.model.parts import Part, assembled, parts_of
+from flyvec.model.weights import Factors, Tables
+from flyvec.numeric.arrays import Array
 from flyvec.numeric.bits import code_bytes
 from flyvec.runtime.checks import one_of, real_number, whole_number
-from flyvec.storage.container import Container, header_errors, read_container, write_container
+from flyvec.storage.container import (
+    Container,
+    header_errors,
+    pack_strings,
+    read_container,
+    unpack_strings,
+    write_container,
+)
 from flyvec.storage.locations import FileOrLocation
-from flyvec.storage.strings import pack_strings, unpack_strings
 
-KIND = "words"
-_TRAINING = "training/"
-#: The optional constants of all weights and of factors, each with the most that it may be.
-_CONSTANTS = {"signature": 100, "sentence_smoothing": 1e6}
-_FACTOR_CONSTANTS = {"fading": 100, "taper": 20, "repeats": 1}
+#: Where the shipped models are, and their names.
+FOLDER = Path(__file__).parents[1] / "pretrained"
+NAMES = tuple(sorted(path.stem for path in FOLDER.glob("*.flyvec")))
+#: The sections of the training state start with this.
+TRAINING = "training/"
+
+_KIND = "words"
+_SHAPES = {kind.SHAPE: kind for kind in (Factors, Tables)}
+#: The header's keys and the sections, beside those of `parts` and of the training state.
+_KEYS = "units hash_length tokenizer word_rules space settings weights training".split()  # noqa: SIM905
+_SECTIONS = ["words", "hashes", "counts", "phrases"]
 
 #: What further training needs: a header, and arrays by name.
 Training = tuple[Mapping[str, Any], Mapping[str, Array]]
+_Source = TypeVar("_Source")
+
+
+def locate(model: _Source) -> _Source | str:
+    """The file of the shipped model that `model` names, or else `model`. A local file wins."""
+    if isinstance(model, str) and model in NAMES and not os.path.isfile(model):
+        return str(FOLDER / f"{model}.flyvec")
+    return model
 
 
 def write_model(
@@ -41,55 +66,42 @@ def write_model(
         "hash_length": model.hash_length,
         "tokenizer": model.tokenizer.name,
         "settings": model.settings,
-        "weights": None,
-        "training": None,
+        "weights": model.synapses and {"shape": model.synapses.SHAPE},
+        "training": training and training[0],
     }
     arrays: dict[str, Array] = {"words": pack_strings(model.words), "hashes": model.codes}
+    versions = [version, *(part.version for part in model.parts)]
     if model.counts is not None:
         arrays["counts"] = model.counts
     if model.kept_space is not None:
-        meta["space"], version = model.kept_space, 2
+        meta["space"] = model.kept_space
+        versions.append(2)
     rules, phrases = model.tokenizer.stored()
     if phrases:
         arrays["phrases"] = pack_strings(phrases)
     if phrases or (rules["word_rules"] > 1 and model.tokenizer.name not in (None, "whitespace")):
-        meta, version = meta | rules, 2
-    if model.synapses is not None:
-        meta["weights"], weights = _stored_synapses(model.synapses)
-        arrays.update(weights)
-        version = 2 if model.synapses.optional_parts() else version
+        meta |= rules
+        versions += [2, rules["word_rules"]]
+    # Sections go from narrow numbers to wide ones, as they always have.
+    for part in sorted(model.parts, key=lambda part: np.dtype(part.kind).itemsize):
+        if part.kind is not None:
+            (arrays if part.axes else meta["weights"])[part.key] = model.parts[part]
     if training is not None:
-        meta["training"] = training[0]
-        arrays.update({_TRAINING + name: array for name, array in training[1].items()})
-    write_container(location, KIND, meta, arrays, version=version)
-
-
-def _stored_synapses(synapses: Synapses) -> tuple[dict[str, Any], dict[str, Array]]:
-    header: dict[str, Any] = synapses.optional_parts()
-    header.update(context_weight=synapses.context_weight, context_window=synapses.context_window)
-    arrays: dict[str, Array] = {}
-    if isinstance(synapses, Factors):
-        header.update(shape="factors", smoothing=synapses.smoothing, attention=synapses.attention)
-        arrays.update(vectors=synapses.vectors, frame=synapses.frame, boosts=synapses.boosts)
-    elif isinstance(synapses, Tables):
-        header.update(shape="tables")
-        arrays.update(context=synapses.context, target=synapses.target)
-    for name in ("background", "sentence_frame"):
-        if name in header:
-            arrays[name] = header.pop(name)
-    if "fixed_frequencies" in header:
-        arrays["frequencies"] = header.pop("fixed_frequencies")
-    return header, arrays
+        arrays.update({TRAINING + name: array for name, array in training[1].items()})
+    write_container(location, _KIND, meta, arrays, version=max(versions))
 
 
 def read_model(file: Container) -> Model:
     """The model in `file`, once all its parts have been checked, alone and against each other."""
-    if file.kind != KIND:
+    if file.kind != _KIND:
         raise ModelFileError(
             f"{file.name} holds {file.kind!r:.40}, not a word model; give a model file"
         )
     with header_errors(file):
-        meta = file.meta
+        meta, header = file.meta, file.meta["weights"]
+        kind = None if header is None else _SHAPES[one_of("shape", header["shape"], _SHAPES)]
+        parts = [part for part in parts_of(kind) if part.kind] if kind else []
+        _refuse_unknown(file, parts)
         units = whole_number("units", meta["units"], 2)
         words = unpack_strings(file.section("words", np.uint8, None))
         codes = file.section("hashes", np.uint8, len(words), code_bytes(units))
@@ -97,77 +109,69 @@ def read_model(file: Container) -> Model:
         phrases = (
             unpack_strings(file.section("phrases", np.uint8, None)) if "phrases" in file else []
         )
+        sizes = {"words": len(words), "units": units}
+        values = {part.name: _read_part(file, part, sizes) for part in parts}
         model = Model(
             words,
             counts,
             codes,
             units,
             whole_number("hash_length", meta["hash_length"], most=units - 1),
-            None if meta["weights"] is None else _read_synapses(file, units, codes, counts),
-            Tokenizer.restored(meta, phrases, words),
-            {**meta["settings"]},
-            meta.get("space"),
+            tokenizer=Tokenizer.restored(meta, phrases, words),
+            settings={**meta["settings"]},
+            kept_space=meta.get("space"),
+            **(assembled(kind, values | {"codes": codes}) if kind else {}),
         )
         check_model(model)
         return model
 
 
-def _read_synapses(file: Container, units: int, codes: Codes, counts: Ints | None) -> Synapses:
-    header, words = file.meta["weights"], len(codes)
-    parts: dict[str, Any] = {
-        "context_weight": real_number("context_weight", header["context_weight"], most=1e6),
-        "context_window": whole_number("context_window", header["context_window"], 0),
-    }
-    parts.update(_constants(header, _CONSTANTS))
-    if "frequencies" in file:
-        parts["fixed_frequencies"] = file.section("frequencies", np.float64, words)
-    if one_of("shape", header["shape"], ("factors", "tables")) == "tables":
-        for name in Tables.BY_WORD:
-            parts[name] = file.section(name, np.float32, words, units)
-        return Tables(**parts)
-    vectors = file.section("vectors", np.int8, words, None)
-    width = whole_number("the vectors' length", vectors.shape[1])
-    parts.update(_constants(header, _FACTOR_CONSTANTS))
-    for name, shape in (("background", [units]), ("sentence_frame", [width, units])):
-        if name in file:
-            parts[name] = file.section(name, np.float32, *shape)
-    if "rank" in header:
-        parts["rank"] = whole_number("rank", header["rank"], most=width)
-    return Factors(
-        vectors=vectors,
-        frame=file.section("frame", np.float32, width, units),
-        codes=codes,
-        boosts=file.section("boosts", np.float32, words),
-        counts=counts,
-        smoothing=real_number("smoothing", header["smoothing"], 1e-12, 1e12),
-        attention=whole_number("attention", header["attention"], 0, 16),
-        **parts,
-    )
+def _refuse_unknown(file: Container, parts: list[Part]) -> None:
+    """Passing over a part that a later release added would give other hashes, in silence."""
+    file.refuse_unknown(file.meta, _KEYS)
+    constants = [part.key for part in parts if not part.axes]
+    file.refuse_unknown(file.meta["weights"] or (), ["shape", *constants])
+    sections = (name for name in file.sections if not name.startswith(TRAINING))
+    file.refuse_unknown(sections, _SECTIONS + [part.key for part in parts if part.axes])
 
 
-def _constants(header: Mapping[str, Any], limits: Mapping[str, float]) -> dict[str, float]:
-    return {
-        name: real_number(name, header[name], most=limits[name])
-        for name in limits
-        if name in header
-    }
+def _read_part(file: Container, part: Part, sizes: dict[str, int]) -> Any:
+    """The part's checked value. `sizes` gains the lengths of the axes that it did not have."""
+    assert part.kind is not None
+    header = file.meta["weights"]
+    if part.version > 1 and part.key not in (file if part.axes else header):
+        return part.default
+    if not part.axes:
+        number: Any = whole_number if part.kind is int else real_number
+        bounds = (sizes.get(bound, bound) for bound in part.bounds or ())
+        return number(part.key, header[part.key], *bounds)
+    array = file.section(part.key, part.kind, *map(sizes.get, part.axes))
+    for axis, size in zip(part.axes, array.shape, strict=True):
+        sizes[axis] = whole_number(f"the length of {part.key}", size)
+    if part.bounds is not None:
+        check_range(part.key, array, *part.bounds)
+    return array
 
 
-def training_section(file: Container, name: str, dtype: type, *shape: int | None) -> Array:
-    """An array of the training state, as `Container.section` gives it."""
-    return file.section(_TRAINING + name, dtype, *shape)
-
-
-def to_bytes(model: Model, training: Training | None = None, version: int = 1) -> bytes:
+def to_bytes(model: Model) -> bytes:
     """The file that `write_model` writes."""
     file = io.BytesIO()
-    write_model(file, model, training, version)
+    write_model(file, model)
     return file.getvalue()
 
 
 def container_of(data: bytes) -> Container:
     """Open the bytes of a file."""
     return read_container(io.BytesIO(data))
+
+
+def unpickled(data: bytes, function: Function | None) -> Model:
+    """A model from its file and its tokenizer's function. Pickles name this, so it must stay."""
+    model = read_model(container_of(data))
+    return replace(model, tokenizer=model.tokenizer.given(function))
+
+
+copyreg.pickle(Model, lambda model: (unpickled, (to_bytes(model), model.tokenizer.function)))
 
 
 def describe(location: FileOrLocation) -> dict[str, Any]:

@@ -25,6 +25,7 @@ from flyvec.numeric.arrays import (
     unit_length,
 )
 from flyvec.numeric.bits import unpack
+from flyvec.numeric.neighbours import list_marked
 from flyvec.runtime.jit import inline, instruction, kernel, prefetch
 from flyvec.runtime.threads import Pool
 
@@ -139,18 +140,8 @@ def _popcount(_typing: Any, _value: Any) -> Any:
 def _units_of(bits: Bytes, hash_length: int) -> Units:
     """The units that each row of `bits` marks."""
     units = np.empty((len(bits), hash_length), dtype=np.uint16)
-    _list_units(bits, units)
+    list_marked(bits, units)
     return units
-
-
-@kernel
-def _list_units(bits: Bytes, units: Units) -> None:
-    for row in range(len(bits)):
-        length = unit = 0
-        while length < units.shape[1]:
-            units[row, np.uint64(length)] = unit
-            length += bits[row, np.uint64(unit)]
-            unit += 1
 
 
 @inline

@@ -6,9 +6,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from flyvec.model.data import Model
-from flyvec.model.weights import Factors
 from flyvec.numeric.arrays import Codes, Floats, Ids, Ints, row_blocks, unit_length
-from flyvec.numeric.bits import code_bytes, top_k
+from flyvec.numeric.bits import code_bytes
 
 _SENTENCES_AT_ONCE, _WORDS_AT_ONCE = 64, 1024
 
@@ -21,10 +20,8 @@ def hash_sentences(
     Sentence i is `rows[offsets[i] : offsets[i + 1]]`. A row of -1 is skipped. In a `distinctive`
     hash, the row `len(model.words) + j` stands for the word `unknown[j]`.
     """
-    synapses = model.synapses
+    synapses, formula = model.synapses, model.formulas.sentence
     assert synapses is not None
-    # A word alone keeps its own hash. Without a background, its term has that as its top k.
-    has_background = isinstance(synapses, Factors) and synapses.background is not None
     codes = np.zeros((len(offsets) - 1, code_bytes(model.units)), dtype=np.uint8)
     for part in row_blocks(len(codes), _SENTENCES_AT_ONCE):
         bounds = offsets[part.start : part.stop + 1]
@@ -37,33 +34,30 @@ def hash_sentences(
         for block in row_blocks(len(words), _WORDS_AT_ONCE):
             some = words[block]
             terms = (
-                _distinctive(model, some, unknown) if distinctive else synapses.sentence_terms(some)
+                _distinctive(model, some, unknown) if distinctive else formula.terms(synapses, some)
             )
             totals += times[:, block] @ terms
         distinct = np.count_nonzero(times, axis=1)
-        codes[part] = top_k(totals, model.hash_length) * (distinct[:, None] > 0)
-        if has_background and not distinctive and (alone := distinct == 1).any():
+        codes[part] = model.hash_of(totals) * (distinct[:, None] > 0)
+        # A word alone keeps its own hash.
+        if not (formula.KEEPS_HASHES or distinctive) and (alone := distinct == 1).any():
             codes[part][alone] = model.codes[words[times[alone].argmax(axis=1)]]
     return codes
 
 
 def _distinctive(model: Model, rows: Ids, unknown: Sequence[str]) -> Floats:
-    """Each word's activity plus its signature, weighted by its rarity. `rows` are rising."""
+    """Each word's activity plus its signature, weighted by its rarity. `rows` are sorted."""
     assert model.synapses is not None
     known = rows[rows < len(model.words)]
     words = [model.words[row] for row in known]
     words += [unknown[row - len(model.words)] for row in rows[len(known) :]]
-    terms = np.float32(model.synapses.signature) * _signatures(words, model.units)
-    activity = model.synapses.distinctive_activity(known)
+    terms = np.float32(model.formulas.signature) * _signatures(words, model.units)
+    activity = model.formulas.distinctive(model.synapses, known)
     terms[: len(known)] += unit_length(activity - activity.mean(axis=1, keepdims=True))
     shares = model.frequencies.take(rows, mode="clip")
     if len(known) < len(rows):  # An unknown word weighs as the rarest known one.
         shares[len(known) :] = model.frequencies.min()
-    if smoothing := model.synapses.sentence_smoothing:
-        rarity = (smoothing / (smoothing + shares)).astype(np.float32)
-    else:
-        rarity = np.square(np.log(shares), dtype=np.float32)
-    weighted: Floats = unit_length(terms) * rarity[:, None]
+    weighted: Floats = unit_length(terms) * model.formulas.rarity(shares)[:, None]
     return weighted
 
 

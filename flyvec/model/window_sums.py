@@ -4,37 +4,18 @@ It takes four targets and four context words at a time, so that each row that it
 products, and arithmetic rather than the cache sets its speed.
 """
 
-from typing import NamedTuple
-
 import numpy as np
 
-from flyvec.numeric.arrays import Bytes, Floats, Ints
+from flyvec.model.formulas import WindowWeights
+from flyvec.numeric.arrays import Floats, Ints
 from flyvec.runtime.jit import float_kernel, inline, prefetch
 
 Four = tuple[np.uint64, np.uint64, np.uint64, np.uint64]
 
 
-class Words(NamedTuple):
-    """The weights of a text's distinct words, with a row for each."""
-
-    #: A context word adds `lent * weights * (1 + cosine of the vectors) ** attention`.
-    lent: Floats
-    weights: Floats
-    vectors: Floats
-    attention: int
-    #: And this factor, if it is the same word as the target.
-    repeats: float
-    #: A context is divided by its length in the columns from this one on, if there are any.
-    length_from: int
-    #: A target's own activity is `own + boosts * bits`. `lent` starts with the same units.
-    own: Floats
-    boosts: Floats
-    bits: Bytes
-
-
 @float_kernel
 def find_activity(
-    words: Words,
+    words: WindowWeights,
     text: Ints,
     first: int,
     spans: Ints,
@@ -45,7 +26,7 @@ def find_activity(
 ) -> None:
     """Write to row i of `activity` that of `text[first + i]` in its window `text[spans[i]]`.
 
-    `text` has rows of `words`. `shares` (4 x 4) and `sums` (4 rows like `lent`) are scratch space.
+    `text` has rows of `words`. `shares` (4 x 4) and `sums` (4 rows like `added`) are working space.
     """
     repeats = np.float32(words.repeats)
     for group in range(0, len(spans), 4):
@@ -64,7 +45,7 @@ def find_activity(
                     share = factors[i] * (repeats if word == targets[i] else np.float32(1))
                     inside = (spans[row, 0] <= place) & (place < spans[row, 1])
                     shares[i, j] = share if inside & (place != first + row) else np.float32(0)
-            _add_products(shares, words.lent, around, sums)
+            _add_products(shares, words.added, around, sums)
         for i in range(last + 1 - group):
             _add_target(words, targets[i], weight, sums[i], activity[group + i])
 
@@ -81,9 +62,9 @@ def _four(text: Ints, first: int, last: int) -> Four:
 
 
 @inline
-def _prefetch_word(words: Words, word: int) -> None:
-    for column in range(0, words.lent.shape[1], 16):
-        prefetch(words.lent, word * words.lent.shape[1] + column)
+def _prefetch_word(words: WindowWeights, word: int) -> None:
+    for column in range(0, words.added.shape[1], 16):
+        prefetch(words.added, word * words.added.shape[1] + column)
     for axis in range(0, words.vectors.shape[1], 16):
         prefetch(words.vectors, word * words.vectors.shape[1] + axis)
     for unit in range(0, words.bits.shape[1], 64):
@@ -91,7 +72,7 @@ def _prefetch_word(words: Words, word: int) -> None:
 
 
 @inline
-def _attention(words: Words, word: np.uint64, targets: Four) -> tuple[np.float32, ...]:
+def _attention(words: WindowWeights, word: np.uint64, targets: Four) -> tuple[np.float32, ...]:
     """The weight of `word` in each target's context."""
     vectors = words.vectors
     a = b = c = d = np.float32(1)
@@ -125,7 +106,7 @@ def _values(row: Floats) -> tuple[np.float32, ...]:
 
 @inline
 def _add_target(
-    words: Words, word: np.uint64, weight: np.float32, context: Floats, activity: Floats
+    words: WindowWeights, word: np.uint64, weight: np.float32, context: Floats, activity: Floats
 ) -> None:
     measured = context[words.length_from :]
     squares = np.float32(1e-37 if len(measured) else 1)

@@ -59,3 +59,30 @@ def offsets_of(lengths: Array | list[int]) -> Ints:
     offsets = np.zeros(len(lengths) + 1, dtype=np.int64)
     np.cumsum(lengths, out=offsets[1:])
     return offsets
+
+
+def gather(array: Array, rows: Array, fill: int = 0) -> Array:
+    """A copy of `array[rows]`, in which a row of -1 gives `fill`."""
+    taken = array.take(rows, axis=0)
+    taken[rows < 0] = fill
+    return taken
+
+
+def highest(values: Array, k: int) -> NDArray[np.bool_]:
+    """Mark the `k` highest of a vector, or of each row; all of them, if there are no more.
+
+    Ties go to the earlier place. `winners.winners` is this as a kernel.
+    """
+    if not 0 < k < values.shape[-1]:
+        return np.full(values.shape, k > 0)
+    kth = np.partition(values, -k, axis=-1)[..., -k, None]
+    above, tied = values > kth, values == kth
+    spare = k - above.sum(axis=-1, keepdims=True)
+    marked: NDArray[np.bool_] = above | (tied & (tied.cumsum(axis=-1) <= spare))
+    return marked
+
+
+def ranked(values: Array, k: int) -> Ints:
+    """The places of the `k` highest of a vector, the highest first."""
+    places = np.flatnonzero(highest(values, k))
+    return places[np.argsort(-values[places], kind="stable")]

@@ -1,12 +1,11 @@
-"""Hashes in their three forms: 0/1 arrays, packed bytes and bitarrays. NumPy only."""
+"""Hashes in their three forms: 0/1 arrays, packed bytes and bitarrays."""
 
 from typing import Any
 
 import numpy as np
 from bitarray import bitarray, frozenbitarray
 
-from flyvec.numeric.arrays import Array, Bytes, Codes
-from flyvec.numeric.topk import highest
+from flyvec.numeric.arrays import Array, Bytes, Codes, highest
 
 
 def code_bytes(units: int) -> int:
@@ -47,6 +46,13 @@ def overlaps(codes: Codes, others: Codes) -> Array:
     return counts
 
 
-def top_k(activity: Array, k: int) -> Codes:
-    """The hash of the `k` most active units of a vector, or of each row. Ties go to low units."""
-    return pack(highest(activity, k))
+def top_k(activity: Array, k: int, *, compiled: bool = False) -> Codes:
+    """The hash of the `k` most active units of a vector, or of each row. Ties go to low units.
+
+    For a matrix of float32, `compiled` gives the same much faster, once numba is loaded.
+    """
+    if not compiled:
+        return pack(highest(activity, k))
+    from flyvec.numeric.winners import winners
+
+    return pack(winners(activity, k))

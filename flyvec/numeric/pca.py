@@ -1,4 +1,4 @@
-"""PCA, and orthonormal and random directions among dense vectors."""
+"""PCA, whitening, rotations, and orthonormal and random directions among dense vectors."""
 
 import numpy as np
 
@@ -13,6 +13,24 @@ def orthonormal(matrix: Array) -> Floats:
         eigenvalues > 1e-12 * eigenvalues[-1], eigenvalues.clip(min=1e-300) ** -0.5, 0
     )
     return np.ascontiguousarray((eigenvectors * scales) @ eigenvectors.T @ wide, dtype=np.float32)
+
+
+def procrustes(source: Floats, target: Floats, prior: float = 0.0) -> Floats:
+    """The rotation for which `source @ rotation` comes nearest to `target` (orthogonal Procrustes).
+
+    A direction that the rows leave open is dropped. With a `prior`, it keeps its axis instead.
+    """
+    cross = target.T @ source
+    return orthonormal(cross + np.float32(prior) * np.eye(*cross.shape, dtype=np.float32)).T
+
+
+def whitening(eigenvalues: Array, power: float, floor: float) -> Array:
+    """A factor for each principal component. At a `power` of 0.5, all get the same variance.
+
+    Eigenvalues count as at least `floor` times the largest, so that noise is not amplified.
+    """
+    factors: Array = (eigenvalues / max(eigenvalues.max(), 1e-30)).clip(min=floor) ** -power
+    return factors
 
 
 def principal_components(

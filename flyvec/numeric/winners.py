@@ -1,4 +1,4 @@
-"""Winner-take-all for many rows at once: `topk.highest` as a kernel.
+"""Winner-take-all for many rows at once: `arrays.highest` as a kernel.
 
 It looks for a level that exactly k units pass. Counting them vectorises, where sorting does not.
 """

@@ -9,10 +9,11 @@ import numpy as np
 from flyvec.errors import DataError, SettingsError
 from flyvec.keyed_hashes import KeyedHashes
 from flyvec.model.data import Model
+from flyvec.model.formulas import Attention, Formulas, FramedActivity, SmoothRarity
+from flyvec.model.weights import Factors
 from flyvec.numeric.arrays import Array, Floats, row_blocks, unit_length
 from flyvec.numeric.bits import unpack
-from flyvec.numeric.pca import principal_components, random_directions
-from flyvec.pretrained.tuning import tuned
+from flyvec.numeric.pca import orthonormal, principal_components, random_directions, whitening
 from flyvec.runtime.checks import real_number, whole_number
 from flyvec.runtime.progress import Report, Stage, silent
 
@@ -28,6 +29,9 @@ _TEACHER_WHITENING, _JOINT_WHITENING = 0.25, 0.3
 _WIDTH, _RANK = 11 / 32, 100
 #: More than training takes: beside the teacher's time, these cost little.
 _SWEEPS = 8
+_SENTENCE_SMOOTHING = 5e-4
+#: In the sentence frame, the weight of random directions where the words' frame has 1.
+_RANDOM_WEIGHT = 2.0
 
 
 def distill(
@@ -89,23 +93,52 @@ def distill(
     vectors[blank] = random_directions(int(blank.sum()), vectors.shape[1], rng)
     stage.advance()
     with Pool() as pool:
+        shape = model.units, model.hash_length
         factors = binarisation.encode(
-            vectors,
-            model.counts,
-            model.units,
-            model.hash_length,
-            rng,
-            pool,
-            rank=_RANK,
-            sweeps=_SWEEPS,
-            spread=0,
+            vectors, *shape, rng, pool, rank=_RANK, sweeps=_SWEEPS, spread=0
         )
     stage.advance()
     settings = {"distilled_from": model.fingerprint, "own_weight": own_weight, "seed": seed}
-    synapses = tuned(factors, rng)
-    return KeyedHashes(
-        replace(model, codes=factors.codes, synapses=synapses, settings=settings, kept_space=None)
+    made = Model.of_factors(
+        model.words,
+        model.counts,
+        factors,
+        model.hash_length,
+        tokenizer=model.tokenizer,
+        settings=settings,
     )
+    return KeyedHashes(
+        replace(made, formulas=_tuned(made.formulas, factors, made.frequencies, rng))
+    )
+
+
+def _tuned(
+    formulas: Formulas, factors: Factors, frequencies: Array, rng: np.random.Generator
+) -> Formulas:
+    """`formulas` as they suit distilled vectors. SCWS, WiC and STS-B chose the constants."""
+    taper = 0.0 if factors.rank is None else 0.8  # Longer vectors are on principal components.
+    return formulas._replace(
+        context_weight=0.8,
+        mixing=Attention(smoothing=5e-4, attention=5, fading=6.0, taper=taper, repeats=0.0),
+        distinctive=FramedActivity(_sentence_frame(factors, frequencies[:_FREQUENT], rng)),
+        rarity=SmoothRarity(_SENTENCE_SMOOTHING),
+        signature=0.7,
+    )
+
+
+def _sentence_frame(factors: Factors, shares: Array, rng: np.random.Generator) -> Floats:
+    """A frame that spreads sentences over all the units."""
+    # The words' frame gives most units to clusters of rare words, and sentences are mostly of
+    # common ones. So it is mixed with random directions, and whitened for the words as sentences
+    # weigh them. What is left of it keeps a sentence's hash near those of its words.
+    frame, vectors = factors.frame, factors.full(slice(_FREQUENT))
+    random = rng.standard_normal(frame.shape)
+    random -= random @ frame.T @ frame + random.mean(axis=1, keepdims=True)
+    weights = (shares / (_SENTENCE_SMOOTHING + shares)).astype(np.float32)
+    eigenvalues, components = np.linalg.eigh((vectors.T * weights) @ vectors)
+    whitened = (components * whitening(eigenvalues, 0.5, 0.02)) @ components.T
+    mixed: Floats = (whitened @ (frame + _RANDOM_WEIGHT * orthonormal(random))).astype(np.float32)
+    return mixed
 
 
 def _texts(model: Model) -> list[str]:
@@ -159,7 +192,7 @@ def _own_vectors(model: Model) -> Floats:
     return _reduced(unit_length(own), _TEACHER_RANK, 0)
 
 
-def _reduced(vectors: Floats, rank: int, whitening: float) -> Floats:
+def _reduced(vectors: Floats, rank: int, power: float) -> Floats:
     """Centred, on at most `rank` principal components, and of unit length. Zero rows stay zero."""
     present = vectors.any(axis=1)
     sample = vectors[np.flatnonzero(present)[:_FREQUENT]]
@@ -168,7 +201,7 @@ def _reduced(vectors: Floats, rank: int, whitening: float) -> Floats:
     mean = sample.mean(axis=0) * trust
     sample -= mean
     eigenvalues, components = principal_components(sample.T @ sample, rank)
-    components *= (eigenvalues / eigenvalues[0]).clip(min=1e-3) ** (-whitening * trust)
+    components *= whitening(eigenvalues, power * trust, 1e-3)
     reduced = unit_length(vectors @ components - mean @ components)
     reduced[~present] = 0
     return reduced

@@ -97,9 +97,10 @@ def hash_unseen(lookup: Lookup, word: str) -> frozenbitarray:
 
 def _options(lookup: Lookup, weight: float | None, window: int | None) -> tuple[float, int]:
     """The context's weight and window, checked, with the model's defaults."""
-    synapses = lookup.synapses("a contextual hash")
-    weight = synapses.context_weight if weight is None else weight
-    window = synapses.context_window if window is None else window
+    lookup.synapses("a contextual hash")
+    formulas = lookup.model.formulas
+    weight = formulas.context_weight if weight is None else weight
+    window = formulas.context_window if window is None else window
     return (
         real_number("context_weight", weight, most=1e6, error=QueryError),
         min(whole_number("window", window, 0, error=QueryError), 1 << 40),

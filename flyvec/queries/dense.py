@@ -44,7 +44,7 @@ def predict_word(lookup: Lookup, context: Iterable[str | int], topn: int) -> Nei
     if not rows:
         logger.warning("no context word is in the vocabulary, so nothing can be predicted")
         return None
-    query = synapses.word_weights[rows] @ synapses.full(np.array(rows))
+    query = lookup.model.word_weights[rows] @ synapses.full(np.array(rows))
     weights = np.exp(_SHARPNESS * _cosines(synapses.full, len(lookup.model.words), query))
     return lookup.best_words(weights / weights.sum(), topn)
 

@@ -8,9 +8,11 @@ import pytest
 
 from flyvec import BioWord, KeyedHashes, Records
 from flyvec.errors import SettingsError
+from flyvec.model.formulas import Attention
 from flyvec.numeric.bits import top_k
 from tests.helpers import ROOT, file_bytes
 from tests.learning.test_further_training import without
+from tests.model.kinds import reloaded
 
 KINDS = {
     "few words": ("topics", {}),
@@ -92,8 +94,9 @@ def test_bits_that_version_1_chose_in_its_own_way_stay_too(many_topics, as_base,
     model = BioWord(many_topics.sentences[:6000])
     trained, synapses = model._state.trained, model.wv.model.synapses
     codes = top_k(synapses.context_activity(slice(None)), model.hash_length)
-    synapses = replace(synapses, codes=codes, boosts=0 * synapses.boosts, fading=0)
-    old = replace(trained.model, codes=codes, synapses=synapses)
+    synapses = replace(synapses, codes=codes, boosts=0 * synapses.boosts)
+    formulas = trained.model.formulas._replace(mixing=Attention(3e-3, 4, 0, 0, 1))
+    old = reloaded(replace(trained.model, codes=codes, synapses=synapses, formulas=formulas))
     model._state = replace(model._state, trained=replace(trained, model=old))
     if as_base:
         model = BioWord(base=KeyedHashes(old))

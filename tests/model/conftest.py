@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from flyvec import KeyedHashes
+from flyvec.model.formulas import FramedActivity, RankSum, SmoothRarity
 
 
 @pytest.fixture(scope="session")
@@ -14,20 +15,16 @@ def models(wv, paper_model):
     factors = wv.model.synapses
     rng = np.random.default_rng(0)
     # With every optional part of version 2.
-    longer = replace(
-        factors,
-        rank=8,
-        taper=1.5,
-        fading=1.0,
-        repeats=0.3,
+    formulas = wv.model.formulas._replace(
+        mixing=replace(wv.model.formulas.mixing, taper=1.5, fading=1.0, repeats=0.3),
         signature=0.7,
-        sentence_smoothing=0.01,
-        background=rng.random(wv.units, dtype=np.float32) / 10,
-        sentence_frame=rng.standard_normal(factors.frame.shape, dtype=np.float32),
+        rarity=SmoothRarity(0.01),
+        sentence=RankSum(rng.random(wv.units, dtype=np.float32) / 10),
+        distinctive=FramedActivity(rng.standard_normal(factors.frame.shape, dtype=np.float32)),
     )
     return {
         "factors": wv.model,
-        "longer": replace(wv.model, synapses=longer),
+        "longer": replace(wv.model, synapses=replace(factors, rank=8), formulas=formulas),
         "uncounted": uncounted,
         "tables": paper_model.wv.model,
     }

@@ -4,8 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from flyvec.model.anchors import nearest_anchors
-from flyvec.model.binarisation import encode, quantised
-from flyvec.model.frame import learn_frame, tight
+from flyvec.model.binarisation import encode, learn_frame, quantised, tight
 from flyvec.model.matching import NEAR_WEIGHT, Matcher, wanted_share
 from flyvec.numeric.arrays import unit_length
 from flyvec.numeric.bits import top_k
@@ -53,7 +52,7 @@ def misfit(vectors, codes):
 
 def test_matching_brings_overlaps_nearer_to_cosines_than_top_k_does(pool):
     vectors = clustered_vectors(2000, 50)
-    factors = encode(vectors, None, 256, 32, np.random.default_rng(0), pool)
+    factors = encode(vectors, 256, 32, np.random.default_rng(0), pool)
     np.testing.assert_allclose(factors.frame @ factors.frame.T, np.eye(50), atol=1e-4)
     plain, matched = (
         misfit(vectors, top_k(vectors @ factors.frame, 32)),
@@ -106,5 +105,5 @@ def test_matching_never_raises_the_error_that_it_is_given(pool, seed):
 @given(st.integers(1, 40), st.integers(2, 30), st.sampled_from([2, 3, 20, 100, 4100]), st.data())
 def test_a_hash_is_the_top_k_of_its_activity_for_any_shape(pool, rows, rank, units, data):
     k = data.draw(st.integers(1, units - 1))
-    factors = encode(random_vectors(rows, rank), None, units, k, np.random.default_rng(0), pool)
+    factors = encode(random_vectors(rows, rank), units, k, np.random.default_rng(0), pool)
     assert np.array_equal(top_k(factors.activity(slice(None)), k), factors.codes)

@@ -43,7 +43,7 @@ def test_spelling_and_context_both_place_an_unknown_word(models, topics, kind):
     model, spelling = models[kind], topics.words[0][0] + "ish"
     rows = [np.array([model.rows[word] for word in own], np.int32) for own in topics.words]
 
-    weight = model.synapses.context_weight
+    weight = model.formulas.context_weight
 
     def fits(*evidence):
         code = hash_unknown(model, *evidence)

@@ -7,13 +7,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from flyvec import KeyedHashes
+from flyvec import BioWord, KeyedHashes
 from flyvec.corpus.tokenizer import Tokenizer
 from flyvec.errors import ModelFileError
 from flyvec.model.editing import select
 from flyvec.model.file import container_of, read_model, to_bytes
-from flyvec.storage.container import write_container
-from flyvec.storage.strings import pack_strings
+from flyvec.model.parts import PARTS
+from flyvec.storage.container import pack_strings, write_container
 from formats.reader import Reader
 from tests.helpers import ROOT
 from tests.model.kinds import KINDS, answers, reloaded
@@ -59,8 +59,8 @@ def test_a_file_of_version_1_is_saved_again_byte_for_byte(name):
 
 def test_whatever_version_1_would_misread_raises_the_version():
     old = read_model(container_of((GOLDEN / "v1-factors.flyvec").read_bytes()))
-    changes = [{"rank": 1}, {"fixed_frequencies": old.frequencies[::-1]}]
-    others = [replace(old, synapses=replace(old.synapses, **change)) for change in changes]
+    others = [replace(old, synapses=replace(old.synapses, rank=1))]
+    others += [replace(old, fixed_frequencies=old.frequencies[::-1])]
     others += [replace(old, tokenizer=t) for t in ("terms", Tokenizer(None, (("a", "b"),)))]
     assert len({model.fingerprint for model in [old, *others]}) == 1 + len(others)
     others += [replace(old, kept_space="0" * 32), replace(old, tokenizer="words")]
@@ -104,7 +104,8 @@ CONTRADICTIONS = [
     ("factors", "space", lambda _: 3, "string"),
     ("factors", "tokenizer", lambda _: "", "tokenizer"),
     ("factors", "settings", lambda _: [], "mapping"),
-    ("factors", "weights", lambda _: {}, "context_weight"),
+    ("factors", "weights", lambda _: {}, "shape"),
+    ("factors", "weights", lambda _: {"shape": "factors"}, "context_weight"),
     ("factors", "weights", lambda header: {**header, "rank": 10**6}, "rank"),
     ("factors", "weights", lambda header: {**header, "context_weight": 1e300}, "context_weight"),
     ("factors", "weights", lambda header: {**header, "smoothing": 0}, "smoothing"),
@@ -122,3 +123,29 @@ def test_parts_that_are_out_of_range_or_contradict_each_other_are_refused(
     write_container(file, "words", sound.meta, sound.sections, version=2)
     with pytest.raises(ModelFileError, match=f"is damaged.*{named}"):
         read_model(container_of(file.getvalue()))
+
+
+@pytest.mark.parametrize("name", ["v2-base-trainable", "v1-paper-trainable", "v1-hashes"])
+@pytest.mark.parametrize("place", ["meta", "weights", "section", "training", "training/section"])
+def test_a_part_of_a_later_release_is_refused_by_name(name, place):
+    sound, file = Reader(GOLDEN / f"{name}.flyvec"), io.BytesIO()
+    if place.endswith("section"):
+        sound.sections[place.replace("section", "novelty")] = np.zeros(2)
+    else:
+        (sound.meta.get(place) or sound.meta)["novelty"] = 1
+    write_container(file, "words", sound.meta, sound.sections, version=int(name[1]))
+    is_for_training = place.startswith("training") and sound.meta["training"]
+    if is_for_training or place == "training/section":  # Queries do without it.
+        assert KeyedHashes.load(io.BytesIO(file.getvalue())).index_to_key == sound.words
+    if is_for_training or place != "training/section":
+        with pytest.raises(ModelFileError, match=r"novelty.*upgrade flyvec"):
+            (BioWord if is_for_training else KeyedHashes).load(io.BytesIO(file.getvalue()))
+
+
+def test_settings_may_hold_anything(wv):
+    assert reloaded(replace(wv.model, settings={"novelty": [1]})).settings == {"novelty": [1]}
+
+
+def test_the_specification_names_every_part():
+    text = (GOLDEN.parent / "README.md").read_text("utf-8")
+    assert [part.key for part in PARTS if part.kind and f"`{part.key}`" not in text] == []

@@ -3,7 +3,6 @@
 import copyreg
 import io
 import pickle
-from dataclasses import MISSING, fields
 
 import pytest
 
@@ -19,10 +18,11 @@ class FirstPickler(pickle.Pickler):
     def reducer_override(self, value):
         if isinstance(value, Model):
             names = ["words", "counts", "codes", "units", "hash_length", "synapses", "settings"]
+            self.parts = {part.name: stored for part, stored in value.parts.items()}
             extra = {"tokenizer": value.tokenizer.name}
         elif isinstance(value, Synapses):
-            names = [part.name for part in fields(value) if part.default is MISSING]
-            extra = {"contexts": ContextTable(None, None, None, 0)}
+            names = []
+            extra = self.parts | {"contexts": ContextTable(None, None, None, 0)}
         else:
             return NotImplemented
         state = {name: getattr(value, name) for name in names} | extra

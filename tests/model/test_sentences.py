@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
 from flyvec import KeyedHashes
+from flyvec.model.formulas import SharpenedSum, rank_weights
 from flyvec.model.sentences import hash_sentences
-from flyvec.model.weights import rank_weights
 
 
 @pytest.fixture(scope="module")
@@ -20,7 +20,7 @@ def model():
 
 def test_the_background_keeps_common_words_units_from_being_always_active(model):
     rows = np.random.default_rng(1).choice(1100, 30 * 200, p=model.frequencies).astype(np.int32)
-    without = replace(model, synapses=replace(model.synapses, background=None))
+    without = replace(model, formulas=model.formulas._replace(sentence=SharpenedSum()))
 
     def busiest(model):
         codes = hash_sentences(model, rows, np.arange(0, len(rows) + 1, 30))

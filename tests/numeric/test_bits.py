@@ -8,8 +8,8 @@ from hypothesis.extra.numpy import arrays
 from flyvec import KeyedHashes
 from flyvec.entropy import TSNE
 from flyvec.hashers import HashIndex, SignLSH
+from flyvec.numeric.arrays import ranked
 from flyvec.numeric.bits import overlaps, pack, to_bitarray, top_k, unpack
-from flyvec.numeric.topk import ranked
 from flyvec.numeric.winners import winners
 
 LEVELS = st.sampled_from([0.0, 1.0, -1.0]) | st.floats(width=32, allow_nan=False)

@@ -1,5 +1,6 @@
 """The published rule: batches of shuffled windows, at a rate that falls from epoch to epoch."""
 
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -10,11 +11,10 @@ from flyvec.errors import nothing_to_learn
 from flyvec.learning.paper.plasticity import Centroids, learn_batch
 from flyvec.learning.rule import Job, Rule, Section
 from flyvec.learning.settings import Settings
-from flyvec.model.data import Model
+from flyvec.model.formulas import Formulas
 from flyvec.model.weights import Synapses, Tables
 from flyvec.numeric.arrays import Array, Codes, Floats, row_blocks
-from flyvec.numeric.bits import pack, unpack
-from flyvec.numeric.winners import winners
+from flyvec.numeric.bits import top_k, unpack
 
 _BATCH = 10_000
 _FEWEST_BATCHES = 200
@@ -53,6 +53,8 @@ class PaperState(NamedTuple):
 class PaperRule(Rule):
     """Online competitive learning of the whole K x 2V matrix."""
 
+    WEIGHTS = Tables
+
     def __init__(self, job: Job) -> None:
         super().__init__(job)
         words = len(job.words)
@@ -69,10 +71,8 @@ class PaperRule(Rule):
         return 2 * (2 * words * settings.units * 4)
 
     @staticmethod
-    def read_state(section: Section, model: Model, rare: int, version: int) -> PaperState:
-        if not isinstance(model.synapses, Tables):
-            raise ValueError("a model of the published rule has weights in tables")
-        return PaperState.read(section, len(model.words), model.units)
+    def read_state(section: Section, words: int, rare: int, width: int, version: int) -> PaperState:
+        return PaperState.read(section, words, width)
 
     def epoch(self, number: int) -> None:
         job = self.job
@@ -113,12 +113,12 @@ class PaperRule(Rule):
             staying = np.isin(job.old_rows, job.changing, invert=True)
             rows = job.old_rows[staying]
             context[rows], target[rows] = old.context[staying], old.target[staying]
-        blocks = row_blocks(len(target), 1024)
-        codes = job.pool.map(
-            lambda rows: pack(winners(target[rows], job.settings.hash_length)), blocks
-        )
-        tables = Tables(1.0, job.settings.window, context, target)
-        return np.concatenate(list(codes)), tables, PaperState(self.weights)
+        hashed = partial(top_k, k=job.settings.hash_length, compiled=True)
+        codes = job.pool.map(hashed, (target[rows] for rows in row_blocks(len(target), 1024)))
+        return np.concatenate(list(codes)), Tables(context, target), PaperState(self.weights)
+
+    def formulas(self, synapses: Tables) -> Formulas:
+        return Formulas(context_window=self.job.settings.window)
 
     def checkpoint(self) -> dict[str, Array]:
         return PaperState(self.weights).arrays()

@@ -25,12 +25,10 @@ _WIDENING = 1.6
 _TAIL_WEIGHT = 0.5
 #: The rank of the table of neighbours as a share of that of topics, and its prior.
 _NEIGHBOURS_RANK, _NEIGHBOURS_PRIOR = 0.6, 2.0
-#: Version 1 chose its bits without matching, which would move many for no reason in the text.
-_VERSION_1_LOYALTY = 4
 _ROWS = 512
 
 
-def hash_words(job: Job, state: VoteState, prior: float) -> tuple[Factors, Readout]:
+def fit_factors(job: Job, state: VoteState, prior: float) -> tuple[Factors, Readout]:
     """The weights of all words, and the readout: that of `state`, or else one fitted now."""
     settings, rng, rows = job.settings, job.rng(2), job.changing
     stage = Stage(job.report, "hashing", 3, "steps")
@@ -48,11 +46,11 @@ def hash_words(job: Job, state: VoteState, prior: float) -> tuple[Factors, Reado
     blank = rows[~vectors[rows].any(axis=1)]  # They would all share one hash.
     vectors[blank] = quantised(random_directions(len(blank), width, rng))
     stage.advance()
-    if kept is None:
+    if kept is None or job.kept is None:
         shape = settings.units, settings.hash_length
-        factors = encode(vectors, job.counts, *shape, rng, job.pool, rank=settings.rank)
+        factors = encode(vectors, *shape, rng, job.pool, rank=settings.rank)
     else:
-        loyalty = _VERSION_1_LOYALTY if kept.is_of_version_1 else 1
+        loyalty = job.kept.formulas.loyalty
         factors = rehash(kept, settings.hash_length, rows, rng, job.pool, loyalty)
     stage.advance()
     return factors, readout
@@ -67,15 +65,13 @@ def _kept_weights(job: Job) -> Factors | None:
     """The weights whose space the job keeps, with zeros for the new words."""
     if job.kept is None:
         return None
-    old = job.kept.synapses
-    assert isinstance(old, Factors)
-    vectors, frame = job.moved(old.vectors), old.frame
-    if job.base is None and (missing := job.settings.rank - len(frame)) > 0:
+    assert isinstance(job.kept.synapses, Factors)
+    kept = job.kept.synapses.of_words(job.origin_rows)
+    if job.base is None and (missing := job.settings.rank - len(kept.frame)) > 0:
         # A file of version 1 with few words has as few axes, which would hold the model back.
-        vectors = np.pad(vectors, ((0, 0), (0, missing)))
-        frame = np.vstack([frame, random_directions(missing, frame.shape[1], job.rng(4))])
-    codes, boosts = job.moved(old.codes), job.moved(old.boosts)
-    return replace(old, vectors=vectors, frame=frame, codes=codes, boosts=boosts, counts=job.counts)
+        frame = np.vstack([kept.frame, random_directions(missing, job.settings.units, job.rng(4))])
+        return replace(kept, vectors=np.pad(kept.vectors, ((0, 0), (0, missing))), frame=frame)
+    return kept
 
 
 def _own_shares(job: Job, rows: Array) -> Array:

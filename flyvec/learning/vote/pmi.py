@@ -12,7 +12,7 @@ import numpy as np
 from flyvec.errors import nothing_to_learn
 from flyvec.learning.vote.table import COLUMN_BITS, MOST_COLUMNS, Table
 from flyvec.numeric.arrays import Array, Floats, Ids, row_blocks, unit_length
-from flyvec.numeric.pca import principal_components
+from flyvec.numeric.pca import principal_components, whitening
 from flyvec.runtime.jit import bits_float, float_bits, float_kernel, inline
 from flyvec.runtime.threads import Pool
 
@@ -95,8 +95,7 @@ def whitened_axes(
     eigenvalues, axes = principal_components(scatter, rank, rng)
     # With few words for each axis, most axes are noise, which whitening would amplify.
     power *= words / (words + 6 * rank)
-    relative = eigenvalues / max(eigenvalues[0], 1e-30)
-    axes *= np.where(relative > 1e-5, relative.clip(min=1e-5) ** -power, 0)
+    axes *= whitening(eigenvalues, power, 1e-5) * (eigenvalues > 1e-5 * eigenvalues[0])
     return np.pad(axes, ((0, 0), (0, rank - axes.shape[1])))
 
 

@@ -11,7 +11,7 @@ from flyvec.learning.vote.pmi import PCA_WORDS, Projection, whitened_axes
 from flyvec.learning.vote.table import Table
 from flyvec.numeric.arrays import Array, Floats, unit_length
 from flyvec.numeric.kmeans import add_rows
-from flyvec.numeric.pca import orthonormal
+from flyvec.numeric.pca import procrustes
 
 #: The weight of the table of neighbours, beside that of topics.
 _NEIGHBOURS_WEIGHT = 0.9
@@ -68,8 +68,7 @@ def rotated_onto(join: Floats, centred: Floats, earlier: NDArray[np.int8]) -> Fl
 
     This is orthogonal Procrustes. Directions that these words leave open take the first components.
     """
-    cross = unit_length(earlier).T @ unit_length(centred @ join)
-    return join @ orthonormal(cross + np.eye(*cross.shape, dtype=np.float32) / 100).T
+    return join @ procrustes(unit_length(centred @ join), unit_length(earlier), prior=0.01)
 
 
 def with_base_contexts(

@@ -13,11 +13,10 @@ from flyvec.learning.rule import Job, Rule, Section
 from flyvec.learning.settings import Settings
 from flyvec.learning.vote.clusters import CLASSES, TOPICS, Grouping, Vectors, regrouped
 from flyvec.learning.vote.counting import Clusters, Windows, count
-from flyvec.learning.vote.hashing import hash_words
+from flyvec.learning.vote.hashing import fit_factors
 from flyvec.learning.vote.pmi import Projection
 from flyvec.learning.vote.state import VoteState
 from flyvec.learning.vote.table import Table
-from flyvec.model.data import Model
 from flyvec.model.weights import Factors, Synapses
 from flyvec.numeric.arrays import Array, Codes, Ints, unit_length
 
@@ -42,6 +41,7 @@ class VoteRule(Rule):
     """Counts a job's text into tables of its own. `finish` adds those of earlier text."""
 
     COUNTS_RARE_WORDS = True
+    WEIGHTS = Factors
 
     def __init__(self, job: Job) -> None:
         super().__init__(job)
@@ -61,12 +61,10 @@ class VoteRule(Rule):
         return words * (800 + 6 * settings.rank + settings.units // 4)
 
     @staticmethod
-    def read_state(section: Section, model: Model, rare: int, version: int) -> VoteState:
-        if not isinstance(model.synapses, Factors):
-            raise ValueError("a model of the vote rule has weights in factors")
+    def read_state(section: Section, words: int, rare: int, width: int, version: int) -> VoteState:
         if version == 1:
-            return VoteState.read_version_1(section, len(model.words))
-        return VoteState.read(section, len(model.words), rare, model.synapses.vectors.shape[1])
+            return VoteState.read_version_1(section, words)
+        return VoteState.read(section, words, rare, width)
 
     def rounds(self) -> list[Callable[[], None]]:
         total = len(self._rounds)
@@ -93,7 +91,7 @@ class VoteRule(Rule):
         tables = {name: self._with_earlier(name, table) for name, table in self._tables.items()}
         readout = None if self._refits or self._earlier is None else self._earlier.readout
         prior = 2 * job.settings.window * math.sqrt(self._epochs)
-        factors, readout = hash_words(job, VoteState(self._clusters, tables, readout), prior)
+        factors, readout = fit_factors(job, VoteState(self._clusters, tables, readout), prior)
         clusters = self._clusters
         if any((own[job.seen_rows] < 0).any() for own in clusters.values()):
             clusters = self._regrouped(factors.full, job.rng(3), only_new=True)

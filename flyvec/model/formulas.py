@@ -1,0 +1,256 @@
+"""How a model mixes a context into a word, and how it sums a sentence.
+
+Each formula that a release has used is a class here. A model keeps those that it was made with,
+so that its hashes never change. formats/README.md states them all.
+"""
+
+import math
+from dataclasses import dataclass
+from typing import Any, NamedTuple, Protocol, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from flyvec.model.weights import Factors, Selection, Synapses, Tables
+from flyvec.numeric.arrays import Array, Bytes, Floats, aligned_empty, unit_length
+from flyvec.numeric.bits import unpack
+
+_SHARPNESS = 2.5
+#: Far above the rounding of float64, and far below any gap that means something.
+_TIE_BREAK = 1e-12
+#: The background of sentences comes from this many of the most frequent words. A smaller
+#: vocabulary gets none, as it would cancel the very words of a sentence.
+_COMMON_WORDS = 1024
+#: The loops of `window_sums` run at full speed over multiples of this many numbers.
+_STRIDE = 64
+
+
+class WindowWeights(NamedTuple):
+    """A context formula in the form that `window_sums` takes, with a row for each distinct word."""
+
+    #: A context word adds `added * weights * (1 + cosine of the vectors) ** attention`.
+    added: Floats
+    weights: Floats
+    vectors: Floats
+    attention: int
+    #: That is multiplied by this, if the context word is the same word as the target.
+    repeats: float
+    #: A context is divided by its length in the columns from this one on, if there are any.
+    length_from: int
+    #: A target's own activity is `own + boosts * bits`. `added` starts with the same units.
+    own: Floats
+    boosts: Floats
+    bits: Bytes
+
+
+class Mixing(Protocol):
+    """A formula for a word in a context, which counts `weight` where the word counts 1."""
+
+    def word_weights(self, frequencies: Array) -> Floats:
+        """How much each word counts in a context, whatever the target."""
+
+    def activity(
+        self, synapses: Any, row: int, around: Array, weights: Floats, weight: float
+    ) -> Floats:
+        """The activity of the word at `row` among the words `around` it, which have `weights`."""
+
+    def for_windows(
+        self, synapses: Any, rows: Array, weights: Floats, weight: float
+    ) -> WindowWeights:
+        """The same formula for the kernel, for the words at `rows`, which have `weights`."""
+
+
+@dataclass(frozen=True)
+class PlainSum:
+    """The published `Mixing`, for `Tables`: all context words count the same."""
+
+    def word_weights(self, frequencies: Array) -> Floats:
+        return np.ones(len(frequencies), dtype=np.float32)
+
+    def activity(
+        self, synapses: Tables, row: int, around: Array, weights: Floats, weight: float
+    ) -> Floats:
+        context: Floats = synapses.context[around].sum(axis=0)
+        return np.float32(weight) * context + synapses.target[row, :]
+
+    def for_windows(
+        self, synapses: Tables, rows: Array, weights: Floats, weight: float
+    ) -> WindowWeights:
+        context, target = synapses.context[rows], synapses.target[rows]
+        no_vectors, units = aligned_empty(np.float32, len(rows), 0), target.shape[1]
+        no_bits = np.zeros(target.shape, np.uint8)
+        return WindowWeights(context, weights, no_vectors, 0, 1.0, units, target, weights, no_bits)
+
+
+@dataclass(frozen=True)
+class Attention:
+    """The `Mixing` for `Factors`: context words count more if rare, or similar to the target."""
+
+    #: A context word weighs `smoothing / (smoothing + its frequency)` (Arora et al. 2017),
+    smoothing: float
+    #: times `(1 + its cosine with the target) ** attention`.
+    attention: int
+    #: In a context of weight w, `exp(-fading * w)` of the boosts is left. They suit the word
+    #: alone, and are noise once it has moved.
+    fading: float
+    #: As the boosts fade, a vector's numbers shrink, the last by `exp(-taper)`. Plain top-k keeps
+    #: more of a vector that has fewer strong directions.
+    taper: float
+    #: How much the target counts where it comes again in its own context.
+    repeats: float
+
+    def word_weights(self, frequencies: Array) -> Floats:
+        return (self.smoothing / (self.smoothing + frequencies)).astype(np.float32)
+
+    def tapered(self, synapses: Factors, rows: Selection, weight: float) -> Floats:
+        """The words' vectors in a context of `weight`, of unit length."""
+        width = len(synapses.frame)
+        slope = self.taper * (1 - math.exp(-self.fading * weight)) / width
+        scales = np.exp(-slope * np.arange(width)).astype(np.float32)
+        return unit_length(synapses.vectors[rows] * scales)
+
+    def faded_boosts(self, synapses: Factors, rows: Selection, weight: float) -> Floats:
+        """The words' boosts in a context of `weight`."""
+        return synapses.boosts[rows] * np.float32(math.exp(-self.fading * weight))
+
+    def activity(
+        self, synapses: Factors, row: int, around: Array, weights: Floats, weight: float
+    ) -> Floats:
+        own = slice(row, row + 1)
+        (target,), vectors = (self.tapered(synapses, rows, weight) for rows in (own, around))
+        shares = weights * (1 + vectors @ target) ** self.attention
+        shares[around == row] *= self.repeats
+        mixed = target + np.float32(weight) * unit_length(shares @ vectors)
+        activity: Floats = mixed @ synapses.frame
+        bits = unpack(synapses.codes[row], len(activity))
+        return activity + bits * self.faded_boosts(synapses, own, weight)
+
+    def for_windows(
+        self, synapses: Factors, rows: Array, weights: Floats, weight: float
+    ) -> WindowWeights:
+        width, units = synapses.frame.shape
+        vectors = aligned_empty(np.float32, len(rows), width + -width % _STRIDE)
+        vectors[:, :width], vectors[:, width:] = self.tapered(synapses, rows, weight), 0
+        own = aligned_empty(np.float32, len(rows), units)
+        np.matmul(vectors[:, :width], synapses.frame, out=own)
+        # Through a tight frame, a context keeps its length. Otherwise its vector is summed too.
+        added, length_from = (own, 0) if synapses.is_tight else (np.hstack([own, vectors]), units)
+        constants = self.attention, float(self.repeats), length_from
+        boosts, bits = (
+            self.faded_boosts(synapses, rows, weight),
+            unpack(synapses.codes[rows], units),
+        )
+        return WindowWeights(added, weights, vectors, *constants, own, boosts, bits)
+
+
+@dataclass(frozen=True, eq=False)
+class SharpenedSum:
+    """A sentence sums its words' activity, each scaled to 1 at its peak and falling fast below."""
+
+    #: Whether the top k of one word's term are that word's hash.
+    KEEPS_HASHES = True
+
+    def terms(self, synapses: Synapses, rows: Selection) -> Array:
+        """What each word adds to the activity of a sentence."""
+        wide = synapses.activity(rows).astype(np.float64)
+        spread = wide.std(axis=1, keepdims=True).clip(min=1e-30)
+        sharp: Array = np.exp((wide - wide.max(axis=1, keepdims=True)) * (_SHARPNESS / spread))
+        return sharp
+
+
+@dataclass(frozen=True, eq=False)
+class RankSum:
+    """A sentence sums its words' `rank_weights`. It needs `Factors`."""
+
+    KEEPS_HASHES = False
+
+    #: The mean `rank_weights` of running text. They are taken off each word's, or the units of
+    #: common words would be active in all sentences.
+    background: Floats
+
+    def terms(self, synapses: Any, rows: Selection) -> Array:
+        terms: Array = rank_weights(synapses.vectors[rows], synapses.frame) - self.background
+        return terms
+
+
+def rank_weights(vectors: NDArray[np.int8], frame: Floats) -> Array:
+    """For each word, `(2 / (2 + rank)) ** 2` for each unit. The most active unit has rank 0.
+
+    So each word brings the same amount to a sentence, mostly on a few units that a classifier can
+    know it by. Ties go to low units.
+    """
+    units = np.arange(frame.shape[1])
+    # In float64, unlike `unit_length`: float32's rounding would reorder units.
+    lengths = np.linalg.norm(vectors, axis=1, keepdims=True).clip(min=1)
+    order = np.argsort(_TIE_BREAK * units - (vectors / lengths) @ frame, axis=1)
+    weights = np.empty(order.shape)
+    np.put_along_axis(weights, order, np.square(2 / (2 + units))[None], axis=1)
+    return weights
+
+
+def sentence_sum_for(factors: Factors, frequencies: Array) -> SharpenedSum | RankSum:
+    """The best formula for sentences that a vocabulary of this size allows."""
+    if len(frequencies) < _COMMON_WORDS:
+        return SharpenedSum()
+    shares = frequencies[:_COMMON_WORDS, None]
+    terms = rank_weights(factors.vectors[:_COMMON_WORDS], factors.frame)
+    return RankSum(((shares * terms).sum(axis=0) / shares.sum()).astype(np.float32))
+
+
+@dataclass(frozen=True, eq=False)
+class OwnActivity:
+    """In a distinctive hash, a word has the activity that it has alone."""
+
+    def __call__(self, synapses: Synapses, rows: Selection) -> Floats:
+        return synapses.activity(rows)
+
+
+@dataclass(frozen=True, eq=False)
+class FramedActivity:
+    """In a distinctive hash, a word's vector goes through another frame, and gets no boost."""
+
+    sentence_frame: Floats
+
+    def __call__(self, synapses: Synapses, rows: Selection) -> Floats:
+        return synapses.full(rows) @ self.sentence_frame
+
+
+@dataclass(frozen=True)
+class LogRarity:
+    """In a distinctive hash, a word weighs `log(its frequency) ** 2`."""
+
+    def __call__(self, frequencies: Array) -> Array:
+        return np.square(np.log(frequencies), dtype=np.float32)
+
+
+@dataclass(frozen=True)
+class SmoothRarity:
+    """In a distinctive hash, a word weighs `s / (s + its frequency)` (Arora et al. 2017)."""
+
+    sentence_smoothing: float
+
+    def __call__(self, frequencies: Array) -> Array:
+        smoothing = self.sentence_smoothing
+        return (smoothing / (smoothing + frequencies)).astype(np.float32)
+
+
+class Formulas(NamedTuple):
+    """A model's formulas, with their constants. The defaults suit `Tables`."""
+
+    #: What contextual hashes take by default.
+    context_weight: float = 1.0
+    context_window: int = 5
+    mixing: Mixing = PlainSum()
+    sentence: SharpenedSum | RankSum = SharpenedSum()
+    distinctive: OwnActivity | FramedActivity = OwnActivity()
+    rarity: LogRarity | SmoothRarity = LogRarity()
+    #: In a distinctive hash, the length of a word's random direction beside that of its activity.
+    signature: float = 1.5
+    #: In further training, a bit changes only for this many times the usual gain.
+    loyalty: int = 1
+
+    @classmethod
+    def for_factors(cls, factors: Factors, frequencies: Array) -> Self:
+        """What this release gives a new model."""
+        mixing = Attention(smoothing=3e-3, attention=4, fading=6.0, taper=0.0, repeats=0.0)
+        return cls(0.5, 20, mixing, sentence_sum_for(factors, frequencies))

@@ -1,0 +1,117 @@
+"""The stored parts of a model's weights and formulas, each declared once.
+
+The file's writer, its reader, their checks, its version and the fingerprint all follow from
+`PARTS`. A new part is a line there, and a field of that name in the class that uses it.
+"""
+
+from collections.abc import Mapping
+from dataclasses import fields, is_dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from flyvec.model import formulas
+from flyvec.model.formulas import Formulas
+from flyvec.model.weights import Factors, Synapses, Tables
+
+#: Sums and squares of weights up to this stay finite in float32.
+_LARGEST = 1e12
+_WEIGHT = -_LARGEST, _LARGEST
+#: Version 1 chose its bits without `matching`, which would move many for no reason in the text.
+_VERSION_1_LOYALTY = 4
+
+
+class Part(NamedTuple):
+    """A constant in the header's `weights`, or a section of the file."""
+
+    name: str
+    #: The kind of weights that may have it.
+    of: type
+    #: `int` or `float` for a constant, and NumPy's type for a section. None if it is stored with
+    #: the words, as it exists without weights too.
+    kind: type | None = None
+    #: The least and the most that its numbers may be. Either may name an axis.
+    bounds: tuple[Any, Any] | None = None
+    #: A section's shape, in "words", "units" and "width", which is the vectors' length.
+    axes: tuple[str, ...] = ()
+    #: The format version that brought it. After version 1, it is stored unless it is `default`.
+    version: int = 1
+    default: float | None = None
+    #: Its name in the file, where that differs.
+    alias: str = ""
+
+    @property
+    def key(self) -> str:
+        return self.alias or self.name
+
+    def is_stored(self, value: Any) -> bool:
+        """Whether the file and the fingerprint need to say that this part has `value`."""
+        return self.version == 1 or isinstance(value, np.ndarray) or value != self.default
+
+
+#: In the order in which the fingerprint takes them, so add new ones at the end.
+PARTS = (
+    Part("context_weight", Synapses, float, (0, 1e6)),
+    Part("context_window", Synapses, int, (0, None)),
+    Part("context", Tables, np.float32, _WEIGHT, ("words", "units")),
+    Part("target", Tables, np.float32, _WEIGHT, ("words", "units")),
+    Part("vectors", Factors, np.int8, None, ("words", "width")),
+    Part("frame", Factors, np.float32, _WEIGHT, ("width", "units")),
+    Part("codes", Factors),
+    Part("boosts", Factors, np.float32, (0, _LARGEST), ("words",)),
+    Part("counts", Factors),
+    Part("smoothing", Factors, float, (1e-12, 1e12)),
+    Part("attention", Factors, int, (0, 16)),
+    Part("fixed_frequencies", Synapses, np.float64, (1e-20, 1), ("words",), 2, alias="frequencies"),
+    Part("signature", Synapses, float, (0, 100), version=2, default=1.5),
+    Part("sentence_smoothing", Synapses, float, (0, 1e6), version=2, default=0.0),
+    Part("rank", Factors, int, (1, "width"), version=2),
+    Part("fading", Factors, float, (0, 100), version=2, default=0.0),
+    Part("taper", Factors, float, (0, 20), version=2, default=0.0),
+    Part("repeats", Factors, float, (0, 1), version=2, default=1.0),
+    Part("background", Factors, np.float32, (0, 1), ("units",), 2),
+    Part("sentence_frame", Factors, np.float32, _WEIGHT, ("width", "units"), 2),
+)
+
+#: For each of `Formulas`: the class if its first part is stored, and the class if it is not.
+_CHOICES: dict[str, tuple[type, type]] = {
+    "mixing": (formulas.Attention, formulas.PlainSum),
+    "sentence": (formulas.RankSum, formulas.SharpenedSum),
+    "distinctive": (formulas.FramedActivity, formulas.OwnActivity),
+    "rarity": (formulas.SmoothRarity, formulas.LogRarity),
+}
+
+
+def parts_of(kind: type[Synapses]) -> list[Part]:
+    """The parts that weights of this kind may have."""
+    return [part for part in PARTS if issubclass(kind, part.of)]
+
+
+def stored_parts(synapses: Synapses, chosen: Formulas, **others: Any) -> dict[Part, Any]:
+    """The values that a file holds of a model, whose own fields are the `others`."""
+    values = others | chosen._asdict()
+    for holder in filter(is_dataclass, (synapses, *chosen)):
+        values |= vars(holder)
+    found = {part: values.get(part.name, part.default) for part in parts_of(type(synapses))}
+    return {part: value for part, value in found.items() if part.is_stored(value)}
+
+
+def assembled(kind: type[Synapses], values: Mapping[str, Any]) -> dict[str, Any]:
+    """The inverse of `stored_parts`: a model's fields, from its parts' `values` by name."""
+    complete = {part.name: values.get(part.name, part.default) for part in parts_of(kind)}
+    stored = {part.name for part in parts_of(kind) if part.is_stored(complete[part.name])}
+
+    def built(cls: type) -> Any:
+        return cls(**{field.name: complete[field.name] for field in fields(cls)})
+
+    chosen = {name: complete[name] for name in Formulas._fields if name in complete}
+    for name, (preferred, other) in _CHOICES.items():
+        chosen[name] = built(preferred if fields(preferred)[0].name in stored else other)
+    # Further training writes a later version, but never adds `fading`.
+    if kind is Factors and "fading" not in stored:
+        chosen["loyalty"] = _VERSION_1_LOYALTY
+    return {
+        "synapses": built(kind),
+        "formulas": Formulas(**chosen),
+        "fixed_frequencies": complete["fixed_frequencies"],
+    }

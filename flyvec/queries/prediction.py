@@ -1,3 +1,0 @@
-from flyvec.queries.dense import predict_word
-
-__all__ = ["predict_word"]
