@@ -18,11 +18,12 @@ from flyvec.errors import NotTrainedError, SettingsError
 from flyvec.keyed_hashes import KeyedHashes
 from flyvec.learning import gensim_arguments as gensim
 from flyvec.learning import training
-from flyvec.learning.base import base_origin, base_vocabulary, check_base
 from flyvec.learning.checkpoint import Checkpoint
-from flyvec.learning.reading import ReadCorpus, read_corpus
-from flyvec.learning.rule import Origin
+from flyvec.learning.origin import Origin, base_origin, check_base
+from flyvec.learning.plan import make_plan
+from flyvec.learning.reading import read_corpus
 from flyvec.learning.settings import LARGE_TEXT, Settings, epochs_for_records
+from flyvec.learning.shares import ReadCorpus
 from flyvec.learning.state import Trained
 from flyvec.model.data import Model
 from flyvec.model.file import container_of, locate
@@ -57,13 +58,6 @@ class _State:
     @cached_property
     def origin(self) -> Origin | None:
         return self.trained if self.base is None else base_origin(self.base)
-
-    @cached_property
-    def known(self) -> Vocabulary:
-        """The vocabulary of `origin`."""
-        if self.trained is not None:
-            return self.trained.vocabulary
-        return Vocabulary.empty() if self.base is None else base_vocabulary(self.base)
 
     @cached_property
     def wv(self) -> KeyedHashes:
@@ -267,21 +261,22 @@ class BioWord:
         listeners = Listeners(self, [*self.callbacks, *(callbacks or ())])
         with self._lock, Pool(self.workers) as pool:
             state, settings = self._state, Settings.of(vars(self), epochs)
-            training.check_job(
-                state.origin, settings, freeze, pool.workers, self.client is not None
-            )
+            training.check_memory(0, settings, pool.workers)
+            plan = make_plan(settings, state.origin, freeze, self.client is not None)
             checkpoint = None if self.checkpoint is None else Checkpoint(self.checkpoint)
             with self._read(source, settings, pool, listeners.report) as corpus:
                 settings = Settings.of(vars(self), epochs or self._epochs_for(corpus))
                 if state.pending is None:
-                    vocabulary = self._grown(state.known, corpus.summary, settings)
+                    vocabulary = self._grown(plan.known, corpus.summary, settings)
                 else:
                     vocabulary = state.pending[0]
-                start = corpus, vocabulary, state.known, state.origin, settings, freeze
-                rule, known_tokens = training.start_job(*start, pool, listeners.report)
-                binarise = partial(training.binarise, rule, vocabulary)
-                self._learn(partial(training.learn, rule, checkpoint), binarise, listeners)
-                self._state = _State(binarise())
+                plan = replace(plan, settings=settings)
+                rule, known_tokens = training.start_job(
+                    plan, corpus, vocabulary, pool, listeners.report
+                )
+                finish = partial(training.finish_job, rule, vocabulary)
+                self._learn(partial(training.learn, rule, checkpoint), finish, listeners)
+                self._state = _State(finish())
             self.epochs = settings.epochs
             self._count(corpus.summary)
         listeners.announce("on_train_end")
@@ -504,7 +499,9 @@ class BioWord:
         state = self._state
         if state.trained is not None and not update:
             raise SettingsError("this model is trained; pass update=True, or start a new model")
-        return state.pending[0] if update and state.pending else state.known
+        if update and state.pending:
+            return state.pending[0]
+        return state.origin.vocabulary if state.origin else Vocabulary.empty()
 
     def _grown(
         self,
@@ -517,12 +514,12 @@ class BioWord:
         return training.grow_vocabulary(known, summary, settings, keep)
 
     def _learn(
-        self, learn: Callable[..., None], binarise: Callable[[], Trained], listeners: Listeners
+        self, learn: Callable[..., None], finish: Callable[[], Trained], listeners: Listeners
     ) -> None:
         """Run `learn`, and let the callbacks see the model after each epoch."""
 
         def after_epoch() -> None:
-            self._running.now = cache(lambda: _State(binarise()))
+            self._running.now = cache(lambda: _State(finish()))
             listeners.announce("on_epoch_end")
 
         try:

@@ -16,7 +16,7 @@ from flyvec.storage.locations import Location, as_text, is_url
 logger = logging.getLogger(__name__)
 
 _KIND = "checkpoint"
-#: Raised whenever the rules change, as a checkpoint serves only the release that wrote it.
+#: Raise this whenever a rule changes: a checkpoint serves only the rules that wrote it.
 _LAYOUT = 2
 
 

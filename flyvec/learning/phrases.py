@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
 from itertools import chain, compress
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -15,21 +15,19 @@ from flyvec.corpus.phrases.joining import Joining, count_phrases
 from flyvec.corpus.phrases.matching import Trie
 from flyvec.corpus.tokenizer import Phrase
 from flyvec.corpus.vocabulary import TokenCounts, select, words_of
+from flyvec.learning.shares import ReadCorpus
 from flyvec.runtime.progress import Report, Stage
 from flyvec.runtime.threads import Pool
 from flyvec.storage.container import unpack_strings
 
-if TYPE_CHECKING:
-    from flyvec.learning.reading import ReadCorpus
-
 logger = logging.getLogger(__name__)
 
-#: Of a phrase that is found. Any two words that occur once, side by side, have the highest NPMI.
+#: A phrase must occur so often to be found: any two neighbours that occur once have an NPMI of 1.
 _FEWEST_OCCURRENCES = 3
 
 
 def add_phrases(
-    corpus: "ReadCorpus",
+    corpus: ReadCorpus,
     listed: list[Phrase],
     threshold: float | None,
     min_count: int,

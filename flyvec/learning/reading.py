@@ -1,15 +1,13 @@
-"""One interface for a corpus that has been read, on this machine or on a Dask cluster."""
+"""Reading a corpus as a model needs it: by the model's tokenizer, and with its phrases."""
 
 import logging
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable
 from contextlib import ExitStack, closing
 from dataclasses import replace
-from typing import Any, Protocol, TypeVar
+from typing import Any
 
-from flyvec.corpus.interning import Words
-from flyvec.corpus.phrases.joining import Joining, join_phrases
 from flyvec.corpus.phrases.options import DEFAULT_THRESHOLD, Phrases, checked_phrases, split_phrases
-from flyvec.corpus.reading import SpooledCorpus, Summary, tokenizer_of
+from flyvec.corpus.reading import tokenizer_of
 from flyvec.corpus.records import Records
 from flyvec.corpus.text import TextCorpus
 from flyvec.corpus.texts import Texts, texts_or_sentences
@@ -17,53 +15,12 @@ from flyvec.corpus.tokenizer import Tokenizer, TokenizerLike
 from flyvec.errors import CorpusError, SettingsError
 from flyvec.learning.dask_driver import DaskCorpus
 from flyvec.learning.phrases import add_phrases
-from flyvec.numeric.arrays import Ints
-from flyvec.runtime.progress import Report, Stage
+from flyvec.learning.shares import LocalCorpus, ReadCorpus
+from flyvec.runtime.progress import Report
 from flyvec.runtime.threads import Pool
 from flyvec.storage.locations import Location
 
 logger = logging.getLogger(__name__)
-
-Result = TypeVar("Result")
-
-
-class ReadCorpus(Protocol):
-    """A corpus whose token ids are spooled, in one share or in one for each Dask worker."""
-
-    summary: Summary
-    #: Whether the order within a sentence means nothing, as in `Records`.
-    unordered: bool
-    #: The model's. `within` its vocabulary, it leaves out the phrases that were too rare.
-    tokenizer: Tokenizer
-
-    def use_vocabulary(self, vocabulary: Words, pool: Pool) -> None:
-        """Make later passes speak in rows of `vocabulary`, and leave other words out."""
-
-    def map_shares(
-        self, task: Callable[[SpooledCorpus, int, Pool, Stage], Result], pool: Pool, stage: Stage
-    ) -> Iterator[Result]:
-        """Yield `task(share, position of its first token, pool, stage)` for each share in turn.
-
-        The task runs where the share lies, so it and its result must be picklable.
-        """
-
-    def join_phrases(self, joining: Joining, pool: Pool, stage: Stage) -> Ints:
-        """Put a token for each phrase into the spools, and return how often each occurs."""
-
-    def close(self) -> None:
-        """Delete the spools."""
-
-
-class LocalCorpus(SpooledCorpus):
-    """A corpus with one share, in this process."""
-
-    def map_shares(
-        self, task: Callable[[SpooledCorpus, int, Pool, Stage], Result], pool: Pool, stage: Stage
-    ) -> Iterator[Result]:
-        yield task(self, 0, pool, stage)
-
-    def join_phrases(self, joining: Joining, pool: Pool, stage: Stage) -> Ints:
-        return join_phrases(joining, self, 0, pool, stage)
 
 
 def read_corpus(

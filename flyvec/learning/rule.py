@@ -7,12 +7,13 @@ from functools import cached_property
 from typing import Any, ClassVar, NamedTuple, Protocol
 
 import numpy as np
-from numpy.typing import NDArray
 
 from flyvec.corpus.subsampling import Subsampling, default_sample
-from flyvec.learning.reading import ReadCorpus
+from flyvec.learning.origin import Base
+from flyvec.learning.plan import Plan
 from flyvec.learning.settings import Settings
-from flyvec.model.data import Model, frequencies
+from flyvec.learning.shares import ReadCorpus
+from flyvec.model.data import frequencies
 from flyvec.model.formulas import Formulas
 from flyvec.model.weights import Synapses
 from flyvec.numeric.arrays import Array, Codes, Ints
@@ -20,8 +21,8 @@ from flyvec.runtime.progress import Report, Stage
 from flyvec.runtime.threads import Pool
 
 #: A word is hashed anew once this share of its occurrences has come since it last was.
-_NEWS = 0.08
-#: All words are, once the text has grown by this share.
+_NEW_SHARE = 0.08
+#: All words are hashed anew once the text has grown by this share.
 GROWTH = 0.1
 #: A base's word counts as seen this much more often, so that a few uses do not move it.
 BASE_PRIOR = 20
@@ -34,23 +35,16 @@ class Section(Protocol):
 
 
 class RuleState(Protocol):
-    """What a rule keeps of all the text so far."""
+    """What a rule keeps of all the text so far, for further training."""
 
     def arrays(self) -> dict[str, Array]:
         """The sections that store it."""
 
 
-class Base(NamedTuple):
-    """What a pretrained model knew of each word of the vocabulary: zeros for those it lacked."""
-
-    vectors: NDArray[np.int8]
-    counts: Ints
-
-
 class RareWords(NamedTuple):
     """Tokens below `min_count` that get rows after the vocabulary's, for further training.
 
-    A word that is seen once in each update would otherwise join with one context of its five.
+    Otherwise a word that occurs once in each update would join with only its last context.
     """
 
     counts: Ints
@@ -59,36 +53,16 @@ class RareWords(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Origin:
-    """The model that a job sets out from. It stays as it is, so a failure loses nothing."""
+class Job(Plan):
+    """One call of `train`: its plan, with the corpus that was read and the vocabulary."""
 
-    model: Model
-    #: None if the model is a base, of which only the vectors are known.
-    state: Any
-    #: Each word's count when its hash was last chosen.
-    hashed_counts: Ints
-    #: How many tokens there had been when the text last counted as `grown`.
-    grown_at: int
-    base: Base | None
-
-
-@dataclass(frozen=True, eq=False)
-class Job:
-    """One call of `train`."""
-
-    settings: Settings
     corpus: ReadCorpus
     words: list[str]
     #: Over all the text so far, a base's included.
     counts: Ints
-    #: How many calls came before this one. It goes into every seed.
-    number: int
-    origin: Origin | None
     #: The rows that the origin's words have now.
     old_rows: Array
     rare: RareWords
-    #: Whether the origin's words keep their hashes.
-    freeze: bool
     pool: Pool
     report: Report
 
@@ -104,14 +78,8 @@ class Job:
         return self.moved(np.arange(len(self.old_rows)), -1)
 
     @cached_property
-    def kept(self) -> Model | None:
-        """The model whose space this job stays in. Another shape of hash starts a new space."""
-        if self.origin is None or self.settings.reshapes(self.origin.model):
-            return None
-        return self.origin.model
-
-    @cached_property
     def base(self) -> Base | None:
+        """The origin's base, with a row for each word of this job."""
         base = self.origin.base if self.origin else None
         return None if base is None else Base(self.moved(base.vectors), self.moved(base.counts))
 
@@ -122,7 +90,7 @@ class Job:
 
     @cached_property
     def seen_rows(self) -> Ints:
-        """The words that the text has had, the most frequent first."""
+        """Rows of the words that occur in the text so far, the most frequent first."""
         return np.argsort(-self.seen, kind="stable")[: np.count_nonzero(self.seen)]
 
     @cached_property
@@ -132,25 +100,28 @@ class Job:
 
     @cached_property
     def changing(self) -> Ints:
-        """The rising rows that get new hashes: new words, and those of which the text has news."""
+        """Sorted rows of the words that get new hashes: the new, and those much used since."""
         if self.origin is None or self.kept is None:
             return np.arange(len(self.words))
         hashed = self.moved(self.origin.hashed_counts, -1)
         prior = 0 if self.base is None else BASE_PRIOR * (self.base.counts > 0)
-        has_news = self.counts - hashed > _NEWS * (self.counts + prior)
-        has_news |= self.grown & (prior == 0)
-        return np.flatnonzero((hashed < 0) | (has_news & (not self.freeze)))
+        due = self.counts - hashed > _NEW_SHARE * (self.counts + prior)
+        due |= self.grown & (prior == 0)
+        return np.flatnonzero((hashed < 0) | (due & (not self.freeze)))
 
     @cached_property
     def sample(self) -> float:
+        """The threshold of subsampling."""
         if self.settings.sample is None:
             return default_sample(self.seen[self.seen_rows])
         return self.settings.sample
 
     def rng(self, *purpose: int) -> np.random.Generator:
+        """A generator that depends only on the seed, the job's number and `purpose`."""
         return np.random.default_rng([self.settings.seed, self.number, *purpose, len(purpose)])
 
     def subsampling(self, sample: float, *purpose: int) -> Subsampling:
+        """How one pass subsamples the words, and the rare words after them."""
         counts = np.concatenate([self.seen, self.rare.counts])
         subsampling = Subsampling.of(
             counts[counts > 0], sample, self.settings.seed, self.number, *purpose
@@ -166,7 +137,7 @@ class Job:
 class Rule(ABC):
     """A way to learn, at work on one job: its `rounds`, then its epochs, then `finish`."""
 
-    #: Whether it has a use for `RareWords`.
+    #: Whether it counts the contexts of `RareWords`.
     COUNTS_RARE_WORDS = False
     #: The kind of weights that it learns.
     WEIGHTS: ClassVar[type[Synapses]]

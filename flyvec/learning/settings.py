@@ -4,7 +4,6 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from flyvec.model.data import Model
 from flyvec.runtime.checks import checked_shape, flag, one_of, real_number, whole_number
 
 #: By rule.
@@ -57,13 +56,3 @@ class Settings:
             subwords=flag("subwords", given["subwords"]),
             seed=whole_number("seed", given["seed"], 0),
         )
-
-    def reshapes(self, model: Model) -> str | None:
-        """What differs, if `model` cannot stay in its space under these settings."""
-        before = {"units": model.units, "hash_length": model.hash_length}
-        if self.rule == "vote" and "rule" in model.settings:
-            before["rank"] = model.settings.get("rank", self.rank)
-        for name, value in before.items():
-            if value != getattr(self, name):
-                return f"{name} is {getattr(self, name)}, and the model has {value}"
-        return None

@@ -7,8 +7,9 @@ import numpy as np
 from flyvec.corpus.tokenizer import TokenizerLike
 from flyvec.corpus.vocabulary import Vocabulary, words_from
 from flyvec.errors import ModelFileError
+from flyvec.learning.origin import Base, Origin
 from flyvec.learning.paper.rule import PaperRule
-from flyvec.learning.rule import Base, Origin, Rule, Section
+from flyvec.learning.rule import Rule, Section
 from flyvec.learning.settings import Settings
 from flyvec.learning.vote.rule import VoteRule
 from flyvec.model.file import TRAINING, read_model, write_model
@@ -28,9 +29,6 @@ _MOST_TOKENS = 2**56
 class Trained(Origin):
     """The result of a job."""
 
-    vocabulary: Vocabulary
-    #: How many calls of `train` led here.
-    jobs: int
     #: The sentences and tokens of the last corpus.
     sentences: int
     tokens: int

@@ -8,11 +8,12 @@ import numpy as np
 
 from flyvec.corpus.summary import Summary
 from flyvec.corpus.vocabulary import TokenCounts, Vocabulary
-from flyvec.errors import CorpusError, SettingsError
+from flyvec.errors import CorpusError
 from flyvec.learning.checkpoint import Checkpoint
-from flyvec.learning.reading import ReadCorpus
-from flyvec.learning.rule import Job, Origin, RareWords, Rule
+from flyvec.learning.plan import Plan
+from flyvec.learning.rule import Job, RareWords, Rule
 from flyvec.learning.settings import LARGE_TEXT, Settings
+from flyvec.learning.shares import ReadCorpus
 from flyvec.learning.state import RULES, Trained
 from flyvec.model.data import Model
 from flyvec.runtime.machine import require_memory
@@ -28,43 +29,14 @@ Keep = Callable[[str, int], bool | None]
 _LETTERS_ARE_SUSPECT_FROM = 1000
 
 
-def check_job(
-    origin: Origin | None, settings: Settings, freeze: bool, workers: int, on_cluster: bool
-) -> None:
-    """Refuse, before any text is read, settings that cannot work."""
-    _check_memory(0, settings, workers)
-    if settings.rule == "paper" and on_cluster:
-        raise SettingsError(
-            "the published rule learns batch after batch, so a cluster cannot share the work; "
-            "use rule='vote', or leave client= out"
-        )
-    if origin is None:
-        return
-    if origin.base is not None and settings.rule == "paper":
-        raise SettingsError("the published rule cannot start from a base; use rule='vote'")
-    for name in ("rule", "units") if settings.rule == "paper" else ("rule",):
-        before = origin.model.settings[name] if origin.state else getattr(settings, name)
-        if before != getattr(settings, name):
-            raise SettingsError(
-                f"this model was trained with {name}={before!r}, which cannot change; "
-                "set it back, or start a new model"
-            )
-    if change := settings.reshapes(origin.model):
-        if freeze or origin.base is not None:
-            raise SettingsError(
-                f"{change}, so the hashes that base= or freeze= should keep would be lost; "
-                "leave the setting as the model has it"
-            )
-        logger.warning("%s, so all hashes change, and cannot be compared with the old ones", change)
-
-
 def memory_needed(words: int, settings: Settings, workers: int) -> int:
     """About how many bytes training takes, beside the interpreter and its libraries."""
     scratch = settings.units * (64 * settings.rank + 16_384 * workers)
     return RULES[settings.rule].memory(words, settings) + scratch
 
 
-def _check_memory(words: int, settings: Settings, workers: int) -> None:
+def check_memory(words: int, settings: Settings, workers: int) -> None:
+    """Refuse a job that needs more memory than the machine has."""
     require_memory(
         memory_needed(words, settings, workers),
         f"training {words:,} words with {settings.units:,} units",
@@ -87,21 +59,12 @@ def grow_vocabulary(
 
 
 def start_job(
-    corpus: ReadCorpus,
-    vocabulary: Vocabulary,
-    known: Vocabulary,
-    origin: Origin | None,
-    settings: Settings,
-    freeze: bool,
-    pool: Pool,
-    report: Report,
+    plan: Plan, corpus: ReadCorpus, vocabulary: Vocabulary, pool: Pool, report: Report
 ) -> tuple[Rule, int]:
-    """The rule at the start of its job, and how many of the corpus's tokens are in `vocabulary`.
-
-    `known` is the vocabulary of `origin`.
-    """
+    """The rule at the start of its job, and how many of the corpus's tokens are in `vocabulary`."""
+    settings, known = plan.settings, plan.known
     words, in_corpus = vocabulary.words, corpus.summary.words
-    _check_memory(len(words.keys), settings, pool.workers)
+    check_memory(len(words.keys), settings, pool.workers)
     corpus.summary.require_tokens()
     table = TokenCounts(words)
     found, old_rows = table.find(in_corpus), table.find(known.words)
@@ -116,18 +79,19 @@ def start_job(
             "give train the text that build_vocab had",
             missing,
         )
-    known_tokens, rare = (
-        int(in_corpus.counts[found >= 0].sum()),
-        RareWords(words.counts[:0], found[:0]),
-    )
-    number = origin.jobs if isinstance(origin, Trained) else 0
+    known_tokens = int(in_corpus.counts[found >= 0].sum())
+    rare = RareWords(words.counts[:0], found[:0])
     # Few of the words that matter are rare in a large first text, and counting them takes time.
-    if RULES[settings.rule].COUNTS_RARE_WORDS and (number or corpus.summary.tokens < LARGE_TEXT):
+    if RULES[settings.rule].COUNTS_RARE_WORDS and (
+        plan.number or corpus.summary.tokens < LARGE_TEXT
+    ):
         table.add(vocabulary.others)
         rare = RareWords(vocabulary.others.counts, table.find(known.others))
     corpus.use_vocabulary(table.words, pool)
     listed = unpack_strings(words.spellings), words.counts
-    job = Job(settings, corpus, *listed, number, origin, old_rows, rare, freeze, pool, report)
+    job = Job(
+        settings, plan.origin, plan.kept, plan.freeze, corpus, *listed, old_rows, rare, pool, report
+    )
     return RULES[settings.rule](job), known_tokens
 
 
@@ -154,7 +118,7 @@ def learn(
         after_epoch()
 
 
-def binarise(rule: Rule, vocabulary: Vocabulary) -> Trained:
+def finish_job(rule: Rule, vocabulary: Vocabulary) -> Trained:
     """The model as it stands, after at least one epoch."""
     job, settings, summary = rule.job, rule.job.settings, rule.job.corpus.summary
     codes, synapses, state = rule.finish()
@@ -179,4 +143,4 @@ def binarise(rule: Rule, vocabulary: Vocabulary) -> Trained:
     )
     sizes = job.number + 1, summary.sentences, summary.tokens
     grown_at = job.origin.grown_at if job.origin and not job.grown else int(job.seen.sum())
-    return Trained(model, state, hashed_counts, grown_at, job.base, vocabulary, *sizes)
+    return Trained(model, vocabulary, state, hashed_counts, grown_at, job.base, *sizes)

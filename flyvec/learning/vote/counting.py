@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from flyvec.corpus.interning import SENTENCE_END
 from flyvec.corpus.reading import SpooledCorpus
 from flyvec.corpus.subsampling import Subsampling, chunks
-from flyvec.learning.reading import ReadCorpus
+from flyvec.learning.shares import ReadCorpus
 from flyvec.learning.vote.table import (
     MOST_COLUMNS,
     MOST_COUNT,

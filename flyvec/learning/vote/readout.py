@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
-from flyvec.learning.rule import Base
+from flyvec.learning.origin import Base
 from flyvec.learning.vote.counting import Clusters
 from flyvec.learning.vote.pmi import PCA_WORDS, Projection, whitened_axes
 from flyvec.learning.vote.table import Table

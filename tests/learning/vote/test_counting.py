@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from flyvec.corpus.subsampling import Subsampling
-from flyvec.learning.reading import LocalCorpus
+from flyvec.learning.shares import LocalCorpus
 from flyvec.learning.vote.counting import Windows, count
 from flyvec.learning.vote.pmi import Projection, to_pmi
 from flyvec.learning.vote.table import COLUMN_BITS, MOST_COLUMNS, Table
