@@ -18,7 +18,6 @@ from flyvec.corpus.phrases.joining import Joining
 from flyvec.corpus.reading import SpooledCorpus, Summary, tokenizer_of
 from flyvec.corpus.sources import expand
 from flyvec.corpus.text import TextCorpus
-from flyvec.corpus.vocabulary import TokenCounts
 from flyvec.errors import SettingsError
 from flyvec.learning.dask_worker import (
     Share,
@@ -145,17 +144,16 @@ class DaskCorpus:
         return total
 
     def _read(self, stage: Stage, cap: int) -> Summary:
-        counted, sentences, missing = TokenCounts(cap=cap), 0, 0
         self._tokens: list[int] = []
         self._checksums: list[int] = []
-        for _, summary in stage.track(self._on_each_share(read_share, lambda _: ())):
-            counted.add(summary.words)
-            sentences += summary.sentences
-            missing += summary.missing
-            self._tokens.append(summary.tokens)
-            self._checksums.append(summary.checksum)
-        checksum = sum(self._checksums) % 2**32
-        return Summary(counted.words, sum(self._tokens), sentences, checksum, missing)
+
+        def summaries() -> Iterator[Summary]:
+            for _, summary in stage.track(self._on_each_share(read_share, lambda _: ())):
+                self._tokens.append(summary.tokens)
+                self._checksums.append(summary.checksum)
+                yield summary
+
+        return Summary.of(summaries(), cap)
 
     def _on_each_share(
         self, task: Callable[..., tuple[Result, str]], arguments: Callable[[int], tuple[Any, ...]]
