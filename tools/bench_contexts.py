@@ -60,23 +60,23 @@ def _quality(space: Workspace, corpus: str, models: list[KeyedHashes]) -> Iterat
 
 def numpy_contexts(wv: KeyedHashes, vectors: Array, sentences: list[list[str]]) -> Array:
     """`hash_words_batch` in batched NumPy, given the words' vectors as floats."""
-    synapses, window = wv.model.synapses, wv.model.synapses.context_window
+    synapses, (weight, window, mixing, *_) = wv.model.synapses, wv.model.formulas
     gap = [-1] * window
     listed = ([wv.key_to_index.get(token, -1) for token in tokens] + gap for tokens in sentences)
     rows = np.array([*gap, *itertools.chain.from_iterable(listed)])
     known, steps = np.flatnonzero(rows >= 0), np.delete(np.arange(-window, window + 1), window)
     codes, boosts = (
         wv.packed[rows[known]],
-        synapses.faded_boosts(slice(None), synapses.context_weight),
+        mixing.faded_boosts(synapses, slice(None), weight),
     )
     for part in row_blocks(len(known), 512):
         targets, around = rows[known[part]], rows[known[part, None] + steps]
         near, own = vectors[around], vectors[targets]
         nearness = 1 + (near @ own[:, :, None])[:, :, 0]
-        weights = synapses.word_weights[around] * (around >= 0) * (around != targets[:, None])
-        weights *= math.prod([nearness] * synapses.attention)
+        weights = wv.model.word_weights[around] * (around >= 0) * (around != targets[:, None])
+        weights *= math.prod([nearness] * mixing.attention)
         context = unit_length((weights[:, None, :] @ near)[:, 0])
-        activity = (own + synapses.context_weight * context) @ synapses.frame
+        activity = (own + weight * context) @ synapses.frame
         activity += np.unpackbits(codes[part], axis=1) * boosts[targets, None]
         least = np.partition(activity, -wv.hash_length)[:, -wv.hash_length, None]
         codes[part] = np.packbits(activity >= least, axis=1)
@@ -85,7 +85,8 @@ def numpy_contexts(wv: KeyedHashes, vectors: Array, sentences: list[list[str]]) 
 
 def _speed(space: Workspace, corpus: str, wv: KeyedHashes) -> Iterator[list[object]]:
     sentences = list(itertools.islice(TextCorpus(space.raw_text(corpus)), _TIMED_PARAGRAPHS))
-    vectors = wv.model.synapses.tapered(slice(None), wv.model.synapses.context_weight)
+    formulas = wv.model.formulas
+    vectors = formulas.mixing.tapered(wv.model.synapses, slice(None), formulas.context_weight)
     ours = wv.hash_words_batch(sentences).packed
     assert (numpy_contexts(wv, vectors, sentences) == ours).all(axis=1).mean() > 0.99
     for threads in (1, THREADS):

@@ -9,8 +9,7 @@ import numpy as np
 from gensim.models import Word2Vec
 
 from flyvec import BioWord, Records
-from flyvec.numeric.arrays import Array, unit_length
-from flyvec.numeric.topk import ranked
+from flyvec.numeric.arrays import Array, ranked, unit_length
 from tools.harness import THREADS, Workspace, print_table
 
 _LIKED, _MIN_COUNT, _TOPN = 4.0, 5, 10

@@ -12,8 +12,7 @@ from gensim.models import KeyedVectors, Word2Vec
 from flyvec import KeyedHashes, tokenize
 from flyvec.evaluation.context_files import ContextPair, Occurrence
 from flyvec.evaluation.pair_files import WordPair, read_word_pairs
-from flyvec.evaluation.scores import Judge, covered
-from flyvec.evaluation.statistics import spearman
+from flyvec.evaluation.scores import Judge, covered, spearman
 from flyvec.numeric.arrays import Array, unit_length
 from flyvec.storage.text import read_lines
 from tools.harness import CORPORA, THREADS, WORD_PAIRS, Usage, Workspace, measure
