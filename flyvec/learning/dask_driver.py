@@ -9,32 +9,24 @@ import uuid
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
 from flyvec.corpus.interning import Words
 from flyvec.corpus.phrases.joining import Joining
-from flyvec.corpus.reading import SpooledCorpus, Summary, tokenizer_of
+from flyvec.corpus.reading import Summary, tokenizer_of
 from flyvec.corpus.sources import expand
 from flyvec.corpus.text import TextCorpus
 from flyvec.errors import SettingsError
-from flyvec.learning.dask_worker import (
-    Share,
-    close_shares,
-    distributed,
-    join_in_share,
-    pass_over_share,
-    read_share,
-)
+from flyvec.learning.dask_worker import Share, close_shares, distributed, run_on_share
+from flyvec.learning.shares import Result, Task
 from flyvec.numeric.arrays import Ints
 from flyvec.runtime.progress import Report, Stage
 from flyvec.runtime.threads import Pool
 from flyvec.storage.locations import Location
 
 logger = logging.getLogger(__name__)
-
-Result = TypeVar("Result")
 
 _MOST_WORKERS_TO_START = 16
 _WAIT_SECONDS = 60
@@ -78,7 +70,7 @@ def _wait_for_a_worker(client: Any, expected: bool) -> None:
 
 
 class DaskCorpus:
-    """The driver's view of such a corpus."""
+    """A `ReadCorpus` whose shares lie on the workers of `client`."""
 
     unordered = False
 
@@ -99,12 +91,15 @@ class DaskCorpus:
         # Runs of consecutive sources, so that each token keeps its position in the corpus.
         runs = np.array_split(np.array(sources, dtype=object), min(len(workers), len(sources)))
         self._shares = [
-            Share(self._run, number, corpus.of(run.tolist()), cap, folder)
+            Share((self._run, number), corpus.of(run.tolist()), cap, folder)
             for number, run in enumerate(runs)
         ]
-        self._homes = workers[: len(runs)]
+        #: For each share, the worker that had it last, and its number of tokens.
+        self._homes, self._tokens = workers[: len(runs)], [0] * len(runs)
         try:
-            self.summary = self._read(Stage(report, "reading", len(runs), "shares"), cap)
+            self.summary = Summary.of(
+                self._read(Stage(report, "reading", len(runs), "shares")), cap
+            )
         except BaseException:
             self.close()
             raise
@@ -117,49 +112,34 @@ class DaskCorpus:
     def use_vocabulary(self, vocabulary: Words, pool: Pool) -> None:
         self._vocabulary = vocabulary
 
-    def map_shares(
-        self, task: Callable[[SpooledCorpus, int, Pool, Stage], Result], pool: Pool, stage: Stage
-    ) -> Iterator[Result]:
+    def map_shares(self, task: Task[Result], pool: Pool, stage: Stage) -> Iterator[Result]:
         """Run `task` on each share, at its worker, and yield the results in the shares' order."""
-
-        def arguments(number: int) -> tuple[Any, ...]:
-            return self._checksums[number], self._vocabulary, sum(self._tokens[:number]), task
-
-        for number, result in self._on_each_share(pass_over_share, arguments):
+        for number, result in self._on_each_share(task, self._vocabulary):
             yield result
             stage.advance(self._tokens[number])
 
     def join_phrases(self, joining: Joining, pool: Pool, stage: Stage) -> Ints:
         """Join the phrases in each share. A worker that reads one anew will do so again."""
-        self._shares = [
-            share._replace(joining=(joining, sum(self._tokens[: share.number])))
-            for share in self._shares
-        ]
+        for number, share in enumerate(self._shares):
+            self._shares[number] = share._replace(joining=(joining, sum(self._tokens[:number])))
         total = np.zeros(len(joining.tokens), dtype=np.int64)
-        for number, counts in self._on_each_share(join_in_share, lambda _: ()):
-            assert counts is not None
+        for number, counts in self._on_each_share(lambda share, *_: share.phrase_counts):
             stage.advance(self._tokens[number])
             self._tokens[number] += int(counts.sum())
             total += counts
         return total
 
-    def _read(self, stage: Stage, cap: int) -> Summary:
-        self._tokens: list[int] = []
-        self._checksums: list[int] = []
-
-        def summaries() -> Iterator[Summary]:
-            for _, summary in stage.track(self._on_each_share(read_share, lambda _: ())):
-                self._tokens.append(summary.tokens)
-                self._checksums.append(summary.checksum)
-                yield summary
-
-        return Summary.of(summaries(), cap)
+    def _read(self, stage: Stage) -> Iterator[Summary]:
+        for number, summary in stage.track(self._on_each_share(lambda share, *_: share.summary)):
+            self._tokens[number] = summary.tokens
+            self._shares[number] = self._shares[number]._replace(checksum=summary.checksum)
+            yield summary
 
     def _on_each_share(
-        self, task: Callable[..., tuple[Result, str]], arguments: Callable[[int], tuple[Any, ...]]
-    ) -> Iterator[tuple[int, Result]]:
+        self, task: Callable[..., Any], vocabulary: Words | None = None
+    ) -> Iterator[tuple[int, Any]]:
         """Run `task` on each share where it was last, if that worker lives. Fetch one at a time."""
-        futures = [self._submit(task, share, *arguments(share.number)) for share in self._shares]
+        futures = [self._submit(number, task, vocabulary) for number in range(len(self._shares))]
         try:
             for number, future in enumerate(futures):
                 result, self._homes[number] = future.result()
@@ -168,15 +148,15 @@ class DaskCorpus:
         finally:
             self._client.cancel(futures)
 
-    def _submit(self, task: Callable[..., object], share: Share, *arguments: object) -> Any:
-        home = self._homes[share.number]
+    def _submit(self, number: int, task: Task[Any], vocabulary: Words | None) -> Any:
+        home, position = self._homes[number], sum(self._tokens[:number])
         with warnings.catch_warnings():
             # Dask would have us scatter a large vocabulary, but that dies with its worker.
             warnings.filterwarnings("ignore", "Sending large graph")
             return self._client.submit(
                 # A partial keeps Dask from looking into the arguments for tasks of its own.
-                functools.partial(task, share, *arguments),
-                key=f"flyvec-{task.__name__}-{uuid.uuid4().hex}",
+                functools.partial(run_on_share, self._shares[number], vocabulary, position, task),
+                key=f"flyvec-{uuid.uuid4().hex}",
                 workers=home and [home],
                 allow_other_workers=home is not None,
             )

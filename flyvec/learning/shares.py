@@ -12,6 +12,8 @@ from flyvec.runtime.progress import Stage
 from flyvec.runtime.threads import Pool
 
 Result = TypeVar("Result")
+#: Work on one share: `task(share, position of its first token, pool, stage)`.
+Task = Callable[[SpooledCorpus, int, Pool, Stage], Result]
 
 
 class ReadCorpus(Protocol):
@@ -26,10 +28,8 @@ class ReadCorpus(Protocol):
     def use_vocabulary(self, vocabulary: Words, pool: Pool) -> None:
         """Make later passes give each word as its row in `vocabulary`, and skip other words."""
 
-    def map_shares(
-        self, task: Callable[[SpooledCorpus, int, Pool, Stage], Result], pool: Pool, stage: Stage
-    ) -> Iterator[Result]:
-        """Yield `task(share, position of its first token, pool, stage)` for each share in turn.
+    def map_shares(self, task: Task[Result], pool: Pool, stage: Stage) -> Iterator[Result]:
+        """Yield the result of `task` for each share in turn.
 
         The task runs where the share lies, so it and its result must be picklable.
         """
@@ -44,9 +44,7 @@ class ReadCorpus(Protocol):
 class LocalCorpus(SpooledCorpus):
     """A corpus with one share, in this process."""
 
-    def map_shares(
-        self, task: Callable[[SpooledCorpus, int, Pool, Stage], Result], pool: Pool, stage: Stage
-    ) -> Iterator[Result]:
+    def map_shares(self, task: Task[Result], pool: Pool, stage: Stage) -> Iterator[Result]:
         yield task(self, 0, pool, stage)
 
     def join_phrases(self, joining: Joining, pool: Pool, stage: Stage) -> Ints:
