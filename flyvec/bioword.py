@@ -16,8 +16,8 @@ from flyvec.corpus.tokenizer import Tokenizer, TokenizerLike
 from flyvec.corpus.vocabulary import MOST_DISTINCT, Vocabulary, words_from
 from flyvec.errors import NotTrainedError, SettingsError
 from flyvec.keyed_hashes import KeyedHashes
+from flyvec.learning import first_release, training
 from flyvec.learning import gensim_arguments as gensim
-from flyvec.learning import training
 from flyvec.learning.checkpoint import Checkpoint
 from flyvec.learning.origin import Origin, base_origin, check_base
 from flyvec.learning.plan import make_plan
@@ -458,6 +458,8 @@ class BioWord:
         return {**plain, "client": None, "callbacks": (), "_state": stored}
 
     def __setstate__(self, attributes: dict[str, Any]) -> None:
+        if "_state" not in attributes:
+            attributes = first_release.upgraded(attributes)
         vars(self).update(vars(BioWord()), **attributes)
         data, base, pending, default_epochs = attributes["_state"]
         if pending is not None:
@@ -529,7 +531,7 @@ class BioWord:
             self._running.now = None
 
     def _now(self) -> _State:
-        """A job's callbacks see it as it stands. Other threads see the model from before it."""
+        """The model after the last epoch for a job's callbacks, and as it was for other threads."""
         now: Callable[[], _State] | None = getattr(self._running, "now", None)
         return self._state if now is None else now()
 

@@ -11,7 +11,7 @@ from flyvec.corpus.tokenizer import Tokenizer
 from flyvec.model.formulas import Formulas
 from flyvec.model.parts import Part, assembled, stored_parts
 from flyvec.model.subwords import Subwords
-from flyvec.model.weights import Factors, Synapses
+from flyvec.model.weights import Factors, Synapses, Tables
 from flyvec.numeric.arrays import Array, Codes, Floats, Ints, row_blocks
 from flyvec.numeric.bits import top_k
 from flyvec.storage.container import pack_strings
@@ -141,5 +141,6 @@ class Model:
     def __setstate__(self, state: dict[str, Any]) -> None:
         """Load a pickle of the first release, which holds the fields. Later ones hold the file."""
         old, tokenizer = state["synapses"], Tokenizer.restored(state, [], state["words"])
-        weights = {"formulas": Formulas()} if old is None else assembled(old.kind, vars(old))
+        kind = Factors if hasattr(old, "frame") else Tables
+        weights = {"formulas": Formulas()} if old is None else assembled(kind, vars(old))
         vars(self).update(state | weights, tokenizer=tokenizer)

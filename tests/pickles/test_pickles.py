@@ -1,0 +1,36 @@
+"""What a release pickled loads, and answers as it did."""
+
+import pickle
+import zipfile
+from pathlib import Path
+
+import pytest
+
+from tests.helpers import python, written
+from tests.pickles.examples import answer, folder_with_files
+
+ENTRIES = {
+    (path.stem, name): zipfile.Path(path, name).read_bytes()
+    for path in sorted(Path(__file__).parent.glob("*.zip"))
+    for name in zipfile.ZipFile(path).namelist()
+}
+
+
+WAITING = {"corpus TextCorpus", "corpus LineSentence", "SkipGram", "WordMap"}
+
+
+@pytest.mark.parametrize(("release", "name"), ENTRIES)
+def test_a_pickle_answers_as_it_did_and_can_be_pickled_again(release, name):
+    if release == "c37f5e4" and name in WAITING:
+        pytest.xfail("not mended yet")
+    pickled, expected = pickle.loads(ENTRIES[release, name])
+    with folder_with_files():
+        assert answer(name, pickle.loads(pickled)) == expected
+        assert answer(name, pickle.loads(pickle.dumps(pickle.loads(pickled)))) == expected
+
+
+@pytest.mark.parametrize("name", ["BioWord", "HashIndex"])
+def test_a_pickle_of_the_first_release_needs_no_import_beforehand(tmp_path, name):
+    path = written(tmp_path / "pickle", pickle.loads(ENTRIES["c37f5e4", name])[0])
+    code = "import pickle, sys; print(type(pickle.load(open(sys.argv[1], 'rb'))).__name__)"
+    assert python(code, path).strip() == name
