@@ -76,10 +76,6 @@ def train(
     update: str | None,
     freeze: bool | None,
     trainable: bool,
-    encoding: str | None,
-    errors: str,
-    field: str | int | None,
-    delimiter: str | None,
     records: bool,
     record: str | int | None,
     item: str | int | None,
@@ -101,13 +97,14 @@ def train(
     started = time.perf_counter()
     if not (output := output or update):
         raise click.UsageError("there is no file to write; name one with -o")
-    text = TextCorpus(corpus, encoding=encoding, errors=errors, field=field, delimiter=delimiter)
+    reading = {name: settings.pop(name) for name in ("encoding", "errors", "field", "delimiter")}
+    text = TextCorpus(corpus, **reading)
     sources = expand(text.sources)
     common.check_output(output, sources)
     records = records or record is not None or item is not None
     if records:
-        is_text = settings["tokenizer"] not in (None, "words") or errors != "strict"
-        if len(sources) != 1 or is_text or field is not None:
+        is_text = settings["tokenizer"] not in (None, "words") or reading["errors"] != "strict"
+        if len(sources) != 1 or is_text or reading["field"] is not None:
             raise click.UsageError(
                 "records come from one table, and are not text; "
                 "give a single file, and leave out --tokenizer, --errors and --field"
@@ -122,7 +119,8 @@ def train(
     known = len(model.wv) if update else None
     sentences: Any = text
     if records:
-        sentences = Records.from_csv(sources[0], record, item, delimiter, encoding=encoding)
+        table = {name: reading[name] for name in ("delimiter", "encoding")}
+        sentences = Records.from_csv(sources[0], record, item, **table)
     with ExitStack() as stack:
         model.client = stack.enter_context(connect(scheduler)) if scheduler else None
         model.checkpoint = checkpoint
@@ -200,17 +198,13 @@ def _report(
     from flyvec.storage.locations import shown
 
     words, tokens = len(model.wv), model.corpus_total_words
-    result = {
-        "model": shown(output),
-        "words": words,
-        "tokens": tokens,
-        "seconds": round(seconds, 2),
-    }
-    line = f"Learned {words:,} words from {tokens:,} tokens in {seconds:.1f} s: {shown(output)}"
+    name = shown(output)
+    result = {"model": name, "words": words, "tokens": tokens, "seconds": round(seconds, 2)}
+    line = f"Learned {words:,} words from {tokens:,} tokens in {seconds:.1f} s: {name}"
     if known is not None:
         result["new_words"] = words - known
         line = (
             f"Trained on {tokens:,} more tokens in {seconds:.1f} s; "
-            f"{words - known:,} of the {words:,} words are new: {shown(output)}"
+            f"{words - known:,} of the {words:,} words are new: {name}"
         )
     common.show(as_json, result, [line])

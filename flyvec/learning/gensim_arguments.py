@@ -74,7 +74,7 @@ def warn_of_ignored(arguments: Mapping[str, object], warned: set[str]) -> None:
 
 
 def units_from(units: int | None, vector_size: int | None, default: int) -> int:
-    """The number of units, which has two names."""
+    """The number of units, from whichever of its two arguments was given."""
     if vector_size is None:
         return default if units is None else units
     if units not in (None, vector_size):
@@ -89,7 +89,7 @@ def units_from(units: int | None, vector_size: int | None, default: int) -> int:
 
 
 def corpus_from(sentences: Corpus | None, corpus_file: Location | None) -> Iterable[Any]:
-    """The corpus, which has two names too."""
+    """The corpus, from whichever of its two arguments was given."""
     if (sentences is None) == (corpus_file is None):
         raise SettingsError("there must be exactly one corpus; pass sentences or corpus_file")
     return as_corpus(sentences) if corpus_file is None else LineSentence(corpus_file)

@@ -73,7 +73,7 @@ def read_corpus(
 def _with_tokenizer(
     corpus: Any, named: Tokenizer, earlier: Tokenizer | None, base: Tokenizer | None
 ) -> tuple[Any, Tokenizer]:
-    """The corpus, set to be split as the model's text is, and the model's tokenizer."""
+    """Choose the model's tokenizer, and return the corpus set to use it, and that tokenizer."""
     own = tokenizer_of(corpus)
     has_own = own.name is not None and corpus.names_tokenizer
     if has_own and named.name not in (None, own.name) and own.name != "whitespace":

@@ -23,7 +23,7 @@ from flyvec.storage.container import unpack_strings
 
 logger = logging.getLogger(__name__)
 
-#: Overrules `min_count` for a word with its count, unless it returns None.
+#: Takes a word and its count, and says whether to keep it. None leaves that to `min_count`.
 Keep = Callable[[str, int], bool | None]
 
 _LETTERS_ARE_SUSPECT_FROM = 1000
@@ -47,7 +47,7 @@ def check_memory(words: int, settings: Settings, workers: int) -> None:
 def grow_vocabulary(
     known: Vocabulary, summary: Summary, settings: Settings, keep: Keep | None
 ) -> Vocabulary:
-    """`known`, once the corpus of `summary` is counted in."""
+    """The `known` vocabulary with the counts of `summary` added, and the words that then join."""
     summary.require_tokens()
     words = summary.words
     if summary.tokens >= _LETTERS_ARE_SUSPECT_FROM and np.diff(words.ends).max() == 2:

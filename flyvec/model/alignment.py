@@ -14,7 +14,7 @@ from flyvec.numeric.pca import procrustes
 
 #: The rotation is fitted on at most this many shared words, the most frequent.
 _MOST_WORDS = 10_000
-#: The share of them that fit best, on which it is fitted again. The rest may have changed meaning.
+#: It is fitted again on this share of them, which fit best. The rest may have changed meaning.
 _STEADY = 0.8
 #: Fitting takes time with the cube of the vectors' length.
 WIDEST = 4096
@@ -35,7 +35,7 @@ def vectors_of(model: Model, rows: Selection) -> Floats:
 
 
 def rotation(a: Model, b: Model) -> Floats:
-    """The matrix that best turns `vectors_of` `a` into those of `b`, and stretches none.
+    """The rotation that brings the `vectors_of` the words in `a` nearest to those in `b`.
 
     If `a` has the longer vectors, it drops the directions that `b` has no use for.
     """

@@ -15,7 +15,7 @@ from flyvec.runtime.threads import Pool
 ANCHORS = 20_000
 #: At most 32, as `matching` gives each neighbour a bit of a uint32.
 _NEIGHBOURS = 32
-#: The approximate search: the clusters of anchors, and the candidates of each cluster's words.
+#: The approximate search has so many clusters, each with so many anchors as candidates.
 _CLUSTERS, _CANDIDATES = 384, 1280
 _KMEANS_SAMPLE = 8192
 #: Up to this many pairs of a word and an anchor, comparing all is faster than clustering.

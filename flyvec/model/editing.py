@@ -11,7 +11,7 @@ from flyvec.model.data import Model
 from flyvec.model.weights import Factors, Synapses, Tables
 from flyvec.numeric.arrays import Array, Codes, Floats, Ints, gather, row_blocks, unit_length
 
-#: What a dense vector does not tell of a word is taken from this many nearest words.
+#: A new word's other weights, which its dense vector does not give, come from so many neighbours.
 _NEIGHBOURS = 8
 #: The ridge penalty on their weights.
 _RIDGE = 1e-3
@@ -65,7 +65,7 @@ def _with_words(model: Model, words: list[str]) -> Model:
 
 
 def _checked(synapses: Synapses, words: list[str], vectors: Any) -> Floats:
-    """`vectors` at unit length, if they and `words` are fit to use."""
+    """Check a user's `words` and `vectors`, and return the vectors at unit length."""
     if unfit := [word for word in words if not isinstance(word, str) or not word]:
         raise QueryError(f"{unfit[0]!r:.40} is not a word; pass strings that are not empty")
     if repeated := [word for word, times in Counter(words).items() if times > 1]:

@@ -6,12 +6,12 @@ so that its hashes never change. formats/README.md states them all.
 
 import math
 from dataclasses import dataclass
-from typing import Any, NamedTuple, Protocol, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from flyvec.model.weights import Factors, Selection, Synapses, Tables
+from flyvec.model.weights import Factors, Selection, Synapses
 from flyvec.numeric.arrays import Array, Bytes, Floats, aligned_empty, unit_length
 from flyvec.numeric.bits import unpack
 
@@ -43,39 +43,29 @@ class WindowWeights(NamedTuple):
     bits: Bytes
 
 
-class Mixing(Protocol):
-    """A formula for a word in a context, which counts `weight` where the word counts 1."""
+@dataclass(frozen=True)
+class PlainSum:
+    """The published formula for contexts, with `Tables`: all context words count the same."""
 
     def word_weights(self, frequencies: Array) -> Floats:
         """How much each word counts in a context, whatever the target."""
+        return np.ones(len(frequencies), dtype=np.float32)
 
     def activity(
         self, synapses: Any, row: int, around: Array, weights: Floats, weight: float
     ) -> Floats:
-        """The activity of the word at `row` among the words `around` it, which have `weights`."""
+        """The activity of the word at `row`, whose context `around` counts `weight` times it.
+
+        `weights` are the `word_weights` of the context's words.
+        """
+        context = synapses.context[around].sum(axis=0)
+        activity: Floats = synapses.target[row] + np.float32(weight) * context
+        return activity
 
     def for_windows(
         self, synapses: Any, rows: Array, weights: Floats, weight: float
     ) -> WindowWeights:
         """The same formula for the kernel, for the words at `rows`, which have `weights`."""
-
-
-@dataclass(frozen=True)
-class PlainSum:
-    """The published `Mixing`, for `Tables`: all context words count the same."""
-
-    def word_weights(self, frequencies: Array) -> Floats:
-        return np.ones(len(frequencies), dtype=np.float32)
-
-    def activity(
-        self, synapses: Tables, row: int, around: Array, weights: Floats, weight: float
-    ) -> Floats:
-        context: Floats = synapses.context[around].sum(axis=0)
-        return np.float32(weight) * context + synapses.target[row, :]
-
-    def for_windows(
-        self, synapses: Tables, rows: Array, weights: Floats, weight: float
-    ) -> WindowWeights:
         context, target = synapses.context[rows], synapses.target[rows]
         no_vectors, units = aligned_empty(np.float32, len(rows), 0), target.shape[1]
         no_bits = np.zeros(target.shape, np.uint8)
@@ -84,7 +74,7 @@ class PlainSum:
 
 @dataclass(frozen=True)
 class Attention:
-    """The `Mixing` for `Factors`: context words count more if rare, or similar to the target."""
+    """Contexts with `Factors`: a word counts more if it is rare, or similar to the target."""
 
     #: A context word weighs `smoothing / (smoothing + its frequency)` (Arora et al. 2017),
     smoothing: float
@@ -114,7 +104,7 @@ class Attention:
         return synapses.boosts[rows] * np.float32(math.exp(-self.fading * weight))
 
     def activity(
-        self, synapses: Factors, row: int, around: Array, weights: Floats, weight: float
+        self, synapses: Any, row: int, around: Array, weights: Floats, weight: float
     ) -> Floats:
         own = slice(row, row + 1)
         (target,), vectors = (self.tapered(synapses, rows, weight) for rows in (own, around))
@@ -126,7 +116,7 @@ class Attention:
         return activity + bits * self.faded_boosts(synapses, own, weight)
 
     def for_windows(
-        self, synapses: Factors, rows: Array, weights: Floats, weight: float
+        self, synapses: Any, rows: Array, weights: Floats, weight: float
     ) -> WindowWeights:
         width, units = synapses.frame.shape
         vectors = aligned_empty(np.float32, len(rows), width + -width % _STRIDE)
@@ -240,7 +230,7 @@ class Formulas(NamedTuple):
     #: What contextual hashes take by default.
     context_weight: float = 1.0
     context_window: int = 5
-    mixing: Mixing = PlainSum()
+    mixing: PlainSum | Attention = PlainSum()
     sentence: SharpenedSum | RankSum = SharpenedSum()
     distinctive: OwnActivity | FramedActivity = OwnActivity()
     rarity: LogRarity | SmoothRarity = LogRarity()

@@ -33,7 +33,7 @@ Units = NDArray[np.uint16]
 
 #: Beyond this the table of inhibitions is large, and plain top-k loses little.
 MOST_UNITS = 4096
-#: An overlap should lie this share of the cosine of the way from chance to the hash length.
+#: On a scale from 0 (chance) to 1 (the hash length), an overlap should be this times the cosine.
 _SLOPE = 0.76
 #: The weight of a nearest anchor's error, where that of any anchor is 1.
 NEAR_WEIGHT = 100
@@ -49,9 +49,9 @@ _ACTIVE = 1 << 30
 
 
 def wanted_share(cosines: Floats, spread: float = SPREAD) -> Floats:
-    """For a word's neighbours, how far the overlaps should lie from chance to the hash length.
+    """The wanted overlaps with a word's neighbours, from 0 (chance) to 1 (the hash length).
 
-    Equal vectors go all the way.
+    Equal vectors get 1.
     """
     eighth_power = np.square(np.square(cosines * cosines.clip(min=0)))
     shares: Floats = _SLOPE * cosines + (1 - _SLOPE) * eighth_power
@@ -61,7 +61,7 @@ def wanted_share(cosines: Floats, spread: float = SPREAD) -> Floats:
 
 
 class Matcher:
-    """The error of overlaps with the anchors, the first of `vectors`, as `codes` stand now."""
+    """Improves hashes against those that the anchors, the first of `vectors`, have in `codes`."""
 
     def __init__(
         self,
@@ -99,13 +99,13 @@ class Matcher:
         np.fill_diagonal(self.inhibition, 0)
 
     def replace(self, anchors: Array, codes: Codes) -> None:
-        """Take `codes` as the hashes of `anchors`, where they are a word's neighbours."""
+        """Use `codes` from now on for these `anchors`, wherever they are a word's neighbours."""
         self._active[anchors] = _units_of(unpack(codes, self.drive.shape[1]), self._active.shape[1])
 
     def improve(self, vectors: Floats, neighbours: Neighbours, earlier: Bytes, bits: Bytes) -> None:
         """Improve `bits`, the hashes of the words that have these `vectors` and `neighbours`.
 
-        A word keeps a unit unless another is better by its mark in `earlier` times a clear margin.
+        `earlier` has a bonus for each unit of a word's earlier hash, in multiples of `_LOYALTY`.
         """
         gains = vectors @ self.drive
         gains -= self.own_inhibition

@@ -22,8 +22,8 @@ _SHUFFLED_TOGETHER = 1 << 22
 #: The starting rate times the number of batches in a job.
 _TOTAL_RATE = 200.0
 _HIGHEST_RATE = 0.5
-#: Over the number of words, the first weights' deviation. An untrained unit must be able to outbid
-#: a trained one, or it never learns; but larger weights take longer to shed.
+#: The first weights' standard deviation is this over the number of words. An untrained unit must
+#: sometimes beat a trained one, or it never learns; but larger noise takes longer to unlearn.
 _SPREAD = 300.0
 #: Further training multiplies the rate by this power of the new text's share. The old text is
 #: not passed over again, so it must not be undone.
@@ -61,7 +61,7 @@ class PaperRule(Rule):
         self.weights = job.rng(0).standard_normal((2 * words, job.settings.units), dtype=np.float32)
         if job.origin is None:
             self.weights *= min(_SPREAD / words, 1)
-        else:  # New words start faint: the units are trained, and would be slow to shed noise.
+        else:  # New words start near 0: the units are trained, and would be slow to unlearn noise.
             self.weights *= 0.01 / np.sqrt(words)
             rows = np.concatenate([job.old_rows, words + job.old_rows])
             self.weights[rows] = job.origin.state.weights
