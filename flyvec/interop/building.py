@@ -1,6 +1,7 @@
 """Making a model from words with hashes, or with dense vectors."""
 
 import itertools
+import logging
 from collections.abc import Iterable
 from typing import Any
 
@@ -15,6 +16,8 @@ from flyvec.numeric.bits import as_array, pack
 from flyvec.numeric.codes import as_codes
 from flyvec.numeric.pca import principal_components, principal_span, random_directions
 from flyvec.runtime.checks import checked_shape, whole_number
+
+logger = logging.getLogger(__name__)
 
 _PCA_SAMPLE = 20_000
 _FEWEST_TO_CENTRE = 1000
@@ -89,6 +92,11 @@ def from_vectors(
         raise FormatError(
             f"the vector of {words[int(finite.argmin())][:80]!r} holds NaN or infinity, or a "
             f"number too large for {vectors.dtype}; remove or correct it"
+        )
+    if len(zeros := np.flatnonzero(~vectors.any(axis=1))):
+        logger.warning(
+            "%d words, such as %r, have a vector of zeros, and get hashes that mean nothing",
+            *(len(zeros), words[zeros[0]][:80]),
         )
     with Pool() as pool:
         reduced = _reduced(vectors, min(max(units // 4, 2), _MAX_RANK), rng)

@@ -12,7 +12,7 @@ from flyvec.interop.limits import parsing, whole_file, whole_text
 from flyvec.model.data import Model
 from flyvec.numeric.arrays import Codes, offsets_of, row_blocks
 from flyvec.numeric.bits import unpack
-from flyvec.storage.atomic import write_atomically
+from flyvec.storage.atomic import write_together
 from flyvec.storage.locations import beside
 
 #: How faiss starts an `IndexBinaryFlat`: its mark, bits and bytes in a row, rows, whether it is
@@ -46,12 +46,8 @@ def to_faiss(codes: Codes) -> Any:
 def write_faiss(location: str, model: Model) -> None:
     """Write the index, and beside it the words and the number of units, which it cannot hold."""
     index = _faiss().serialize_index_binary(to_faiss(model.codes))
-    with (
-        write_atomically(location) as file,
-        write_atomically(beside(location, ".words.json")) as labels,
-    ):
-        file.write(index.data)
-        labels.write(json.dumps({"units": model.units, "words": model.words}).encode())
+    labels = json.dumps({"units": model.units, "words": model.words}).encode()
+    write_together({location: [index.data], beside(location, ".words.json"): [labels]})
 
 
 def read_faiss(location: str) -> Model:

@@ -15,7 +15,7 @@ from flyvec.interop.words import first_of_each, guarded, refuse_words, unguarded
 from flyvec.model.data import Model
 from flyvec.numeric.arrays import Floats
 from flyvec.numeric.bits import to_bitarray
-from flyvec.storage.atomic import write_atomically
+from flyvec.storage.atomic import write_together
 from flyvec.storage.locations import beside, shown
 from flyvec.storage.tables import read_columns, write_csv
 from flyvec.storage.text import read_lines
@@ -67,12 +67,9 @@ def write_projector(location: str, model: Model, escape_formulas: bool) -> None:
     """Write the vectors, and beside them the labels. A single column of labels has no header."""
     refuse_words(model.words, f"[\0-\x1f]|{_BLANK_LABEL}", "the Embedding Projector's TSV")
     words = guarded(model.words, _HOW_TO_DISABLE) if escape_formulas else model.words
-    with (
-        write_atomically(location) as file,
-        write_atomically(beside(location, ".labels.tsv")) as labels,
-    ):
-        file.writelines(("\t".join(bits) + "\n").encode() for bits in bit_strings(model))
-        labels.writelines(f"{word}\n".encode() for word in words)
+    vectors = (("\t".join(bits) + "\n").encode() for bits in bit_strings(model))
+    labels = (f"{word}\n".encode() for word in words)
+    write_together({location: vectors, beside(location, ".labels.tsv"): labels})
 
 
 def read_projector(location: str, escape_formulas: bool) -> Iterator[tuple[str, Floats]]:

@@ -9,7 +9,7 @@ import logging
 import os
 import re
 from collections.abc import Iterator
-from contextlib import ExitStack, closing
+from contextlib import closing
 
 import numpy as np
 
@@ -21,7 +21,7 @@ from flyvec.model.data import Model
 from flyvec.numeric.arrays import Floats, Ints, row_blocks
 from flyvec.numeric.bits import unpack
 from flyvec.runtime.checks import whole_number
-from flyvec.storage.atomic import write_atomically
+from flyvec.storage.atomic import write_together
 from flyvec.storage.locations import FileOrLocation, as_file_or_text, is_url, shown
 from flyvec.storage.streams import read_blocks
 from flyvec.storage.text import bad_line, check_codec, decode_blocks, read_lines, split_lines
@@ -32,6 +32,7 @@ Entries = Iterator[tuple[str, Floats]]
 
 _HEADER = re.compile(r"[ \t]*(\d{1,30})[ \t]+(\d{1,30})[ \t]*\r?\n", re.ASCII)
 _NUMBER = re.compile(r"-?\d+(\.\d+)?([eE][-+]?\d+)?")
+_ENDS_IN_NUMBER = re.compile(rf"[^\t]+ {_NUMBER.pattern}\t")
 #: The longest word in the binary format.
 MAX_WORD_BYTES = 1 << 16
 _MAX_TOTAL_COUNT = 1 << 62
@@ -121,7 +122,15 @@ def _text_entries(lines: Iterator[str], name: str) -> Entries:
         return _counted(rows, int(header[1]), name)
     # A line that starts with a space may be an empty word's, and then has one field less.
     line = next((line for _, line in first if line[0] != " "), first[0][1] if first else "")
-    return _text_rows(itertools.chain(first, filled), len(_fields(line, name)) - 1, name)
+    word, _, numbers = line.rstrip().partition("\t")
+    # Where tabs stand between the numbers too, a space may have ended the word before the first.
+    spaced = "\t" in numbers and all(_ENDS_IN_NUMBER.match(line) for _, line in first)
+    width = (
+        len(_fields(line, name)) - 1
+        if spaced or not (word and numbers)
+        else len(_fields(numbers, name))
+    )
+    return _text_rows(itertools.chain(first, filled), width, name)
 
 
 def _fields(line: str, name: str) -> list[str]:
@@ -135,9 +144,15 @@ def _text_rows(lines: Iterator[tuple[int, str]], width: int, name: str) -> Entri
     for number, line in lines:
         fields = _fields(line, name)
         word = fields[: max(len(fields) - width, 0)]  # A few of GloVe's words hold spaces.
+        # Unless a tab ends the word, a number at its end is one too many for the vector.
+        is_clear = (
+            len(word) < 2
+            or not _NUMBER.fullmatch(word[-1])
+            or word == _fields(line.partition("\t")[0], name)
+        )
         has_word = bool(word) or (len(fields) == width and line[0] in " \t")
         try:
-            if not has_word or width < 1 or (len(word) > 1 and _NUMBER.fullmatch(word[-1])):
+            if not has_word or width < 1 or not is_clear:
                 raise ValueError(line)
             vector = np.array(fields[-width:], dtype=np.float32)
         except ValueError:
@@ -175,12 +190,10 @@ def write_word2vec(
         if (vocabulary := as_file_or_text(fvocab)) in contents:
             raise SettingsError("fvocab is the vectors' own file; give it another name")
         contents[vocabulary] = itertools.chain(_count_lines(words, model.counts))
-    with ExitStack() as stack:
-        for target, lines in contents.items():
-            file = stack.enter_context(write_atomically(target))
-            if append and isinstance(target, str) and (is_url(target) or os.path.isfile(target)):
-                file.writelines(read_blocks(target))
-            file.writelines(lines)
+    for target, lines in contents.items():
+        if append and isinstance(target, str) and (is_url(target) or os.path.isfile(target)):
+            contents[target] = itertools.chain(read_blocks(target), lines)
+    write_together(contents)
 
 
 def _lines(words: list[str], model: Model, binary: bool) -> Iterator[bytes]:

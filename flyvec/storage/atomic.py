@@ -1,12 +1,12 @@
-"""Writing a file atomically: whole, or not at all."""
+"""Writing a file, or several that belong together, atomically: whole, or not at all."""
 
 import os
 import secrets
 import shutil
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
-from typing import IO
+from typing import IO, Any
 
 from flyvec.errors import StorageError
 from flyvec.storage import cloud
@@ -31,19 +31,22 @@ def write_atomically(location: FileOrLocation) -> Iterator[IO[bytes]]:
     A name that ends in `.gz`, `.bz2`, `.xz` or `.zst` is compressed. An open file gets the
     bytes at its current position, uncompressed, and stays open.
     """
-    target = as_file_or_text(location)
-    if not isinstance(target, str):
-        with write_errors(shown(target)), tempfile.SpooledTemporaryFile(_SPOOL_BYTES) as draft:
-            yield draft
-            draft.seek(0)
-            shutil.copyfileobj(draft, target)
-        return
-    with _upload(target) if is_url(target) else _replace(target) as file:
-        if suffix(target) in CODECS:
-            with through_codec(file, suffix(target), "wb") as packed:
-                yield packed
-        else:
-            yield file
+    with ExitStack() as commits, _drafting(location, commits) as file:
+        yield file
+
+
+def write_together(contents: Mapping[Any, Iterable[bytes]]) -> None:
+    """Write each location's bytes. No file is replaced until all are written in full.
+
+    If one then cannot be replaced, local files that already were get their old content back.
+    """
+    with ExitStack() as rollbacks, ExitStack() as commits:
+        for location, pieces in contents.items():
+            with _drafting(location, commits) as file:
+                file.writelines(pieces)
+        for path in (each for each in contents if isinstance(each, str) and not is_url(each)):
+            if not _is_special(path):
+                rollbacks.enter_context(_restored_on_error(os.path.realpath(path)))
 
 
 def check_writable(location: FileOrLocation) -> None:
@@ -62,24 +65,89 @@ def write_errors(path: str, how: str = "") -> AbstractContextManager[None]:
 
 
 @contextmanager
-def _replace(path: str) -> Iterator[IO[bytes]]:
+def _drafting(location: FileOrLocation, commits: ExitStack) -> Iterator[IO[bytes]]:
+    """Give a stream for a draft, which takes effect when `commits` closes without an error."""
+    target = as_file_or_text(location)
+    with ExitStack() as stack:
+        if not isinstance(target, str):
+            file = commits.enter_context(_copied_to(target))
+        elif is_url(target):
+            file = commits.enter_context(_upload(target))
+        else:
+            file = stack.enter_context(_local_draft(target, commits))
+        stack.callback(file.flush)
+        if isinstance(target, str) and suffix(target) in CODECS:
+            file = stack.enter_context(through_codec(file, suffix(target), "wb"))
+        yield file
+
+
+@contextmanager
+def _copied_to(file: IO[bytes]) -> Iterator[IO[bytes]]:
+    with write_errors(shown(file)), tempfile.SpooledTemporaryFile(_SPOOL_BYTES) as draft:
+        yield draft
+        draft.seek(0)
+        shutil.copyfileobj(draft, file)
+
+
+def _is_special(path: str) -> bool:
+    """Whether `path` is a folder, a pipe or a device."""
+    return not os.path.basename(path) or (os.path.exists(path) and not os.path.isfile(path))
+
+
+@contextmanager
+def _local_draft(path: str, commits: ExitStack) -> Iterator[IO[bytes]]:
     with write_errors(path):
-        if not os.path.basename(path) or (os.path.exists(path) and not os.path.isfile(path)):
+        if _is_special(path):
             with open(path, "wb") as device:  # A pipe or device stays one, and a folder fails.
                 yield device
-            return
-        real = os.path.realpath(path)
-        draft = os.path.join(os.path.dirname(real), f".flyvec-{secrets.token_hex(8)}.tmp")
-        try:
-            with _draft(draft) as file:
+        else:
+            with _draft(commits.enter_context(_renamed_to(path))) as file:
                 yield file
+
+
+@contextmanager
+def _temporary_name(beside: str) -> Iterator[str]:
+    """Give an unused name in the folder of `beside`, and remove what is left under it."""
+    name = os.path.join(os.path.dirname(beside), f".flyvec-{secrets.token_hex(8)}.tmp")
+    try:
+        yield name
+    finally:
+        with suppress(OSError):
+            os.unlink(name)
+
+
+@contextmanager
+def _renamed_to(path: str) -> Iterator[str]:
+    """Give a name for a draft, and then move it to `path`. Whoever has the old file keeps it."""
+    real = os.path.realpath(path)
+    with _temporary_name(real) as draft:
+        yield draft
+        with write_errors(path):
             with suppress(OSError):
                 shutil.copymode(real, draft)
-            # Whoever has the old file mapped keeps its bytes: only the name moves.
-            os.replace(draft, real)
-        finally:
+            try:
+                os.replace(draft, real)
+            except PermissionError:  # Windows does not replace a file that is open or mapped.
+                os.rename(draft, kept := f"{real}.{secrets.token_hex(3)}.new")
+                raise StorageError(
+                    f"cannot replace {shown(path)}, which is protected or open in another program; "
+                    f"the new file is kept as {shown(kept)}, so free the old one and rename that"
+                ) from None
+
+
+@contextmanager
+def _restored_on_error(path: str) -> Iterator[None]:
+    """If the block raises, put back the file that is at `path` now, or remove a new one."""
+    existed = os.path.exists(path)
+    with _temporary_name(path) as backup:
+        with suppress(OSError):  # Some file systems have no hard links.
+            os.link(path, backup)
+        try:
+            yield
+        except BaseException:
             with suppress(OSError):
-                os.unlink(draft)
+                os.replace(backup, path) if existed else os.unlink(path)
+            raise
 
 
 @contextmanager

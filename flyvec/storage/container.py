@@ -21,6 +21,9 @@ from flyvec.storage.preamble import MAX_HEADER_BYTES, PREAMBLE, damaged
 from flyvec.storage.sniff import MAGIC
 from flyvec.storage.streams import Blocks, DamagedArchiveError, read_blocks
 
+#: Windows cannot replace or remove a file while it is mapped, so nothing could be saved over it.
+_MAY_MAP = os.name != "nt"
+
 
 @dataclass(frozen=True)
 class Container(Header):
@@ -146,7 +149,7 @@ def _read_copy(path: str, name: str, mmap: bool) -> Container:
 
 
 def _read(source: str | IO[bytes], name: str, mmap: bool) -> Container:
-    content = _mapped(source) if mmap and isinstance(source, str) else None
+    content = _mapped(source) if mmap and _MAY_MAP and isinstance(source, str) else None
     if content is None:
         loaded = bytearray()
         for block in _checked_blocks(source, name):

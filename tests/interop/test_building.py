@@ -49,3 +49,10 @@ def test_the_size_of_the_numbers_changes_no_hash(scale):
 def test_a_wrong_matrix_is_explained(build, words, matrix, message):
     with pytest.raises(FormatError, match=message):
         build(words, matrix)
+
+
+def test_rows_of_zeros_are_counted(caplog):
+    KeyedHashes.from_vectors("ab", np.eye(2))
+    assert not caplog.text
+    KeyedHashes.from_vectors("abcd", np.eye(4, 2))
+    assert "2 words, such as 'c', have a vector of zeros" in caplog.text

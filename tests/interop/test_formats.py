@@ -1,4 +1,7 @@
 import csv
+import errno
+import itertools
+import os
 import sys
 
 import faiss
@@ -11,7 +14,7 @@ from hypothesis import strategies as st
 
 from flyvec import FlyvecError, KeyedHashes
 from flyvec.cli import main
-from flyvec.errors import FormatError, MissingDependencyError
+from flyvec.errors import FormatError, MissingDependencyError, StorageError
 from flyvec.interop.formats import WRITABLE
 from tests.helpers import written
 
@@ -125,3 +128,36 @@ def test_a_missing_dependency_is_named(wv, tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "faiss", None)
     with pytest.raises(MissingDependencyError, match='pip install "faiss-cpu"'):
         wv.export(tmp_path / "file", "faiss")
+
+
+EXPORTS = {
+    "projector": lambda wv, folder: wv.export(folder / "a.tsv"),
+    "packed": lambda wv, folder: wv.export(folder / "a.gz", "projector"),
+    "faiss": lambda wv, folder: wv.export(folder / "a.faiss"),
+    "fvocab": lambda wv, folder: wv.save_word2vec_format(folder / "a", folder / "b"),
+}
+
+
+@pytest.mark.parametrize("name", EXPORTS)
+@pytest.mark.parametrize("step", ["fsync", "replace"])
+@pytest.mark.parametrize("failing", [0, 1])
+@pytest.mark.parametrize("over_old_files", [True, False])
+def test_an_export_of_several_files_changes_all_or_none(
+    wv, tmp_path, monkeypatch, name, step, failing, over_old_files
+):
+    if over_old_files:
+        EXPORTS[name](wv.vectors_for_all(wv.index_to_key[:3]), tmp_path)
+    before = {path: path.read_bytes() for path in tmp_path.iterdir()}
+    real, calls = getattr(os, step), itertools.count()
+
+    def fill_the_disk(*arguments):
+        if next(calls) == failing:
+            raise OSError(errno.ENOSPC, "No space left on device")
+        return real(*arguments)
+
+    monkeypatch.setattr(os, step, fill_the_disk)
+    with pytest.raises(StorageError, match="no space is left"):
+        EXPORTS[name](wv, tmp_path)
+    assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before
+    EXPORTS[name](wv, tmp_path)
+    assert len(list(tmp_path.iterdir())) == 2

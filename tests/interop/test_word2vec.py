@@ -176,3 +176,26 @@ def test_two_models_share_a_file_as_in_gensim(wv, tmp_path):
 def test_a_cut_off_file_is_an_eof_error_as_in_gensim(tmp_path):
     with pytest.raises(EOFError):
         read(written(tmp_path / "a", CLEAN.replace("3", "4", 1)))
+
+
+@given(
+    st.lists(
+        st.sampled_from(["Pier 39", "Web 2.0", "new york", "cat", "7"]), min_size=1, unique=True
+    ),
+    st.booleans(),
+)
+def test_a_tab_ends_the_word(tmp_path, words, header):
+    content = f"{len(words)} 3\n" * header + "".join(f"{word}\t0.5 1 -2\n" for word in words)
+    assert read(written(tmp_path / "a", content)) == (words, [[0.5, 1, -2]] * len(words))
+
+
+@pytest.mark.parametrize(
+    ("content", "words"),
+    [
+        ("Pier 39\t0.5\t1\t-2\ncat\t0.5\t1\t-2\n", ["Pier 39", "cat"]),
+        ("a 0.5\t1\t-2\nb 0.5\t1\t-2\n", ["a", "b"]),
+        ("a 0.5 1 -2\t\nb 0.5 1 -2\t\n", ["a", "b"]),
+    ],
+)
+def test_tabs_may_also_stand_between_the_numbers(tmp_path, content, words):
+    assert read(written(tmp_path / "a", content)) == (words, [[0.5, 1, -2]] * 2)

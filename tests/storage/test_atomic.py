@@ -7,7 +7,7 @@ import pytest
 
 from flyvec import KeyedHashes
 from flyvec.errors import StorageError
-from flyvec.storage.atomic import check_writable, write_atomically
+from flyvec.storage.atomic import check_writable, write_atomically, write_together
 from tests.helpers import COMPRESSORS, file_bytes, written
 
 linux = pytest.mark.skipif(sys.platform != "linux", reason="needs Linux")
@@ -90,3 +90,17 @@ def test_checking_changes_nothing(tmp_path):
 def test_http_is_read_only(wv, server):
     with pytest.raises(StorageError, match="read-only"):
         wv.save(server.serve("/model"))
+
+
+def test_a_file_that_another_program_holds_loses_neither_version(tmp_path, monkeypatch):
+    def refuse(*_):
+        raise PermissionError(13, "Access is denied")
+
+    path = written(tmp_path / "file", "old")
+    if sys.platform != "win32":
+        monkeypatch.setattr(os, "replace", refuse)
+    with open(path), pytest.raises(StorageError, match="open in another program") as caught:
+        write_together({str(path): [b"new"]})
+    (kept,) = set(tmp_path.iterdir()) - {path}
+    assert (path.read_text(), kept.read_text()) == ("old", "new")
+    assert kept.name in str(caught.value)
