@@ -12,6 +12,11 @@ from flyvec.storage.locations import UnreachableError, shown, without_secrets
 @contextmanager
 def cloud_errors(action: str, url: str) -> Iterator[None]:
     """Turn the cloud libraries' errors, which may print a URL's secrets, into ours."""
+    if url.lower().startswith("azure://"):  # smart_open needs a client object for it.
+        raise StorageError(
+            f"cannot {action} {shown(url)}: azure:// addresses are not supported; read the blob "
+            "from its https:// address with a SAS token, or copy it with azcopy"
+        )
     try:
         yield
     except FlyvecError:
@@ -36,6 +41,10 @@ def open_url(url: str, mode: str) -> IO[bytes]:
     import smart_open
 
     options = s3.read_options(url) if mode == "rb" else {}
+    if url.startswith("s3") and (version := s3.without_version(url))[1]:
+        if mode != "rb":
+            raise StorageError(f"cannot write a version of {shown(url)}; leave out ?versionId=")
+        url, options["version_id"] = version  # Older releases of smart_open take it for the key.
     file = smart_open.open(url, cast(Any, mode), compression="disable", transport_params=options)
     return cast(IO[bytes], file)
 

@@ -2,6 +2,7 @@
 
 import re
 from typing import Any
+from urllib.parse import unquote
 
 from flyvec.errors import require
 
@@ -17,9 +18,17 @@ def split(url: str) -> tuple[str, str] | None:
     return (parts[1], parts[2] or "") if parts else None
 
 
+def without_version(address: str) -> tuple[str, str | None]:
+    """A URL or key without its `?versionId=`, and the version that this names, if any."""
+    rest, _, version = address.partition("?versionId=")
+    return rest, unquote(version) or None
+
+
 def current_version(bucket: str, key: str, s3: Any = None) -> str:
-    """The ETag that the object has now."""
-    return str((s3 or client()).head_object(Bucket=bucket, Key=key)["ETag"])
+    """The ETag of the version that `key` names, or else of the latest."""
+    key, version = without_version(key)
+    named = {"VersionId": version} if version else {}
+    return str((s3 or client()).head_object(Bucket=bucket, Key=key, **named)["ETag"])
 
 
 def read_options(url: str) -> dict[str, Any]:

@@ -102,3 +102,28 @@ def test_neither_a_check_nor_a_failed_write_touches_what_is_there(
 def test_a_hopeless_upload_is_refused_beforehand(s3, url):
     with pytest.raises(StorageError, match=url):
         check_writable(url)
+
+
+def test_a_version_id_names_the_version_that_is_read(s3, wv, paper_model):
+    s3.create_bucket(Bucket="versions")
+    s3.put_bucket_versioning(Bucket="versions", VersioningConfiguration={"Status": "Enabled"})
+
+    def put(key, body):
+        version = s3.put_object(Bucket="versions", Key=key, Body=body)["VersionId"]
+        return f"s3://versions/{key}?versionId={version}"
+
+    texts = [put("text", body) for body in (b"old", b"new")]
+    models = [put("model", file_bytes(each)) for each in (wv, paper_model.wv)]
+    s3.delete_object(Bucket="versions", Key="text")
+    assert list(TextCorpus(texts)) == [["old"], ["new"]]
+    assert [KeyedHashes.load(url).units for url in models * 2] == [512, 64] * 2
+    with pytest.raises(MissingFileError):
+        list(TextCorpus("s3://versions/text?versionId=none"))
+    with pytest.raises(StorageError, match=r"leave out \?versionId="):
+        wv.save(models[0])
+
+
+@pytest.mark.parametrize("use", [BioWord, KeyedHashes.load, check_writable])
+def test_azure_is_refused_with_a_way_round(use):
+    with pytest.raises(StorageError, match=r"azure:// addresses are not supported.*https://"):
+        use("azure://container/blob")
