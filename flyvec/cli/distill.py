@@ -22,6 +22,7 @@ from flyvec.runtime.progress import Bars
     help="The weight of MODEL's own vectors, where the teacher's have 1.",
 )
 @click.option("--device", help="Where the teacher runs, such as cpu or cuda.  [default: the best]")
+@click.option("--prefix", help="What goes before each word.  [default: 'query: ' for e5 models]")
 @common.seed_option
 @common.quiet_option
 @common.json_option
@@ -41,7 +42,7 @@ def distill(
     wv = common.open_model(model)
     if quiet:  # The teacher's libraries draw bars of their own.
         os.environ["HF_HUB_DISABLE_PROGRESS_BARS"] = "1"
-    encode = load_teacher(teacher, options.pop("device"))
+    encode = load_teacher(teacher, options.pop("device"), prefix=options.pop("prefix"))
     with Bars(quiet) as bars:
         made = distilling.distill(encode, wv, progress=bars.on_progress, **options).model
     KeyedHashes(replace(made, settings={"teacher": teacher, **made.settings})).save(output)

@@ -2,8 +2,19 @@
 
 import glob
 import os
+import re
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
 
-from flyvec.errors import MissingFileError, ModelFileError, SettingsError, StorageError, require
+from flyvec.errors import (
+    MissingDependencyError,
+    MissingFileError,
+    ModelFileError,
+    SettingsError,
+    StorageError,
+    require,
+)
 from flyvec.pretrained.distilling import Encoder
 
 #: Settings, tokenizers and weights. Never code or pickles, nor the weights for other runtimes.
@@ -11,13 +22,20 @@ _DOWNLOADED = ("*.json", "*.txt", "*.model", "*.jinja", "*.safetensors")
 _BATCH = 128
 
 
-def load_teacher(name: str, device: str | None = None, dtype: str = "float32") -> Encoder:
+def load_teacher(
+    name: str, device: str | None = None, dtype: str = "float32", prefix: str | None = None
+) -> Encoder:
     """The encoder of the sentence transformer in the folder `name`, or of that Hugging Face name.
 
     It runs no code that comes with the model, and reads weights only from safetensors files.
+    `prefix` goes before each word. By default it is the teacher's own, or what e5 models need.
     """
-    # Before version 6, it ran the code in a local folder unasked.
     library = require("sentence_transformers", "sentence-transformers>=6.0", "loading a teacher")
+    if int(library.__version__.partition(".")[0]) < 6:
+        raise MissingDependencyError(
+            f"sentence-transformers {library.__version__} may run code that comes with a teacher; "
+            'run: pip install "sentence-transformers>=6.0"'
+        )
     folder = teacher_folder(name)
     _refuse_pickles(name, folder)
     options = {"use_safetensors": True, "dtype": dtype}
@@ -36,7 +54,20 @@ def load_teacher(name: str, device: str | None = None, dtype: str = "float32") -
         raise SettingsError(
             f"the device {device!r} cannot be used ({_first_line(error)}); pass 'cpu'"
         ) from error
-    return lambda words: teacher.encode(words, batch_size=_BATCH, show_progress_bar=False)
+    prompt = _needed_prefix(Path(folder).resolve()) if prefix is None else prefix
+    return partial(teacher.encode, prompt=prompt, batch_size=_BATCH, show_progress_bar=False)
+
+
+def _needed_prefix(folder: Path) -> str | None:
+    """The prefix that e5 models learned with, which their settings leave out, or else None.
+
+    They are known by their name: the folder's, the one in Hugging Face's cache, or the card's.
+    """
+    names = [folder.name, *(part for part in folder.parts if part.startswith("models--"))]
+    with suppress(OSError):
+        names += re.findall(r"^# .*", (folder / "README.md").read_text("latin-1"), re.MULTILINE)[:1]
+    words = re.findall("[a-z0-9]+", " ".join(names).lower())
+    return "query: " if "e5" in words and "instruct" not in words else None
 
 
 def teacher_folder(name: str) -> str:

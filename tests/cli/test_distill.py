@@ -4,6 +4,7 @@ import json
 import pickle
 import shutil
 import sys
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -46,6 +47,38 @@ def test_without_the_extra_it_names_what_to_install(tmp_path, monkeypatch):
     with pytest.raises(MissingDependencyError, match='pip install "sentence-transformers'):
         run(TEACHER, "english", "-o", tmp_path / "out")
     assert not (tmp_path / "out").exists()
+
+
+def test_a_library_that_would_run_a_teachers_code_is_refused(monkeypatch):
+    old = SimpleNamespace(__version__="5.10.2")
+    monkeypatch.setitem(sys.modules, "sentence_transformers", old)
+    with pytest.raises(MissingDependencyError, match=r"5\.10\.2 may run code.*>=6\.0"):
+        teachers.load_teacher(TEACHER)
+
+
+@pytest.mark.parametrize(
+    ("name", "card", "given", "expected"),
+    [
+        ("multilingual-e5-base", None, None, "query: "),
+        ("e5_small", None, None, "query: "),
+        ("teacher", "---\ntags: []\n---\n\n# E5-small-v2\n", None, "query: "),
+        ("models--intfloat--e5-small-v2/snapshots/ffb93f", None, None, "query: "),
+        ("e5-small", None, "", ""),
+        ("multilingual-e5-large-instruct", None, None, None),
+        ("e5/base5", "# MiniLM\nIt is faster than e5.\n", None, None),
+        ("nomic", None, "clustering: ", "clustering: "),
+    ],
+)
+def test_a_teacher_gets_the_prefix_that_it_needs(
+    tmp_path, monkeypatch, name, card, given, expected
+):
+    teacher = SimpleNamespace(to=str, encode=lambda words, prompt, **_: prompt)
+    library = SimpleNamespace(__version__="6.0.0", SentenceTransformer=lambda *_, **__: teacher)
+    monkeypatch.setitem(sys.modules, "sentence_transformers", library)
+    folder = written(tmp_path / name / "model.safetensors", "").parent
+    if card:
+        written(folder / "README.md", card)
+    assert teachers.load_teacher(str(folder), "cpu", prefix=given)(["cat"]) == expected
 
 
 @pytest.mark.slow
