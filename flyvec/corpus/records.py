@@ -8,7 +8,7 @@ from typing import Any
 
 from flyvec.errors import CorpusError, FormatError
 from flyvec.storage.locations import Location, as_text, shown
-from flyvec.storage.tables.columns import Column, NumberedRows, narrowed, positions
+from flyvec.storage.tables.columns import Column, NumberedRows, narrowed, number_in, positions
 from flyvec.storage.tables.layout import Table
 from flyvec.storage.text import read_lines
 
@@ -24,7 +24,9 @@ _USUAL_NAMES = [
 ]
 #: How databases, R, pandas and spreadsheets write a missing value.
 _MISSING = frozenset({"", "NULL", "\\N", "NA", "N/A", "#N/A", "NaN", "nan", "<NA>"})
-_LIKE_A_NAME = re.compile(r"\D+\d{0,2}")
+_OTHER_NAMES = re.compile(
+    r"who|what|name|key|value|(.*[ _-])?id|(v|x|_?c|col|column|field)[ _]?\d+"
+)
 
 
 class Records:
@@ -87,12 +89,6 @@ class Records:
         location = as_text(path)
         table = Table(read_lines(location, encoding), shown(location), delimiter)
         records = _gather(table.read(_choose_columns(table, [record, item])), table.name)
-        if not table.names and _starts_with_header(records):
-            key = next(iter(records))
-            logger.warning(
-                "%s: its first row, %.100r, is taken for a header; if it is data, put one above it",
-                *(table.name, [key, *records.pop(key)]),
-            )
         return cls(list(records.values()))
 
     def __iter__(self) -> Iterator[Any]:
@@ -106,23 +102,68 @@ class Records:
 def _top_row(table: Table, given: list[Column | None]) -> list[str]:
     """The table's header or, if it has none, its first row."""
     wanted = [c if isinstance(c, str) else u for c, u in zip(given, _USUAL_NAMES, strict=True)]
-    if not table.find_header(wanted):
-        if names := [column for column in given if isinstance(column, str)]:
-            table.require_header(names)
-        else:
-            first = table.skip_titles()
-            unnamed = (u for c, u in zip(given, _USUAL_NAMES, strict=True) if c is None)
-            if usual := [name for name in unnamed if len(positions(name, first)) == 1]:
-                table.find_header(usual)
-            return first
-    return table.names
+    names = [column for column in given if isinstance(column, str)]
+    if table.find_header(wanted):
+        if names or table.is_json or not _has_data_above_header(table):
+            return table.names
+        table.start, table.names = 0, []
+    if names:
+        table.require_header(names)
+        return table.names
+    first = table.skip_titles()
+    if _is_header(first, _columns(table, table.start + 1, first)):
+        table.start, table.names = table.start + 1, first
+        logger.warning(
+            "%s: its first row, %.100r, is taken for a header; if it is data, put one above it",
+            *(table.name, first),
+        )
+    return first
+
+
+def _columns(table: Table, start: int, row: list[str]) -> list[set[str]]:
+    """The values in each column of the first rows after `start` lines, but for copies of `row`."""
+    rows = [
+        cells for cells in table.sample(start).values() if len(cells) == len(row) and cells != row
+    ]
+    return [{cells[at].strip() for cells in rows} - _MISSING for at in range(len(row))]
+
+
+def _is_name_above_numbers(cell: str, column: set[str]) -> bool:
+    is_name = cell.strip() not in _MISSING and number_in(cell) is None
+    return is_name and bool(column) and None not in map(number_in, column)
+
+
+def _is_header(row: list[str], columns: list[set[str]]) -> bool:
+    """Whether some cell of `row` reads as a column's name, and none is like the cells below it."""
+
+    def shape(cell: str) -> str:
+        return re.sub(r"\d+", "0", cell.strip())
+
+    if any(shape(cell) in map(shape, column) for cell, column in zip(row, columns, strict=True)):
+        return False
+    is_named = any(positions(usual, row) for usual in (*_USUAL_NAMES, _OTHER_NAMES))
+    return is_named or any(map(_is_name_above_numbers, row, columns))
+
+
+def _has_data_above_header(table: Table) -> bool:
+    """Whether what looks like the header is data: a row above it shares a value with one below."""
+    below = _columns(table, table.start, table.names)
+    above = (
+        row for n, row in table.sample(0).items() if n < table.start and len(row) == len(below)
+    )
+    shares = any(
+        cell.strip() in column for row in above for cell, column in zip(row, below, strict=True)
+    )
+    return shares and not any(map(_is_name_above_numbers, table.names, below))
 
 
 def _choose_columns(table: Table, given: list[Column | None]) -> list[Column]:
     """The record's and the item's column: as given, else by its usual name, else the one left."""
+    if table.is_json and all(isinstance(column, str) for column in given):
+        return [str(column) for column in given]  # The first objects may leave out these keys.
     names = [cell.strip() for cell in _top_row(table, given)]
     found = [
-        positions(usual, names) if column is None else [table.position(column)]
+        positions(usual, table.names) if column is None else [table.position(column)]
         for column, usual in zip(given, _USUAL_NAMES, strict=True)
     ]
     chosen = {role: places[0] for role, places in enumerate(found) if len(places) == 1}
@@ -175,16 +216,3 @@ def _cleaned(values: list[object], name: str, line: int) -> Iterator[str]:
             )
         text = "" if value is None else unicodedata.normalize("NFC", narrowed(str(value)))
         yield " ".join(text.split())
-
-
-def _starts_with_header(records: dict[str, list[str]]) -> bool:
-    """Whether the first row reads as names, and no later cell equals them but for its digits."""
-
-    def stem(cell: str) -> str:
-        return cell.rstrip("0123456789")
-
-    (key, entries), *others = records.items()
-    if len(entries) > 1 or not others or not all(map(_LIKE_A_NAME.fullmatch, [key, entries[0]])):
-        return False
-    key_stem, item_stem = stem(key), stem(entries[0])
-    return not any(stem(k) == key_stem or item_stem in map(stem, items) for k, items in others)

@@ -17,12 +17,23 @@ logger = logging.getLogger(__name__)
 
 MAX_SCORING_LINES = 1_000_000
 MAX_SCORING_CHARS = 1 << 26
+_MAX_RATERS = 1000
 # The comma may also be a decimal mark, and a space part of a word, so these two come last.
 _DELIMITERS = ("\t", ";", "|", "::", ",", " ")
 _COMMENT = re.compile(r"#([ #]|\S*$)")
-_BROKEN_SCORE = re.compile(r"^(|[-?]+|#.+|n/?a|nan|null|none|[-+]?inf(inity)?)$|\d[.,]\d")
 _WORD_NAMES = [re.compile(r"(word|term|w)[ _]?[1a]"), re.compile(r"(word|term|w)[ _]?[2b]")]
-_SCORE_NAME = re.compile("score|similarity|rating")
+#: The names of the one column that holds the score, the surest first.
+_SCORE_NAMES = [
+    re.compile("score|similarity|rating"),
+    re.compile(
+        r"((human|score|rating|sim)\W?[ _(])?(mean|average|avg|gold)(\)|[ _](score|rating))?"
+    ),
+]
+_RATER_NAME = re.compile(
+    r"(rater|annotator|judge|subject|participant)[ _#-]*\w+|(rating|score|[ars])?[ _#-]*\d+"
+)
+_NO_SCORE = r"|[-?]+|#.+|n/?a|nan|null|none|[-+]?inf(inity)?"
+_BROKEN_SCORE = re.compile(rf"^({_NO_SCORE})$|\d[.,]\d")
 
 Cells = list[str]
 
@@ -60,17 +71,20 @@ def read_word_pairs(
     ]
     texts = [line for _, line in numbered]
     delimiter = checked_delimiter(delimiter) or _delimiter_of(texts[:SAMPLE_LINES])
-    rows = _split(texts, delimiter)
-    table, wanted = Table(iter(texts), name, delimiter), [*_WORD_NAMES, _SCORE_NAME]
-    table.find_header(wanted)
-    start = table.start
-    columns = [at for usual in wanted for at in positions(usual, rows[start - 1])] if start else []
-    if len(columns) != 3 or start == len(rows):
-        start, columns = _layout_by_content(rows, name)
-    pairs = [_pair(row, columns) for row in rows[start:]]
+    table = Table(iter(texts), name, delimiter)
+    table.find_header(_WORD_NAMES)
+    rows, start = _split(texts, delimiter, strip_margin=False), table.start
+    words = [at for usual in _WORD_NAMES for at in positions(usual, table.names)]
+    if len(words) != 2 or start == len(rows) or not (scores := _named_scores(table.names)):
+        rows = _split(texts, delimiter)
+        first, words, score = _layout_by_content(rows[start:], name)
+        start += first
+        scores = _named_scores(rows[start - 1], score) if start else []
+        scores = scores or _unnamed_scores(rows[start:], score, name)
+    pairs = [_pair(row, words, scores) for row in rows[start:]]
     if None in pairs:
         raise bad_line(name, *numbered[start + pairs.index(None)], "two words and a score")
-    if delimiter == "," and _splits_decimals(rows[max(start - 1, 0) :], columns[2]):
+    if delimiter == "," and _splits_decimals(rows[max(start - 1, 0) :], scores[0]):
         raise FormatError(
             f"{name} seems to have commas both between its cells and inside its scores; "
             "write the scores with points, as in 7.5, or put them in quotes"
@@ -89,7 +103,7 @@ def _delimiter_of(lines: list[str]) -> str:
     return next(mark for mark in scored if 2 * scored[mark] >= max(scored.values()))
 
 
-def _split(lines: list[str], delimiter: str) -> list[Cells]:
+def _split(lines: list[str], delimiter: str, strip_margin: bool = True) -> list[Cells]:
     """The lines' cells, without the empty or row-numbering columns that programs put first."""
     rows = [[cell.strip() for cell in split_line(line, delimiter)] for line in lines]
     body = [row for row in rows if sum(map(bool, row)) > 2][1:] or rows
@@ -98,7 +112,7 @@ def _split(lines: list[str], delimiter: str) -> list[Cells]:
         return all(len(row) > at + 3 and (not row[at] or row[at].isdecimal()) for row in body)
 
     margin = 0
-    while body and is_margin(margin):
+    while strip_margin and body and is_margin(margin):
         margin += 1
     return [row[margin:] for row in rows]
 
@@ -112,10 +126,45 @@ def _score_column(cells: Cells) -> int | None:
     return next((at for at in range(2, len(cells)) if _is_number(cells[at])), None)
 
 
-def _pair(cells: Cells, columns: list[int]) -> WordPair | None:
-    first, second, score = (cells[at] if at < len(cells) else "" for at in columns)
-    number = number_in(score)
-    return WordPair(first, second, number) if first and second and number is not None else None
+def _cell(cells: Cells, at: int) -> str:
+    return cells[at] if at < len(cells) else ""
+
+
+def _pair(cells: Cells, words: list[int], scores: list[int]) -> WordPair | None:
+    """The row's pair, with the mean of the ratings that it has. None if the row is broken."""
+    first, second = (_cell(cells, at) for at in words)
+    given = [cell for at in scores if not re.fullmatch(_NO_SCORE, cell := _cell(cells, at).lower())]
+    ratings = [number for cell in given if (number := number_in(cell)) is not None]
+    is_whole = first and second and ratings and len(ratings) == len(given)
+    return WordPair(first, second, statistics.fmean(ratings)) if is_whole else None
+
+
+def _named_scores(header: Cells, start: int = 0) -> list[int]:
+    """The column from `start` on that `header` names as the score, or else the raters' columns."""
+    *single, raters = (
+        [at for at in positions(usual, header) if at >= start]
+        for usual in (*_SCORE_NAMES, _RATER_NAME)
+    )
+    return next((found for found in single if len(found) == 1), raters if len(raters) > 1 else [])
+
+
+def _unnamed_scores(rows: list[Cells], score: int, name: str) -> list[int]:
+    """The score's column or, if all columns of numbers from there on share a scale, all of them."""
+    spans = {}
+    for at in range(score, min(max(map(len, rows)), _MAX_RATERS)):
+        numbers = [number for row in rows if (number := number_in(_cell(row, at))) is not None]
+        if numbers:
+            spans[at] = min(numbers), max(numbers)
+    if len(spans) < 2:
+        return [score]
+    scale = max(high for _, high in spans.values()) - min(low for low, _ in spans.values())
+    are_raters = all(2 * (high - low) >= scale for low, high in spans.values())
+    logger.warning(
+        "%s has %d columns of numbers, and is scored by %s; to choose, add a header that names "
+        "word1, word2, and score or rater1, rater2 and so on",
+        *(name, len(spans), "their mean, as if each were a rater's" if are_raters else "the first"),
+    )
+    return list(spans) if are_raters else [score]
 
 
 def _splits_decimals(rows: list[Cells], score: int) -> bool:
@@ -137,7 +186,7 @@ def _is_broken_pair(cells: Cells, width: int, score: int) -> bool:
     return is_full and _BROKEN_SCORE.search(cells[score].lower()) is not None
 
 
-def _layout_by_content(rows: list[Cells], name: str) -> tuple[int, list[int]]:
+def _layout_by_content(rows: list[Cells], name: str) -> tuple[int, list[int], int]:
     """The first pair's row, and the columns of the two words and the score."""
     # By majority, so that neither a title with a number nor a missing score passes for a pair.
     found = list(map(_score_column, rows))
@@ -149,7 +198,7 @@ def _layout_by_content(rows: list[Cells], name: str) -> tuple[int, list[int]]:
         )
     broken = (at for at in range(whole) if _is_broken_pair(rows[at], len(rows[whole]), score))
     start = next(broken, whole)
-    return start, [*_word_columns(rows[whole:], score, name), score]
+    return start, _word_columns(rows[whole:], score, name), score
 
 
 def _word_columns(rows: list[Cells], score: int, name: str) -> list[int]:

@@ -3,6 +3,7 @@
 import codecs
 import io
 import itertools
+import logging
 from collections.abc import Callable, Iterable, Iterator
 from typing import IO
 
@@ -10,6 +11,10 @@ from flyvec.errors import FormatError, SettingsError
 from flyvec.storage import sniff
 from flyvec.storage.locations import shown
 from flyvec.storage.streams import read_blocks, stream_blocks
+
+logger = logging.getLogger(__name__)
+
+Warn = Callable[[str], None]
 
 #: The longest line, with its end, for readers that take a line at a time.
 MAX_LINE_CHARS = 1 << 26
@@ -22,6 +27,10 @@ _MARKS = (
     (codecs.BOM_UTF16_LE, "utf-16-le"),
     (codecs.BOM_UTF16_BE, "utf-16-be"),
 )
+
+
+class DecodingError(FormatError):
+    """A file holds bytes that are not valid in the encoding that it is read in."""
 
 
 def check_codec(encoding: str | None, errors: str) -> None:
@@ -41,29 +50,44 @@ def read_text(
     encoding: str | None = None,
     errors: str = "strict",
     on_read: Callable[[int], None] | None = None,
+    warn: Warn = logger.warning,
 ) -> Iterator[str]:
     """Yield the text at `location` in pieces that may end anywhere. A BOM outranks `encoding`.
 
     No limit applies, so the caller must not gather the pieces; `read_lines` is for that.
     """
-    return decode_blocks(stream_blocks(location, on_read), shown(location), encoding, errors)
+    return decode_blocks(stream_blocks(location, on_read), shown(location), encoding, errors, warn)
+
+
+def byte_order_mark(head: bytes, encoding: str | None) -> tuple[bytes, str]:
+    """The BOM that `head` starts with, if any, and the encoding that then applies."""
+    marked = (known for known in _MARKS if head.startswith(known[0]))
+    return next(marked, (b"", codecs.lookup(encoding or "utf-8").name))
 
 
 def decode_blocks(
-    blocks: Iterator[bytes], name: str, encoding: str | None = None, errors: str = "strict"
+    blocks: Iterator[bytes],
+    name: str,
+    encoding: str | None = None,
+    errors: str = "strict",
+    warn: Warn = logger.warning,
 ) -> Iterator[str]:
-    """Decode the `blocks` of the file `name`, as `read_text` does."""
+    """Decode the `blocks` of the file `name`, as `read_text` does.
+
+    At the end, `warn` is told of any harm that `encoding` or `errors` did to the text.
+    """
     check_codec(encoding, errors)
     first = next(blocks, b"")
-    mark, encoding = next(
-        (known for known in _MARKS if first.startswith(known[0])), (b"", encoding or "utf-8")
-    )
+    mark, encoding = byte_order_mark(first, encoding)
     first = first[len(mark) :]
     _refuse_other_than_text(first[: sniff.HEAD_BYTES], name, encoding)
     # The two decoders inside `io.TextIOWrapper`, which itself cannot tell the line of a bad byte.
     decoder = codecs.getincrementaldecoder(encoding)(errors)
     newlines, line = io.IncrementalNewlineDecoder(None, translate=True), 1
-    for block in itertools.chain([first] if first else [], blocks, [b""]):
+    blocks = itertools.chain([first] if first else [], blocks, [b""])
+    if errors != "strict" or not encoding.startswith("utf"):
+        blocks = _audited(blocks, name, encoding, errors, warn)
+    for block in blocks:
         try:
             text = decoder.decode(block, final=not block)
         except UnicodeError as error:
@@ -72,7 +96,7 @@ def decode_blocks(
                 before = error.object[: error.start].decode(encoding, "replace")
                 line += newlines.decode(before, final=True).count("\n")
                 problem = f"byte 0x{error.object[error.start]:02x} is not valid {encoding}"
-            raise FormatError(
+            raise DecodingError(
                 f"{name}, line {line}: {problem}; name the file's encoding, as in "
                 "encoding='cp1252' (--encoding), or pass errors='replace' (--errors)"
             ) from None
@@ -82,8 +106,31 @@ def decode_blocks(
         yield text
 
 
+def _audited(
+    blocks: Iterator[bytes], name: str, encoding: str, errors: str, warn: Warn
+) -> Iterator[bytes]:
+    """Yield `blocks`, and then warn if they had invalid bytes, or were UTF-8 after all."""
+    count_invalid, count_not_utf8 = _invalid_counter(encoding), _invalid_counter("utf-8")
+    invalid, is_ascii, is_utf8 = 0, True, not encoding.startswith("utf")
+    for block in blocks:
+        yield block
+        invalid += count_invalid(block) if errors != "strict" else 0
+        is_ascii, is_utf8 = is_ascii and block.isascii(), is_utf8 and not count_not_utf8(block)
+    if is_utf8 and not is_ascii:
+        warn(f"{name} is valid UTF-8, but was read as {encoding}, which garbles all but ASCII")
+    if invalid:
+        verb = "dropped" if errors == "ignore" else "replaced"
+        warn(f"{name}: {verb} {invalid:,} characters that are not valid {encoding}")
+
+
+def _invalid_counter(encoding: str) -> Callable[[bytes], int]:
+    """A function that counts the invalid sequences in each block in turn. b"" is the last block."""
+    marking, dropping = map(codecs.getincrementaldecoder(encoding), ("replace", "ignore"))
+    return lambda data: len(marking.decode(data, not data)) - len(dropping.decode(data, not data))
+
+
 def _refuse_other_than_text(head: bytes, name: str, encoding: str) -> None:
-    if codecs.lookup(encoding).name.startswith(("utf-16", "utf-32")):
+    if encoding.startswith(("utf-16", "utf-32")):
         head = head.decode(encoding, "ignore").encode()
     if kind := sniff.describe(head):
         remedy = sniff.remedy(kind) or "extract its text, or check the name"

@@ -1,4 +1,6 @@
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from flyvec import Records
 from flyvec.errors import FormatError
@@ -73,3 +75,41 @@ def test_rows_that_lack_a_cell_are_skipped_with_one_warning(tmp_path, caplog, mi
 def test_a_first_row_like_the_others_is_no_header(tmp_path, first):
     records = Records.from_csv(written(tmp_path / "f", f"{first}\nu2,a\nu2,b\n"))
     assert list(records) == [[first[-1]], ["a", "b"]]
+
+
+ROWS = st.tuples(
+    st.sampled_from(["ann", "bob", "guest", "u1", "u22", "Ann Lee"]),
+    st.sampled_from(["tea", "green tea", "B12", "honey"]),
+)
+
+
+@given(st.lists(ROWS, min_size=1), st.sampled_from([{}, {"record": 0, "item": 1}]))
+def test_a_table_without_a_header_keeps_every_row(tmp_path, rows, columns):
+    path = written(tmp_path / "f", "".join(f"{who},{what}\n" for who, what in rows))
+    expected = {who: sorted(what for w, what in rows if w == who) for who, _ in rows}
+    assert list(Records.from_csv(path, **columns)) == list(expected.values())
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "7,book\n8,pen\n8,ink\n",
+        "u1,song\nu2,film\n",
+        "ann,book\nbob,pen\nbob,book\n",
+        "user,tea\nadmin,milk\nuser,milk\n",
+        "ann,pen\nbob,ink\ncustomer,book\nann,ink\n",
+    ],
+)
+def test_a_value_that_spells_a_usual_name_is_no_header(tmp_path, caplog, content):
+    items = [
+        item for record in Records.from_csv(written(tmp_path / "f", content)) for item in record
+    ]
+    assert sorted(items) == sorted(line.split(",")[1] for line in content.split())
+    assert not caplog.text
+
+
+@pytest.mark.parametrize("columns", [{}, {"record": "user", "item": "book"}])
+def test_json_rows_that_leave_out_a_null_key_are_skipped(tmp_path, caplog, columns):
+    path = written(tmp_path / "f", '{"user": 1}\n{}\n{"book": "a", "user": 1}\n')
+    assert list(Records.from_csv(path, **columns)) == [["a"]]
+    assert "skipped 2 rows" in caplog.text

@@ -175,3 +175,35 @@ def test_wic_is_tuned_on_train_alone(wv, topics, tmp_path):
     (tmp_path / "train.data.txt").unlink()
     with pytest.raises(QueryError, match="tune_on"):
         wv.evaluate(tmp_path / "dev.data.txt")
+
+
+RATINGS = [("cat", "dog", 9, 6, 7.5), ("car", "sea", 0, 2, 1), ("sun", "sky", 3, 9, 6)]
+
+
+@pytest.mark.parametrize("mark", "\t,;")
+@pytest.mark.parametrize(
+    ("header", "row", "is_guess"),
+    [
+        ("word1 word2 rater1 rater2", "{0} {1} {2} {3}", False),
+        ("Word_1 Word_2 1 2", "{0} {1} {2} {3}", False),
+        ("id first second Annotator_A Annotator_B sd", "5 {0} {1} {2} {3} 0.1", False),
+        ("r1 r2 r3 word1 word2", "{2} NA {3} {0} {1}", False),
+        ("word1 word2 rater1 rater2 rater3", "{0} {1}  {2} {3}", False),
+        ("word1 word2 rater1 rater2 mean", "{0} {1} 1 {2} {4}", False),
+        ("word1 word2 score avg_frequency", "{0} {1} {4} {2}", False),
+        ("word1 word2 Ann Bob", "{0} {1} {2} {3}", True),
+        ("", "{0} {1} {2} {3}", True),
+        ("", "{0} {1} {4} {2} {3}", True),
+        ("", "{0} {1} {4} 0.{2}", True),
+    ],
+)
+def test_pairs_with_a_column_for_each_rater_get_their_mean(caplog, mark, header, row, is_guess):
+    lines = [line.replace(" ", mark) for line in (header, *(row.format(*r) for r in RATINGS))]
+    assert read_word_pairs(lines, "f") == [(a, b, mean) for a, b, *_, mean in RATINGS]
+    assert ("columns of numbers, and is scored by" in caplog.text) == is_guess
+
+
+@pytest.mark.parametrize("ratings", ["7\tseven", "\t", "NA\tNA"])
+def test_a_pair_with_a_broken_rating_or_none_is_located(ratings):
+    with pytest.raises(FormatError, match="line 3"):
+        read_word_pairs(["word1\tword2\tr1\tr2", "a\tb\t1\t2", f"c\td\t{ratings}"], "f")

@@ -91,3 +91,24 @@ def test_a_files_name_cannot_command_the_terminal(tmp_path):
     with pytest.raises(StorageError, match=r"a\\x1b\[2J") as caught:
         read_bytes(f"{tmp_path}/a\x1b[2J/b\x07")
     assert str(caught.value).isprintable()
+
+
+@given(st.lists(st.sampled_from([b"a", "é\ufffd".encode(), b"\xe9 ", b"\n"])), st.integers(4, 9))
+@pytest.mark.parametrize(("errors", "verb"), [("replace", "replaced"), ("ignore", "dropped")])
+def test_what_errors_changed_is_counted(errors, verb, parts, size):
+    said, content, bad = [], b"".join(parts), parts.count(b"\xe9 ")
+    text = "".join(decode_blocks(in_pieces(content, size), "file", None, errors, said.append))
+    assert text == content.decode(errors=errors)
+    assert said == [f"file: {verb} {bad} characters that are not valid utf-8"] * (bad > 0)
+
+
+@given(st.sampled_from(["cp1252", "latin-1", "gbk"]), st.integers(4, 9))
+def test_utf8_that_is_read_in_another_encoding_is_named(encoding, size):
+    def warnings(content):
+        said = []
+        list(decode_blocks(in_pieces(content, size), "file", encoding, warn=said.append))
+        return "".join(said)
+
+    assert "file is valid UTF-8, but was read as" in warnings("plain, then café".encode())
+    for sound in (b"plain", "plain, then café".encode(encoding), "\ufeffcafé".encode()):
+        assert not warnings(sound)

@@ -3,9 +3,11 @@
 import codecs
 import csv
 import itertools
+import logging
 import math
+import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import Any
+from typing import IO, Any
 
 from flyvec.errors import FormatError
 from flyvec.storage.atomic import write_atomically
@@ -16,39 +18,64 @@ from flyvec.storage.tables.delimited import checked_delimiter
 from flyvec.storage.tables.json_rows import is_json_lines
 from flyvec.storage.tables.layout import Table
 from flyvec.storage.tables.parquet import PARQUET_MAGIC, parquet_column
-from flyvec.storage.text import decode_blocks, split_lines
+from flyvec.storage.text import Warn, decode_blocks, split_lines
 
 __all__ = ["Column", "checked_delimiter", "is_json_lines", "narrowed", "read_columns", "read_field"]
 
+logger = logging.getLogger(__name__)
 
-def read_field(
-    location: str,
+
+def read_numbered_field(
+    location: str | IO[bytes],
     field: Column,
     *,
     delimiter: str | None = None,
     encoding: str | None = None,
     errors: str = "strict",
     on_read: Callable[[int], None] | None = None,
-) -> Iterator[str | None]:
-    """Yield each row's text in one column of a CSV, JSON or Parquet table; None if it is null."""
+    warn: Warn = logger.warning,
+) -> Iterator[tuple[int, str | None]]:
+    """Yield each row's number and its text in one column of a CSV, JSON or Parquet table.
+
+    The number is that of the row's first line, or counts the rows of Parquet or a JSON array. A
+    null text is None. An empty file, as Spark writes for an empty partition, has no rows.
+    """
     name, rest = shown(location), stream_blocks(location, on_read)
-    first = next(rest, b"")
+    if not (first := next(rest, b"")):
+        return
     blocks = itertools.chain([first], rest)
     if first.startswith(PARQUET_MAGIC):
         rows, unit = parquet_column(blocks, location, field), "row"
     else:
-        lines = split_lines(decode_blocks(blocks, name, encoding, errors), name)
+        lines = split_lines(decode_blocks(blocks, name, encoding, errors, warn), name)
         rows, unit = read_columns(lines, name, [field], delimiter), "line"
     for number, (value,) in rows:
-        if value is None or isinstance(value, str):
-            yield value
-        elif isinstance(value, float) and math.isnan(value):  # As pandas marks a missing text.
-            yield None
-        else:
+        if isinstance(value, float) and math.isnan(value):  # As pandas marks a missing text.
+            value = None
+        if not isinstance(value, str | None):
             raise FormatError(
                 f"{name}, {unit} {number}: the field {field!r} holds a {type(value).__name__}, "
                 "not text; name a field of text"
             )
+        yield number, value
+
+
+def read_field(location: str, field: Column, **options: Any) -> Iterator[str | None]:
+    """The texts of `read_numbered_field`, without their numbers."""
+    return (text for _, text in read_numbered_field(location, field, **options))
+
+
+def check_plain_text(first_line: str, name: str) -> None:
+    """Refuse JSON Lines that is about to be read as plain text, and warn of other tables."""
+    remedy = "name the text's field with field= (--field)"
+    if is_json_lines(first_line):
+        raise FormatError(f"{name} is JSON Lines, not plain text; {remedy}")
+    if {"csv", "tsv", "json", "jsonl"} & set(os.path.basename(name).lower().split(".")[1:]):
+        logger.warning(
+            "%s is read as plain text, with all its columns; %s, or, if its rows are loans or "
+            "ratings, use Records.from_csv (--records)",
+            *(name, remedy),
+        )
 
 
 def read_columns(

@@ -18,6 +18,10 @@ _FULL_WIDTH_TO_ASCII = {code + 0xFEE0: code for code in range(0x21, 0x7F)}
 _NUMBER = re.compile(r"[-+]?(\d{1,30}([.,]\d*)?|[.,]\d+)([eE][+-]?\d{1,2})?")
 
 
+class MissingFieldError(FormatError):
+    """A table has no column of some name."""
+
+
 def narrowed(text: str) -> str:
     """`text` with ASCII in place of the full-width forms that East Asian keyboards type."""
     return text if text.isascii() else text.translate(_FULL_WIDTH_TO_ASCII)
@@ -44,7 +48,7 @@ def positions(column: Name | int, names: Sequence[str]) -> list[int]:
 def position(column: Column, names: Sequence[str], where: str) -> int:
     """The one position of `column` among `names`. `where` names the table in an error."""
     if not (found := positions(column, names)):
-        raise FormatError(f"{where} has no field {column!r}; name one of {names[:20]!r:.400}")
+        raise MissingFieldError(f"{where} has no field {column!r}; name one of {names[:20]!r:.400}")
     if len(found) > 1:
         raise FormatError(
             f"{where} has {len(found)} columns named {column!r}; rename one, or, in CSV, "

@@ -9,12 +9,13 @@ from contextlib import suppress
 from typing import Any
 
 from flyvec.errors import FormatError
-from flyvec.storage.tables.columns import Column, NumberedRows, position
+from flyvec.storage.tables.columns import Column, NumberedRows, position, positions
 from flyvec.storage.text import MAX_LINE_CHARS
 
 #: Each object of a table, after its number and its place as a message gives it.
 Objects = Iterator[tuple[int, str, dict[Any, Any]]]
 
+_KEYS_TO_NAME = 20
 _START = re.compile(r'\s*(\{\s*(["}]|$)|\[\s*([{"]|\]\s*$|$))')
 
 
@@ -30,11 +31,25 @@ def is_json_lines(line: str) -> bool:
     return False
 
 
-def json_columns(objects: Objects, columns: Sequence[Column]) -> NumberedRows:
-    """Yield each object's number and its values in `columns`."""
+def json_columns(objects: Objects, name: str, columns: Sequence[Column]) -> NumberedRows:
+    """Yield each object's number and its values in `columns`.
+
+    A key that is left out is null, as Spark writes it. One that no object has is an error.
+    """
+    missing, keys_seen = list(columns), dict[str, None]()
     for number, where, row in objects:
-        keys = [c if c in row else list(row)[position(c, list(row), where)] for c in columns]
-        yield number, [row[key] for key in keys]
+        yield number, [row[c] if c in row else _value(row, c, where) for c in columns]
+        if missing:
+            missing = [column for column in missing if not positions(column, list(row))]
+            keys_seen |= dict.fromkeys(row) if len(keys_seen) < _KEYS_TO_NAME else {}
+    for column in missing:
+        position(column, list(keys_seen), name)  # Raises, and lists the keys.
+
+
+def _value(row: dict[str, Any], column: Column, where: str) -> Any:
+    """The value of the key that differs from `column` in case or spacing, or else None."""
+    keys = list(row)
+    return row[keys[position(column, keys, where)]] if positions(column, keys) else None
 
 
 def json_objects(lines: Iterator[str], name: str) -> Objects:

@@ -32,7 +32,7 @@ class Table:
 
     Attributes:
         delimiter: What separates the cells, once that is given or found.
-        names: The header's cells, once it is found. In JSON, the first object's keys.
+        names: The header's cells, once it is found. In JSON, the first objects' keys.
         start: The number of lines above the first row of data.
     """
 
@@ -46,9 +46,9 @@ class Table:
         self._lines = itertools.chain(self._head, lines)
         self.is_json = delimiter is None and starts_as_json("".join(self._head))
         objects = json_objects(self._lines, name) if self.is_json else iter(())
-        first = list(itertools.islice(objects, 1))
+        first = list(itertools.islice(objects, filled(self._head)))
         self._objects = itertools.chain(first, objects)
-        self.names: list[str] = [key for *_, row in first for key in row]
+        self.names: list[str] = list({key: None for *_, row in first for key in row})
 
     def find_header(self, wanted: Sequence[Name]) -> bool:
         """Look among the top lines for a header that has all the `wanted` names."""
@@ -79,7 +79,7 @@ class Table:
     def skip_titles(self) -> list[str]:
         """Make the table start at its first full row, and return that row."""
         self.delimiter = self._find_delimiter()
-        sample = self._sample(self.delimiter)
+        sample = self.sample(self.start)
         width = _usual_width(sample)
         for number, cells in sample.items():
             if len(cells) == width and filled(cells) > 1:
@@ -96,7 +96,7 @@ class Table:
         A header that is repeated further down, as in joined files, is skipped.
         """
         if self.is_json:
-            yield from json_columns(self._objects, columns)
+            yield from json_columns(self._objects, self.name, columns)
             return
         places = [self.position(column) for column in columns]
         delimiter, needed = self._find_delimiter(), max(places) + 1
@@ -113,21 +113,23 @@ class Table:
             return position(column, self.names, self.name)
         return whole_number("a column's position", column, 0)
 
-    def _sample(self, delimiter: str, start: int = 0) -> Sample:
+    def sample(self, start: int, delimiter: str | None = None) -> Sample:
+        """The first rows after `start` lines, split at `delimiter` or else at the table's own."""
+        delimiter = delimiter or self._find_delimiter()
         sample: Sample = {}
         with suppress(FormatError):  # The sample may end inside a quoted cell.
-            sample.update(split_rows(self._head, "", delimiter, start or self.start))
+            sample.update(split_rows(self._head, "", delimiter, start))
         return sample
 
     def _heads_a_table(self, number: int, delimiter: str, cells: list[str]) -> bool:
-        below = self._sample(delimiter, number)
+        below = self.sample(number, delimiter)
         return filled(cells) > 1 and 2 * _count(below, 1) < len(below)
 
     def _find_delimiter(self) -> str:
         """The known delimiter, else the one that makes a table of the sample, else a tab."""
         if self.delimiter:
             return self.delimiter
-        samples = {delimiter: self._sample(delimiter) for delimiter in DELIMITERS}
+        samples = {delimiter: self.sample(self.start, delimiter) for delimiter in DELIMITERS}
         found = [mark for mark, rows in samples.items() if 0 < len(rows) >= 2 * _count(rows, 1)]
         if not found or "\t" in found:  # Unlike the others, a tab is never punctuation.
             return "\t"
@@ -146,7 +148,7 @@ class Table:
 
     def _width_without_header(self, delimiter: str, needed: int) -> int:
         """The most cells that a row may have, or 0 if further ones do no harm."""
-        width = _usual_width(sample := self._sample(delimiter))
+        width = _usual_width(sample := self.sample(self.start, delimiter))
         if delimiter == "\t" and needed < width:
             return 0
         for number, cells in sample.items():

@@ -16,14 +16,16 @@ _BATCH_ROWS = 1024
 _BUFFER_BYTES = 1 << 20
 
 
-def parquet_column(blocks: Iterator[bytes], location: str, column: Column) -> NumberedRows:
+def parquet_column(
+    blocks: Iterator[bytes], location: str | IO[bytes], column: Column
+) -> NumberedRows:
     """Yield each row's number and its value in `column`. `blocks` are the bytes at `location`.
 
     Parquet's index is at its end, so all but a plain local file is first copied to a temporary one.
     """
     name = shown(location)
     parquet = require("pyarrow.parquet", "pyarrow", f"reading the Parquet file {name}")
-    if os.path.isfile(location):
+    if isinstance(location, str) and os.path.isfile(location):
         with open(location, "rb") as file:
             if file.read(len(PARQUET_MAGIC)) == PARQUET_MAGIC:
                 yield from _read_column(parquet, file, name, column)

@@ -7,7 +7,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from flyvec.errors import FormatError, SettingsError
-from flyvec.storage.tables import delimited, json_rows, read_columns, read_field
+from flyvec.storage.tables import (
+    delimited,
+    json_rows,
+    read_columns,
+    read_field,
+    read_numbered_field,
+)
+from flyvec.storage.tables.columns import MissingFieldError
 from tests.helpers import written
 
 CELLS = st.text('ab ,;|"\n\t', max_size=6).map("x{}".format)
@@ -140,3 +147,17 @@ def test_null_and_nan_are_missing_texts(tmp_path):
     lines = [json.dumps({"text": value}) for value in ["a", None, float("nan"), ""]]
     path = str(written(tmp_path / "f", "\n".join(lines)))
     assert list(read_field(path, "text")) == ["a", None, None, ""]
+
+
+@given(st.lists(st.none() | st.text("ab")).filter(lambda texts: set(texts) - {None}), st.booleans())
+def test_a_key_that_is_left_out_is_null(tmp_path, texts, with_id):
+    rows = ({"id": 1} if with_id else {} for _ in texts)
+    rows = (row if t is None else row | {"text": t} for row, t in zip(rows, texts, strict=True))
+    path = str(written(tmp_path / "f", "".join(f"{json.dumps(row)}\n" for row in rows)))
+    assert list(read_numbered_field(path, "text")) == list(enumerate(texts, 1))
+    with pytest.raises(MissingFieldError, match=r"no field 'body'.*'text'"):
+        list(read_numbered_field(path, "body"))
+
+
+def test_an_empty_partition_has_no_rows(tmp_path):
+    assert not list(read_numbered_field(str(written(tmp_path / "part-00000.json", "")), "text"))
