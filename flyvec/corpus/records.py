@@ -24,7 +24,7 @@ _USUAL_NAMES = [
 ]
 #: How databases, R, pandas and spreadsheets write a missing value.
 _MISSING = frozenset({"", "NULL", "\\N", "NA", "N/A", "#N/A", "NaN", "nan", "<NA>"})
-_OTHER_NAMES = re.compile(
+_GENERIC_NAMES = re.compile(
     r"who|what|name|key|value|(.*[ _-])?id|(v|x|_?c|col|column|field)[ _]?\d+"
 )
 
@@ -141,8 +141,9 @@ def _is_header(row: list[str], columns: list[set[str]]) -> bool:
 
     if any(shape(cell) in map(shape, column) for cell, column in zip(row, columns, strict=True)):
         return False
-    is_named = any(positions(usual, row) for usual in (*_USUAL_NAMES, _OTHER_NAMES))
-    return is_named or any(map(_is_name_above_numbers, row, columns))
+    if len(positions(_GENERIC_NAMES, row)) > 1 or any(positions(u, row) for u in _USUAL_NAMES):
+        return True
+    return any(map(_is_name_above_numbers, row, columns))
 
 
 def _has_data_above_header(table: Table) -> bool:

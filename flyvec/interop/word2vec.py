@@ -116,7 +116,7 @@ def _binary_entries(
 
 def _text_entries(lines: Iterator[str], name: str) -> Entries:
     filled = ((number, line) for number, line in enumerate(lines, 1) if not line.isspace())
-    first = list(itertools.islice(filled, 2))
+    first = list(itertools.islice(filled, 8))
     if first and (header := _HEADER.fullmatch(first[0][1])):
         rows = _text_rows(itertools.chain(first[1:], filled), int(header[2]), name)
         return _counted(rows, int(header[1]), name)

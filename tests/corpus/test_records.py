@@ -79,7 +79,7 @@ def test_a_first_row_like_the_others_is_no_header(tmp_path, first):
 
 ROWS = st.tuples(
     st.sampled_from(["ann", "bob", "guest", "u1", "u22", "Ann Lee"]),
-    st.sampled_from(["tea", "green tea", "B12", "honey"]),
+    st.sampled_from(["tea", "green tea", "C1", "key"]),
 )
 
 
