@@ -3,6 +3,7 @@
 import logging
 import re
 import statistics
+from collections import defaultdict
 from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
@@ -17,7 +18,6 @@ logger = logging.getLogger(__name__)
 
 MAX_SCORING_LINES = 1_000_000
 MAX_SCORING_CHARS = 1 << 26
-_MAX_RATERS = 1000
 # The comma may also be a decimal mark, and a space part of a word, so these two come last.
 _DELIMITERS = ("\t", ";", "|", "::", ",", " ")
 _COMMENT = re.compile(r"#([ #]|\S*$)")
@@ -25,9 +25,8 @@ _WORD_NAMES = [re.compile(r"(word|term|w)[ _]?[1a]"), re.compile(r"(word|term|w)
 #: The names of the one column that holds the score, the surest first.
 _SCORE_NAMES = [
     re.compile("score|similarity|rating"),
-    re.compile(
-        r"((human|score|rating|sim)\W?[ _(])?(mean|average|avg|gold)(\)|[ _](score|rating))?"
-    ),
+    re.compile(r"((human|score|rating)\W?[ _(])?(mean|average|avg|gold)(\)|[ _](score|rating))?"),
+    re.compile(r"sim|simlex\d*|relatedness"),
 ]
 _RATER_NAME = re.compile(
     r"(rater|annotator|judge|subject|participant)[ _#-]*\w+|(rating|score|[ars])?[ _#-]*\d+"
@@ -126,14 +125,11 @@ def _score_column(cells: Cells) -> int | None:
     return next((at for at in range(2, len(cells)) if _is_number(cells[at])), None)
 
 
-def _cell(cells: Cells, at: int) -> str:
-    return cells[at] if at < len(cells) else ""
-
-
 def _pair(cells: Cells, words: list[int], scores: list[int]) -> WordPair | None:
     """The row's pair, with the mean of the ratings that it has. None if the row is broken."""
-    first, second = (_cell(cells, at) for at in words)
-    given = [cell for at in scores if not re.fullmatch(_NO_SCORE, cell := _cell(cells, at).lower())]
+    first, second = (cells[at] if at < len(cells) else "" for at in words)
+    given = [cells[at].lower() for at in scores[: len(cells)] if at < len(cells)]
+    given = [cell for cell in given if not re.fullmatch(_NO_SCORE, cell)]
     ratings = [number for cell in given if (number := number_in(cell)) is not None]
     is_whole = first and second and ratings and len(ratings) == len(given)
     return WordPair(first, second, statistics.fmean(ratings)) if is_whole else None
@@ -150,21 +146,24 @@ def _named_scores(header: Cells, start: int = 0) -> list[int]:
 
 def _unnamed_scores(rows: list[Cells], score: int, name: str) -> list[int]:
     """The score's column or, if all columns of numbers from there on share a scale, all of them."""
-    spans = {}
-    for at in range(score, min(max(map(len, rows)), _MAX_RATERS)):
-        numbers = [number for row in rows if (number := number_in(_cell(row, at))) is not None]
-        if numbers:
-            spans[at] = min(numbers), max(numbers)
-    if len(spans) < 2:
+    columns = defaultdict(list)
+    for at, cell in (entry for row in rows for entry in enumerate(row[score:], score)):
+        if (number := number_in(cell)) is not None:
+            columns[at].append(number)
+    if len(columns) < 2:
         return [score]
-    scale = max(high for _, high in spans.values()) - min(low for low, _ in spans.values())
-    are_raters = all(2 * (high - low) >= scale for low, high in spans.values())
+    scale = max(map(max, columns.values())) - min(map(min, columns.values()))
+    are_raters = all(2 * (max(column) - min(column)) >= scale for column in columns.values())
     logger.warning(
         "%s has %d columns of numbers, and is scored by %s; to choose, add a header that names "
         "word1, word2, and score or rater1, rater2 and so on",
-        *(name, len(spans), "their mean, as if each were a rater's" if are_raters else "the first"),
+        *(
+            name,
+            len(columns),
+            "their mean, as if each were a rater's" if are_raters else "the first",
+        ),
     )
-    return list(spans) if are_raters else [score]
+    return sorted(columns) if are_raters else [score]
 
 
 def _splits_decimals(rows: list[Cells], score: int) -> bool:
