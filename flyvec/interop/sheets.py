@@ -6,15 +6,15 @@ import re
 from collections.abc import Iterator
 
 import numpy as np
-from bitarray import bitarray
 
 from flyvec.errors import FormatError
 from flyvec.interop.building import from_codes
 from flyvec.interop.limits import check_width, parsing
-from flyvec.interop.words import first_of_each, guarded, refuse_words, unguarded
+from flyvec.interop.words import guarded, refuse_words, unguarded
 from flyvec.model.data import Model
 from flyvec.numeric.arrays import Floats
 from flyvec.numeric.bits import to_bitarray
+from flyvec.numeric.codes import as_codes
 from flyvec.storage.atomic import write_together
 from flyvec.storage.locations import beside, shown
 from flyvec.storage.tables import read_columns, write_csv
@@ -40,27 +40,21 @@ def write_bits(location: str, model: Model, escape_formulas: bool) -> None:
 
 def read_bits(location: str, escape_formulas: bool) -> Model:
     """Read what `write_bits` wrote, or a database's copy of it."""
-    name, words, packed, units = shown(location), [], bytearray(), 0
-
-    def entries() -> Iterator[tuple[str, str]]:
-        nonlocal units
-        for line, (word, cell) in read_columns(read_lines(location), name, ["word", "bits"]):
-            bits = str(cell).strip()
-            check_width(units := units or len(bits), name)
-            if not re.fullmatch("[01]+", bits) or len(bits) != units:
-                raise FormatError(
-                    f"{name}, line {line}: {bits[:40]!r} is not a bit string as long as the first; "
-                    "export it again, without a spreadsheet or a numeric column, which turn bits "
-                    "into numbers"
-                )
-            yield unguarded(str(word)) if escape_formulas else str(word), bits
-
-    for word, bits in first_of_each(entries()):
-        words.append(word)
-        packed += bitarray(bits, endian="big").tobytes()
+    name, words, hashes = shown(location), [], list[str]()
+    for line, (word, cell) in read_columns(read_lines(location), name, ["word", "bits"]):
+        text = "" if word is None else str(word)
+        words.append(unguarded(text) if escape_formulas else text)
+        hashes.append(bits := str(cell).strip())
+        check_width(len(hashes[0]), name)
+        if not re.fullmatch("[01]+", bits) or len(bits) != len(hashes[0]):
+            raise FormatError(
+                f"{name}, line {line}: {bits[:40]!r} is not a bit string as long as the first; "
+                "export it again, without a spreadsheet or a numeric column, which turn bits "
+                "into numbers"
+            )
     if not words:
         raise FormatError(f"{name} holds no hashes; give a file as export writes it")
-    return from_codes(words, np.frombuffer(packed, np.uint8).reshape(len(words), -1), units)
+    return from_codes(words, *as_codes(hashes))
 
 
 def write_projector(location: str, model: Model, escape_formulas: bool) -> None:

@@ -5,8 +5,8 @@ import secrets
 import shutil
 import tempfile
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
-from typing import IO, Any
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext, suppress
+from typing import IO
 
 from flyvec.errors import StorageError
 from flyvec.storage import cloud
@@ -31,22 +31,25 @@ def write_atomically(location: FileOrLocation) -> Iterator[IO[bytes]]:
     A name that ends in `.gz`, `.bz2`, `.xz` or `.zst` is compressed. An open file gets the
     bytes at its current position, uncompressed, and stays open.
     """
-    with ExitStack() as commits, _drafting(location, commits) as file:
-        yield file
+    target = as_file_or_text(location)
+    with _destination(target) as file, _compressing(file, target) as stream:
+        yield stream
 
 
-def write_together(contents: Mapping[Any, Iterable[bytes]]) -> None:
+def write_together(contents: Mapping[str | IO[bytes], Iterable[bytes]]) -> None:
     """Write each location's bytes. No file is replaced until all are written in full.
 
     If one then cannot be replaced, local files that already were get their old content back.
     """
-    with ExitStack() as rollbacks, ExitStack() as commits:
-        for location, pieces in contents.items():
-            with _drafting(location, commits) as file:
-                file.writelines(pieces)
-        for path in (each for each in contents if isinstance(each, str) and not is_url(each)):
-            if not _is_special(path):
-                rollbacks.enter_context(_restored_on_error(os.path.realpath(path)))
+    with ExitStack() as rollbacks, ExitStack() as drafts:
+        for target, pieces in contents.items():
+            file = drafts.enter_context(_destination(target))
+            with _compressing(file, target) as stream:
+                stream.writelines(pieces)
+            file.flush()
+        for target in contents:
+            if isinstance(target, str) and not is_url(target) and not _is_special(target):
+                rollbacks.enter_context(_restored_on_error(os.path.realpath(target)))
 
 
 def check_writable(location: FileOrLocation) -> None:
@@ -64,21 +67,16 @@ def write_errors(path: str, how: str = "") -> AbstractContextManager[None]:
     return system_errors("write", path, how)
 
 
-@contextmanager
-def _drafting(location: FileOrLocation, commits: ExitStack) -> Iterator[IO[bytes]]:
-    """Give a stream for a draft, which takes effect when `commits` closes without an error."""
-    target = as_file_or_text(location)
-    with ExitStack() as stack:
-        if not isinstance(target, str):
-            file = commits.enter_context(_copied_to(target))
-        elif is_url(target):
-            file = commits.enter_context(_upload(target))
-        else:
-            file = stack.enter_context(_local_draft(target, commits))
-        stack.callback(file.flush)
-        if isinstance(target, str) and suffix(target) in CODECS:
-            file = stack.enter_context(through_codec(file, suffix(target), "wb"))
-        yield file
+def _destination(target: str | IO[bytes]) -> AbstractContextManager[IO[bytes]]:
+    """A stream whose bytes reach `target` when its block ends without an error."""
+    if not isinstance(target, str):
+        return _copied_to(target)
+    return _upload(target) if is_url(target) else _replacing(target)
+
+
+def _compressing(file: IO[bytes], target: str | IO[bytes]) -> AbstractContextManager[IO[bytes]]:
+    codec = suffix(target) if isinstance(target, str) else ""
+    return through_codec(file, codec, "wb") if codec in CODECS else nullcontext(file)
 
 
 @contextmanager
@@ -95,14 +93,25 @@ def _is_special(path: str) -> bool:
 
 
 @contextmanager
-def _local_draft(path: str, commits: ExitStack) -> Iterator[IO[bytes]]:
-    with write_errors(path):
+def _replacing(path: str) -> Iterator[IO[bytes]]:
+    real = os.path.realpath(path)
+    with write_errors(path), _temporary_name(real) as draft:
         if _is_special(path):
             with open(path, "wb") as device:  # A pipe or device stays one, and a folder fails.
                 yield device
-        else:
-            with _draft(commits.enter_context(_renamed_to(path))) as file:
-                yield file
+            return
+        with _draft(draft) as file:
+            yield file
+        with suppress(OSError):
+            shutil.copymode(real, draft)
+        try:
+            os.replace(draft, real)  # Whoever has the old file mapped keeps its bytes.
+        except PermissionError:  # Windows does not replace a file that is open or mapped.
+            os.rename(draft, kept := f"{real}.{secrets.token_hex(3)}.new")
+            raise StorageError(
+                f"cannot replace {shown(path)}, which is protected or open in another program; "
+                f"the new file is kept as {shown(kept)}, so free the old one and rename that"
+            ) from None
 
 
 @contextmanager
@@ -114,25 +123,6 @@ def _temporary_name(beside: str) -> Iterator[str]:
     finally:
         with suppress(OSError):
             os.unlink(name)
-
-
-@contextmanager
-def _renamed_to(path: str) -> Iterator[str]:
-    """Give a name for a draft, and then move it to `path`. Whoever has the old file keeps it."""
-    real = os.path.realpath(path)
-    with _temporary_name(real) as draft:
-        yield draft
-        with write_errors(path):
-            with suppress(OSError):
-                shutil.copymode(real, draft)
-            try:
-                os.replace(draft, real)
-            except PermissionError:  # Windows does not replace a file that is open or mapped.
-                os.rename(draft, kept := f"{real}.{secrets.token_hex(3)}.new")
-                raise StorageError(
-                    f"cannot replace {shown(path)}, which is protected or open in another program; "
-                    f"the new file is kept as {shown(kept)}, so free the old one and rename that"
-                ) from None
 
 
 @contextmanager

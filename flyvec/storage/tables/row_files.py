@@ -4,6 +4,7 @@ import io
 import itertools
 import json
 from collections.abc import Sequence
+from typing import Any
 
 from flyvec.errors import SettingsError
 from flyvec.storage.atomic import write_atomically
@@ -12,7 +13,7 @@ from flyvec.storage.streams import read_blocks
 from flyvec.storage.tables import Column, check_plain_text, read_numbered_field
 from flyvec.storage.tables.json_rows import starts_as_json
 from flyvec.storage.tables.parquet import PARQUET_MAGIC
-from flyvec.storage.text import byte_order_mark, check_codec, read_lines
+from flyvec.storage.text import byte_order_mark, read_lines
 
 
 class RowFile:
@@ -22,32 +23,20 @@ class RowFile:
         texts: Each row's text, or "" where it is null.
     """
 
-    def __init__(
-        self,
-        source: Location,
-        field: Column | None = None,
-        *,
-        encoding: str | None = None,
-        errors: str = "strict",
-        delimiter: str | None = None,
-    ) -> None:
-        check_codec(encoding, errors)
+    def __init__(self, source: Location, field: Column | None = None, **how: Any) -> None:
+        """`how` may hold `encoding`, `errors` and `delimiter`."""
         location = as_text(source)
         self._content = b"".join(read_blocks(location))
-        self._encoding, self._errors = encoding, errors
-        self._may_be_json = field is not None and delimiter is None
+        self._encoding, self._errors = how.get("encoding"), how.get("errors", "strict")
+        self._may_be_json = field is not None and how.get("delimiter") is None
         file = io.BytesIO(self._content)
         file.name = shown(location)  # For messages.
         if field is not None:
-            rows = list(
-                read_numbered_field(
-                    file, field, delimiter=delimiter, encoding=encoding, errors=errors
-                )
-            )
-        elif delimiter is not None:
+            rows = list(read_numbered_field(file, field, **how))
+        elif how.get("delimiter") is not None:
             raise SettingsError("delimiter= is for tables; also name the text's column (--field)")
         else:
-            lines = [line.removesuffix("\n") for line in read_lines(file, encoding, errors)]
+            lines = [line.rstrip("\n") for line in read_lines(file, self._encoding, self._errors)]
             check_plain_text(next(filter(str.strip, lines), ""), file.name)
             rows = list(enumerate(lines, 1))
         self._numbers = [number for number, _ in rows]
