@@ -67,7 +67,7 @@ def read_folder(location: str, hash_length: int | None) -> Model:
     codes = pack(target > (ranked[:, -active, None] + ranked[:, -active - 1, None]) / 2)
     tables = Tables(*(np.ascontiguousarray(t, np.float32) for t in (context, target)))
     settings = {"imported": "reference"}
-    rest = tables, Tokenizer("words"), settings
+    rest = tables, Tokenizer.restored({"tokenizer": "words", "word_rules": 2}, [], []), settings
     return Model(list(ids), None, codes, units, active, *rest, formulas=Formulas(1.0, _WINDOW))
 
 

@@ -124,7 +124,7 @@ def test_a_named_field_is_the_text(tmp_path, content, field):
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        ('{"text": "a"}\n{"body": "b"}', r"line 2 has no field 'text'.*body"),
+        ('{"body": "a"}\n{"body": "b"}', r"has no field 'text'.*body"),
         ('{"text": "a"}\n{"text": ', "line 2 is not a JSON object"),
         ('{"text": ["a"]}', "holds a list"),
         ("id,body\n1,a", "no header row with 'text'"),
