@@ -7,8 +7,7 @@ from flyvec.errors import QueryError
 from flyvec.keyed_hashes import KeyedHashes
 from flyvec.model.alignment import shared_rows, vectors_of
 from flyvec.model.data import Model
-from flyvec.numeric.arrays import Array, Floats, Ints, row_blocks, unit_length
-from flyvec.numeric.topk import ranked
+from flyvec.numeric.arrays import Array, Floats, Ints, ranked, row_blocks, unit_length
 from flyvec.runtime.checks import whole_number
 
 _FEWEST_WORDS = 10

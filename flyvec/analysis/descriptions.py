@@ -7,9 +7,8 @@ from flyvec.analysis.clustering import Mixture
 from flyvec.analysis.sampling import Context
 from flyvec.analysis.uses import Target
 from flyvec.model.contexts import hash_known
-from flyvec.numeric.arrays import Array, Floats
+from flyvec.numeric.arrays import Array, Floats, ranked
 from flyvec.numeric.bits import to_bitarray, top_k, unpack
-from flyvec.numeric.topk import ranked
 
 _WORDS, _HASHED_USES = 8, 100
 #: At the model's own context weight, a rare sense's hash would stay near the commonest sense.

@@ -8,10 +8,9 @@ import numpy as np
 from flyvec.errors import QueryError, SettingsError
 from flyvec.keyed_hashes import KeyedHashes
 from flyvec.model.editing import select
-from flyvec.numeric.arrays import Array, Floats, Ids, Ints, unit_length
+from flyvec.numeric.arrays import Array, Floats, Ids, Ints, highest, unit_length
 from flyvec.numeric.kmeans import member_sums, nearest
 from flyvec.numeric.neighbours import nearest_neighbours
-from flyvec.numeric.topk import highest
 from flyvec.runtime.checks import whole_number
 from flyvec.runtime.threads import Pool
 

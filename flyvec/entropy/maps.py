@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterable
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -10,6 +11,7 @@ from flyvec.entropy import map_words, pictures, probabilities
 from flyvec.entropy.sne import TSNE
 from flyvec.keyed_hashes import KeyedHashes
 from flyvec.model.editing import select
+from flyvec.numeric.arrays import Ints
 from flyvec.runtime.checks import whole_number
 from flyvec.storage.atomic import write_atomically
 from flyvec.storage.locations import Location
@@ -52,16 +54,23 @@ class WordMap:
     ) -> None:
         centres = map_words.known_rows(wv, around)
         rows = map_words.chosen_rows(wv, words, centres, whole_number("neighbours", neighbours))
-        self._shown = KeyedHashes(select(wv.model, rows))
-        self.words, hashes = self._shown.index_to_key, wv[rows.tolist()]
         # Neighbourhoods are far apart anyway, and a low perplexity spreads each one out.
         perplexity = min(5 if centres else 15, probabilities.highest_perplexity(len(rows)))
-        tsne = TSNE(perplexity=perplexity, seed=seed, callbacks=callbacks).fit(hashes)
+        tsne = TSNE(perplexity=perplexity, seed=seed, callbacks=callbacks).fit(wv[rows.tolist()])
         self.points, self.cost_ = tsne.embedding_, tsne.cost_
-        self.clusters = map_words.cluster(hashes, self.points, len(centres))
-        self._order, self._titles = map_words.label_order(
-            self._shown, rows, self.clusters, len(centres)
-        )
+        self._label(wv, rows, len(centres))
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        if "_wv" in state:  # The first release drew the most frequent words, without clusters.
+            self._label(vars(self).pop("_wv"), np.arange(len(self.points)), 0)
+
+    def _label(self, wv: KeyedHashes, rows: Ints, centres: int) -> None:
+        """Give the points their words, their clusters, and the order of their labels."""
+        self._shown = shown = KeyedHashes(select(wv.model, rows))
+        self.words = shown.index_to_key
+        self.clusters = map_words.cluster(wv[rows.tolist()], self.points, centres)
+        self._order, self._titles = map_words.label_order(shown, rows, self.clusters, centres)
 
     def save(self, path: Location) -> None:
         """Write the map.

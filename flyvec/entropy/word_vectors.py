@@ -2,6 +2,7 @@
 
 import dataclasses
 from collections.abc import Iterable
+from typing import Any
 
 import numpy as np
 
@@ -9,8 +10,7 @@ from flyvec.corpus.tokenizer import Tokenizer
 from flyvec.errors import QueryError
 from flyvec.interop.building import from_vectors
 from flyvec.keyed_hashes import KeyedHashes
-from flyvec.numeric.arrays import Floats, Ints, unit_length
-from flyvec.numeric.topk import ranked
+from flyvec.numeric.arrays import Floats, Ints, ranked, unit_length
 from flyvec.queries.lexicon import Lexicon
 from flyvec.runtime.checks import whole_number
 
@@ -36,6 +36,12 @@ class WordVectors(Lexicon):
     ) -> None:
         super().__init__(words, counts, tokenizer)
         self.vectors, self.vector_size, self._by_distance = vectors, vectors.shape[1], by_distance
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        if "_given" not in state:  # The first release kept only the tokenizer's name.
+            words = state["index_to_key"]
+            super().__init__(words, state["_counts"], Tokenizer.restored(state, [], words))
+        vars(self).update(state)
 
     def __getitem__(self, keys: str | Iterable[str]) -> Floats:
         if isinstance(keys, str) or not isinstance(keys, Iterable):

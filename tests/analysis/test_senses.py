@@ -14,7 +14,7 @@ from flyvec.analysis.senses import find_senses
 from flyvec.analysis.usages import find_usages
 from flyvec.corpus.tokenizer import Tokenizer
 from flyvec.errors import CorpusError, QueryError, UnknownWordError
-from flyvec.model.shipped import NAMES
+from flyvec.model.file import NAMES
 from flyvec.numeric.arrays import unit_length
 
 

@@ -16,7 +16,7 @@ ENTRIES = {
 }
 
 
-WAITING = {"corpus TextCorpus", "corpus LineSentence", "SkipGram", "WordMap"}
+WAITING = {"corpus TextCorpus", "corpus LineSentence"}
 
 
 @pytest.mark.parametrize(("release", "name"), ENTRIES)
