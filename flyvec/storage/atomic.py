@@ -48,7 +48,7 @@ def write_together(contents: Mapping[str | IO[bytes], Iterable[bytes]]) -> None:
                 stream.writelines(pieces)
             file.flush()
         for target in contents:
-            if isinstance(target, str) and not is_url(target) and not _is_special(target):
+            if isinstance(target, str) and not is_url(target) and not _is_device(target):
                 rollbacks.enter_context(_restored_on_error(os.path.realpath(target)))
 
 
@@ -87,17 +87,19 @@ def _copied_to(file: IO[bytes]) -> Iterator[IO[bytes]]:
         shutil.copyfileobj(draft, file)
 
 
-def _is_special(path: str) -> bool:
-    """Whether `path` is a folder, a pipe or a device."""
-    return not os.path.basename(path) or (os.path.exists(path) and not os.path.isfile(path))
+def _is_device(path: str) -> bool:
+    """Whether `path` is a pipe or a device, which is written in place."""
+    return os.path.exists(path) and not os.path.isfile(path)
 
 
 @contextmanager
 def _replacing(path: str) -> Iterator[IO[bytes]]:
     real = os.path.realpath(path)
     with write_errors(path), _temporary_name(real) as draft:
-        if _is_special(path):
-            with open(path, "wb") as device:  # A pipe or device stays one, and a folder fails.
+        if os.path.isdir(path) or not os.path.basename(path):
+            raise IsADirectoryError  # Windows would say only that it is not permitted.
+        if _is_device(path):
+            with open(path, "wb") as device:
                 yield device
             return
         with _draft(draft) as file:

@@ -21,8 +21,6 @@ from flyvec.storage.preamble import MAX_HEADER_BYTES, PREAMBLE, damaged
 from flyvec.storage.sniff import MAGIC
 from flyvec.storage.streams import Blocks, DamagedArchiveError, read_blocks
 
-#: Windows cannot replace or remove a file while it is mapped, so nothing could be saved over it.
-_MAY_MAP = os.name != "nt"
 
 
 @dataclass(frozen=True)
@@ -149,7 +147,7 @@ def _read_copy(path: str, name: str, mmap: bool) -> Container:
 
 
 def _read(source: str | IO[bytes], name: str, mmap: bool) -> Container:
-    content = _mapped(source) if mmap and _MAY_MAP and isinstance(source, str) else None
+    content = _mapped(source) if mmap and isinstance(source, str) else None
     if content is None:
         loaded = bytearray()
         for block in _checked_blocks(source, name):
@@ -167,7 +165,11 @@ def _mapped(path: str) -> memoryview | None:
     with system_errors("read", path), open(path, "rb") as file:
         if file.read(len(MAGIC)) != MAGIC:
             return None
-        return memoryview(mmap_module.mmap(file.fileno(), 0, access=mmap_module.ACCESS_READ))
+        mapped = mmap_module.mmap(file.fileno(), 0, access=mmap_module.ACCESS_READ)
+        if os.name == "nt":  # There nothing could be saved over the file while it is mapped.
+            with mapped as original:
+                (mapped := mmap_module.mmap(-1, len(original))).write(original)
+        return memoryview(mapped).toreadonly()
 
 
 def _checked_blocks(source: str | IO[bytes], name: str) -> Blocks:

@@ -1,4 +1,5 @@
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -24,7 +25,7 @@ def test_a_failed_write_leaves_the_old_file_and_nothing_else(tmp_path, monkeypat
             file.write(b"half")
             raise OSError(28, "No space left on device")
 
-    with pytest.raises(StorageError, match=f"no space is left in {tmp_path}"):
+    with pytest.raises(StorageError, match=re.escape(f"no space is left in {tmp_path}")):
         fill_the_disk()
     assert (path.read_text(), os.listdir(tmp_path)) == ("old", ["file"])
     with write_atomically(path) as file:

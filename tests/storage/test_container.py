@@ -1,5 +1,6 @@
 import json
 import os
+import sys
 import pickle
 import struct
 import zlib
@@ -141,7 +142,7 @@ def test_a_missing_file_is_a_file_not_found_error(tmp_path):
         KeyedHashes.load(tmp_path / "absent")
 
 
-@pytest.mark.skipif(not os.path.exists("/proc/self/maps"), reason="needs Linux")
+@pytest.mark.skipif(sys.platform != "linux", reason="needs Linux")
 @pytest.mark.parametrize("mmap", [True, False])
 def test_a_file_is_mapped_on_request(toy, tmp_path, mmap):
     toy.wv.save(tmp_path / "mapped")

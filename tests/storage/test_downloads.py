@@ -68,7 +68,10 @@ def test_a_copy_serves_with_a_warning_while_the_server_is_down(edition, caplog):
         assert edition_at(url) == 1
         assert caplog.text.count("may be outdated") == 1
         running.shutdown()
-        running.socket.shutdown(socket.SHUT_RDWR)  # The port stays ours, and refuses.
+        running.server_close()
+        running.socket = socket.socket()  # The port stays ours, and refuses.
+        running.socket.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+        running.socket.bind(running.server_address)
         assert edition_at(url) == 1
         assert "no connection could be made" in caplog.text
 

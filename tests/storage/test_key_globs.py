@@ -32,5 +32,5 @@ def test_a_pattern_finds_the_keys_that_it_finds_on_a_disk(keys, parts, slash):
         except FlyvecError:
             paths = []
     listed = [key for key in keys if key.startswith(literal_prefix(pattern))]
-    found = [os.path.relpath(path, folder) for path in paths]
+    found = [Path(path).relative_to(folder).as_posix() for path in paths]
     assert matching_keys(listed, pattern) == found

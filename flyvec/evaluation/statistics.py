@@ -1,5 +1,0 @@
-"""Moved to `scores`."""
-
-from flyvec.evaluation.scores import bootstrap, correlations, spearman
-
-__all__ = ["bootstrap", "correlations", "spearman"]
