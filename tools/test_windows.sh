@@ -18,12 +18,12 @@ if [ ! -d "$home/python" ]; then
     rm -rf "$home/python/lib"
 fi
 if [ "$(cksum <pyproject.toml)" != "$(cat "$home/installed" 2>/dev/null)" ]; then
-    # Later releases of cryptography, which moto needs, use a library that Wine 8 lacks.
+    # Polars, and cryptography from 42 on, use a system library that Wine 8 lacks.
     # Unlike pip, uv chooses dependencies by the target's platform, such as colorama for Windows.
     "$home/uv/bin/uv" pip install --quiet --python "$home/uv/bin/python" --only-binary :all: \
         --python-platform windows --python-version 3.12 \
         --target "$home/python/Lib/site-packages" --requirements pyproject.toml --extra dev \
-        "cryptography<42"
+        --excludes <(echo polars) "cryptography<42"
     cksum <pyproject.toml >"$home/installed"
 fi
 

@@ -47,7 +47,7 @@ def write_together(contents: Mapping[str | IO[bytes], Iterable[bytes]]) -> None:
             with _compressing(file, target) as stream:
                 stream.writelines(pieces)
             file.flush()
-        for target in contents:
+        for target in list(contents)[1:]:  # The first is replaced last.
             if isinstance(target, str) and not is_url(target) and not _is_device(target):
                 rollbacks.enter_context(_restored_on_error(os.path.realpath(target)))
 

@@ -22,7 +22,6 @@ from flyvec.storage.sniff import MAGIC
 from flyvec.storage.streams import Blocks, DamagedArchiveError, read_blocks
 
 
-
 @dataclass(frozen=True)
 class Container(Header):
     """An opened file. `section` checks an array before handing it out."""

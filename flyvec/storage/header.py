@@ -94,14 +94,11 @@ def parse_header(start: bytes | memoryview, name: str) -> Header:
     return Header(version, kind, meta, sections, data_start, data_start + size)
 
 
-def _is_too_deep(content: Any) -> bool:
-    level = [content]
-    for _ in range(MAX_HEADER_DEPTH):
-        lists = (
-            x.values() if isinstance(x, dict) else x for x in level if isinstance(x, dict | list)
-        )
-        level = list(itertools.chain.from_iterable(lists))
-    return any(isinstance(x, dict | list) for x in level)
+def _is_too_deep(content: Any, levels: int = MAX_HEADER_DEPTH) -> bool:
+    if not isinstance(content, dict | list):
+        return False
+    parts = content.values() if isinstance(content, dict) else content
+    return not levels or any(_is_too_deep(part, levels - 1) for part in parts)
 
 
 def _finite(text: str) -> float:

@@ -11,11 +11,11 @@ READ = """
 import resource, sys
 import numpy as np
 from flyvec import FlyvecError, KeyedHashes, Records
-from flyvec.storage.tables import read_field
+from flyvec.storage.tables import read_numbered_field
 
 readers = {
     "import": KeyedHashes.import_from,
-    "text": lambda path: list(read_field(path, "text")),
+    "text": lambda path: list(read_numbered_field(path, "text")),
     "records": Records.from_csv,
     "pairs": KeyedHashes.from_hashes("ab", np.eye(2)).evaluate,
 }

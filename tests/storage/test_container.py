@@ -1,8 +1,7 @@
 import json
-import os
-import sys
 import pickle
 import struct
+import sys
 import zlib
 
 import numpy as np

@@ -11,13 +11,16 @@ from flyvec.storage.tables import (
     delimited,
     json_rows,
     read_columns,
-    read_field,
     read_numbered_field,
 )
 from flyvec.storage.tables.columns import MissingFieldError
 from tests.helpers import written
 
 CELLS = st.text('ab ,;|"\n\t', max_size=6).map("x{}".format)
+
+
+def read_field(source, field):
+    return (text for _, text in read_numbered_field(source, field))
 
 
 def column(content, field, delimiter=None):

@@ -6,13 +6,17 @@ import numpy as np
 import pytest
 
 from flyvec.errors import FormatError, MissingDependencyError
-from flyvec.storage.tables import read_field
+from flyvec.storage.tables import read_numbered_field
 from tests.helpers import written
 
 pa = pytest.importorskip("pyarrow")
 pq = pytest.importorskip("pyarrow.parquet")
 
 TEXTS = ["a cat", None, "ein Bär\nzwei"] * 1000
+
+
+def read_field(source, field):
+    return (text for _, text in read_numbered_field(source, field))
 
 
 def parquet(columns, **options):
