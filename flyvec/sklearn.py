@@ -1,12 +1,11 @@
 """A scikit-learn transformer from texts to sparse features."""
 
 import warnings
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from typing import Any, Self
 
-import numpy as np
-
 from flyvec.bioword import BioWord
+from flyvec.corpus.texts import each_text
 from flyvec.errors import QueryError, require
 from flyvec.hashers.estimator import not_fitted, output_kind, unit_names
 from flyvec.interop.matrices import to_sparse
@@ -19,9 +18,6 @@ require("sklearn", "scikit-learn", "flyvec.sklearn")
 from sklearn.base import BaseEstimator, TransformerMixin  # noqa: E402
 
 __all__ = ["HashVectorizer"]
-
-#: How Python, NumPy and pandas write a missing value.
-_MISSING = ("None", "nan", "<NA>", "NaT")
 
 
 class HashVectorizer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
@@ -128,7 +124,8 @@ class HashVectorizer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
             QueryError: If `X` does not hold one text for each row.
         """
         wv = self._fitted()
-        features = to_sparse(wv.hash_sentences(_texts(X), distinctive=self.distinctive), wv.units)
+        hashes = wv.hash_sentences(_texts(X, wv.key_to_index), distinctive=self.distinctive)
+        features = to_sparse(hashes, wv.units)
         return features if output_kind(self) == "default" else features.toarray()
 
     def fit_transform(self, X: Any, y: object = None) -> Any:
@@ -141,7 +138,8 @@ class HashVectorizer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         Returns:
             The features, as `transform` gives them.
         """
-        X = X if hasattr(X, "shape") else _texts(X)  # A frame keeps its index for `set_output`.
+        # Learning reads the texts, and a cursor gives them only once. A frame must keep its index.
+        X = X if self.model is not None or hasattr(X, "index") else _texts(X)
         return self.fit(X).transform(X)
 
     def get_feature_names_out(self, input_features: object = None) -> Array:
@@ -174,17 +172,15 @@ class HashVectorizer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         return self.wv_
 
 
-def _texts(X: Any) -> list[Any]:
+def _texts(X: Any, words: Collection[str] = ()) -> list[Any]:
     """Each row's text or token list. A missing one is an empty list."""
-    shape = getattr(X, "shape", (0,))
-    if isinstance(X, str | bytes) or not isinstance(X, Iterable) or shape[1:] not in ((), (1,)):
+    if isinstance(X, str | None) or getattr(X, "shape", ())[1:] not in ((), (1,)):
         raise QueryError("X must hold one text for each row; pass a list, or a single column")
+    rows = each_text(X, words, QueryError)
     texts: list[Any] = []
-    for row, cell in enumerate(np.asarray(X)[:, 0] if shape[1:] else X):
-        if isinstance(cell, Iterable) and not isinstance(cell, bytes):
-            texts.append(cell if isinstance(cell, str) else list(cell))
-        elif str(cell) in _MISSING:
-            texts.append([])
-        else:
-            raise QueryError(f"row {row} of X is {cell!r:.60}; pass text, or a list of strings")
+    try:
+        for text in rows:
+            texts.append(text if isinstance(text, str) else list(() if text is None else text))
+    except QueryError as error:
+        raise QueryError(f"row {len(texts)} of X cannot be read: {error}") from None
     return texts

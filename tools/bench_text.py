@@ -1,8 +1,8 @@
-"""The tokenizers' speed, and phrases beside gensim's `Phrases`."""
+"""The speed of reading, and phrases beside gensim's `Phrases`."""
 
+import re
 import time
 from collections.abc import Iterator
-from contextlib import closing
 from functools import partial
 from itertools import pairwise
 from pathlib import Path
@@ -21,24 +21,31 @@ from flyvec.runtime.threads import Pool
 from tools import peers
 from tools.harness import CORPORA, THREADS, Workspace, best_times, print_table
 
-Rows = Iterator[list[object]]
+_LINE_OF_70 = re.compile(r"(.{1,70})(?: |$)")
 
 
-def _read(text: Path, tokenizer: str) -> None:
+def _read(corpus: TextCorpus) -> None:
     with Pool(THREADS) as pool:
-        corpus = TextCorpus(text, tokenizer)
-        with closing(SpooledCorpus(corpus, pool, silent, MOST_DISTINCT, None)):
-            pass
+        SpooledCorpus(corpus, pool, silent, MOST_DISTINCT, None, quiet=True).close()
 
 
 def _train(source: object, corpus: str, **options: object) -> KeyedHashes:
     return BioWord(source, min_count=CORPORA[corpus][2], workers=THREADS, **options).wv
 
 
-def _tokenizers(space: Workspace, corpus: str) -> Rows:
-    names, text = ("words", "terms", "whitespace"), space.raw_text(corpus)
-    times = best_times(*(partial(_read, text, name) for name in names), repeats=3)
-    for name, seconds in zip(names, times, strict=True):
+def _readers(space: Workspace, corpus: str) -> Iterator[list[object]]:
+    text = space.raw_text(corpus)
+
+    def wrap(path: Path) -> None:
+        with open(text, encoding="utf-8") as lines, open(path, "w", encoding="utf-8") as file:
+            file.writelines(_LINE_OF_70.sub("\\1\n", line) for line in lines)
+
+    wrapped = space.made(f"{corpus}.wrapped.txt", wrap)
+    readers = {f'`"{name}"`': TextCorpus(text, name) for name in ("words", "terms", "whitespace")}
+    readers["wrapped text, by line"] = TextCorpus(wrapped)
+    readers["wrapped text, by paragraph"] = TextCorpus(wrapped, paragraphs=True)
+    times = best_times(*(partial(_read, reader) for reader in readers.values()), repeats=3)
+    for name, seconds in zip(readers, times, strict=True):
         yield [name, round(text.stat().st_size / 1e6 / seconds), f"{seconds / times[0]:.2f}"]
 
 
@@ -82,7 +89,7 @@ def main() -> None:
     parser.add_argument("--seeds", type=int, default=3, help="how many the scores are a mean of")
     arguments = parser.parse_args()
     space, corpus = Workspace(arguments), arguments.corpus
-    print_table("Reading with", ["MB a second", "Time / words"], _tokenizers(space, corpus))
+    print_table("Reading with", ["MB a second", "Time / words"], _readers(space, corpus))
     _phrases(space, corpus, arguments.seeds)
 
 

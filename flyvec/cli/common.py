@@ -33,6 +33,9 @@ encoding_option = click.option("--encoding", help="The text's encoding.  [defaul
 errors_option = click.option(
     "--errors", default="strict", show_default=True, help="For bad bytes: replace or ignore."
 )
+paragraphs_option = click.option(
+    "--paragraphs", is_flag=True, help="A sentence runs up to a blank line: for wrapped text."
+)
 record_option = click.option(
     "--record", type=column, help="The column that tells who borrowed, bought or rated."
 )

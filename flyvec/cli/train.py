@@ -57,6 +57,7 @@ if TYPE_CHECKING:
     help="The text's field in JSON Lines, CSV or Parquet; a number counts from 0.",
 )
 @click.option("--delimiter", help="What parts a table's cells.  [default: by its content]")
+@common.paragraphs_option
 @click.option("--records", is_flag=True, help="CORPUS is one table, with a row for each loan.")
 @common.record_option
 @common.item_option
@@ -97,17 +98,20 @@ def train(
     started = time.perf_counter()
     if not (output := output or update):
         raise click.UsageError("there is no file to write; name one with -o")
-    reading = {name: settings.pop(name) for name in ("encoding", "errors", "field", "delimiter")}
+    reading = {
+        name: settings.pop(name)
+        for name in ("encoding", "errors", "field", "delimiter", "paragraphs")
+    }
     text = TextCorpus(corpus, **reading)
     sources = expand(text.sources)
     common.check_output(output, sources)
     records = records or record is not None or item is not None
     if records:
         is_text = settings["tokenizer"] not in (None, "words") or reading["errors"] != "strict"
-        if len(sources) != 1 or is_text or reading["field"] is not None:
+        if len(sources) != 1 or is_text or reading["field"] is not None or reading["paragraphs"]:
             raise click.UsageError(
                 "records come from one table, and are not text; "
-                "give a single file, and leave out --tokenizer, --errors and --field"
+                "give a single file, and leave out --tokenizer, --errors, --paragraphs and --field"
             )
         settings["tokenizer"] = None
     checkpoint = _checkpoint(checkpoint, resume, output, update)

@@ -1,14 +1,19 @@
 """Cutting a corpus into blocks of about a megabyte, so that memory does not grow with its size."""
 
+import io
 import itertools
 import re
 from collections.abc import Iterable, Iterator, Mapping
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 from flyvec.errors import CorpusError
+from flyvec.numeric.arrays import Array
 
 BLOCK_SIZE = 1 << 20
 _TOKENS_AT_ONCE = 1 << 16
+#: A line end inside a paragraph. It is white space to every tokenizer, and means nothing else,
+#: since reading turns all other line ends into "\n".
+SOFT_BREAK = "\r"
 
 
 class Separated(NamedTuple):
@@ -17,6 +22,23 @@ class Separated(NamedTuple):
     data: bytes
     space: int = ord(" ")
     newline: int = ord("\n")
+    #: For each `newline` in turn, whether it stands for a full stop inside a sentence instead.
+    is_stop: Array | None = None
+
+
+class Origin(str):
+    """An empty piece of text that tells where the pieces after it come from."""
+
+    file: str | None
+    #: The line of a table's row, or None outside tables.
+    row: int | None
+    #: Whether the pieces have the line ends of the file, so that counting them gives a line.
+    keeps_lines: bool
+
+    def __new__(cls, file: str | None, row: int | None = None, keeps_lines: bool = False) -> Self:
+        origin = super().__new__(cls)
+        origin.file, origin.row, origin.keeps_lines = file, row, keeps_lines
+        return origin
 
 
 def text_blocks(pieces: Iterable[str], size: int = BLOCK_SIZE) -> Iterator[str]:
@@ -58,6 +80,26 @@ def _cut(text: str, start: int, size: int) -> int:
     return stop
 
 
+def line_parts(pieces: Iterable[str], size: int) -> Iterator[str]:
+    """Each line with its end. A line of over twice `size` characters comes in several parts."""
+    for block in text_blocks(pieces, size):
+        yield from io.StringIO(block, newline="\n")
+
+
+def lines_of(pieces: Iterable[str], paragraphs: bool = False) -> Iterator[str]:
+    """The lines that are not blank, without their ends.
+
+    A line comes whole, however long. One of `paragraphs` is cut, as it may be a whole file.
+    """
+    begun = []
+    for part in line_parts(pieces, BLOCK_SIZE // 8):
+        begun.append(part)
+        if paragraphs or part.endswith("\n"):
+            line, begun = "".join(begun).removesuffix("\n"), []
+            if line.strip():
+                yield line.replace(SOFT_BREAK, " ").strip() if paragraphs else line
+
+
 def token_blocks(sentences: Iterable[Any], size: int = BLOCK_SIZE) -> Iterator[Separated]:
     """Check that `sentences` are lists of strings, and pack them into blocks."""
     parts: list[bytes] = []
@@ -80,30 +122,34 @@ def _packed_sentences(sentences: Iterable[Any]) -> Iterator[bytes]:
         if type(sentence) is list and len(sentence) <= _TOKENS_AT_ONCE:
             yield _pack(sentence, number) + b"\xfe"
             continue
-        tokens = iter(_checked_sentence(sentence, number))
-        while some := list(itertools.islice(tokens, _TOKENS_AT_ONCE)):
-            yield _pack(some, number) + b"\xff"
+        yield from (_pack(tokens, number) + b"\xff" for tokens in token_runs(sentence, number))
         yield b"\xfe"
 
 
 def _pack(tokens: list[Any], number: int) -> bytes:
+    joined = joined_tokens(tokens, number).encode("utf-8", "surrogatepass")
+    if joined.count(b" ") < len(tokens):
+        return joined.translate(_SPACE_TO_FF)
+    return b"\xff".join([token.encode("utf-8", "surrogatepass") for token in tokens])
+
+
+def joined_tokens(tokens: list[Any], number: int) -> str:
+    """The `tokens` of sentence `number`, which must be strings, with spaces between them."""
     try:
-        joined = " ".join(tokens).encode("utf-8", "surrogatepass")
+        return " ".join(tokens)
     except TypeError:
         odd = next(token for token in tokens if not isinstance(token, str))
-        remedy = "decode each token" if isinstance(odd, bytes) else "convert each with str(token)"
+        remedy = "decode each token" if isinstance(odd, bytes) else "pass str(token) for each"
         if isinstance(odd, list | tuple):
             remedy = "pass a list of sentences, each a flat list of words"
         raise CorpusError(
             f"sentence {number} holds {odd!r:.40}, which is {type(odd).__name__}, "
             f"not a string; {remedy}"
         ) from None
-    if joined.count(b" ") < len(tokens):
-        return joined.translate(_SPACE_TO_FF)
-    return b"\xff".join([token.encode("utf-8", "surrogatepass") for token in tokens])
 
 
-def _checked_sentence(sentence: Any, number: int) -> Iterable[Any]:
+def token_runs(sentence: Any, number: int, size: int = _TOKENS_AT_ONCE) -> Iterator[list[Any]]:
+    """The tokens of sentence `number`, which must be in an order, up to `size` at a time."""
     if isinstance(sentence, str | bytes):
         raise CorpusError(
             f"sentence {number} is a string, not a list of words; name a tokenizer, as in "
@@ -119,4 +165,5 @@ def _checked_sentence(sentence: Any, number: int) -> Iterable[Any]:
             f"sentence {number} is {sentence!r:.40}, not a list of words; "
             "pass a list of strings for each sentence, or TextCorpus(paths) for files"
         )
-    return sentence
+    tokens = iter(sentence)
+    return iter(lambda: list(itertools.islice(tokens, size)), [])

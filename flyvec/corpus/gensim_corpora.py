@@ -26,6 +26,7 @@ class _Pretokenized(TextCorpus):
         if max_sentence_length is not None:
             max_sentence_length = whole_number("max_sentence_length", max_sentence_length)
         self.max_sentence_length = max_sentence_length
+        self._keeps_lines = max_sentence_length is None
 
     def _cut(self, pieces: Iterator[str]) -> Iterator[str]:
         if self.limit is not None:
@@ -118,8 +119,8 @@ class PathLineSentences(_Pretokenized):
         self.input_files = expand([as_text(source)])
         super().__init__(source, max_sentence_length, limit)
 
-    def _file_text(self, location: str, on_read: OnRead) -> Iterator[str]:
-        return self._cut(super()._file_text(location, on_read))
+    def _file_text(self, location: str, on_read: OnRead, notes: list[str]) -> Iterator[str]:
+        return self._cut(super()._file_text(location, on_read, notes))
 
 
 class Text8Corpus(_Pretokenized):
@@ -137,8 +138,8 @@ class Text8Corpus(_Pretokenized):
         self.fname = fname
         super().__init__(fname, max_sentence_length, None)
 
-    def _file_text(self, location: str, on_read: OnRead) -> Iterator[str]:
-        pieces = super()._file_text(location, on_read)
+    def _file_text(self, location: str, on_read: OnRead, notes: list[str]) -> Iterator[str]:
+        pieces = super()._file_text(location, on_read, notes)
         return self._cut(piece.replace("\n", " ") for piece in pieces)
 
 

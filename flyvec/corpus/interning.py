@@ -15,6 +15,8 @@ from flyvec.runtime.jit import inline, instruction, kernel, prefetch
 
 #: Stands after each sentence in a stream of ids.
 SENTENCE_END = -1
+#: Stands for a full stop inside a sentence, in a corpus that was read for phrases.
+STOP = -2
 EMPTY = -1
 
 LONG = np.uint64(1 << 63)

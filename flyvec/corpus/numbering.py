@@ -12,6 +12,7 @@ from flyvec.corpus.interning import (
     EMPTY,
     LONG,
     SENTENCE_END,
+    STOP,
     Words,
     eight_bytes,
     empty_slots,
@@ -40,13 +41,13 @@ def intern(block: Separated) -> tuple[Ids, Words]:
     room, size = min(len(ids), (1 << 15) - 1), -1
     while size < 0:
         heads, firsts = np.empty((room, 2), dtype=np.uint64), np.empty(room, dtype=np.int32)
-        size = _number(
-            data, starts, lasts, block.newline, empty_slots(2 * room), heads, firsts, ids
-        )
+        size = _number(data, starts, lasts, block.newline, empty_slots(room), heads, firsts, ids)
         room *= 4
     starts, lasts = starts[firsts[:size]], lasts[firsts[:size]]
     words = Words.with_room(size, int((lasts - starts + 2).sum()) + _PADDING)
     _describe(data, starts, lasts, heads, ids, words)
+    if block.is_stop is not None:
+        ids[np.flatnonzero(ids == SENTENCE_END)[block.is_stop]] = STOP
     return ids, words.first(size)
 
 

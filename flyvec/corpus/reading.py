@@ -1,5 +1,7 @@
 """Reading any corpus, once, into a spool of ids and token counts."""
 
+import copy
+import dataclasses
 import itertools
 import os
 import zlib
@@ -9,8 +11,8 @@ from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
-from flyvec.corpus.blocks import Separated, text_blocks, token_blocks
-from flyvec.corpus.interning import SENTENCE_END, Words
+from flyvec.corpus.blocks import Separated, lines_of, text_blocks, token_blocks
+from flyvec.corpus.interning import SENTENCE_END, STOP, Words
 from flyvec.corpus.numbering import intern
 from flyvec.corpus.parts import in_order, side_by_side
 from flyvec.corpus.records import Records
@@ -18,17 +20,18 @@ from flyvec.corpus.splitting import separate
 from flyvec.corpus.spool import Block, Spool
 from flyvec.corpus.subsampling import Subsampling, shuffle_sentences, subsample
 from flyvec.corpus.summary import Summary
-from flyvec.corpus.text import OnRead, TextCorpus
-from flyvec.corpus.texts import Texts, lines_of, noting_missing, only_column
-from flyvec.corpus.tokenizer import FUNCTION, Tokenizer
+from flyvec.corpus.text import OnRead, TextCorpus, tokenizer_of
+from flyvec.corpus.texts import Texts, column_of
+from flyvec.corpus.tokenizer import FUNCTION
 from flyvec.corpus.vocabulary import TokenCounts, respell
-from flyvec.errors import CorpusError, FlyvecError
+from flyvec.corpus.wrapping import is_wrapped
+from flyvec.errors import FlyvecError
 from flyvec.numeric.arrays import Ids
 from flyvec.runtime.progress import Report, Stage
 from flyvec.runtime.threads import Pool
 from flyvec.storage.locations import Location
 
-__all__ = ["Corpus", "SpooledCorpus", "Summary", "as_corpus", "tokenizer_of"]
+__all__ = ["Corpus", "SpooledCorpus", "Summary", "as_corpus", "tokenizer_of", "with_stops"]
 
 Corpus = Location | Iterable[Iterable[str]]
 Result = TypeVar("Result")
@@ -38,18 +41,15 @@ def as_corpus(corpus: object) -> Iterable[Any]:
     """A path, folder, glob or URL stands for `TextCorpus` of it, and a frame for its column."""
     if isinstance(corpus, str | os.PathLike):
         return TextCorpus(corpus)
-    corpus = only_column(corpus)
-    if isinstance(corpus, bytes) or not isinstance(corpus, Iterable):
-        raise CorpusError(
-            f"the corpus is {corpus!r:.40}; pass a path, a TextCorpus or an iterable of token lists"
-        )
+    return column_of(corpus)
+
+
+def with_stops(corpus: Any) -> Any:
+    """`corpus`, set to have its full stops noted, as phrases will be sought in it."""
+    if (tokenizer := tokenizer_of(corpus)).name is not None:
+        corpus = copy.copy(corpus)
+        corpus.tokenizer = dataclasses.replace(tokenizer, seeks_phrases=True)
     return corpus
-
-
-def tokenizer_of(corpus: object) -> Tokenizer:
-    """The corpus's tokenizer. It is nameless for token lists, and if a subclass iterates itself."""
-    is_files = isinstance(corpus, TextCorpus) and type(corpus).__iter__ is TextCorpus.__iter__
-    return Tokenizer.of(corpus.tokenizer if is_files or isinstance(corpus, Texts) else None)  # type: ignore[attr-defined]
 
 
 class _Stored(NamedTuple):
@@ -61,6 +61,7 @@ class _Stored(NamedTuple):
     sentences: int
     starts_with_end: bool
     ends_with_token: bool
+    is_wrapped: bool
 
 
 class SpooledCorpus:
@@ -77,6 +78,9 @@ class SpooledCorpus:
         quiet: bool = False,
     ) -> None:
         self.unordered, self.tokenizer = isinstance(corpus, Records), tokenizer_of(corpus)
+        # Only files can be read by paragraph, and gensim's corpora have no such option.
+        self._may_be_wrapped = type(corpus) is TextCorpus and not corpus.paragraphs
+        self._has_stops = self.tokenizer.notes_stops
         self._spool = Spool(folder)
         #: Tokens that `rewrite` added, such as phrases, and their vocabulary rows. In each block,
         #: their ids follow those of the block's own words.
@@ -113,12 +117,16 @@ class SpooledCorpus:
         return self.map_blocks(subsample_block, pool, stage)
 
     def map_blocks(
-        self, task: Callable[[Ids, Ids, int], Result], pool: Pool, stage: Stage
+        self, task: Callable[[Ids, Ids, int], Result], pool: Pool, stage: Stage, stops: bool = False
     ) -> Iterator[Result]:
-        """Yield `task(ids, each id's vocabulary row, first token's position)` for each block."""
+        """Yield `task(ids, each id's vocabulary row, first token's position)` for each block.
+
+        The ids hold `SENTENCE_END`, and `STOP` too if `stops` are asked for.
+        """
 
         def on_block(block: Block) -> Result:
             ids, rows = self._spool.ids_and_rows(block)
+            ids = ids if stops else self._without_stops(ids)
             return task(ids, np.concatenate([rows, self._added_rows]), block.position)
 
         blocks = self._spool.blocks
@@ -127,17 +135,17 @@ class SpooledCorpus:
             stage.advance(block.tokens)
 
     def rewrite(self, blocks: Iterable[Ids], added: list[str]) -> None:
-        """Replace each block's ids. Those after the block's own words stand for `added`."""
+        """Give each block new ids, without stops. Those after its own words stand for `added`."""
         self._spool.rewrite(blocks)
-        self._added = added
+        self._added, self._has_stops = added, False
 
     def _read(self, corpus: Any, pool: Pool, report: Report, cap: int) -> Summary:
         reads: deque[int] = deque()  # Any thread appends, and this one reports.
-        missing: list[str] = []
-        in_bytes = isinstance(corpus, TextCorpus) and self.tokenizer.name is not None
+        if in_bytes := isinstance(corpus, TextCorpus) and self.tokenizer.name is not None:
+            corpus = corpus.replaced(notes=[])
         size, unit = (corpus.stored_bytes(), "B") if in_bytes else (None, "tokens")
         stage = Stage(report, "reading", size, unit)
-        parts = self._parts(corpus, reads.append, missing)
+        parts = self._parts(corpus, reads.append)
 
         def reported(results: Iterable[tuple[int, _Stored | None]]) -> Iterator[Any]:
             for part, stored in results:
@@ -147,28 +155,30 @@ class SpooledCorpus:
                 yield part, stored
 
         stored = in_order(reported(pool.map(self._store, side_by_side(parts, pool))))
-        return Summary.of(self._add_blocks(stored), cap)._replace(missing=len(missing))
+        summary = Summary.of(self._add_blocks(stored), cap)
+        return summary._replace(notes=corpus.notes if self.tokenizer.name else ())
 
     def _add_blocks(self, blocks: Iterable[_Stored]) -> Iterator[Summary]:
         """Make `blocks` the corpus, and yield the summary of each."""
         unfinished = False
-        for block, checksum, sentences, starts_with_end, ends_with_token in blocks:
+        for block, checksum, sentences, starts_with_end, ends_with_token, wrapped in blocks:
             if block.length:
                 self._spool.add(block)
                 sentences += unfinished and starts_with_end
-                yield Summary(self._spool.words(block), block.tokens, sentences, checksum)
+                words = self._spool.words(block)
+                yield Summary(words, block.tokens, sentences, checksum, (), wrapped * block.tokens)
                 unfinished = ends_with_token
 
-    def _parts(self, corpus: Any, on_read: OnRead, missing: list[str]) -> list[Iterator[Any]]:
+    def _parts(self, corpus: Any, on_read: OnRead) -> list[Iterator[Any]]:
         """For each part of the corpus, its blocks: of text, or of tokens that are split already."""
         if self.tokenizer.name is None:
             return [token_blocks(corpus)]
         if isinstance(corpus, Texts):  # One part, since a cursor belongs to its thread.
-            texts = [noting_missing(corpus.text(), missing)]
+            texts = [corpus.text()]
         else:
-            texts = [noting_missing(part.text(on_read), missing) for part in corpus.divided()]
+            texts = [part.text(on_read) for part in corpus.divided()]
         if self.tokenizer.name == FUNCTION:  # It may not be safe for threads.
-            lines = lines_of(itertools.chain.from_iterable(texts))
+            lines = lines_of(itertools.chain.from_iterable(texts), corpus.paragraphs)
             return [token_blocks(map(self.tokenizer.words, lines))]
         return list(map(text_blocks, texts))
 
@@ -177,10 +187,14 @@ class SpooledCorpus:
         if block is None:
             return part, None
         separated = separate(block, self.tokenizer) if isinstance(block, str) else block
-        ids, words = intern(separated)
-        if self.tokenizer.respelled:
-            ids, words = respell(ids, words, self.tokenizer.respelled)
-        ended = int(np.count_nonzero(ids[np.flatnonzero(ids[1:] == SENTENCE_END)] >= 0))
-        edges = bool((ids[:1] < 0).any()), bool((ids[-1:] >= 0).any())
-        checksum = zlib.crc32(separated.data)
-        return part, _Stored(self._spool.store(ids, words), checksum, ended, *edges)
+        (ids, words), checksum = intern(separated), zlib.crc32(separated.data)
+        if respelled := self.tokenizer.edition.respelled:
+            ids, words = respell(ids, words, respelled)
+        plain = self._without_stops(ids)
+        ended = int(np.count_nonzero(plain[np.flatnonzero(plain[1:] == SENTENCE_END)] >= 0))
+        edges = bool((plain[:1] < 0).any()), bool((plain[-1:] >= 0).any())
+        wrapped = self._may_be_wrapped and isinstance(block, str) and is_wrapped(block)
+        return part, _Stored(self._spool.store(ids, words), checksum, ended, *edges, wrapped)
+
+    def _without_stops(self, ids: Ids) -> Ids:
+        return ids[ids != STOP] if self._has_stops else ids

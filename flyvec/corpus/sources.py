@@ -1,7 +1,9 @@
 """From what a user names (paths, folders, globs, URLs) to the list of files to read."""
 
 import glob
+import itertools
 import os
+import re
 from collections.abc import Iterable, Iterator
 from contextlib import closing
 from typing import IO
@@ -13,6 +15,10 @@ from flyvec.storage.locations import STDIN, UnreachableError, is_url, shown, sys
 from flyvec.storage.streams import DamagedArchiveError, stream_blocks
 
 _S3_REQUESTS = 8  # At a time; boto3 keeps 10 connections.
+#: The markers, logs and unfinished work that Spark and Hadoop leave beside their output.
+_JOB_FILE = re.compile(
+    r"(^|[/\\])_(SUCCESS|(started|committed)_\w+|(common_|spark_)?metadata|temporary)($|[/\\])"
+)
 
 
 def expand(sources: Iterable[str]) -> list[str]:
@@ -38,6 +44,8 @@ def _expand_one(source: str) -> list[str]:
         raise MissingFileError(
             f"no such file or folder: {source[:200]!r} names or matches none; check the path{hint}"
         )
+    if not _JOB_FILE.search(source):
+        found = list(itertools.filterfalse(_JOB_FILE.search, found))
     if not found:
         raise CorpusError(
             f"{shown(source)} holds no text files (hidden files and models do not count); "

@@ -1,6 +1,6 @@
 """The tokenizers at the speed of a kernel.
 
-ASCII is rewritten by a table. The few pieces with other characters are gathered, rewritten by
+ASCII is rewritten by a table. The distinct pieces with other characters are gathered, rewritten by
 the Python tokenizer in one call, and put back. Pieces end at white space, across which neither
 lower-casing nor NFC looks, so the tokens are exactly those of `tokenize`. For "terms", a last
 step looks at each connector's neighbours. "icu" has no fast form.
@@ -8,19 +8,18 @@ step looks at each connector's neighbours. "icu" has no fast form.
 
 import functools
 import re
-from collections.abc import Callable
 
 import numpy as np
 
 from flyvec.corpus import word_rules
 from flyvec.corpus.blocks import Separated
+from flyvec.corpus.full_stops import cut_at_stops
 from flyvec.corpus.interning import eight_bytes
-from flyvec.corpus.numbering import lanes_of, set_places
+from flyvec.corpus.numbering import intern, lanes_of, set_places
 from flyvec.corpus.tokenizer import Tokenizer
-from flyvec.numeric.arrays import Bytes, Ids, Ints
+from flyvec.corpus.word_rules import Rule
+from flyvec.numeric.arrays import Bytes, Ids
 from flyvec.runtime.jit import inline, kernel
-
-Rule = Callable[[str], str]
 
 _SPACE, _NEWLINE, _FIRST_NON_ASCII = 32, 10, 128
 _NON_ASCII_BITS = np.uint64(0x8080808080808080)
@@ -31,37 +30,44 @@ _GAP, _LETTER, _DIGIT, _INNER, _UNDERSCORE, _COMMA, _CLOSING = range(7)
 
 def separate(text: str, tokenizer: Tokenizer) -> Separated:
     """The tokens of `text` by a named tokenizer, parted by spaces, with its line ends kept."""
-    if tokenizer.name == "icu":
-        return Separated(_rewrite(text, word_rules.icu))
-    is_terms = tokenizer.name == "terms"
-    rule = word_rules.words_and_connectors if is_terms else word_rules.RULES[str(tokenizer.name)]
-    data = np.frombuffer(text.encode("utf-8", "surrogatepass"), dtype=np.uint8)
+    data = _utf8(tokenizer.edition.stripped(text))
+    data, is_stop = cut_at_stops(data) if tokenizer.notes_stops else (data, None)
+    return Separated(_spaced(data, tokenizer), is_stop=is_stop)
+
+
+def _utf8(text: str) -> Bytes:
+    return np.frombuffer(text.encode("utf-8", "surrogatepass"), dtype=np.uint8)
+
+
+def _spaced(data: Bytes, tokenizer: Tokenizer) -> bytes:
+    edition, name = tokenizer.edition, str(tokenizer.name)
+
+    def by_python(utf8: Bytes, rule: Rule) -> Bytes:
+        spaced = edition.spaced(str(utf8.data, "utf-8", "surrogatepass"), rule)
+        return _utf8(spaced if name in ("words", "terms") else _OTHER_SPACE.sub(" ", spaced))
+
+    if name == "icu":
+        return by_python(data, word_rules.icu).tobytes()
+    rule = word_rules.words_and_connectors if name == "terms" else word_rules.RULES[name]
     gathered = np.empty(len(data) + 1, dtype=np.uint8)
-    spans = np.empty((len(data) // 3 + 1, 2), dtype=np.int64)
+    spans = np.empty((len(data) // 3 + 1, 4), dtype=np.int32)
     pieces, length = _gather_non_ascii(data, spans, gathered)
-    foreign = gathered[:length].tobytes().decode("utf-8", "surrogatepass")
-    foreign_rule = rule if tokenizer.old_words is None else tokenizer.spaced
-    rewritten = np.frombuffer(_rewrite(foreign, foreign_rule), dtype=np.uint8)
-    result = np.empty(len(data) + len(rewritten), dtype=np.uint8)
+    ids, distinct = intern(Separated(gathered[:length].tobytes(), _NEWLINE, 0xFE))
+    rewritten = by_python(np.where(distinct.spellings == 0xFF, _NEWLINE, distinct.spellings), rule)
+    ends = np.append(-1, np.flatnonzero(rewritten == _NEWLINE))
+    spans[:pieces, 2], spans[:pieces, 3] = ends[ids] + 1, ends[ids + 1]
+    result = np.empty(len(data) + np.diff(ends)[ids].sum(), dtype=np.uint8)
     result = result[: _splice(data, _ascii_table(rule), spans[:pieces], rewritten, result)]
-    if is_terms:
+    if name == "terms":
         # Of the bytes from "#" to ".", only connectors are left.
         connectors = (result - np.uint8(ord("#")) <= ord(".") - ord("#")) | (result == ord("_"))
         _trim_terms(result, set_places(lanes_of(connectors)), _byte_kinds())
-    return Separated(result.tobytes())
-
-
-def _rewrite(text: str, rule: Rule) -> bytes:
-    spaced = rule(text)
-    if rule not in (word_rules.words, word_rules.words_and_connectors):
-        spaced = _OTHER_SPACE.sub(" ", spaced)
-    return spaced.encode("utf-8", "surrogatepass")
+    return result.tobytes()
 
 
 @functools.cache
 def _ascii_table(rule: Rule) -> Bytes:
-    table = b"".join(_rewrite(chr(code), rule) for code in range(_FIRST_NON_ASCII))
-    return np.frombuffer(table, dtype=np.uint8)
+    return _utf8(_OTHER_SPACE.sub(" ", "".join(rule(chr(c), str) for c in range(_FIRST_NON_ASCII))))
 
 
 @functools.cache
@@ -74,7 +80,7 @@ def _byte_kinds() -> Bytes:
 
 
 @kernel
-def _gather_non_ascii(data: Bytes, spans: Ints, gathered: Bytes) -> tuple[int, int]:
+def _gather_non_ascii(data: Bytes, spans: Ids, gathered: Bytes) -> tuple[int, int]:
     """Copy each piece with a non-ASCII byte to a line of `gathered`, and note its span."""
     pieces = length = at = 0
     while at < len(data):
@@ -98,9 +104,12 @@ def _gather_non_ascii(data: Bytes, spans: Ints, gathered: Bytes) -> tuple[int, i
 
 
 @kernel
-def _splice(data: Bytes, table: Bytes, spans: Ints, rewritten: Bytes, result: Bytes) -> int:
-    """Fill `result` with `data` mapped by `table`, and the lines of `rewritten` for `spans`."""
-    length = start = taken = 0
+def _splice(data: Bytes, table: Bytes, spans: Ids, rewritten: Bytes, result: Bytes) -> int:
+    """Fill `result` with `data` mapped by `table`, but with each span replaced.
+
+    A span is its start and stop in `data`, and those of its replacement in `rewritten`.
+    """
+    length = start = 0
     for piece in range(len(spans) + 1):
         plain = data[start : spans[piece, 0] if piece < len(spans) else len(data)]
         mapped = result[length:]
@@ -108,11 +117,9 @@ def _splice(data: Bytes, table: Bytes, spans: Ints, rewritten: Bytes, result: By
             mapped[at] = table[plain[at]]
         length += len(plain)
         if piece < len(spans):
-            while rewritten[taken] != _NEWLINE:
-                result[length] = rewritten[taken]
+            for at in range(spans[piece, 2], spans[piece, 3]):
+                result[length] = rewritten[at]
                 length += 1
-                taken += 1
-            taken += 1
             start = spans[piece, 1]
     return length
 

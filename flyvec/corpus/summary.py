@@ -1,13 +1,13 @@
 """What reading a corpus found, and the warnings that follow from it."""
 
 import logging
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from flyvec.corpus.interning import Words
-from flyvec.corpus.texts import warn_of_missing
+from flyvec.corpus.texts import warn_of
 from flyvec.corpus.tokenizer import Tokenizer
 from flyvec.corpus.vocabulary import TokenCounts, select
 from flyvec.corpus.word_rules import UNSPACED
@@ -22,6 +22,8 @@ _SAMPLED_TOKENS = 1000
 _MUCH_UNSPACED = 0.05
 #: A run of so many such characters is a clause, so the text was not split into words beforehand.
 _CLAUSE = 10
+#: The share of the tokens in wrapped text that draws a warning.
+_MUCH_WRAPPED = 0.3
 _CHECKSUM_BASE = 1_000_003
 
 
@@ -32,20 +34,23 @@ class Summary(NamedTuple):
     tokens: int
     sentences: int
     checksum: int
-    #: How many texts were skipped because they were missing values.
-    missing: int = 0
+    #: `MISSING` for each missing text, and a message for each file that was harmed or skipped.
+    notes: Sequence[str] = ()
+    #: How many of the tokens are in text that is wrapped, but was read a line at a time.
+    wrapped: int = 0
 
     @classmethod
     def of(cls, parts: Iterable["Summary"], cap: int) -> "Summary":
         """Add up consecutive parts of a corpus, keeping at most `cap` distinct tokens."""
-        counted = TokenCounts(cap=cap)
-        tokens = sentences = checksum = missing = 0
+        counted, notes = TokenCounts(cap=cap), list[str]()
+        tokens = sentences = checksum = wrapped = 0
         for part in parts:
             counted.add(part.words)
+            notes += part.notes
             tokens, sentences = tokens + part.tokens, sentences + part.sentences
             checksum = (checksum * _CHECKSUM_BASE + part.checksum) % 2**32
-            missing += part.missing
-        return cls(counted.words, tokens, sentences, checksum, missing)
+            wrapped += part.wrapped
+        return cls(counted.words, tokens, sentences, checksum, notes, wrapped)
 
     def require_tokens(self) -> None:
         if not self.tokens:
@@ -58,7 +63,12 @@ class Summary(NamedTuple):
         """Log the totals, and warn of what was skipped or badly split."""
         totals = self.tokens, len(self.words.keys), self.sentences
         logger.info("read %d tokens, %d distinct, in %d sentences", *totals)
-        warn_of_missing(self.missing)
+        warn_of(self.notes)
+        if self.wrapped > _MUCH_WRAPPED * self.tokens:
+            logger.warning(
+                "the text is wrapped, so its lines end in mid-sentence, and so does each word's "
+                "context; read it with TextCorpus(sources, paragraphs=True) (--paragraphs)"
+            )
         if self.tokens and tokenizer.name in ("words", "terms", "whitespace"):
             self._warn_of_unspaced_scripts(tokenizer.name)
 

@@ -1,24 +1,26 @@
-"""Corpora of text files, with a sentence on each line."""
+"""Corpora of text files, with a sentence on each line or in each paragraph."""
 
 import copy
+import importlib
 import io
 import itertools
-import logging
 import os
 import re
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from typing import Any, Self
 
-from flyvec.corpus.blocks import text_blocks
+from flyvec.corpus.blocks import Origin, lines_of, text_blocks
 from flyvec.corpus.sources import expand
-from flyvec.corpus.texts import as_lines, lines_of, noting_missing, warn_of_missing
+from flyvec.corpus.texts import Texts, as_lines, some_of, warn_of
 from flyvec.corpus.tokenizer import Tokenizer, TokenizerLike
-from flyvec.errors import CorpusError, FormatError, SettingsError
+from flyvec.corpus.wrapping import unwrapped
+from flyvec.errors import CorpusError, FlyvecError, SettingsError
 from flyvec.storage.locations import STDIN, Location, as_text, is_url, shown
-from flyvec.storage.tables import Column, checked_delimiter, is_json_lines, read_field
-from flyvec.storage.text import check_codec, read_text
-
-logger = logging.getLogger(__name__)
+from flyvec.storage.tables import Column, check_plain_text, checked_delimiter, read_numbered_field
+from flyvec.storage.tables.columns import MissingFieldError
+from flyvec.storage.text import DecodingError, check_codec, read_text
 
 OnRead = Callable[[int], None] | None
 
@@ -37,7 +39,8 @@ _WORDS = _Default("words")
 class TextCorpus:
     """Text from paths, folders, globs, URLs or `-` (standard input), compressed or not.
 
-    Each line is a sentence. Iterating gives token lists, so gensim can train on the same object.
+    Each line is a sentence, unless `paragraphs` is set. Iterating gives token lists, so gensim can
+    train on the same object.
 
     Args:
         sources: Where the text is: one place, or several, which are read in order.
@@ -49,6 +52,8 @@ class TextCorpus:
         field: The name or number of the column that holds the text, if the files are CSV, JSON
             Lines or Parquet. Missing values are skipped, with a warning.
         delimiter: What parts the cells of a CSV file, if that is in doubt.
+        paragraphs: Read up to each blank line, or to the end of a file or cell, as one sentence.
+            That suits text that is wrapped at some column: books, mail, text from PDFs.
 
     Raises:
         SettingsError: If an option is unknown.
@@ -56,6 +61,17 @@ class TextCorpus:
 
     >>> corpus = TextCorpus(["news/*.txt.gz", "https://example.org/books.txt"])
     """
+
+    # Pickles from earlier releases lack these.
+    paragraphs, names_tokenizer = False, True
+    delimiter: str | None = None
+    #: The files behind `sources`, if they have been listed already.
+    _files: list[str] | None = None
+    _keeps_lines = True
+    #: If this is a part of a corpus, all that corpus's files.
+    _whole: list[str] | None = None
+    #: Where to note missing texts and harm to the text. Without a list, `text` warns of them.
+    notes: list[str] | None = None
 
     def __init__(
         self,
@@ -66,6 +82,7 @@ class TextCorpus:
         errors: str = "strict",
         field: Column | None = None,
         delimiter: str | None = None,
+        paragraphs: bool = False,
     ) -> None:
         many = isinstance(sources, Iterable) and not isinstance(sources, str | bytes)
         if isinstance(sources, io.IOBase):
@@ -76,15 +93,11 @@ class TextCorpus:
         self.tokenizer: Any = tokenizer if self.names_tokenizer else "words"
         check_codec(encoding, errors)
         self.encoding, self.errors, self.field = encoding, errors, field
-        self.delimiter = checked_delimiter(delimiter)
-        #: The files behind `sources`, if they have been listed already.
-        self._files: list[str] | None = None
+        self.delimiter, self.paragraphs = checked_delimiter(delimiter), paragraphs
 
     def __iter__(self) -> Iterator[list[str]]:
-        missing: list[str] = []
-        lines = lines_of(noting_missing(self.text(), missing))
+        lines = lines_of(self.text(), self.paragraphs)
         yield from filter(None, map(Tokenizer.of(self.tokenizer).words, lines))
-        warn_of_missing(len(missing))
 
     def __repr__(self) -> str:
         return f"{type(self).__name__}({[shown(source) for source in self.sources]})"
@@ -141,14 +154,14 @@ class TextCorpus:
             return [self]
         runs: list[list[str]] = []
         size = _PART_BYTES
-        for location in expand(self.sources):
+        for location in (files := expand(self.sources)):
             if size >= _PART_BYTES:
                 runs.append([])
                 size = 0
             runs[-1].append(location)
             size += os.path.getsize(location) if os.path.isfile(location) else 0
             size += _PART_BYTES * is_url(location)
-        return [self.replaced(sources=run, _files=run) for run in runs] or [self]
+        return [self.replaced(sources=run, _files=run, _whole=files) for run in runs] or [self]
 
     def text(self, on_read: OnRead = None) -> Iterator[str]:
         """Read all the text.
@@ -157,36 +170,86 @@ class TextCorpus:
             on_read: Hears how many stored bytes each read took.
 
         Yields:
-            Pieces of the text, which may end anywhere.
+            Pieces of the text, which may end anywhere. "\\n" ends a sentence, and "\\r" stands
+            for a line end inside a paragraph.
         """
+        notes = [] if self.notes is None else self.notes
         for location in self._files or expand(self.sources):
-            yield from self._file_text(location, on_read)
+            yield Origin(shown(location), keeps_lines=self._keeps_lines)
+            try:
+                yield from self._file_text(location, on_read, notes)
+            except DecodingError as error:
+                raise self._among_others(error) from None
+            except MissingFieldError:
+                # Spark leaves out null values, so one of its files may lack the field altogether.
+                if not any(self._has_text(other) for other in self._listed() if other != location):
+                    raise
+                notes.append(f"{shown(location)} has no field {self.field!r}, and is skipped")
             yield "\n"
+        if self.notes is None:
+            warn_of(notes)
 
-    def _file_text(self, location: str, on_read: OnRead) -> Iterator[str]:
-        if self.field is None:
-            if self.delimiter is not None:
-                raise SettingsError(
-                    "delimiter= is for tables; also name the text's column with field= (--field)"
-                )
-            pieces = read_text(location, self.encoding, self.errors, on_read)
-            return _plain_text(pieces, shown(location))
-        how: dict[str, Any] = {"encoding": self.encoding, "errors": self.errors, "on_read": on_read}
-        return map(as_lines, read_field(location, self.field, delimiter=self.delimiter, **how))
+    def _file_text(self, location: str, on_read: OnRead, notes: list[str]) -> Iterator[str]:
+        name = shown(location)
+        how: dict[str, Any] = {"encoding": self.encoding, "errors": self.errors}
+        how.update(on_read=on_read, warn=notes.append)
+        if self.field is not None:
+            rows = read_numbered_field(location, self.field, delimiter=self.delimiter, **how)
+            for line, value in rows:
+                yield Origin(name, line)
+                text = [as_lines(value, notes)]
+                yield from unwrapped(text) if self.paragraphs else text
+        elif self.delimiter is not None:
+            raise SettingsError(
+                "delimiter= is for tables; also name the text's column with field= (--field)"
+            )
+        else:
+            pieces = _plain_text(read_text(location, **how), name)
+            yield from unwrapped(pieces) if self.paragraphs else pieces
+
+    def _listed(self) -> list[str]:
+        """The files of the whole corpus that can be read a second time."""
+        return [file for file in self._whole or expand(self.sources) if file != STDIN]
+
+    def _has_text(self, location: str) -> bool:
+        with suppress(MissingFieldError):
+            return any(map(str.strip, self._file_text(location, None, [])))
+        return False
+
+    def _among_others(self, error: DecodingError) -> DecodingError:
+        """`error`, with the names of all local files that fail like its own."""
+        files, failing = list(filter(os.path.isfile, self._listed())), []
+        for file in files if len(files) > 1 else ():
+            try:
+                deque(read_text(file, self.encoding, warn=lambda _: None), maxlen=0)
+            except DecodingError:
+                failing.append(file)
+            except FlyvecError:
+                pass  # Another fault, which has its own error.
+        if not 0 < len(failing) < len(files):
+            return error
+        return DecodingError(
+            f"{error}. Either applies to all {len(files):,} files, but only {len(failing):,} fail, "
+            f"so rather convert these to {self.encoding or 'UTF-8'}: {some_of(failing, ', ')}"
+        )
+
+
+def __getattr__(name: str) -> Any:
+    """The first release had `LineSentence` here, and its pickles name it so."""
+    if name != "LineSentence":
+        raise AttributeError(name)
+    return importlib.import_module("flyvec.corpus.gensim_corpora").LineSentence
+
+
+def tokenizer_of(corpus: Any) -> Tokenizer:
+    """The corpus's tokenizer. It is nameless for token lists, and if a subclass iterates itself."""
+    is_files = isinstance(corpus, TextCorpus) and type(corpus).__iter__ is TextCorpus.__iter__
+    return Tokenizer.of(corpus.tokenizer if is_files or isinstance(corpus, Texts) else None)
 
 
 def _plain_text(pieces: Iterator[str], name: str) -> Iterator[str]:
     first = next(pieces, "")
-    remedy = "name the text's field with field= (--field)"
-    first_line = first.lstrip().partition("\n")[0]
-    if is_json_lines(first_line):
-        raise FormatError(f"{name} is JSON Lines, not plain text; {remedy}")
-    if {"csv", "tsv", "json", "jsonl"} & set(os.path.basename(name).lower().split(".")[1:]):
-        logger.warning(
-            "%s is read as plain text, with all its columns; %s, or, if its rows are loans or "
-            "ratings, use Records.from_csv (--records)",
-            *(name, remedy),
-        )
+    check_plain_text(first_line := first.lstrip().partition("\n")[0], name)
     pieces = itertools.chain([first], pieces)
     if _WIKIEXTRACTOR_TAG.match(first_line):
         return (_WIKIEXTRACTOR_TAG.sub("", block) for block in text_blocks(pieces))

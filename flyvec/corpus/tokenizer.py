@@ -7,8 +7,8 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
-from flyvec.corpus import word_rules
-from flyvec.corpus.word_rules import RULES, UNSPACED, fold
+from flyvec.corpus.editions import NEWEST, UnicodeWords, edition_of
+from flyvec.corpus.word_rules import RULES, UNSPACED, fold, plain
 from flyvec.errors import QueryError, SettingsError
 from flyvec.runtime.checks import one_of, whole_number
 
@@ -38,8 +38,18 @@ class Tokenizer:
     phrases: tuple[Phrase, ...] = field(default=(), repr=False)
     #: Never stored, so a loaded model may be without it.
     function: Function | None = field(default=None, compare=False)
-    #: The vocabulary, if it was made by `word_rules.words_of_version_1`.
-    old_words: Sequence[str] | None = field(default=None, compare=False, repr=False)
+    #: The way of splitting that a stored model has. None stands for the newest.
+    stored_edition: UnicodeWords | None = field(default=None, compare=False, repr=False)
+    #: Whether phrases will be sought in the text, so that reading must note its full stops.
+    seeks_phrases: bool = field(default=False, compare=False, repr=False)
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """A pickle from before there were editions has the vocabulary for edition 1, or None."""
+        if "old_words" in state:
+            words = state.pop("old_words")
+            edition = edition_of(state["name"], 2 if words is None else 1, words)
+            state["stored_edition"] = edition if state["name"] else None
+        vars(self).update(state)
 
     @classmethod
     def of(cls, tokenizer: "TokenizerLike | Tokenizer | None") -> "Tokenizer":
@@ -63,23 +73,35 @@ class Tokenizer:
         name = header["tokenizer"]
         if name is not None:
             one_of("tokenizer", name, [*RULES, FUNCTION])
-        rules = whole_number("word_rules", header.get("word_rules", 1), most=2)
+        number = whole_number("word_rules", header.get("word_rules", 1), most=3)
         runs: list[list[str]] = [[]]
         for token in phrases:
             runs[-1].append(token) if token else runs.append([])
         if runs.pop() or not all(2 <= len(run) <= LONGEST_PHRASE for run in runs):
             raise ValueError(f"a phrase must have 2 to {LONGEST_PHRASE} words")
-        old_words = words if (name, rules) == ("words", 1) else None
-        return cls(name, tuple(map(tuple, runs)), old_words=old_words)
+        edition = None if name is None else edition_of(name, number, words)
+        return cls(name, tuple(map(tuple, runs)), stored_edition=edition)
 
     def stored(self) -> tuple[dict[str, Any], list[str]]:
         """Entries for a file's header, and the phrases' words, with "" after each phrase."""
-        header = {"tokenizer": self.name, "word_rules": 2 if self.old_words is None else 1}
+        header = {"tokenizer": self.name, "word_rules": self.edition.number}
         return header, [token for phrase in self.phrases for token in (*phrase, "")]
+
+    @cached_property
+    def edition(self) -> UnicodeWords:
+        """The released way of splitting that this tokenizer follows."""
+        return self.stored_edition or edition_of(self.name, NEWEST)
+
+    @property
+    def notes_stops(self) -> bool:
+        """Whether full stops matter: there are or will be phrases, which must not cross one."""
+        return self.edition.full_stop is not None and bool(self.phrases or self.seeks_phrases)
 
     @property
     def identity(self) -> object:
         """What a model's fingerprint takes the `repr` of."""
+        if self.edition.number > 2:  # The fingerprints of earlier models do not hold the number.
+            return ascii((self.name, self.phrases, self.edition.number))
         return ascii((self.name, self.phrases)) if self.phrases else self.name
 
     def given(self, tokenizer: "TokenizerLike | Tokenizer | None") -> "Tokenizer":
@@ -102,13 +124,19 @@ class Tokenizer:
 
     def split(self, text: str) -> list[str]:
         """The tokens of `text`, with phrases joined. Without a name, white space parts them."""
-        return self.joined(self.words(text))
+        if not (self.phrases and self.edition.full_stop):
+            return self.joined(self.words(text))
+        clauses = self.edition.full_stop.split(self.edition.stripped(text))
+        return [token for clause in clauses for token in self.joined(self.words(clause))]
 
     def words(self, text: str) -> list[str]:
         """The tokens of `text`, before phrases are joined."""
         if self.name != FUNCTION:
-            tokens = self.spaced(text).split()
-            return [self.respelled.get(t, t) for t in tokens] if self.respelled else tokens
+            edition = self.edition
+            if self.name is not None:
+                text = edition.spaced(edition.stripped(text), RULES[self.name])
+            tokens = text.split()
+            return [edition.respelled.get(t, t) for t in tokens] if edition.respelled else tokens
         if self.function is None:
             raise QueryError(
                 "this model's text was split by a function, which is never stored; pass it again, "
@@ -123,12 +151,6 @@ class Tokenizer:
                 "as in lambda text: [token.text for token in nlp(text)]"
             )
         return [token for token in tokens if token and not token.isspace()]
-
-    def spaced(self, text: str) -> str:
-        """`text` rewritten by the named rule, so that white space alone parts its words."""
-        if self.old_words is not None and not text.isascii():
-            return word_rules.words_as_known(text, self._known)
-        return text if self.name is None else RULES[self.name](text)
 
     def joined(self, tokens: list[str]) -> list[str]:
         """`tokens` with each phrase as one, from the left, and the longest first."""
@@ -148,25 +170,26 @@ class Tokenizer:
         if self.name == FUNCTION and self.function is None:
             tokens = self.joined(text.split())
         else:
-            tokens = self.split(text) if self.name or self.phrases else [text]
+            tokens = self.joined(self.words(text)) if self.name or self.phrases else [text]
         return tokens[0] if len(tokens) == 1 else None
 
     def lost(self, text: str) -> str:
         """The punctuation and symbols that `key` drops from `text`: "++" from "C++"."""
-        dropped = Counter(fold(text)) - Counter(fold(self.key(text) or text))
+        dropped = Counter(fold(plain(text))) - Counter(fold(plain(self.key(text) or text)))
         return "".join(c for c in dropped.elements() if unicodedata.category(c)[0] in "PS")
 
     def remedy(self, text: str) -> str | None:
         """Advice for a key that this tokenizer splits or shortens. None if it stays whole."""
-        if self.name in (None, FUNCTION) or not (tokens := self.split(text)):
+        if self.name in (None, FUNCTION) or not text.strip():
             return None
+        tokens = self.joined(self.words(text))
         if len(tokens) == 1 and not self.lost(text):
             return None
         if self.name != "icu" and len(text.split()) == 1 and UNSPACED.search(text):
             option = 'tokenizer="icu" (--tokenizer icu)'
         elif (terms := Tokenizer("terms")).key(text) and not terms.lost(text):
             option = 'tokenizer="terms" (--tokenizer terms)'
-        elif len(tokens) == 1:
+        elif len(tokens) <= 1:
             option = 'tokenizer="whitespace" or a function'
         elif self.phrases:
             option = f"a lower phrase_threshold than phrases=True has, or phrases=[{text!r:.60}]"
@@ -176,13 +199,6 @@ class Tokenizer:
             f"the tokenizer {self.name!r} reads {text!r:.60} as {tokens!r:.80}; "
             f"to keep it whole, train with {option}"
         )
-
-    @cached_property
-    def respelled(self) -> dict[str, str]:
-        """The `old_words` that have İ's second dot and no twin without it, by today's spelling."""
-        dotted = (word for word in self.old_words or () if "i\u0307" in word)
-        pairs = ((word_rules.words(word), word) for word in dotted)
-        return {new: old for new, old in pairs if new not in self._known}
 
     @cached_property
     def _phrase_set(self) -> frozenset[Phrase]:
@@ -195,10 +211,6 @@ class Tokenizer:
         for length, first in sorted({(len(run), run[0]) for run in self.phrases}, reverse=True):
             lengths.setdefault(first, []).append(length)
         return lengths
-
-    @cached_property
-    def _known(self) -> frozenset[str]:
-        return frozenset(self.old_words or ())
 
 
 def tokenize(text: str, tokenizer: TokenizerLike = "words") -> list[str]:
@@ -213,7 +225,8 @@ def tokenize(text: str, tokenizer: TokenizerLike = "words") -> list[str]:
             white space, with their case. A function takes a text and returns its tokens.
 
     Returns:
-        The tokens, in order. Those of the named tokenizers are in Unicode's form NFC.
+        The tokens, in order. `"whitespace"` gives them in Unicode's form NFC. The other named
+        tokenizers also take compatibility forms, as for ligatures, and drop colour codes.
 
     Raises:
         SettingsError: If `text` is not a string, or `tokenizer` is none of these.

@@ -10,8 +10,7 @@ from flyvec.corpus.blocks import Separated
 from flyvec.corpus.interning import Words, add_words, empty_slots, find_words
 from flyvec.corpus.numbering import intern
 from flyvec.errors import CorpusError
-from flyvec.numeric.arrays import Array, Bytes, Ids, Ints, offsets_of
-from flyvec.numeric.topk import highest
+from flyvec.numeric.arrays import Array, Bytes, Ids, Ints, highest, offsets_of
 from flyvec.runtime.jit import kernel
 from flyvec.storage.container import pack_strings, unpack_strings
 

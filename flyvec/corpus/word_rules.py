@@ -4,11 +4,18 @@ Each rule rewrites text so that white space alone parts its tokens, and keeps it
 These are the definitions; `splitting` is their fast form.
 """
 
+import functools
+import itertools
 import re
 import unicodedata
-from collections.abc import Callable, Iterable, Set
+from collections.abc import Callable, Iterable
+from typing import Literal
 
 from flyvec.errors import require
+
+#: Gives what a rule is to read in the place of a character. `str` leaves each as it is.
+Form = Callable[[str], str]
+Rule = Callable[[str, Form], str]
 
 HAN = "\u3005\u3007\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U0003ffff"
 #: The punctuation that may belong to a term.
@@ -21,23 +28,61 @@ _INVISIBLE_SPACES = "\u200b\ufeff"
 _KEYCAP = "\u20e3"
 _PLAIN_FORMS = {"\u2019": "'", "\u02bc": "'", "\u2010": "-", "\u2011": "-"}
 
-_LETTER = rf"[^\s{re.escape(CONNECTORS)}]"
+_IN_TERM = rf"[^\s{re.escape(CONNECTORS)}]"
 # In text that holds only words, spaces and connectors, what `\w` leaves over is marks.
-_STRAY_MARKS = re.compile(rf"[^\w\s{re.escape(CONNECTORS)}](?<!{_LETTER}.)[^\w\s\x00-\x7f]*")
+_STRAY_MARKS = re.compile(rf"[^\w\s{re.escape(CONNECTORS)}](?<!{_IN_TERM}.)[^\w\s\x00-\x7f]*")
 _TERM = re.compile(
-    rf"{_LETTER}+(?:(?:[-'.]|_+|(?<=[0-9]),(?=[0-9])){_LETTER}+)*(?:[+#]++(?!{_LETTER}))?|\n"
+    rf"{_IN_TERM}+(?:(?:[-'.]|_+|(?<=[0-9]),(?=[0-9])){_IN_TERM}+)*(?:[+#]++(?!{_IN_TERM}))?|\n"
+)
+
+# Terminals' escape sequences (ECMA-48): colours and the like, titles and links, and short ones.
+_ESCAPE = re.compile(r"\x1b(?:\[[0-?]*[!-/]*[@-~]|\][^\a\x1b\n\r]*\a?|[!-/]*[0-~])?")
+#: Characters that keep their form. The signs are no part of a word, and the Thai and Lao letters
+#: are spelled this way by everyone, and in ICU's dictionaries.
+_NOT_DECOMPOSED = "™℠\u0e33\u0eb3\u0edc\u0edd"
+_MANY_MARKS = re.compile(r"[^\w\s\x00-\u02ff]{32,}")
+
+#: The marks that end a sentence or clause. Those of ASCII do so only before `AFTER_STOP`: white
+#: space, quotation marks, brackets, the marks of emphasis, and the punctuation beyond ASCII.
+ASCII_STOPS, OTHER_STOPS = ".!?;:", "…।؟。\uff61\uff01\uff1b\uff1f"
+AFTER_STOP = r"""[\t-\r "')*\[\]_\x80-\xbf\u2000-\u2fff]"""
+#: In most languages, a full stop abbreviates a word of one letter, or of a capital and one or two
+#: consonants: "v.", "E.", "St.", "Mrs.". A word begins after a character that is not `IN_WORD`.
+LETTER, CAPITAL, CONSONANT = "[A-Za-z]", "[A-Z]", "[b-df-hj-np-tv-xz]"
+IN_WORD = r"[0-9A-Za-z'\xc0-\u1fff\u2019\u3000-\U0010ffff]"
+FULL_STOP = re.compile(
+    rf"[{ASCII_STOPS}{OTHER_STOPS}](?:(?<=[{OTHER_STOPS}])|(?={AFTER_STOP}|\Z))"
+    + "".join(
+        rf"(?<!(?<!{IN_WORD}){word}\.)"
+        for word in (LETTER, CAPITAL + CONSONANT, CAPITAL + 2 * CONSONANT)
+    )
 )
 
 
 class _Table(dict[int, str]):
-    """A `str.translate` table that asks `replace` about each character once."""
+    """A `str.translate` table that passes each character through `steps`, the first time only."""
 
-    def __init__(self, replace: Callable[[str], str]) -> None:
-        self._replace = replace
+    def __init__(self, *steps: Form) -> None:
+        self._steps = steps
 
     def __missing__(self, code: int) -> str:
-        self[code] = self._replace(chr(code))
-        return self[code]
+        text = chr(code)
+        for step in self._steps:
+            text = "".join(map(step, text))
+        return self.setdefault(code, text)
+
+
+_table = functools.cache(_Table)
+
+
+def compatible(character: str) -> str:
+    """A character's compatibility form. That of a sign such as ½ or № stands apart from words."""
+    form = character if character in _NOT_DECOMPOSED else unicodedata.normalize("NFKC", character)
+    return f" {form} " if len(form) > 1 and unicodedata.category(character)[0] in "SN" else form
+
+
+def _straight(character: str) -> str:
+    return _PLAIN_FORMS.get(character, character)
 
 
 def _visible(character: str) -> str:
@@ -54,29 +99,46 @@ def _letter_or_space(character: str) -> str:
     return character if character == "\n" or unicodedata.category(character)[0] in "LNM" else " "
 
 
-def _in_word(character: str) -> str:
-    return "".join(map(_letter_or_space, _visible(character)))
-
-
 def _in_term(character: str) -> str:
-    character = _PLAIN_FORMS.get(character, character)
-    return character if character in CONNECTORS else _in_word(character)
+    return character if character in CONNECTORS else _letter_or_space(character)
 
 
-_VISIBLE = _Table(lambda character: _visible(_PLAIN_FORMS.get(character, character)))
-_IN_WORDS, _IN_TERMS = _Table(_in_word), _Table(_in_term)
-_IN_FIRST_WORDS = _Table(_letter_or_space)
+def normalized(form: Literal["NFC", "NFD"], text: str) -> str:
+    """`unicodedata.normalize`, which alone takes quadratic time to sort a long run of marks."""
+    if unicodedata.is_normalized(form, text):
+        return text
+    return unicodedata.normalize(form, _MANY_MARKS.sub(_in_canonical_order, text))
+
+
+def _in_canonical_order(marks: re.Match[str]) -> str:
+    decomposed = "".join(unicodedata.normalize("NFD", mark) for mark in marks[0])
+    runs = itertools.groupby(decomposed, lambda mark: unicodedata.combining(mark) > 0)
+    return "".join("".join(sorted(run, key=unicodedata.combining)) for _, run in runs)
+
+
+def without_escapes(text: str) -> str:
+    """`text` without a terminal's escape sequences, such as a log's colour codes."""
+    return _ESCAPE.sub("", text) if "\x1b" in text else text
+
+
+def plain(text: str) -> str:
+    """`text` without escape sequences, and with each character in its compatibility form.
+
+    >>> plain("\\x1b[31m\\ufb01nal \\uff26ox")
+    'final Fox'
+    """
+    return without_escapes(text).translate(_table(compatible))
 
 
 def _composed(lowered: str) -> str:
     """NFC, without the second dot that Python leaves on the lower case of Turkish İ."""
     if "\u0307" in lowered:
         lowered = re.sub("i\u0307+", "i", lowered)
-    return unicodedata.normalize("NFC", lowered)
+    return normalized("NFC", lowered)
 
 
-def _letters(text: str, table: _Table) -> str:
-    text = text.translate(table)
+def _letters(text: str, *steps: Form) -> str:
+    text = text.translate(_table(*steps))
     # A mark belongs to the character before it, and goes with it.
     return text.lower() if text.isascii() else _composed(_STRAY_MARKS.sub("", text).lower())
 
@@ -89,56 +151,44 @@ def fold(text: str) -> str:
     """
     if text.isascii():
         return text.lower()
-    return _composed(unicodedata.normalize("NFD", text.translate(_VISIBLE)).casefold())
+    return _composed(normalized("NFD", text.translate(_table(_straight, _visible))).casefold())
 
 
-def words(text: str) -> str:
+def words(text: str, form: Form = str) -> str:
     """Lower-case runs of letters, digits and marks, with each Han character alone."""
-    return _letters(text, _IN_WORDS)
+    return _letters(text, form, _visible, _letter_or_space)
 
 
 def words_of_version_1(text: str) -> str:
     """`words` as it was when files had version 1: it took every mark for a letter."""
-    return unicodedata.normalize("NFC", text.lower()).translate(_IN_FIRST_WORDS)
+    return normalized("NFC", text.lower()).translate(_table(_letter_or_space))
 
 
-def words_as_known(text: str, known: Set[str]) -> str:
-    """`words`, except in the pieces where only `words_of_version_1` finds `known` words."""
-    new, old = words(text), words_of_version_1(text)
-    if new == old:
-        return new
-    if re.search(r"\s", text):
-        return re.sub(r"\S+", lambda piece: words_as_known(piece[0], known), text)
-    has_old_spelling = any(word in known and words(word).strip() != word for word in old.split())
-    only_old_is_known = set(old.split()) <= known and not set(new.split()) <= known
-    return old if has_old_spelling or only_old_is_known else new
-
-
-def words_and_connectors(text: str) -> str:
+def words_and_connectors(text: str, form: Form = str) -> str:
     """`words`, with all of `CONNECTORS` left in place."""
-    return _letters(text, _IN_TERMS)
+    return _letters(text, form, _straight, _visible, _in_term)
 
 
-def terms(text: str) -> str:
+def terms(text: str, form: Form = str) -> str:
     """`words`, held together by the punctuation inside a term, and by a closing + or #."""
-    return " ".join(_TERM.findall(words_and_connectors(text)))
+    return " ".join(_TERM.findall(words_and_connectors(text, form)))
 
 
-def icu(text: str) -> str:
+def icu(text: str, form: Form = str) -> str:
     """Lower-case words as ICU finds them, by dictionary in scripts without spaces."""
     breakers = require("icu4py.breakers", "icu4py", 'tokenizer="icu"')
-    text = unicodedata.normalize("NFC", text.translate(_VISIBLE))
+    text = normalized("NFC", text.translate(_table(form, _straight, _visible)))
     segments: Iterable[str] = breakers.WordBreaker(re.sub("[\r\ud800-\udfff]", " ", text), "und")
     kept = (s for s in segments if s.isalnum() or s == "\n" or any(map(str.isalnum, s)))
     return _composed(" ".join(kept).lower())
 
 
-def whitespace(text: str) -> str:
+def whitespace(text: str, _form: Form = str) -> str:
     """The pieces between white space, with their case."""
-    return unicodedata.normalize("NFC", text).replace("\ufeff", " ")
+    return normalized("NFC", text).replace("\ufeff", " ")
 
 
-RULES: dict[str, Callable[[str], str]] = {
+RULES: dict[str, Rule] = {
     "words": words,
     "terms": terms,
     "icu": icu,

@@ -53,7 +53,7 @@ def add_phrases(
     phrases = _as_rows(given, spelled)
     fixed = len(phrases)
     if threshold is not None:
-        found = find_phrases(each_share, words.counts, summary.words.counts, threshold, least)
+        found = find_phrases(each_share, words, summary.words.counts, threshold, least)
         phrases = list(dict.fromkeys([*phrases, *found]))
 
     count = partial(count_phrases, Trie.of(phrases, len(spelled)), len(spelled), len(phrases))

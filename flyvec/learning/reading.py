@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import Any
 
 from flyvec.corpus.phrases.options import DEFAULT_THRESHOLD, Phrases, checked_phrases, split_phrases
-from flyvec.corpus.reading import tokenizer_of
+from flyvec.corpus.reading import tokenizer_of, with_stops
 from flyvec.corpus.records import Records
 from flyvec.corpus.text import TextCorpus
 from flyvec.corpus.texts import Texts, texts_or_sentences
@@ -50,6 +50,7 @@ def read_corpus(
     finding = wanted is True and not (earlier and earlier.phrases)
     if isinstance(corpus, Records) and (finding or listed):
         raise SettingsError("the items of Records have no order, so no phrases; leave phrases= out")
+    source = with_stops(source) if finding or listed else source
     read: ReadCorpus
     if client is None:
         read = LocalCorpus(source, pool, report, max_vocab_size, spool_dir)

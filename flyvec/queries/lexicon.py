@@ -5,10 +5,13 @@ import re
 import unicodedata
 from collections.abc import Iterable, Iterator
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
+from flyvec.corpus.texts import each_text
 from flyvec.corpus.tokenizer import FUNCTION, Tokenizer
+from flyvec.corpus.word_rules import normalized
 from flyvec.errors import QueryError, UnknownWordError
 from flyvec.numeric.arrays import Ids, Ints, offsets_of
 from flyvec.queries.messages import MissingWord, warn_caller
@@ -61,6 +64,9 @@ class Lexicon:
             if (row := self.key_to_index.get(key)) is not None:
                 return row
             token = self.splitter.key(key)
+            if token is None and " " in key and self.tokenizer not in (None, FUNCTION):
+                # A phrase that was learned under `freeze` has a hash, but is not joined in text.
+                token = "_".join(self.splitter.words(key))
             return -1 if token is None else self.key_to_index.get(token, -1)
         return int(key) if isinstance(key, int | np.integer) and 0 <= key < len(self) else -1
 
@@ -97,13 +103,13 @@ class Lexicon:
 
     def tokenize(self, text: str, phrases: bool = True) -> list[str]:
         """Split `text` as the training text was split, or else at white space."""
-        tokens = self.splitter.words(text)
-        if self.tokenizer is None:
-            tokens = [t if t in self.key_to_index else self._known_form(t) for t in tokens]
+        if self.tokenizer is not None:
+            return self.splitter.split(text) if phrases else self.splitter.words(text)
+        tokens = [t if t in self.key_to_index else self._known_form(t) for t in text.split()]
         return self.splitter.joined(tokens) if phrases else tokens
 
-    def tokens(self, sentence: Sentence) -> list[str]:
-        """The tokens of text, or a checked list of tokens."""
+    def tokens(self, sentence: Sentence, joined: bool = False) -> list[str]:
+        """The tokens of text, or a checked list of tokens, with its phrases `joined` if asked."""
         if isinstance(sentence, str):
             return self.tokenize(sentence)
         try:
@@ -113,7 +119,12 @@ class Lexicon:
             raise QueryError(
                 f"the sentence is {sentence!r:.60}; pass text, or a list of strings"
             ) from None
-        return tokens
+        return self.splitter.joined(tokens) if joined else tokens
+
+    def token_lists(self, sentences: Any, joined: bool = False) -> Iterator[list[str]]:
+        """`tokens` of each row of `sentences`, as it is read. A missing text has none."""
+        texts = each_text(sentences, self.key_to_index, QueryError)
+        return ([] if text is None else self.tokens(text, joined) for text in texts)
 
     def rows(self, tokens: list[str]) -> Ids:
         """Each token's row, or -1. An unknown possessive term has the row of its stem."""
@@ -158,7 +169,7 @@ class Lexicon:
         This serves a model without a tokenizer, so a piece is never split further.
         """
         bare = _bare(piece)
-        for form in (piece.lower(), bare, unicodedata.normalize("NFC", bare.lower())):
+        for form in (piece.lower(), bare, normalized("NFC", bare.lower())):
             if form and form in self.key_to_index:
                 return form
         if not self._warned_of_dropping and self.key_to_index.keys() & _WORDS.split(piece):

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from flyvec import BioWord, KeyedHashes, Records, TextCorpus
 from flyvec.corpus.blocks import token_blocks
 from flyvec.corpus.phrases import finding
-from flyvec.corpus.phrases.matching import INSIDE, Trie, match
+from flyvec.corpus.phrases.matching import INSIDE, UNKNOWN, Trie, match
 from flyvec.corpus.tokenizer import Tokenizer
 from flyvec.errors import SettingsError
 from flyvec.learning.reading import read_corpus
@@ -43,15 +43,15 @@ def phrased(sentences):
 
 
 @given(
-    st.lists(st.integers(-1, 3)),
+    st.lists(st.integers(-2, 3)),
     st.lists(st.lists(st.integers(0, 2), min_size=2, max_size=4).map(tuple), unique=True),
 )
 def test_the_kernel_matches_as_plain_python_does(ids, phrases):
     symbols = match(np.array(ids, np.int32), np.array([0, 1, 2, -1], np.int32), Trie.of(phrases, 3))
     runs = tuple(tuple(map(str, phrase)) for phrase in phrases)
-    names = ["0", "1", "2", *map("_".join, runs), "3", "-1"]
+    names = dict(enumerate(["0", "1", "2", *map("_".join, runs)])) | {UNKNOWN: "3"}
     expected = Tokenizer(phrases=runs).joined(list(map(str, ids)))
-    assert [names[symbol] for symbol in symbols if symbol != INSIDE] == expected
+    assert [names.get(symbol, str(symbol)) for symbol in symbols if symbol != INSIDE] == expected
 
 
 @pytest.mark.parametrize("threshold", [0.3, 0.6])
@@ -107,6 +107,11 @@ def test_neither_blocks_nor_workers_change_the_model(monkeypatch, sentences):
     expected = file_bytes(BioWord(sentences, phrases=True, workers=1, units=32))
     monkeypatch.setattr("flyvec.corpus.reading.token_blocks", partial(token_blocks, size=5000))
     assert file_bytes(BioWord(iter(sentences), phrases=True, workers=3, units=32)) == expected
+
+
+def test_split_text_gets_no_phrase_across_a_full_stop_either(sentences):
+    texts = (" ".join(sentence).replace("hong", "hong.") for sentence in sentences)
+    assert phrases_of(list(map(str.split, texts))) == {("hot", "dog"), ("new", "york", "city")}
 
 
 def test_a_list_names_the_phrases(sentences, caplog):

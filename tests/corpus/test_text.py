@@ -4,6 +4,7 @@ import io
 import itertools
 import json
 import random
+import re
 import sys
 import unicodedata
 from functools import partial
@@ -65,6 +66,50 @@ def test_other_encodings_are_located_and_can_be_read(tmp_path):
         BioWord(path)
     assert list(TextCorpus(path, encoding="cp1252"))[-1] == ["café", "ok"]
     assert list(TextCorpus(path, errors="replace"))[-1] == ["caf", "ok"]
+
+
+@pytest.fixture
+def mixed(tmp_path, monkeypatch):
+    monkeypatch.setattr("flyvec.corpus.text._PART_BYTES", 1)
+    for name, encoding in {"a": "utf-8", "b": "cp1252", "c": "utf-8", "d": "cp1252"}.items():
+        written(tmp_path / f"{name}.txt", CLEAN.encode(encoding))
+    return tmp_path
+
+
+@pytest.mark.parametrize("read", [list, trained])
+def test_in_mixed_encodings_the_error_names_all_files_that_fail(mixed, read):
+    with pytest.raises(FormatError, match=r"only 2 fail.*convert.*b\.txt, .*d\.txt$") as caught:
+        read(TextCorpus(mixed))
+    assert "a.txt" not in str(caught.value)
+
+
+@pytest.mark.parametrize(
+    ("remedy", "message"),
+    [
+        ({"errors": "replace"}, r"b\.txt: replaced 25 .*d\.txt: replaced 25 "),
+        ({"errors": "ignore"}, r"b\.txt: dropped 25 .*d\.txt: dropped 25 "),
+        ({"encoding": "cp1252"}, r"a\.txt is valid UTF-8.*c\.txt is valid UTF-8"),
+    ],
+)
+def test_the_harm_that_a_remedy_does_is_told_in_one_warning(mixed, caplog, remedy, message):
+    trained(TextCorpus(mixed, **remedy))
+    (warning,) = (text for text in caplog.messages if ".txt" in text)
+    assert re.search(message, warning)
+    caplog.clear()
+    list(TextCorpus(mixed, **remedy))
+    assert re.search(message, " ".join(caplog.messages))
+
+
+def test_a_folder_as_spark_writes_it_is_read(tmp_path):
+    folder = tmp_path / "out"
+    parts = {"part-0": '{"id": 1}\n', "part-1": '{"id": 2}\n{"text": "a b"}\n', "part-2": ""}
+    others = {"_SUCCESS": "done", "_committed_12": "{}", "_temporary/0/part-3": '{"text": "no"}'}
+    for name, content in (parts | others | {"_notes": '{"text": "c"}'}).items():
+        written(folder / name, content)
+    for source in (folder, folder / "*"):
+        assert list(TextCorpus(source, field="text")) == [["c"], ["a", "b"]]
+    with pytest.raises(FormatError, match="no field 'body'"):
+        list(TextCorpus(folder, field="body"))
 
 
 @pytest.mark.parametrize(

@@ -2,11 +2,13 @@ import re
 import sqlite3
 from collections import Counter
 from contextlib import closing
+from pathlib import Path
 
 import numpy as np
 import pytest
 
 from flyvec import BioWord, KeyedHashes, LineSentence, TextCorpus
+from flyvec.corpus.texts import each_text
 from flyvec.corpus.tokenizer import Tokenizer
 from flyvec.errors import CorpusError, QueryError, SettingsError
 from flyvec.learning.reading import read_corpus
@@ -32,6 +34,19 @@ def library(name):
     return pytest.importorskip(name)
 
 
+def alchemy():
+    sql = library("sqlalchemy")
+    connection = sql.create_engine("sqlite://", poolclass=sql.NullPool).connect()
+    query = " union all ".join(f"select :t{n} as text" for n in range(len(GAPPED)))
+    with connection:
+        values = {f"t{n}": text for n, text in enumerate(GAPPED)}
+        return connection.execute(sql.text(query), values).freeze()()
+
+
+def duck():
+    return library("duckdb").connect().execute("select unnest(?)", [GAPPED])
+
+
 HOLDERS = {
     "list": lambda: GAPPED,
     "generator": lambda: (np.nan if text is None else text for text in GAPPED),
@@ -44,6 +59,13 @@ HOLDERS = {
     "arrow": lambda: library("pyarrow").table({"text": GAPPED}),
     "cursor": cursor,
     "cursor of rows": lambda: cursor(sqlite3.Row),
+    "fetched rows": lambda: list(zip(GAPPED)),
+    "array of one column": lambda: np.array(GAPPED)[:, None],
+    "arrow array": lambda: library("pyarrow").array(GAPPED),
+    "sqlalchemy": alchemy,
+    "sqlalchemy scalars": lambda: alchemy().scalars(),
+    "duckdb": duck,
+    "duckdb relation": lambda: library("duckdb").sql("select unnest(?)", params=[GAPPED]),
 }
 
 
@@ -64,6 +86,8 @@ def test_strings_give_the_model_of_a_file_and_one_warning(path, caplog, holder):
     [
         (lambda _: ["a b", 3], "text 2 is 3"),
         (lambda _: [b"a b"], "decode"),
+        (lambda _: ["a b", ["c"]], "texts alone"),
+        (lambda _: {"first": "a b"}, r"\.values"),
         (lambda _: [None, None], "empty"),
         (lambda _: [(1, "a b")], "column alone"),
         (lambda _: [("A title", "a b")], "column alone"),
@@ -76,6 +100,52 @@ def test_strings_give_the_model_of_a_file_and_one_warning(path, caplog, holder):
 def test_what_is_not_texts_is_explained(path, corpus, message):
     with pytest.raises(CorpusError, match=message):
         BioWord(corpus(path), tokenizer="words", **SMALL)
+
+
+@pytest.mark.parametrize("holder", HOLDERS)
+def test_every_query_reads_what_training_reads_and_keeps_the_rows(english, holder):
+    expected = [english.tokenize(text or "") for text in GAPPED]
+    assert list(english.lookup.lexicon.token_lists(HOLDERS[holder]())) == expected
+    features = library("flyvec.sklearn").HashVectorizer(english).fit_transform(HOLDERS[holder]())
+    assert np.array_equal(np.packbits(features.toarray() > 0, 1), english.hash_sentences(expected))
+
+
+@pytest.mark.parametrize(
+    ("texts", "message"),
+    [
+        (lambda: "one text", "in a list"),
+        (lambda: Path("file"), "TextCorpus"),
+        (lambda: {"a": "the cat"}, "dict"),
+        (lambda: [("sport", "the cat")], "column alone"),
+        (lambda: [{"text": "cat"}], "column alone"),
+        (lambda: alchemy().mappings(), "column alone"),
+        (lambda: library("pandas").DataFrame({"id": [1], "text": ["a b"]}), "columns"),
+        (lambda: library("polars").LazyFrame({"text": ["a b"]}), "LazyFrame"),
+        (lambda: library("duckdb").sql("select 1, 'a b'"), "column alone"),
+    ],
+)
+def test_a_query_names_what_is_not_texts(english, texts, message):
+    with pytest.raises(QueryError, match=message):
+        list(english.lookup.lexicon.token_lists(texts()))
+
+
+def test_a_tuple_of_a_models_words_is_tokens_even_if_they_have_spaces():
+    baskets = [("The Hobbit", "An unknown book"), ("The Hobbit",)]
+    assert list(each_text(baskets, {"The Hobbit"})) == baskets
+
+
+def test_a_column_of_token_lists_is_a_corpus():
+    lists = [text.split() for text in TEXTS]
+    column = library("pyarrow").table({"tokens": lists})
+    assert file_bytes(BioWord(column, **SMALL)) == file_bytes(BioWord(lists, **SMALL))
+
+
+def test_a_url_is_a_text_and_only_a_list_of_nothing_else_is_warned_of(caplog):
+    url = "https://example.invalid/cats"
+    assert "cats" in BioWord([url, *TEXTS], tokenizer="words", **SMALL).wv
+    assert "TextCorpus" not in caplog.text
+    assert "cats" in BioWord([url] * 9, tokenizer="words", **SMALL).wv
+    assert "TextCorpus(urls)" in caplog.text
 
 
 def test_token_lists_stay_as_they_are_and_the_tokenizer_serves_queries():

@@ -16,13 +16,8 @@ ENTRIES = {
 }
 
 
-WAITING = {"corpus TextCorpus", "corpus LineSentence"}
-
-
 @pytest.mark.parametrize(("release", "name"), ENTRIES)
 def test_a_pickle_answers_as_it_did_and_can_be_pickled_again(release, name):
-    if release == "c37f5e4" and name in WAITING:
-        pytest.xfail("not mended yet")
     pickled, expected = pickle.loads(ENTRIES[release, name])
     with folder_with_files():
         assert answer(name, pickle.loads(pickled)) == expected

@@ -101,6 +101,12 @@ def test_every_query_joins_the_phrases_that_have_hashes(imported):
         )
 
 
+def test_a_phrase_that_text_does_not_join_is_still_a_key(imported):
+    wv = split_by(imported, "words")
+    assert wv.get_index("River bank") == imported.get_index("river_bank")
+    assert wv.tokenize("River bank") == ["river", "bank"]
+
+
 def test_unknown_terms_count_as_the_known_words_that_they_are_made_of(imported):
     wv, text = split_by(imported, "terms"), "The cat's river-bank, c-6"
     assert wv.tokenize(text) == ["the", "cat's", "river-bank", "c-6"]

@@ -15,13 +15,15 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from flyvec.corpus.interning import SENTENCE_END
+from flyvec.corpus.interning import SENTENCE_END, STOP, Words
 from flyvec.corpus.phrases.matching import INSIDE, Trie, match
 from flyvec.corpus.reading import SpooledCorpus
+from flyvec.corpus.word_rules import FULL_STOP
 from flyvec.numeric.arrays import Floats, Ids, Ints
 from flyvec.runtime.jit import kernel, roll
 from flyvec.runtime.progress import Stage
 from flyvec.runtime.threads import Pool
+from flyvec.storage.container import unpack_strings
 
 #: Runs a task on each share of the corpus, as `ReadCorpus.map_shares` does.
 Pass = Callable[[Callable[[SpooledCorpus, int, Pool, Stage], Any]], Iterator[Any]]
@@ -68,12 +70,13 @@ class _Search(NamedTuple):
 
 
 def find_phrases(
-    each_share: Pass, counts: Ints, all_counts: Ints, threshold: float, min_count: int
+    each_share: Pass, vocabulary: Words, all_counts: Ints, threshold: float, min_count: int
 ) -> list[tuple[int, ...]]:
-    """The collocations of a corpus, as tuples of vocabulary rows.
+    """The collocations of a corpus, as tuples of rows of `vocabulary`.
 
-    `counts` are those of the vocabulary, in descending order, and `all_counts` of every token.
+    That has the most frequent words first. `all_counts` are those of every distinct token.
     """
+    counts = vocabulary.counts
     words, tokens = len(counts), int(all_counts.sum())
     penalties = _FOR_FUNCTION_WORD * _function_word_degrees(each_share, counts, all_counts)
     phrases: list[tuple[int, ...]] = []
@@ -98,7 +101,9 @@ def find_phrases(
         penalties = np.pad(penalties, (0, len(pairs)))
         if not phrases:
             break
-    return sorted(set(phrases))
+    # Text that came split may have its full stops inside its tokens.
+    names = unpack_strings(vocabulary.spellings)
+    return sorted({p for p in phrases if not any(FULL_STOP.search(names[row]) for row in p[:-1])})
 
 
 def _collocations(
@@ -168,7 +173,10 @@ def _gather_share(
     task: BlockTask, share: SpooledCorpus, start: int, pool: Pool, stage: Stage
 ) -> Ints:
     gathered = bytearray()  # It grows in place, where joining arrays would hold them twice.
-    for result in share.map_blocks(lambda ids, rows, at: task(ids, rows, start + at), pool, stage):
+    results = share.map_blocks(
+        lambda ids, rows, position: task(ids, rows, start + position), pool, stage, stops=True
+    )
+    for result in results:
         gathered += result.data
     return np.frombuffer(gathered, dtype=np.int64)
 
@@ -184,7 +192,7 @@ def _pairs(symbols: Ids, position: int, search: _Search, pairs: Ints) -> int:
     rarities, penalties = search.rarities, search.penalties_alone
     length, first = 0, np.int32(-1)
     for second in symbols:
-        position += second != SENTENCE_END
+        position += (second != SENTENCE_END) & (second != STOP)
         if second == INSIDE:
             continue
         wanted = (min(first, second) >= 0) & (max(first, second) >= search.first_new)

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from flyvec.corpus.interning import SENTENCE_END, Words
+from flyvec.corpus.interning import STOP, Words
 from flyvec.corpus.phrases.matching import INSIDE, Trie, match
 from flyvec.corpus.reading import SpooledCorpus
 from flyvec.numeric.arrays import Ids, Ints
@@ -63,7 +63,7 @@ def count_phrases(
         return symbols[np.flatnonzero(symbols >= words)] - words
 
     counts = np.zeros(phrases, dtype=np.int64)
-    for matched in share.map_blocks(matches, pool, stage):
+    for matched in share.map_blocks(matches, pool, stage, stops=True):
         np.add.at(counts, matched, 1)
     return counts
 
@@ -82,11 +82,11 @@ def join_phrases(
         matched = symbols[np.flatnonzero(symbols >= words)] - words
         joined = np.empty(len(ids) + len(matched), dtype=np.int32)
         shares = joining.as_phrase, joining.as_words
-        _join(ids, symbols, words, len(rows), *shares, start + position, joined)
-        return joined, matched
+        length = _join(ids, symbols, words, len(rows), *shares, start + position, joined)
+        return joined[:length], matched
 
     def blocks() -> Iterator[Ids]:
-        for joined, matched in share.map_blocks(join, pool, stage):
+        for joined, matched in share.map_blocks(join, pool, stage, stops=True):
             np.add.at(counts, matched, 1)
             yield joined
 
@@ -104,8 +104,8 @@ def _join(
     as_words: Ids,
     position: int,
     joined: Ids,
-) -> None:
-    """Copy `ids` to `joined`, and insert each phrase's id after its first word.
+) -> int:
+    """Copy `ids` to `joined`, without stops, and with each phrase's id after its first word.
 
     That id is `blank` + 1 + the phrase's number. A word or phrase that is not to be trained here
     becomes `blank`, which no vocabulary has, so that the number of tokens does not depend on draws.
@@ -121,5 +121,6 @@ def _join(
             length += 2
         else:
             joined[np.uint64(length)] = ids[at] if symbols[at] != INSIDE or keeps_words else blank
-            length += 1
-        position += ids[at] != SENTENCE_END
+            length += ids[at] != STOP
+        position += ids[at] >= 0
+    return length

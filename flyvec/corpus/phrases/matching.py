@@ -10,12 +10,12 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from flyvec.corpus.interning import EMPTY, SENTENCE_END
+from flyvec.corpus.interning import EMPTY, SENTENCE_END, STOP
 from flyvec.numeric.arrays import Ids, Ints
 from flyvec.runtime.jit import inline, kernel
 
 #: In a stream of symbols: a word outside the vocabulary, and a phrase's words after its first.
-UNKNOWN, INSIDE = -2, -3
+UNKNOWN, INSIDE = -3, -4
 
 #: 2**64 over the golden ratio, for Fibonacci hashing.
 _SPREAD = np.uint64(0x9E3779B97F4A7C15)
@@ -54,9 +54,9 @@ class Trie(NamedTuple):
 
 
 def match(ids: Ids, rows: Ids, trie: Trie) -> Ids:
-    """The symbol at each place of a block, or `SENTENCE_END`, `UNKNOWN` or `INSIDE`."""
-    # `SENTENCE_END` is -1, so it picks the entry that is appended.
-    symbols: Ids = np.append(np.where(rows < 0, UNKNOWN, rows), np.int32(SENTENCE_END)).take(ids)
+    """The symbol at each place of a block, or `SENTENCE_END`, `STOP`, `UNKNOWN` or `INSIDE`."""
+    marks = np.array([STOP, SENTENCE_END], dtype=np.int32)  # As -2 and -1, they pick themselves.
+    symbols: Ids = np.append(np.where(rows < 0, UNKNOWN, rows), marks).take(ids)
     if len(trie.edges) > 1:
         _match(symbols, trie, np.empty_like(symbols))
     return symbols

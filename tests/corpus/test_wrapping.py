@@ -1,0 +1,128 @@
+import itertools
+import lzma
+import re
+import textwrap
+import tracemalloc
+
+import numpy as np
+import pytest
+from click.testing import CliRunner
+from hypothesis import given
+from hypothesis import strategies as st
+
+from flyvec import BioWord, LineSentence, TextCorpus, tokenize
+from flyvec.cli import main
+from flyvec.corpus.wrapping import is_wrapped, unwrapped
+from tests.helpers import file_bytes, written
+
+SMALL = {"min_count": 1, "units": 32}
+
+
+@pytest.fixture(scope="module")
+def sentences(topics):
+    rng = np.random.default_rng(0)
+    return [" ".join(s[: rng.integers(4, 13)]).capitalize() + "." for s in topics.sentences[:400]]
+
+
+@pytest.fixture(scope="module")
+def paragraphs(sentences):
+    return [" ".join(sentences[at : at + 8]) for at in range(0, len(sentences), 8)]
+
+
+def wrapped(paragraphs, width=70, between="\n\n"):
+    return between.join(textwrap.fill(paragraph, width) for paragraph in paragraphs)
+
+
+@given(st.lists(st.text("ab \t\n", max_size=9)))
+def test_a_paragraph_ends_at_a_blank_line_wherever_the_pieces_end(pieces):
+    text, result = "".join(pieces), "".join(unwrapped(pieces))
+    expected = filter(None, map(str.split, re.split(r"\n\s*\n", text)))
+    assert list(filter(None, map(str.split, result.split("\n")))) == list(expected)
+    lines = list(map(str.split, result.replace("\r", "\n").rstrip().split("\n")))
+    assert lines == list(map(str.split, text.rstrip().split("\n")))
+
+
+@pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
+@pytest.mark.parametrize("tokenizer", ["words", "terms", "whitespace", lambda t: t.split(" ")])
+def test_wrapped_files_give_the_model_of_a_paragraph_a_line(
+    tmp_path, caplog, paragraphs, end, tokenizer
+):
+    for name, some in (("a", paragraphs[:9]), ("b", paragraphs[9:])):
+        text = wrapped(some, between="\n \n\n").replace("\n", end)
+        written(tmp_path / "books" / name, text.encode("utf-8-sig"))
+    corpus = TextCorpus(tmp_path / "books", tokenizer, paragraphs=True)
+    lines = TextCorpus(written(tmp_path / "lines", "\n".join(paragraphs)), tokenizer)
+    assert list(corpus) == list(lines)
+    assert file_bytes(BioWord(corpus, **SMALL)) == file_bytes(BioWord(lines, **SMALL))
+    assert "paragraphs=True" not in caplog.text
+
+
+def test_a_cell_ends_a_paragraph(tmp_path):
+    path = written(tmp_path / "f", r'{"t": "a\r\nb\r\n\r\nc"}' + '\n{"t": null}\n{"t": "d"}')
+    assert list(TextCorpus(path, field="t", paragraphs=True)) == [["a", "b"], ["c"], ["d"]]
+
+
+@pytest.mark.parametrize("end", ["\n", " "])
+def test_a_file_without_blank_lines_is_never_held_whole(tmp_path, end):
+    path = written(tmp_path / "f", f"{'word' * 100}{end}" * 60_000)
+    tracemalloc.start()
+    tokens = sum(map(len, TextCorpus(path, paragraphs=True)))
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert tokens == 60_000
+    assert peak < path.stat().st_size / 2
+
+
+def test_wrapped_text_gets_one_warning_that_names_the_option(tmp_path, caplog, paragraphs):
+    for name in "ab":
+        path = written(tmp_path / name, wrapped(paragraphs))
+    BioWord(LineSentence(path), **SMALL)  # It has no such option.
+    assert "paragraphs=True" not in caplog.text
+    BioWord(tmp_path, **SMALL)
+    assert caplog.text.count("paragraphs=True") == caplog.text.count("--paragraphs") == 1
+
+
+@pytest.mark.parametrize("width", [50, 70, 100])
+def test_wrapping_is_seen_by_its_paragraphs_or_by_its_sentences(paragraphs, width):
+    assert is_wrapped(wrapped(paragraphs, width, between="\n"))
+    assert is_wrapped(wrapped([" ".join(tokenize(text)) for text in paragraphs], width))
+
+
+@pytest.mark.parametrize("between", ["\n", "\n\n"])
+def test_a_sentence_a_title_or_a_record_a_line_is_not_wrapped(
+    topics, sentences, paragraphs, between
+):
+    even = [" ".join(sentence) for sentence in topics.sentences[:300]]
+    titles = [line.title().replace(" ", ". ", 1) for line in even]
+    log = [f"2020-01-01 done. {line}" for line in even]
+    for lines in (sentences, paragraphs, even, [f"{line}." for line in even], titles, log, [""]):
+        groups = ("\n".join(lines[at : at + 5]) for at in range(0, len(lines), 5))
+        assert not is_wrapped(between.join(groups))
+
+
+@pytest.mark.parametrize(
+    ("name", "expected"),
+    [
+        ("books/twain/roughing-it.txt.xz", True),
+        ("books/others.txt.xz", False),
+        ("multilingual/de.txt.xz", False),
+        ("multilingual/zh.txt.xz", False),
+    ],
+)
+def test_real_text_is_told_apart(data, name, expected):
+    with lzma.open(data / name, "rt", encoding="utf-8") as file:
+        assert is_wrapped("".join(itertools.islice(file, 2000))) == expected
+
+
+def test_the_command_line_and_a_cluster_read_paragraphs(tmp_path, caplog, client, paragraphs):
+    for name, some in (("a", paragraphs[:9]), ("b", paragraphs[9:])):
+        written(tmp_path / "books" / name, wrapped(some))
+    corpus = TextCorpus(tmp_path / "books", paragraphs=True)
+    expected = file_bytes(BioWord(corpus, **SMALL).wv)
+    options = ["--paragraphs", "--min-count", "1", "--units", "32", "-o", str(tmp_path / "model")]
+    assert CliRunner().invoke(main, ["train", *corpus.sources, *options]).exit_code == 0
+    assert (tmp_path / "model").read_bytes() == expected
+    assert file_bytes(BioWord(corpus, client=client, **SMALL).wv) == expected
+    assert "paragraphs=True" not in caplog.text
+    BioWord(tmp_path / "books", client=client, **SMALL)
+    assert caplog.text.count("paragraphs=True") == 1
