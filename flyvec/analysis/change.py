@@ -8,6 +8,7 @@ from flyvec.keyed_hashes import KeyedHashes
 from flyvec.model.alignment import shared_rows, vectors_of
 from flyvec.model.data import Model
 from flyvec.numeric.arrays import Array, Floats, Ints, ranked, row_blocks, unit_length
+from flyvec.numeric.neighbours import best_matches
 from flyvec.runtime.checks import whole_number
 
 _FEWEST_WORDS = 10
@@ -28,6 +29,9 @@ def changed_words(
     A word has changed if its nearest neighbours in each model are far from it in the other. So the
     models need not share a space or a size. Rare words have noisy neighbours, and therefore only
     what exceeds the usual difference at a word's frequency counts.
+
+    There is no control: 5% of the words score above 0 whatever the models are, and two halves of
+    one author's books differ by 0.2 in some. For a result to cite, use `compare_corpora`.
 
     Args:
         a: A model of one corpus.
@@ -89,14 +93,12 @@ def _centred(model: Model, rows: Ints) -> Floats:
 def _neighbour_losses(a: Floats, b: Floats) -> Array:
     """How much each word's mean cosine with its neighbours in one model falls in the other."""
     count, losses = int(np.clip(len(a) // 8, 2, _NEIGHBOURS)), np.zeros(len(a))
+    selves = np.where(np.arange(len(a)) < _CANDIDATES, np.arange(len(a)), -1)
     for rows in row_blocks(len(a), 256):
-        in_a, in_b = (vectors[rows] @ vectors[:_CANDIDATES].T for vectors in (a, b))
-        for cosines in (in_a, in_b):
-            np.fill_diagonal(cosines[:, rows], -2)  # No word is its own neighbour.
-        for own, other in ((in_a, in_b), (in_b, in_a)):
-            near = np.argpartition(own, -count, axis=1)[:, -count:]
-            lost = np.take_along_axis(own, near, 1) - np.take_along_axis(other, near, 1)
-            losses[rows] += lost.mean(axis=1) / 2
+        for own, other in ((a, b), (b, a)):
+            near, _ = best_matches(own[rows], own[:_CANDIDATES], count, selves[rows])
+            here, there = ((v[rows] * v[near].mean(axis=1)).sum(axis=1) for v in (own, other))
+            losses[rows] += (here - there) / 2
     return losses
 
 
