@@ -7,6 +7,7 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 from flyvec.errors import FlyvecError
+from flyvec.runtime import old_names as old_names  # Released pickles name modules that are gone.
 
 if TYPE_CHECKING:
     from flyvec import models as models

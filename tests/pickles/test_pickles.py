@@ -24,7 +24,7 @@ def test_a_pickle_answers_as_it_did_and_can_be_pickled_again(release, name):
         assert answer(name, pickle.loads(pickle.dumps(pickle.loads(pickled)))) == expected
 
 
-@pytest.mark.parametrize("name", ["BioWord", "HashIndex"])
+@pytest.mark.parametrize("name", ["BioWord", "HashIndex", "LibraryLayout", "Progress"])
 def test_a_pickle_of_the_first_release_needs_no_import_beforehand(tmp_path, name):
     path = written(tmp_path / "pickle", pickle.loads(ENTRIES["c37f5e4", name])[0])
     code = "import pickle, sys; print(type(pickle.load(open(sys.argv[1], 'rb'))).__name__)"
