@@ -3,12 +3,15 @@
 import doctest
 import re
 import subprocess
+import sys
 from typing import NamedTuple
+
+import pytest
 
 from tests.helpers import ROOT
 
 FOLDERS = ("", "docs", "formats", "flyvec/pretrained")
-PAGES = [str(p.relative_to(ROOT)) for f in FOLDERS for p in sorted((ROOT / f).glob("*.md"))]
+PAGES = [p.relative_to(ROOT).as_posix() for f in FOLDERS for p in sorted((ROOT / f).glob("*.md"))]
 
 
 class Block(NamedTuple):
@@ -27,6 +30,8 @@ def blocks(page):
 
 
 def run_shell(code, **options):
+    if sys.platform == "win32":
+        pytest.skip("the shell examples need bash")
     command = ["bash", "-e", "-o", "pipefail", "-c", code]
     done = subprocess.run(command, capture_output=True, text=True, **options)
     assert done.returncode == 0, f"{code}\n{done.stdout}\n{done.stderr}"

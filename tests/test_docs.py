@@ -28,7 +28,8 @@ def examples(page):
 def _readers_files(topics, tmp_path, monkeypatch):
     """The files that the pages speak of as the reader's own."""
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setenv("HOME", str(tmp_path))
+    for home in ("HOME", "USERPROFILE"):
+        monkeypatch.setenv(home, str(tmp_path))
     monkeypatch.setenv("PATH", os.path.dirname(sys.executable), prepend=os.pathsep)
     for name in ("corpus.txt", "more.txt", "big/1.txt"):
         written(tmp_path / name, topics.text())

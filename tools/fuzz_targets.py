@@ -131,6 +131,7 @@ def _vectors() -> Iterator[Case]:
     for name, content in {
         "word2vec.txt": "3 3\ncat 0.1 -2 3e-1\ndog 1 0.5 2\nowl 3 1 1\n",
         "glove.txt": "cat 0.1 -2 3\n. . 1 0.5 2\nowl 3 1 1\n",
+        "tabs.txt": "Pier 39\t0.1 -2 3\ndog\t1 0.5 2\n",
         "word2vec.bin": b"2 3\ncat " + numbers.tobytes() + b"\ndog " + numbers[::-1].tobytes(),
         "reference.json": '{"cat": [1, 1, 0], "<UNK>": [0, 0, 0], "dog": [0, 1, 1]}',
     }.items():
@@ -176,6 +177,8 @@ def _evaluation() -> Iterator[Case]:
     wic = f"{a}\tN\t0-1\t{a} {b}\t{c} {a}\n{b}\tV\t1-0\t{d} {b}\t{b} {d}\n"
     yield from _cases({"pairs.txt": pairs}, wv.evaluate_word_pairs)
     yield from _cases({"pairs.csv": pairs.replace("\t", ";").replace(".", ",")}, wv.evaluate)
+    raters = f"w1,w2,r1,r2\n{a},{b},7,8\n{a},{c},,1\n{c},{d},3,2\n"
+    yield from _cases({"raters.csv": raters}, wv.evaluate)
     yield from _cases({"scws.txt": scws}, wv.evaluate)
     parts = {"data": wic, "gold": "T\nF\n"}
     files = {f"{split}.{part}.txt": parts[part] for split in ("dev", "train") for part in parts}

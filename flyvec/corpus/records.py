@@ -2,13 +2,14 @@
 
 import logging
 import re
-import unicodedata
 from collections.abc import Iterable, Iterator
 from typing import Any
 
+from flyvec.corpus.word_rules import normalized
 from flyvec.errors import CorpusError, FormatError
 from flyvec.storage.locations import Location, as_text, shown
 from flyvec.storage.tables.columns import Column, NumberedRows, narrowed, number_in, positions
+from flyvec.storage.tables.delimited import filled
 from flyvec.storage.tables.layout import Table
 from flyvec.storage.text import read_lines
 
@@ -149,13 +150,15 @@ def _is_header(row: list[str], columns: list[set[str]]) -> bool:
 def _has_data_above_header(table: Table) -> bool:
     """Whether what looks like the header is data: a row above it shares a value with one below."""
     below = _columns(table, table.start, table.names)
-    above = (
-        row for n, row in table.sample(0).items() if n < table.start and len(row) == len(below)
-    )
-    shares = any(
-        cell.strip() in column for row in above for cell, column in zip(row, below, strict=True)
-    )
-    return shares and not any(map(_is_name_above_numbers, table.names, below))
+    if any(map(_is_name_above_numbers, table.names, below)):
+        return False
+    rows = table.sample(0)
+    above = [rows[n] for n in rows if n < table.start and filled(rows[n]) == len(below)]
+    if any(cell.strip() in cells for row in above for cell, cells in zip(row, below, strict=False)):
+        return True
+    if above:
+        logger.warning("%s: the rows above %.100r are taken for titles", table.name, table.names)
+    return False
 
 
 def _choose_columns(table: Table, given: list[Column | None]) -> list[Column]:
@@ -215,5 +218,5 @@ def _cleaned(values: list[object], name: str, line: int) -> Iterator[str]:
                 f"{name}, line {line} holds a {type(value).__name__} where one record or item "
                 "belongs; pass lists of items to Records(...) itself"
             )
-        text = "" if value is None else unicodedata.normalize("NFC", narrowed(str(value)))
+        text = "" if value is None else normalized("NFC", narrowed(str(value)))
         yield " ".join(text.split())

@@ -113,3 +113,9 @@ def test_json_rows_that_leave_out_a_null_key_are_skipped(tmp_path, caplog, colum
     path = written(tmp_path / "f", '{"user": 1}\n{}\n{"book": "a", "user": 1}\n')
     assert list(Records.from_csv(path, **columns)) == [["a"]]
     assert "skipped 2 rows" in caplog.text
+
+
+def test_full_rows_above_a_header_are_not_passed_over_in_silence(tmp_path, caplog):
+    path = written(tmp_path / "f", "Branch,North\nuser,book\nann,Emma\n")
+    assert list(Records.from_csv(path)) == [["Emma"]]
+    assert "rows above ['user', 'book'] are taken for titles" in caplog.text

@@ -20,7 +20,7 @@ from flyvec.storage.tables.layout import Table
 from flyvec.storage.tables.parquet import PARQUET_MAGIC, parquet_column
 from flyvec.storage.text import Warn, decode_blocks, split_lines
 
-__all__ = ["Column", "checked_delimiter", "is_json_lines", "narrowed", "read_columns", "read_field"]
+__all__ = ["Column", "checked_delimiter", "is_json_lines", "narrowed", "read_columns"]
 
 logger = logging.getLogger(__name__)
 
@@ -58,11 +58,6 @@ def read_numbered_field(
                 "not text; name a field of text"
             )
         yield number, value
-
-
-def read_field(location: str, field: Column, **options: Any) -> Iterator[str | None]:
-    """The texts of `read_numbered_field`, without their numbers."""
-    return (text for _, text in read_numbered_field(location, field, **options))
 
 
 def check_plain_text(first_line: str, name: str) -> None:
