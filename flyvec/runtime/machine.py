@@ -1,34 +1,57 @@
 """What this machine has: cores, memory, and a folder for caches."""
 
+import functools
+import math
 import os
 from contextlib import suppress
 from pathlib import Path
 
 from flyvec.errors import SettingsError
 
-_CONTAINER_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
+_MEMBERSHIPS, _CGROUPS = Path("/proc/self/cgroup"), Path("/sys/fs/cgroup")
 
 
 def cores() -> int:
     """How many cores this process may use."""
-    if hasattr(os, "sched_getaffinity"):
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1
+    allowed = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return min([allowed or 1, *_cpu_quotas()])
 
 
-def memory() -> int | None:
-    """The bytes of memory that this machine or container has, if the system tells."""
-    limits = []
-    with suppress(AttributeError, ValueError, OSError):
-        limits.append(os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE"))
-    for path in _CONTAINER_LIMITS:
-        with suppress(OSError, ValueError):
-            limits.append(int(Path(path).read_text()))
+@functools.cache
+def _cpu_quotas() -> list[int]:
+    found = _cgroup_limits("", "cpu.max")
+    found += _cgroup_limits("cpu", "cpu.cfs_quota_us", "cpu.cfs_period_us")
+    return [math.ceil(quota / period) for quota, period in found if quota > 0]
+
+
+def memory() -> int:
+    """The bytes of memory that this machine or container has."""
+    import psutil
+
+    found = _cgroup_limits("", "memory.max") + _cgroup_limits("memory", "memory.limit_in_bytes")
+    limits = [psutil.virtual_memory().total, *(limit for (limit,) in found)]
     with suppress(ImportError):
         import resource
 
         limits.append(resource.getrlimit(resource.RLIMIT_AS)[0])
-    return min((limit for limit in limits if limit > 0), default=None)
+    return int(min(limit for limit in limits if limit > 0))
+
+
+def _cgroup_limits(controller: str, *names: str) -> list[list[int]]:
+    """The numbers in the files `names`, for our cgroup and each above it that sets a limit.
+
+    `controller` is empty for version 2 of Linux's cgroups.
+    """
+    limits = []
+    with suppress(OSError):
+        for line in _MEMBERSHIPS.read_text(errors="surrogateescape").splitlines():
+            _, controllers, path = line.split(":", 2)
+            own = Path(path.lstrip("/"))
+            for group in [own, *own.parents] if controller in controllers.split(",") else []:
+                with suppress(OSError, ValueError):  # No limit is written as "max".
+                    texts = [(_CGROUPS / controller / group / name).read_text() for name in names]
+                    limits.append(list(map(int, " ".join(texts).split())))
+    return limits
 
 
 def cache_folder(purpose: str) -> Path:
@@ -39,8 +62,7 @@ def cache_folder(purpose: str) -> Path:
 
 def require_memory(needed: int, task: str, remedy: str) -> None:
     """Refuse a task that cannot fit, before any of it is allocated."""
-    limit = memory()
-    if limit is not None and needed > limit:
+    if needed > (limit := memory()):
         raise SettingsError(
             f"{task} needs about {needed / 1e9:,.1f} GB of memory, "
             f"and this machine has {limit / 1e9:,.1f} GB; {remedy}"
