@@ -16,11 +16,10 @@ from flyvec.evaluation.scores import Score, evaluate
 from flyvec.interop import building, formats, matrices, sheets, word2vec
 from flyvec.model import alignment, editing
 from flyvec.model.data import Model
-from flyvec.model.file import read_model, write_model
-from flyvec.model.shipped import locate
+from flyvec.model.file import locate, read_model, write_model
 from flyvec.numeric.arrays import Array, Codes, Floats, unit_length
 from flyvec.numeric.bits import unpack
-from flyvec.queries import context, explanations, gensim_names, neighbours, scoring
+from flyvec.queries import context, dense, explanations, gensim_names, neighbours, scoring
 from flyvec.queries import keys as key_forms
 from flyvec.queries import sentences as sentence_queries
 from flyvec.queries import vectors as vector_queries
@@ -262,7 +261,7 @@ class KeyedHashes:
         Args:
             keys: Words, hashes or vectors.
             weights: A weight for each key. By default they count alike.
-            pre_normalize: Whether to scale each vector to length 1 first.
+            pre_normalize: Whether to scale words and hashes, but not vectors, to length 1 first.
             post_normalize: Whether to scale the mean to length 1.
             ignore_missing: Whether to leave out unknown words.
 
@@ -273,9 +272,8 @@ class KeyedHashes:
             QueryError: If there are no keys, or not as many weights.
             UnknownWordError: If a word is unknown and `ignore_missing` is off.
         """
-        return vector_queries.mean_vector(
-            self.lookup, keys, weights, pre_normalize, post_normalize, ignore_missing
-        )
+        mean = vector_queries.mean_vector(self.lookup, keys, weights, pre_normalize, ignore_missing)
+        return unit_length(mean) if post_normalize else mean
 
     def get_activity(self, word: Word) -> Floats:
         """Give the units' activity for a word. Its hash marks the `hash_length` highest.
@@ -297,25 +295,23 @@ class KeyedHashes:
         activity: Floats = self.lookup.synapses("get_activity").activity(slice(row, row + 1))[0]
         return activity
 
-    def get_dense(self, word: Word) -> Floats:
-        """Give the dense vector behind a word's hash.
+    def get_dense(self, word: Word | Iterable[Word]) -> Floats:
+        """Give the dense vector behind a word's hash, or a row for each of several words.
 
-        >>> wv.get_dense("cat").shape
-        (100,)
+        >>> wv.get_dense("cat").shape, wv.get_dense(["cat", "dog"]).shape
+        ((100,), (2, 100))
 
         Args:
-            word: A word.
+            word: A word, or several.
 
         Returns:
-            A vector of length 1, with as many numbers as the `rank` that the model was trained at.
+            Vectors of length 1, with as many numbers as the `rank` that the model was trained at.
 
         Raises:
             QueryError: If the model has hashes alone.
-            UnknownWordError: If the word is unknown.
+            UnknownWordError: If a word is unknown.
         """
-        row = self.get_index(word)
-        vector: Floats = self.lookup.synapses("get_dense").dense(slice(row, row + 1))[0]
-        return vector
+        return dense.vectors_of(self.lookup, word)
 
     # Comparing keys
 
@@ -395,10 +391,11 @@ class KeyedHashes:
             ws2: Others.
 
         Returns:
-            The cosine between the two sets' mean vectors.
+            The cosine between the two sets' mean vectors. If a set has no known word, 0, with a
+            warning.
 
         Raises:
-            QueryError: If a set has no known word.
+            QueryError: If a set is empty.
         """
         return vector_queries.set_similarity(self.lookup, ws1, ws2)
 
@@ -533,8 +530,10 @@ class KeyedHashes:
         True
 
         Args:
-            positive: A key, or several keys or (key, weight) pairs, whose overlaps are added.
-            negative: The same, for keys whose overlaps are subtracted.
+            positive: A key, or several keys or (key, weight) pairs, whose overlaps are added. A key
+                may also be a vector of `units` numbers. Beside it, a word has length 1.
+            negative: The same, for keys whose overlaps are subtracted. As in gensim, a weight here
+                carries its own sign, so it must not be above 0.
             topn: How many words to return. None returns the similarity of every searched word.
             clip_start: The first row to search.
             clip_end: The row before which the search stops.
@@ -545,7 +544,7 @@ class KeyedHashes:
 
         Returns:
             (word, similarity) pairs, the most similar first, without the query's own words. Ties
-            go to the more frequent word.
+            go to the more frequent word. If a key is a vector, the similarities are cosines.
 
         Raises:
             QueryError: If there is no key, or a key or number is malformed.
@@ -660,7 +659,8 @@ class KeyedHashes:
         """Call `most_similar` with one vector.
 
         Args:
-            vector: Any `units` numbers, such as `wv["king"] - wv["man"]`.
+            vector: Any `units` numbers, such as `wv["king"] - wv["man"]`. For a dense vector, use
+                `similar_by_dense`.
             topn: How many words to return.
             restrict_vocab: Search only so many of the most frequent words.
 
@@ -671,6 +671,30 @@ class KeyedHashes:
             QueryError: If the vector has another length, or is not finite.
         """
         return self.similar_by_key(vector, topn, restrict_vocab)
+
+    def similar_by_dense(
+        self, vector: Array, topn: int = 10, restrict_vocab: int | None = None
+    ) -> Neighbours:
+        """Rank all words by the cosine of their dense vectors with any dense vector.
+
+        >>> she, he = wv.get_dense(["she", "he"])
+        >>> "bride" in dict(wv.similar_by_dense(she - he))
+        True
+
+        Args:
+            vector: As many numbers as `get_dense` gives, such as a sum of its vectors.
+            topn: How many words to return.
+            restrict_vocab: Search only so many of the most frequent words.
+
+        Returns:
+            (word, cosine) pairs, the most similar first.
+
+        Raises:
+            QueryError: If the vector has another length, is zero or is not finite, or the model has
+                hashes alone.
+        """
+        rows = neighbours.searched_rows(self.lookup, restrict_vocab)
+        return self.lookup.best_words(dense.cosines(self.lookup, vector, rows.stop), topn)
 
     def most_similar_to_given(self, key1: Key, keys_list: Iterable[Key]) -> Key:
         """Choose the most similar among some keys.

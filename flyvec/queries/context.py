@@ -8,13 +8,16 @@ from bitarray import frozenbitarray
 
 from flyvec.errors import QueryError, UnknownWordError
 from flyvec.model.contexts import hash_known, hash_unknown, rows_around
+from flyvec.model.windows import hash_windows
 from flyvec.numeric.arrays import Codes, Ids, Ints, offsets_of
 from flyvec.numeric.bits import to_bitarray
 from flyvec.queries.lexicon import Lexicon, Sentence
 from flyvec.queries.lookup import Lookup
 from flyvec.runtime.checks import real_number, whole_number
 
-_MOST_WORDS_WITHOUT_KERNELS = 2000
+#: A batch of up to this many tokens is hashed in NumPy, so that it never waits for the compiler.
+#: The two ways may round differently, so the choice must not depend on whether kernels are loaded.
+_SMALL_BATCH = 2000
 
 
 class HashedWords(NamedTuple):
@@ -52,13 +55,7 @@ def hash_words(
     weight, window = _options(lookup, weight, window)
     tokens, rows, offsets = lookup.lexicon.flattened([lookup.lexicon.tokens(sentence)])
     known = np.flatnonzero(rows >= 0).tolist()
-    codes: Iterable[Codes]
-    if len(known) > _MOST_WORDS_WITHOUT_KERNELS or lookup.context_warmup.use_kernels():
-        from flyvec.model.windows import hash_windows
-
-        codes = hash_windows(model, rows, offsets, weight, window, workers=None)
-    else:
-        codes = (hash_known(model, rows[at], rows_around(rows, at, window), weight) for at in known)
+    codes = hash_windows(model, rows, offsets, weight, window, None, compiled=False)
     hashes = (to_bitarray(code, model.units) for code in codes)
     return [(tokens[position], bits) for position, bits in zip(known, hashes, strict=True)]
 
@@ -70,13 +67,12 @@ def hash_words_batch(
     window: int | None,
     workers: int | None,
 ) -> HashedWords:
-    from flyvec.model.windows import hash_windows
-
     if isinstance(sentences, str):
         raise QueryError("hash_words_batch takes a list of sentences; for one, use hash_words")
     weight, window = _options(lookup, weight, window)
     _, rows, offsets = lookup.lexicon.flattened(list(map(lookup.lexicon.tokens, sentences)))
-    codes = hash_windows(lookup.model, rows, offsets, weight, window, workers=workers)
+    compiled = len(rows) > _SMALL_BATCH
+    codes = hash_windows(lookup.model, rows, offsets, weight, window, workers, compiled)
     return HashedWords(rows[rows >= 0], codes, offsets_of(rows >= 0)[offsets])
 
 

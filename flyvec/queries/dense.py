@@ -1,9 +1,12 @@
 """Queries on the dense vectors behind the hashes."""
 
 import logging
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
+from contextlib import suppress
+from typing import Any
 
 import numpy as np
+from bitarray import bitarray
 
 from flyvec.errors import QueryError
 from flyvec.numeric.arrays import Floats, Ints, row_blocks, unit_length
@@ -15,6 +18,28 @@ logger = logging.getLogger(__name__)
 _FEWEST_RERANKED = 200
 #: What `predict_word` multiplies a cosine by in its softmax.
 _SHARPNESS = 10
+
+
+def vectors_of(lookup: Lookup, words: Any) -> Floats:
+    """One word's dense vector, or a row for each of several."""
+    is_one = isinstance(words, str | bytes | bitarray) or not np.iterable(words)
+    rows = np.fromiter(map(lookup.lexicon.get_index, [words] if is_one else words), np.int64)
+    vectors = lookup.synapses("get_dense").dense(rows)
+    return vectors[0] if is_one else vectors
+
+
+def cosines(lookup: Lookup, vector: Any, rows: int) -> Floats:
+    """The cosine of `vector` with the dense vector of each of the first `rows` words."""
+    vectors = lookup.dense_vectors
+    with suppress(TypeError, ValueError):
+        numbers = np.asarray(vector, np.float64)
+        if numbers.shape == vectors.shape[1:] and np.isfinite(numbers).all() and numbers.any():
+            return (vectors @ unit_length(numbers))[:rows].clip(-1, 1)
+    raise QueryError(
+        f"similar_by_dense takes {vectors.shape[1]} finite numbers, not all 0, and got "
+        f"{vector!r:.60}; pass get_dense(word) or a sum of such vectors, and for a word or a hash "
+        "call most_similar"
+    )
 
 
 def candidates(topn: int) -> int:
@@ -45,11 +70,6 @@ def predict_word(lookup: Lookup, context: Iterable[str | int], topn: int) -> Nei
         logger.warning("no context word is in the vocabulary, so nothing can be predicted")
         return None
     query = lookup.model.word_weights[rows] @ synapses.full(np.array(rows))
-    weights = np.exp(_SHARPNESS * _cosines(synapses.full, len(lookup.model.words), query))
+    direction, blocks = unit_length(query), row_blocks(len(lookup.model.words), 4096)
+    weights = np.exp(_SHARPNESS * np.concatenate([synapses.full(b) @ direction for b in blocks]))
     return lookup.best_words(weights / weights.sum(), topn)
-
-
-def _cosines(vectors: Callable[[slice], Floats], rows: int, query: Floats) -> Floats:
-    """The cosine of `query` with each of the first `rows` of `vectors`, which have length 1."""
-    direction = unit_length(query)
-    return np.concatenate([vectors(block) @ direction for block in row_blocks(rows, 4096)])

@@ -18,6 +18,8 @@ logger = logging.getLogger(__name__)
 
 #: Sums of numbers up to this size stay within float32.
 _LARGEST = 1e30
+#: A shorter list of whole numbers could spell a hash by chance, so it is always taken as rows.
+_FEWEST_LISTED = 8
 #: A string this long is no word, whatever bits it spells.
 _LONGER_THAN_WORDS = 65
 
@@ -33,6 +35,10 @@ class Term(NamedTuple):
     row: int
     #: A number for each unit: uint8 for a word or a hash, and floats for a vector.
     weights: Array
+
+    @property
+    def is_vector(self) -> bool:
+        return self.weights.dtype != np.uint8
 
 
 #: The keys of a query, each with its weight.
@@ -58,7 +64,8 @@ def read_key(lookup: Lookup, key: Key) -> Term:
         raise QueryError(
             f"a key must be a word, or a hash of {model.units} bits, {model.codes.shape[1]} packed "
             f"bytes (uint8) or {model.units} finite numbers, and this is a {type(key).__name__} of "
-            f"shape {weights.shape}; pass a hash of this model"
+            f"shape {weights.shape}; pass a hash of this model, or for a dense vector (as from "
+            "get_dense) call similar_by_dense"
         )
     if weights.dtype != np.uint8 and np.abs(weights).max() > _LARGEST:
         raise QueryError(f"a vector holds numbers above {_LARGEST:g}; scale it down")
@@ -68,7 +75,7 @@ def read_key(lookup: Lookup, key: Key) -> Term:
 def read_hash(lookup: Lookup, key: Key) -> Term:
     """Like `read_key`, but refuses a vector with numbers other than 0 and 1."""
     row, weights = term = read_key(lookup, key)
-    if weights.dtype == np.uint8:
+    if not term.is_vector:
         return term
     if not np.isin(weights, (0, 1)).all():
         raise QueryError("a hash holds only 0s and 1s; for other vectors use similar_by_vector")
@@ -76,11 +83,12 @@ def read_hash(lookup: Lookup, key: Key) -> Term:
 
 
 def read_keys(
-    lookup: Lookup, keys: Iterable[Key], read: Callable[[Lookup, Key], Term], dtype: type
+    lookup: Lookup, keys: Any, read: Callable[[Lookup, Key], Term], dtype: type
 ) -> tuple[Ints, Array]:
     """The rows and the weights that `read` gives for many keys, as two arrays."""
     model, row_of = lookup.model, lookup.lexicon.key_to_index.get
-    if isinstance(keys, np.ndarray) and len(keys) and _is_packed(model, keys[0]):
+    is_bytes = isinstance(keys, np.ndarray) and keys.dtype == np.uint8
+    if is_bytes and keys.shape[1:] == model.codes.shape[1:]:
         return np.full(len(keys), -1), unpack(keys, model.units).astype(dtype)
     keys = list(keys)
     rows = np.array([row_of(key, -1) if isinstance(key, str) else -1 for key in keys], np.int64)
@@ -108,17 +116,17 @@ def vectors_of(lookup: Lookup, keys: Any) -> Floats:
     return read_keys(lookup, keys, read_key, np.float32)[1]
 
 
-def is_one_key(model: Model, keys: object) -> bool:
+def is_one_key(model: Model, keys: Any) -> bool:
     """Whether `keys` is a single key. Iterating over a word or a hash would not fail."""
-    is_iterable = isinstance(keys, Iterable) and not isinstance(keys, str | bitarray)
-    return not is_iterable or _is_packed(model, keys)
+    is_single = isinstance(keys, str | bitarray) or not np.iterable(keys)
+    return is_single or _is_packed(model, keys) or _is_vector(model, keys)
 
 
 def is_unknown(lookup: Lookup, key: object) -> bool:
-    """Whether `key` is a string that is neither a known word nor a hash."""
-    if not isinstance(key, str) or key in lookup.lexicon:
+    """Whether `key` is a word or row that the model lacks, and no hash."""
+    if not isinstance(key, str | int | np.integer) or key in lookup.lexicon:
         return False
-    return _spelled_bits(lookup.model, key) is None
+    return not isinstance(key, str) or _spelled_bits(lookup.model, key) is None
 
 
 def listed(lookup: Lookup, keys: Iterable[Any], query: str) -> list[Any]:
@@ -154,14 +162,33 @@ def entries(lookup: Lookup, words: Iterable[str]) -> list[str]:
     ]
 
 
-def _is_packed(model: Model, key: object) -> bool:
-    if isinstance(key, np.ndarray):
-        return bool(key.dtype == np.uint8 and key.shape == model.codes.shape[1:])
+def _is_packed(model: Model, key: Any) -> bool:
+    """Whether `key` is a packed hash. JSON gives one back as a list, like a list of rows."""
+    if isinstance(key, np.ndarray) and key.dtype == np.uint8:
+        return bool(key.shape == model.codes.shape[1:])
+    if (active := _bits_set(key, model.codes.shape[1], 255)) is not None:
+        return active == model.hash_length or (not active and isinstance(key, list))
     return isinstance(key, bytes | bytearray | memoryview)
 
 
+def _is_vector(model: Model, key: Any) -> bool:
+    """Whether `key` is a sequence of numbers that are no rows: floats, or the bits of a hash."""
+    first = next(iter(key), None) if isinstance(key, list | tuple | np.ndarray) else None
+    is_float = isinstance(first, float | np.floating | np.bool_)
+    return is_float or _bits_set(key, model.units, 1) == model.hash_length
+
+
+def _bits_set(key: Any, length: int, most: int) -> int | None:
+    """How many bits are 1 in `key`, if it is `length` whole numbers from 0 to `most`."""
+    key = key.tolist() if isinstance(key, np.ndarray) and key.shape == (length,) else key
+    fits = isinstance(key, list | tuple) and len(key) == length >= _FEWEST_LISTED
+    if fits and all(isinstance(number, int) and 0 <= number <= most for number in key):
+        return sum(map(int.bit_count, key))
+    return None
+
+
 def _unpacked(model: Model, key: Any) -> Array:
-    code = np.frombuffer(bytes(key), dtype=np.uint8)
+    code = np.frombuffer(bytes(key.tolist() if isinstance(key, np.ndarray) else key), np.uint8)
     if len(code) != model.codes.shape[1]:
         raise QueryError(
             f"a packed hash of this model has {model.codes.shape[1]} bytes, and {bytes(key)!r:.40} "

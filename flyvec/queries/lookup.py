@@ -9,11 +9,9 @@ from bitarray import bitarray
 from flyvec.errors import QueryError
 from flyvec.model.data import Model
 from flyvec.model.weights import Synapses
-from flyvec.numeric.arrays import Array
-from flyvec.numeric.topk import ranked
+from flyvec.numeric.arrays import Array, Floats, ranked
 from flyvec.queries.lexicon import Lexicon
 from flyvec.runtime.checks import whole_number
-from flyvec.runtime.warmup import Warmup
 from flyvec.search.searcher import Searcher
 
 Word = str | int
@@ -29,12 +27,16 @@ class Lookup:
         self.model = model
         self.lexicon = Lexicon(model.words, model.counts, model.tokenizer, model.rows)
         self.searcher = Searcher(model.codes, model.units)
-        self.context_warmup = Warmup()
 
     @cached_property
     def word_array(self) -> Array:
         """The words as an array, which is faster than the list to index with many rows."""
         return np.array(self.model.words, dtype=object)
+
+    @cached_property
+    def dense_vectors(self) -> Floats:
+        """All words' dense vectors."""
+        return self.synapses("similar_by_dense").dense(slice(None))
 
     def best_words(self, scores: Array, topn: int, without: Collection[int] = ()) -> Neighbours:
         """The `topn` words with the highest `scores`, leaving out the rows `without`."""

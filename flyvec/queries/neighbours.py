@@ -1,5 +1,6 @@
 """The words most similar to a query, by an exact search over their overlaps."""
 
+import math
 from collections.abc import Iterable
 from itertools import pairwise
 from numbers import Real
@@ -8,23 +9,26 @@ from typing import Any
 import numpy as np
 
 from flyvec.errors import QueryError
-from flyvec.numeric.arrays import Array, Floats, offsets_of
-from flyvec.numeric.topk import ranked
+from flyvec.numeric.arrays import Array, Floats, offsets_of, ranked
 from flyvec.queries import dense
 from flyvec.queries.keys import Query, is_one_key, read_hash, read_key, read_keys
 from flyvec.queries.lookup import Key, Lookup, Neighbours
+from flyvec.queries.messages import warn_caller
 from flyvec.runtime.checks import real_number, whole_number
 from flyvec.search.searcher import whole_weights
 
 Keys = Key | Iterable[Key | tuple[Key, float]] | None
 
+#: A vector this long was not meant to stand where gensim expects one of length 1.
+LONG_VECTOR = 1.5
+
 
 def searched_rows(
     lookup: Lookup, restrict_vocab: int | None, clip_start: int = 0, clip_end: int | None = None
 ) -> range:
-    """The rows to search. As in gensim, `restrict_vocab` overrules the other two."""
+    """The rows to search. As in gensim, `restrict_vocab` overrules the other two, and 0 is none."""
     rows = range(len(lookup.model.words))
-    if restrict_vocab is not None:
+    if restrict_vocab:
         return rows[: whole_number("restrict_vocab", restrict_vocab, error=QueryError)]
     if clip_end:
         rows = rows[: whole_number("clip_end", clip_end, error=QueryError)]
@@ -37,6 +41,12 @@ def read_query(lookup: Lookup, positive: Keys, negative: Keys) -> Query:
     query = [*_weighted(lookup, positive, 1), *_weighted(lookup, negative, -1)]
     if not query:
         raise QueryError("most_similar has no key to start from; pass a word or a hash")
+    lengths = [np.linalg.norm(term.weights) for term, _ in query if term.is_vector]
+    if 0 < len(lengths) < len(query) and max(lengths) > LONG_VECTOR:
+        warn_caller(
+            f"a vector of length {max(lengths):.3g} outweighs the words beside it, which have "
+            "length 1, as in gensim; pass get_vector(word, norm=True) or the word itself"
+        )
     return query
 
 
@@ -91,17 +101,23 @@ def most_similar_batch(
 
 
 def _unit_weights(lookup: Lookup, query: Query) -> tuple[Array, float]:
-    """The weight of each unit, and the score that counts as a similarity of 1."""
+    """The weight of each unit, and the score that counts as a similarity of 1.
+
+    That is a perfect match's score for words and hashes. With a vector, similarities are cosines.
+    """
     hash_length = lookup.model.hash_length
-    (_, weights), weight = query[0]
-    if len(query) == 1 and weight == 1 and weights.dtype == np.uint8:
-        return weights.astype(np.int16), hash_length
-    total, mass = np.zeros(lookup.model.units), 0.0
-    for (_, weights), weight in query:
-        total += weight * weights.astype(np.float64)
-        size = hash_length if weights.dtype == np.uint8 else weights.clip(min=0).sum()
-        mass += max(weight, 0) * float(size)
-    return whole_weights(total), mass or hash_length
+    term, weight = query[0]
+    if len(query) == 1 and weight == 1 and not term.is_vector:
+        return term.weights.astype(np.int16), hash_length
+    vectors = sum(term.is_vector for term, _ in query)
+    # gensim scales words to length 1 and leaves vectors alone. This is the same, in whole numbers.
+    gain = math.sqrt(hash_length) if vectors < len(query) else 1.0
+    total = np.zeros(lookup.model.units)
+    for term, weight in query:
+        total += term.weights * (weight * gain if term.is_vector else float(weight))
+    if vectors:
+        return whole_weights(total), math.sqrt(hash_length * (total @ total)) or 1
+    return whole_weights(total), hash_length * (sum(max(weight, 0) for _, weight in query) or 1)
 
 
 def _weighted(lookup: Lookup, keys: Any, sign: int) -> Query:
@@ -109,12 +125,15 @@ def _weighted(lookup: Lookup, keys: Any, sign: int) -> Query:
     if keys is None:
         return []
     is_vector = isinstance(keys, np.ndarray) and keys.ndim == 1 and keys.dtype.kind in "biuf"
-    if is_vector or is_one_key(lookup.model, keys):
-        return [(read_key(lookup, keys), sign)]
     query: Query = []
-    for key in keys:
-        weight = 1.0
+    for key in [keys] if is_vector or is_one_key(lookup.model, keys) else keys:
+        weight: float = sign
         if isinstance(key, tuple | list) and len(key) == 2 and isinstance(key[1], Real):
             key, weight = key[0], real_number("a key's weight", key[1], -1e9, 1e9, QueryError)
-        query.append((read_key(lookup, key), sign * weight))
+        if weight > 0 > sign:
+            raise QueryError(
+                f"{key!r:.60} is in negative with the weight {weight:g}, which gensim would add; "
+                f"pass {-weight:g} to subtract it, or move it to positive"
+            )
+        query.append((read_key(lookup, key), weight))
     return query

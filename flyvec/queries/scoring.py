@@ -1,21 +1,22 @@
 """Scoring a model's hashes on benchmark files."""
 
 import functools
+import unicodedata
 from collections.abc import Iterator, Sequence
 from typing import Any, Protocol
 
 import numpy as np
 
-from flyvec.corpus.word_rules import fold
+from flyvec.errors import QueryError
 from flyvec.evaluation.context_files import ContextPair
 from flyvec.evaluation.pair_files import WordPair, read_word_pairs, scoring_lines
 from flyvec.evaluation.scores import correlations, covered
-from flyvec.numeric.arrays import Array, Ints, row_blocks
+from flyvec.numeric.arrays import Array, Ints, ranked, row_blocks
 from flyvec.numeric.bits import overlaps, unpack
-from flyvec.numeric.topk import ranked
-from flyvec.queries import context, dense, neighbours, vectors
+from flyvec.queries import context, dense, vectors
 from flyvec.queries.keys import Query, read_key
 from flyvec.queries.lookup import Lookup
+from flyvec.runtime.checks import whole_number
 from flyvec.storage.locations import Location, as_text, shown
 from flyvec.storage.tables import narrowed
 
@@ -34,13 +35,14 @@ class HashJudge:
     """Scores pairs of words by overlap. With `any_case`, a word means its most frequent form."""
 
     def __init__(self, wv: Hashes, words: int | None = None, any_case: bool = True) -> None:
-        self.lookup, self.searched = wv.lookup, neighbours.searched_rows(wv.lookup, words)
+        limit = None if words is None else whole_number("restrict_vocab", words, error=QueryError)
+        self.lookup, self.searched = wv.lookup, range(len(wv.lookup.model.words))[:limit]
         rows = reversed(self.searched) if any_case else ()
-        self._by_case = {fold(wv.lookup.model.words[row]): row for row in rows}
+        self._by_case = {_lower(wv.lookup.model.words[row]): row for row in rows}
 
     def row(self, word: str) -> int:
         """The row that a benchmark's word stands for, or -1."""
-        row, lexicon = self._by_case.get(fold(word)), self.lookup.lexicon
+        row, lexicon = self._by_case.get(_lower(word)), self.lookup.lexicon
         if row is None:
             row = lexicon.find(word if word in lexicon else narrowed(word))
         return row if row in self.searched else -1
@@ -65,6 +67,11 @@ class HashJudge:
         found = np.full(len(pairs), np.nan)
         found[known] = overlaps(codes[::2], codes[1::2]) / model.hash_length
         return found
+
+
+def _lower(word: str) -> str:
+    """`word` in lower case. Case folding would make one word of "maße" and "masse"."""
+    return unicodedata.normalize("NFC", word).lower()
 
 
 def score_word_pairs(

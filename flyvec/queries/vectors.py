@@ -21,7 +21,8 @@ from flyvec.queries.keys import (
 )
 from flyvec.queries.lexicon import Sentence
 from flyvec.queries.lookup import Key, Lookup
-from flyvec.queries.neighbours import similarities
+from flyvec.queries.messages import warn_caller
+from flyvec.queries.neighbours import LONG_VECTOR, similarities
 
 logger = logging.getLogger(__name__)
 
@@ -29,27 +30,34 @@ logger = logging.getLogger(__name__)
 def mean_vector(
     lookup: Lookup,
     keys: Iterable[Key],
-    weights: Sequence[float] | None = None,
-    pre_normalize: bool = True,
-    post_normalize: bool = True,
-    ignore_missing: bool = True,
+    weights: Sequence[float] | None,
+    pre_normalize: bool,
+    ignore_missing: bool,
+    query: str = "get_mean_vector",
 ) -> Floats:
-    keys = listed(lookup, keys, "get_mean_vector")
+    """The weighted mean of `keys`, or zeros. As in gensim, only words and hashes are normalised."""
+    keys = listed(lookup, keys, query)
     weights = [1.0] * len(keys) if weights is None else weights
     if len(weights) != len(keys):
         raise QueryError(f"{len(keys)} keys have {len(weights)} weights; pass one for each")
-    total, mass = np.zeros(lookup.model.units, dtype=np.float32), 0.0
+    total, mass = np.zeros(lookup.model.units), 0.0
+    if ignore_missing and all(is_unknown(lookup, key) for key in keys):
+        warn_caller(f"{query} knows none of {keys!r:.200}, and takes their mean as zeros")
     for key, weight in zip(keys, weights, strict=True):
         if not (ignore_missing and is_unknown(lookup, key)):
-            vector = read_key(lookup, key).weights.astype(np.float32)
-            total += weight * (unit_length(vector) if pre_normalize else vector)
+            _, vector = term = read_key(lookup, key)
+            scaled = pre_normalize and not term.is_vector
+            total += float(weight) * (unit_length(vector) if scaled else vector)
             mass += abs(weight)
-    return unit_length(total) if post_normalize else total / np.float32(mass or 1)
+    return (total / (mass or 1)).astype(np.float32)
 
 
-def set_similarity(lookup: Lookup, first: Iterable[Key], second: Iterable[Key]) -> float:
-    means = [mean_vector(lookup, known(lookup, keys, "n_similarity")) for keys in (first, second)]
-    return float(means[0] @ means[1])
+def set_similarity(lookup: Lookup, *sets: Iterable[Key]) -> float:
+    lists = [listed(lookup, keys, "n_similarity") for keys in sets]
+    if unknown := [key for keys in lists for key in keys if is_unknown(lookup, key)]:
+        logger.warning("n_similarity leaves out the unknown words %.200r", unknown)
+    first, second = (mean_vector(lookup, keys, None, False, True, "n_similarity") for keys in lists)
+    return float(unit_length(first) @ unit_length(second))
 
 
 def by_centrality(
@@ -70,9 +78,9 @@ def distances(lookup: Lookup, key: Key, others: Iterable[Key]) -> Floats:
         raise QueryError(f"other_words is {others!r:.60}; pass a list, or use distance")
     if not len(vectors := vectors_of(lookup, others)):
         return 1 - similarities(lookup, [(term, 1)], words)
-    is_hash = term.weights.dtype == np.uint8
-    scale = lookup.model.hash_length if is_hash else term.weights.clip(min=0).sum()
-    return (1 - vectors @ term.weights / (scale or lookup.model.hash_length)).astype(np.float32)
+    if term.is_vector:
+        return 1 - cosines(term.weights, vectors)
+    return (1 - vectors @ term.weights / lookup.model.hash_length).astype(np.float32)
 
 
 def closer_than(lookup: Lookup, key: Key, other: Key) -> list[str]:
@@ -85,9 +93,12 @@ def closer_than(lookup: Lookup, key: Key, other: Key) -> list[str]:
 def cosmul_scores(lookup: Lookup, query: Query, rows: range) -> Floats:
     """3CosMul (Levy and Goldberg 2014): a ratio of products of cosines, shifted to 0 to 1."""
     above, below = np.ones((2, rows.stop))
-    for (_, weights), weight in query:
-        length = math.sqrt(lookup.model.hash_length) * float(np.linalg.norm(weights))
-        cosines = lookup.searcher.scores(weights, rows.stop) / (length or 1)
+    for term, weight in query:
+        length = float(np.linalg.norm(term.weights))
+        if term.is_vector and length > LONG_VECTOR:  # gensim takes a vector's length to be 1.
+            warn_caller(f"3CosMul needs vectors of length 1, not {length:.3g}; scale this one")
+        scale = math.sqrt(lookup.model.hash_length) * (1 if term.is_vector else length or 1)
+        cosines = lookup.searcher.scores(term.weights, rows.stop) / scale
         product = above if weight > 0 else below
         product *= ((1 + cosines) / 2) ** abs(weight)
     return (above / (below + 1e-6)).astype(np.float32)

@@ -20,8 +20,12 @@ def odd_model(topics):
     sentences=st.lists(SENTENCE, max_size=3),
     weight=st.sampled_from([None, 0, 3]),
     window=st.sampled_from([None, 0, 2]),
+    small_batch=st.sampled_from([0, 2000]),
 )
-def test_one_word_all_words_and_a_batch_agree(request, trained, sentences, weight, window):
+def test_one_word_all_words_and_a_batch_agree(
+    request, monkeypatch, trained, sentences, weight, window, small_batch
+):
+    monkeypatch.setattr("flyvec.queries.context._SMALL_BATCH", small_batch)
     wv = request.getfixturevalue(trained).wv
     sentences = [[wv.index_to_key[row] if row >= 0 else "?" for row in rows] for rows in sentences]
     batch = wv.hash_words_batch(sentences, weight, window)

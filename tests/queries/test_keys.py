@@ -13,6 +13,7 @@ FORMS = {
     "bytearray": lambda bits: bytearray(bits.tobytes()),
     "memoryview": lambda bits: memoryview(bits.tobytes()),
     "row": lambda bits: np.frombuffer(bits.tobytes(), np.uint8),
+    "JSON": lambda bits: list(bits.tobytes()),
     "hex": lambda bits: bits.tobytes().hex(),
     "HEX": lambda bits: bits.tobytes().hex().upper(),
     "bit string": lambda bits: bits.to01(),
@@ -43,7 +44,11 @@ def test_every_query_takes_every_form_of_a_hash(wv, form):
     assert wv.most_similar(form(bits), topn=1) == [(wv.index_to_key[7], 1.0)]
 
 
-@given(st.integers(2, 70), st.sampled_from(list(FORMS)), st.integers(0, 9))
+@given(
+    st.integers(2, 70),
+    st.sampled_from([name for name in FORMS if name != "JSON"]),
+    st.integers(0, 9),
+)
 def test_a_hash_of_any_size_is_read_back(units, form, seed):
     bits = np.random.default_rng(seed).permutation(units) < max(units // 8, 1)
     wv = KeyedHashes.from_hashes(["word"], [bits])
@@ -69,9 +74,9 @@ def test_bytes_that_are_no_hash_are_not_taken_for_rows(wv, key):
 def test_the_size_of_a_vector_does_not_count_or_is_refused(wv):
     queries = [
         lambda vector: wv.most_similar(vector, topn=None),
-        lambda vector: wv.most_similar_cosmul(vector, topn=None),
         lambda vector: [score for _, score in wv.most_similar(vector, rerank=True)],
-        lambda vector: wv.get_mean_vector([vector]),
+        lambda vector: wv.distances(vector, [1, 2]),
+        lambda vector: wv.get_mean_vector([vector], post_normalize=True),
     ]
     for query in queries:
         for scale in (1e-25, 1e19, 1e29):
@@ -92,3 +97,17 @@ def test_a_word_that_looks_like_a_small_hash_stays_a_word():
     assert wv.get_hash("0001") == wv.get_hash(0)
     with pytest.raises(UnknownWordError):
         wv.most_similar("face")
+
+
+@pytest.mark.parametrize("number", [int, float, bool])
+def test_a_list_of_bits_is_one_hash_and_not_rows_0_and_1(wv, number):
+    bits = list(map(number, wv.get_hash(7)))
+    assert wv.most_similar(bits) == wv.most_similar(wv.get_hash(7))
+    assert wv[bits].tolist() == wv[7].tolist()
+
+
+def test_as_many_rows_as_a_hash_has_bytes_are_still_rows(wv):
+    for rows in (list(range(64)), [5, 7, *[0] * 62], np.arange(64)):
+        assert np.array_equal(wv[rows], wv.vectors[rows])
+    assert not wv[[0] * 64].any()  # The hash of a sentence without known words.
+    assert wv.most_similar_batch(wv.packed[:3].astype(int)) == wv.most_similar_batch(wv.packed[:3])
