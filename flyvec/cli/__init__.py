@@ -14,6 +14,7 @@ import click
 from flyvec.cli import analysis, demo, distill, drawing, exchange, query, train
 from flyvec.cli.common import printable
 from flyvec.errors import FlyvecError
+from flyvec.runtime import warmup
 
 _INTERRUPTED = 130
 
@@ -55,6 +56,12 @@ def main() -> None:
     """
 
 
+@main.command("compile")
+def compile_() -> None:
+    """Compile all kernels now, so that no later run has to."""
+    warmup.compile_kernels()
+
+
 for _command in (
     *query.COMMANDS,
     *(demo.demo, train.train, distill.distill, exchange.export, exchange.import_),
@@ -63,11 +70,14 @@ for _command in (
     main.add_command(_command)
 
 
-class _Warnings(logging.Formatter):
-    """Users' words and file names in a warning must not steer the terminal."""
+class _Stderr(logging.Handler):
+    """Prints the log above any progress bar. Users' words in it must not steer the terminal."""
 
-    def format(self, record: logging.LogRecord) -> str:
-        return f"Warning: {printable(record.getMessage())}"
+    def emit(self, record: logging.LogRecord) -> None:
+        from tqdm import tqdm
+
+        kind = "Warning: " if record.levelno >= logging.WARNING else ""
+        tqdm.write(kind + printable(record.getMessage()), sys.stderr)
 
 
 def run() -> None:
@@ -75,14 +85,18 @@ def run() -> None:
     # Importing numba makes many objects and no garbage. Searching them costs a third of a second.
     gc.set_threshold(200_000)
     atexit.register(gc.freeze)
-    handler = logging.StreamHandler()
-    handler.setFormatter(_Warnings())
-    logging.basicConfig(handlers=[handler])
+    logging.basicConfig(handlers=[_Stderr()])
+    if not {"-q", "--quiet"} & set(sys.argv):
+        warmup.logger.setLevel(logging.INFO)  # It tells when a command waits for the compiler.
     warnings.showwarning = lambda message, *_, **__: logging.getLogger("flyvec").warning(message)
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            # Windows would write a file or pipe in its code page, which lacks most letters.
+            keep = stream.isatty() or "PYTHONIOENCODING" in os.environ
+            stream.reconfigure(encoding=None if keep else "utf-8", errors="backslashreplace")
     try:
-        main(prog_name="flyvec")
+        # Patterns are ours to expand. click would turn `**` into folders and also their files.
+        main(prog_name="flyvec", windows_expand_args=False)
     except SystemExit as stop:
         if stop.code == _INTERRUPTED:
             # Files are cleaned up by now. Do not wait for a thread that is compiling a kernel.

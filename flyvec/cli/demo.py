@@ -36,7 +36,6 @@ def demo() -> None:
     from flyvec.keyed_hashes import KeyedHashes
 
     click.echo("Training on the docstrings and help topics of Python's standard library.")
-    click.echo("The first run also compiles flyvec's kernels.", err=True)
     started = time.perf_counter()
     with tempfile.TemporaryDirectory() as folder:
         text, path = os.path.join(folder, "python.txt"), os.path.join(folder, "python.flyvec")

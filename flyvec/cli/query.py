@@ -1,5 +1,7 @@
 """The commands that ask a model something."""
 
+import glob
+import os
 from collections.abc import Iterable, Iterator
 from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
@@ -89,8 +91,7 @@ def explain(model: str, first: str, second: str, topn: int, as_json: bool) -> No
 @common.json_option
 def info(model: str, as_json: bool) -> None:
     """Describe a model file."""
-    from flyvec.model.file import describe
-    from flyvec.model.shipped import locate
+    from flyvec.model.file import describe, locate
 
     facts = describe(locate(model))
     flat = {**facts, **facts["settings"]}
@@ -112,12 +113,17 @@ def evaluate(model: str, files: tuple[str, ...], as_json: bool, **options: Any) 
     Each score comes with its coverage and a 95% interval.
     """
     wv = open_model(model)
-    scores = [wv.evaluate(file, **options) for file in files]
+    scores = [wv.evaluate(path, **options) for file in files for path in _matches(file)]
     lines = list(map(_score_line, scores))
     if len(scores) > 1:
         lines.append(f"mean\t{100 * sum(score.value for score in scores) / len(scores):.1f}")
     result = [{**asdict(s), s.measure: s.value, "coverage": s.coverage} for s in scores]
     show(as_json, result, lines)
+
+
+def _matches(file: str) -> list[str]:
+    """The files that a pattern stands for, since Windows's shells do not expand it."""
+    return [file] if os.path.exists(file) else sorted(glob.glob(file, recursive=True)) or [file]
 
 
 def _score_line(score: "Score") -> str:

@@ -20,14 +20,10 @@ from typing import Any
 
 import numba
 
+from flyvec.runtime import warmup
 from flyvec.runtime.machine import cache_folder
 
 logger = logging.getLogger(__name__)
-
-_UNWRITABLE = (
-    "the compiled kernels cannot be stored, so each run compiles them again; "
-    "set FLYVEC_CACHE to a writable folder with free space"
-)
 
 
 def keep_compiled(kernel: Any) -> None:
@@ -65,6 +61,7 @@ class _Cache:
         from numba.core.runtime import rtsys
 
         self.cache_path, self._function = kernel._cache.cache_path, kernel.py_func
+        self._name = f"{kernel.__module__}:{kernel.__name__}"
         self._reduce, self._rebuild = CompileResult._reduce, CompileResult._rebuild
         self._start_allocator, self._file = rtsys.initialize, IndexDataCacheFile
         self._file(cache_path="", filename_base="", source_stamp=0)
@@ -91,6 +88,9 @@ class _Cache:
                 continue
             except Exception:  # A damaged file can raise anything.
                 _warn_once("the cache of compiled kernels is damaged, and is being rebuilt")
+                with suppress(OSError):
+                    file.flush()
+        warmup.before_compiling(self._name)
         return None
 
     def save_overload(self, signature: Any, compiled: Any) -> None:
@@ -99,10 +99,10 @@ class _Cache:
             # Just try: on Windows, probing a read-only folder with `tempfile` never returns.
             with suppress(OSError):
                 folder.mkdir(parents=True, exist_ok=True)
-                file.flush()
                 file.save("code", (_checksum(payload), payload))
                 return
-        _warn_once(_UNWRITABLE)
+        warmup.unstored.add(self._name)
+        _warn_once(warmup.UNSTORED)
 
 
 def _checksum(payload: object) -> int:

@@ -13,6 +13,8 @@ from flyvec.runtime.warmup import Warmup
 _SCAN_ROWS = 1 << 13
 #: Bounds on the queries in one task. The more it has, the less often the index is read from memory.
 _FEWEST_QUERIES, _MOST_QUERIES = 32, 256
+#: A batch of more queries times hashes than this waits for the kernels to load.
+_LONG_SCAN = 1 << 22
 #: Even one tile of an index of more units would be large, so such hashes are scanned.
 _MOST_UNITS = 1 << 16
 #: A query with larger weights than this, or with fractions, is a scan.
@@ -67,7 +69,8 @@ class Searcher:
             nothing = np.empty((len(weights), count), dtype=np.int64)
             return nothing, nothing
         indexable = weights.dtype == np.int16 and self.units == weights.shape[1] <= _MOST_UNITS
-        if indexable and (len(weights) > 1 or self.warmup.use_kernels()):
+        is_long = len(weights) >= _FEWEST_QUERIES and len(weights) * len(self.codes) > _LONG_SCAN
+        if indexable and self.warmup.use_kernels(len(weights), wait=is_long):
             from flyvec.search.best import best_rows
 
             return best_rows(self._index(), np.ascontiguousarray(weights), rows, count)

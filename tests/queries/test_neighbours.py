@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from flyvec import KeyedHashes
 from flyvec.errors import QueryError
 from flyvec.numeric.arrays import unit_length
+from flyvec.runtime import warmup
 from flyvec.search.searcher import Searcher
 
 ROWS = st.integers(0, 119)
@@ -57,6 +58,7 @@ def test_a_batch_equals_single_queries_where_few_words_are_searched(wv, topn, li
 
 
 def test_the_first_query_is_a_scan_and_later_ones_use_the_index(wv, monkeypatch):
+    warmup.load("search")
     fresh, scans, scan = KeyedHashes(wv.model), [], Searcher.scan
     monkeypatch.setattr(Searcher, "scan", lambda *arguments: scans.append(1) or scan(*arguments))
     assert fresh.most_similar(0) == fresh.most_similar(0) == fresh.most_similar(0)
@@ -80,7 +82,7 @@ def test_reranking_orders_by_the_cosine_of_the_whole_vectors(wv):
     [
         {},
         {"positive": 0, "topn": -1},
-        {"positive": 0, "restrict_vocab": 0},
+        {"positive": 0, "restrict_vocab": -1},
         {"positive": np.ones(7)},
     ],
 )

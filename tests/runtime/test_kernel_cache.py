@@ -79,14 +79,14 @@ def test_a_folder_is_read_even_if_another_is_the_one_to_write(run, tmp_path, mon
 
 def test_a_folder_that_refuses_is_tried_only_once(run, tmp_path, monkeypatch):
     """On Windows, `tempfile` answers a refusal by trying another name, two billion times."""
-    refused, flush = [], IndexDataCacheFile.flush
+    refused, save = [], IndexDataCacheFile.save
 
-    def refuse_first_folder(self):
+    def refuse_first_folder(self, *entry):
         if self._cache_path == str(tmp_path / "flyvec"):
             refused.append(self)
             raise PermissionError
-        flush(self)
+        save(self, *entry)
 
-    monkeypatch.setattr(IndexDataCacheFile, "flush", refuse_first_folder)
+    monkeypatch.setattr(IndexDataCacheFile, "save", refuse_first_folder)
     monkeypatch.setattr("tempfile.TemporaryFile", None)
     assert [run(), run(), len(refused)] == [False, True, 1]

@@ -6,8 +6,14 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from flyvec.numeric.bits import pack
+from flyvec.runtime import warmup
 from flyvec.search.searcher import Searcher, whole_weights
 from tests.helpers import ROOT, python
+
+
+@pytest.fixture(autouse=True)
+def _with_kernels():
+    warmup.load("search")
 
 
 @settings(max_examples=150)

@@ -1,0 +1,143 @@
+"""No query waits for the compiler, and nothing compiles after `compile_kernels`."""
+
+import importlib
+import json
+import os
+import pkgutil
+import shutil
+import subprocess
+import sys
+
+import pytest
+from numba.extending import is_jitted
+
+import flyvec
+from flyvec.errors import StorageError
+from flyvec.runtime import warmup
+from tests.helpers import ROOT, python, written
+
+RELIST = "run `python -m tools.list_kernels`, and extend its tour if that does not help"
+
+#: Asks until the kernels answer. Loading a kernel in the asking thread is an error.
+ASK = """
+import os, sys, threading, time
+import flyvec
+from flyvec.hashers import HashIndex
+from flyvec.runtime import warmup
+
+def importing(event, arguments):
+    if event == "import" and arguments[0] == "numba":
+        assert threading.current_thread() is not threading.main_thread()
+sys.addaudithook(importing)
+
+wv = flyvec.load_pretrained()
+wv = wv.vectors_for_all(wv.index_to_key[:3000])
+index = HashIndex().add(wv.packed)
+
+def ask():
+    return [
+        wv.most_similar("king"), wv.most_similar(["king", "woman"], "man", rerank=True),
+        wv.most_similar([("king", 32)], "man"), wv.most_similar_batch(["king", "river"]),
+        index.search(wv.packed[:3]), wv.hash_words("the bank of the river " * 600),
+        wv.hash_words_batch(["the river bank", "a loan"]).packed.tolist(),
+        wv.hash_sentence("the river"), wv.hash_unseen("rivery"), wv.explain("king", "queen"),
+    ]
+
+def ask_until_loaded():
+    first = ask()
+    while "search" not in warmup._loaded:
+        assert ask() == first
+        time.sleep(0.2)
+    from numba.core import event
+    with event.install_recorder("numba:compiler_lock") as waits:
+        assert ask() == first
+    assert not waits.buffer and wv.lookup.searcher._bitmaps is not None
+"""
+
+
+def listed_names():
+    return {name for kernels in warmup._listed().values() for name, _ in kernels}
+
+
+def test_every_kernel_is_listed_or_called_by_another():
+    kernels = {}
+    for found in pkgutil.walk_packages(flyvec.__path__, "flyvec."):
+        path = ROOT.joinpath(*found.name.split(".")).with_suffix(".py")
+        if path.exists() and "runtime.jit import" in path.read_text("utf-8"):
+            for value in filter(is_jitted, vars(importlib.import_module(found.name)).values()):
+                kernels[f"{value.__module__}:{value.__name__}"] = value
+    called = {name for kernel in kernels.values() for name in kernel.py_func.__code__.co_names}
+    outer = {name for name, kernel in kernels.items() if kernel.__name__ not in called}
+    outer -= {name for name in outer if kernels[name].targetoptions.get("inline") == "always"}
+    assert outer <= listed_names() <= set(kernels), RELIST
+
+
+@pytest.mark.slow
+def test_the_list_has_all_that_the_tour_calls(tmp_path):
+    subprocess.run([sys.executable, "-m", "flyvec", "compile"], check=True, cwd=ROOT)
+    tour = [sys.executable, "-m", "tools.list_kernels", "--cached", "--output", tmp_path / "list"]
+    subprocess.run(tour, check=True, cwd=ROOT)
+    for group, kernels in json.loads((tmp_path / "list").read_text()).items():
+        assert sorted(map(str, kernels)) == sorted(map(str, warmup._listed()[group])), RELIST
+
+
+def test_queries_answer_alike_while_the_kernels_load_beside_them():
+    python(ASK + "ask_until_loaded()", cwd=ROOT)
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
+def test_a_process_may_fork_and_exit_while_kernels_load():
+    code = """
+ask()
+if not (child := os.fork()):
+    ask_until_loaded()
+    sys.exit()
+assert os.waitpid(child, 0)[1] == 0
+"""
+    done = subprocess.run([sys.executable, "-c", ASK + code], capture_output=True, timeout=300)
+    assert (done.returncode, b"Exception" in done.stderr) == (0, False), done.stderr
+    python(ASK + "ask()", cwd=ROOT)
+
+
+def test_compiling_fails_if_nothing_can_be_stored(monkeypatch):
+    monkeypatch.setattr(warmup, "load", lambda _: None)
+    monkeypatch.setattr(warmup, "unstored", {"flyvec.search.best:_best_rows"})
+    with pytest.raises(StorageError, match="FLYVEC_CACHE"):
+        warmup.compile_kernels()
+
+
+def test_a_program_that_embeds_python_is_not_started_again(monkeypatch):
+    monkeypatch.setattr("sys.executable", "/usr/bin/uwsgi")
+    monkeypatch.setattr("subprocess.Popen", None)
+    assert warmup._start_helper("search") is None
+
+
+@pytest.fixture
+def fresh(tmp_path):
+    """The options that run a process on a copy of the package, with no cache."""
+    ignored = shutil.ignore_patterns("__pycache__", "english-distilled.flyvec")
+    shutil.copytree(ROOT / "flyvec", tmp_path / "flyvec", ignore=ignored)
+    return {"cwd": tmp_path, "env": {**os.environ, "NUMBA_CACHE_DIR": "", "PYTHONPATH": ""}}
+
+
+@pytest.mark.slow
+def test_with_an_empty_cache_a_helper_compiles_for_the_queries(fresh):
+    code = "\nfrom flyvec.search.best import _best_rows\nassert not _best_rows.stats.cache_misses"
+    python(ASK + "ask_until_loaded()" + code, **fresh)
+
+
+@pytest.mark.slow
+def test_a_helper_does_not_outlive_its_process(fresh):
+    import psutil
+
+    code = "while not warmup._helpers: ask()\nprint(warmup._helpers['search'].pid)"
+    assert not psutil.pid_exists(int(python(ASK + code, **fresh)))
+
+
+@pytest.mark.slow
+def test_a_first_training_says_why_it_waits_and_gives_the_same_model(fresh, many_topics, tmp_path):
+    written(tmp_path / "text", many_topics.text())
+    train = [sys.executable, "-m", "flyvec", "train", "text", "-o"]
+    runs = [subprocess.run([*train, name], capture_output=True, **fresh) for name in "ab"]
+    assert [run.stderr.count(b"Compiling kernels") for run in runs] == [1, 0]
+    assert (tmp_path / "a").read_bytes() == (tmp_path / "b").read_bytes()
