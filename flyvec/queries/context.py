@@ -70,7 +70,7 @@ def hash_words_batch(
     if isinstance(sentences, str):
         raise QueryError("hash_words_batch takes a list of sentences; for one, use hash_words")
     weight, window = _options(lookup, weight, window)
-    _, rows, offsets = lookup.lexicon.flattened(list(map(lookup.lexicon.tokens, sentences)))
+    _, rows, offsets = lookup.lexicon.flattened(list(lookup.lexicon.token_lists(sentences)))
     compiled = len(rows) > _SMALL_BATCH
     codes = hash_windows(lookup.model, rows, offsets, weight, window, workers, compiled)
     return HashedWords(rows[rows >= 0], codes, offsets_of(rows >= 0)[offsets])

@@ -159,7 +159,7 @@ def _is_helping(group: str) -> bool:
 def _start_helper(group: str) -> "subprocess.Popen[bytes] | None":
     """A process that compiles `group`. It is ended when this one exits."""
     # In a frozen or embedding program, the executable is that program.
-    if getattr(sys, "frozen", False) or not Path(sys.executable or "").name.startswith("python"):
+    if getattr(sys, "frozen", False) or "python" not in Path(sys.executable or "").name.lower():
         return None
     paths = os.pathsep.join(map(str, [LIST.parents[2], *filter(None, sys.path)]))
     streams: dict[str, Any] = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.DEVNULL)

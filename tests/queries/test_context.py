@@ -99,3 +99,12 @@ def test_wrong_questions_are_explained(wv):
     for arguments in ([[word, 3]], [None], [word, float("nan")], [word, 1, -1]):
         with pytest.raises(QueryError):
             wv.hash_words(*arguments)
+
+
+def test_a_batch_reads_texts_as_training_does(wv):
+    pandas = pytest.importorskip("pandas")
+    texts = [" ".join(wv.index_to_key[:3]), None, " ".join(wv.index_to_key[3:5])]
+    for form in (texts, pandas.DataFrame({"text": texts})):
+        assert wv.hash_words_batch(form).offsets.tolist() == [0, 3, 3, 5]
+    with pytest.raises(QueryError, match="dict"):
+        wv.hash_words_batch({"id": texts[0]})

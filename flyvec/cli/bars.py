@@ -1,3 +1,0 @@
-from flyvec.runtime.progress import Bars
-
-__all__ = ["Bars"]
