@@ -1,6 +1,5 @@
 """Cutting a corpus into blocks of about a megabyte, so that memory does not grow with its size."""
 
-import io
 import itertools
 import re
 from collections.abc import Iterable, Iterator, Mapping
@@ -29,6 +28,7 @@ class Separated(NamedTuple):
 class Origin(str):
     """An empty piece of text that tells where the pieces after it come from."""
 
+    __slots__ = ("file", "keeps_lines", "row")
     file: str | None
     #: The line of a table's row, or None outside tables.
     row: int | None
@@ -80,24 +80,19 @@ def _cut(text: str, start: int, size: int) -> int:
     return stop
 
 
-def line_parts(pieces: Iterable[str], size: int) -> Iterator[str]:
-    """Each line with its end. A line of over twice `size` characters comes in several parts."""
-    for block in text_blocks(pieces, size):
-        yield from io.StringIO(block, newline="\n")
-
-
 def lines_of(pieces: Iterable[str], paragraphs: bool = False) -> Iterator[str]:
     """The lines that are not blank, without their ends.
 
     A line comes whole, however long. One of `paragraphs` is cut, as it may be a whole file.
     """
-    begun = []
-    for part in line_parts(pieces, BLOCK_SIZE // 8):
-        begun.append(part)
-        if paragraphs or part.endswith("\n"):
-            line, begun = "".join(begun).removesuffix("\n"), []
-            if line.strip():
-                yield line.replace(SOFT_BREAK, " ").strip() if paragraphs else line
+    begun = ""
+    for block in text_blocks(pieces, BLOCK_SIZE // 8):
+        lines = block.replace(SOFT_BREAK, " ").split("\n")
+        if paragraphs or len(lines) > 1:
+            lines[0], begun = begun + lines[0], ""
+            yield from filter(str.strip, lines)
+        else:  # Only the part of a long line has no line end.
+            begun += block
 
 
 def token_blocks(sentences: Iterable[Any], size: int = BLOCK_SIZE) -> Iterator[Separated]:

@@ -3,17 +3,11 @@
 import bisect
 import itertools
 import os
+import re
 from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
-from flyvec.corpus.blocks import (
-    SOFT_BREAK,
-    Origin,
-    joined_tokens,
-    line_parts,
-    text_blocks,
-    token_runs,
-)
+from flyvec.corpus.blocks import SOFT_BREAK, Origin, joined_tokens, text_blocks, token_runs
 from flyvec.corpus.text import TextCorpus, tokenizer_of
 from flyvec.corpus.texts import Texts, each_text, texts_or_sentences
 from flyvec.corpus.tokenizer import Tokenizer
@@ -25,6 +19,7 @@ Corpus = Location | Iterable[str | Iterable[str]]
 
 #: A longer sentence is read in several passages, so that one endless line cannot fill memory.
 MOST_CHARACTERS, MOST_TOKENS = 1 << 15, 1 << 13
+_LINE = re.compile(".*\n|.+")
 
 
 class Passage(NamedTuple):
@@ -91,7 +86,8 @@ def _of_files(pieces: Iterable[str], tokenizer: Tokenizer) -> Iterator[Passage]:
 
     for (_, origin), text in itertools.groupby(pieces, origin_of):
         line = 1
-        for part in line_parts(text, MOST_CHARACTERS // 2):
+        blocks = text_blocks(text, MOST_CHARACTERS // 2)
+        for part in itertools.chain.from_iterable(map(_LINE.findall, blocks)):
             joined = part.replace(SOFT_BREAK, " ").rstrip()
             if tokens := tokenizer.words(joined):
                 source = (line, (part, tokenizer)) if origin.keeps_lines else (origin.row, None)

@@ -142,7 +142,7 @@ class SpooledCorpus:
     def _read(self, corpus: Any, pool: Pool, report: Report, cap: int) -> Summary:
         reads: deque[int] = deque()  # Any thread appends, and this one reports.
         if in_bytes := isinstance(corpus, TextCorpus) and self.tokenizer.name is not None:
-            corpus = corpus.replaced(notes=[])
+            corpus = corpus.replaced(reading_notes=[])
         size, unit = (corpus.stored_bytes(), "B") if in_bytes else (None, "tokens")
         stage = Stage(report, "reading", size, unit)
         parts = self._parts(corpus, reads.append)
@@ -156,7 +156,7 @@ class SpooledCorpus:
 
         stored = in_order(reported(pool.map(self._store, side_by_side(parts, pool))))
         summary = Summary.of(self._add_blocks(stored), cap)
-        return summary._replace(notes=corpus.notes if self.tokenizer.name else ())
+        return summary._replace(notes=corpus.reading_notes if self.tokenizer.name else ())
 
     def _add_blocks(self, blocks: Iterable[_Stored]) -> Iterator[Summary]:
         """Make `blocks` the corpus, and yield the summary of each."""

@@ -71,7 +71,7 @@ class TextCorpus:
     #: If this is a part of a corpus, all that corpus's files.
     _whole: list[str] | None = None
     #: Where to note missing texts and harm to the text. Without a list, `text` warns of them.
-    notes: list[str] | None = None
+    reading_notes: list[str] | None = None
 
     def __init__(
         self,
@@ -173,7 +173,7 @@ class TextCorpus:
             Pieces of the text, which may end anywhere. "\\n" ends a sentence, and "\\r" stands
             for a line end inside a paragraph.
         """
-        notes = [] if self.notes is None else self.notes
+        notes = [] if self.reading_notes is None else self.reading_notes
         for location in self._files or expand(self.sources):
             yield Origin(shown(location), keeps_lines=self._keeps_lines)
             try:
@@ -186,7 +186,7 @@ class TextCorpus:
                     raise
                 notes.append(f"{shown(location)} has no field {self.field!r}, and is skipped")
             yield "\n"
-        if self.notes is None:
+        if self.reading_notes is None:
             warn_of(notes)
 
     def _file_text(self, location: str, on_read: OnRead, notes: list[str]) -> Iterator[str]:

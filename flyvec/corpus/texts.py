@@ -118,7 +118,7 @@ class Texts:
 
     def __init__(self, items: Iterable[Any], tokenizer: Tokenizer) -> None:
         self._items, self.tokenizer = items, tokenizer
-        self.notes: list[str] = []
+        self.reading_notes: list[str] = []
 
     def text(self) -> Iterator[str]:
         """Yield each text as whole lines."""
@@ -128,7 +128,7 @@ class Texts:
                     f"text {number} is {text!r:.40}, among strings; pass texts alone, or token "
                     "lists alone"
                 )
-            yield as_lines(text, self.notes)
+            yield as_lines(text, self.reading_notes)
 
 
 def texts_or_sentences(corpus: Any, tokenizer: Tokenizer) -> Texts | Iterable[Any]:

@@ -43,6 +43,10 @@ class Tokenizer:
     #: Whether phrases will be sought in the text, so that reading must note its full stops.
     seeks_phrases: bool = field(default=False, compare=False, repr=False)
 
+    def __getstate__(self) -> dict[str, Any]:
+        """A pickle names its edition, since a later release may have a newer one."""
+        return vars(self) | {"stored_edition": self.edition if self.name else None}
+
     def __setstate__(self, state: dict[str, Any]) -> None:
         """A pickle from before there were editions has the vocabulary for edition 1, or None."""
         if "old_words" in state:

@@ -173,6 +173,20 @@ def test_a_vocabulary_of_version_1_gets_no_twins():
     assert counts == Counter(old.split(text)) == {"i\u0307yi": 3, "zei": 1, "tung": 1}
 
 
+@pytest.mark.parametrize("form", [TextCorpus, lambda path: [path.read_text("utf-8")]])
+@pytest.mark.parametrize("role", ["earlier", "base"])
+@pytest.mark.parametrize(
+    ("edition", "expected"), [(2, "\ufb01n 1ma hot dog hot_dog"), (3, "fin a hot dog")]
+)
+def test_more_text_is_split_by_the_models_own_edition(tmp_path, form, role, edition, expected):
+    own = Tokenizer.restored({"tokenizer": "words", "word_rules": edition}, ["hot", "dog", ""], [])
+    corpus = form(written(tmp_path / "more", "\ufb01n \x1b[1ma hot. Dog".encode()))
+    how = {"max_vocab_size": 99, "spool_dir": None, "client": None, role: own}
+    with Pool(1) as pool, read_corpus(corpus, pool, silent, tokenizer="words", **how) as read:
+        assert unpack_strings(read.summary.words.spellings) == expected.split()
+        assert read.tokenizer.stored() == own.stored()
+
+
 def test_two_tokenizers_for_one_model_do_not_pass_silently(path, caplog):
     with pytest.raises(SettingsError, match="one place"):
         BioWord(TextCorpus(path, "words"), tokenizer="terms")
