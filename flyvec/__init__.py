@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from flyvec.keyed_hashes import KeyedHashes
     from flyvec.pretrained import load_pretrained
     from flyvec.pretrained.distilling import distill
+    from flyvec.runtime.warmup import compile_kernels
 
 __version__ = "0.2.0"
 __all__ = [
@@ -36,6 +37,7 @@ __all__ = [
     "TextCorpus",
     "Usage",
     "changed_words",
+    "compile_kernels",
     "distill",
     "find_senses",
     "find_usages",
@@ -53,6 +55,7 @@ _HOMES = {
     "TextCorpus": "corpus.text",
     "Usage": "analysis.usages",
     "changed_words": "analysis.change",
+    "compile_kernels": "runtime.warmup",
     "distill": "pretrained.distilling",
     "find_senses": "analysis.senses",
     "find_usages": "analysis.usages",
