@@ -1,9 +1,11 @@
 """The trainer: reads a corpus, grows the vocabulary, learns, and binarises."""
 
 import io
+import logging
+import os
 import threading
-from collections.abc import Callable, Iterable, Mapping
-from contextlib import closing
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import closing, contextmanager
 from dataclasses import asdict, dataclass, replace
 from functools import cache, cached_property, partial
 from typing import TYPE_CHECKING, Any, Self, cast
@@ -20,11 +22,12 @@ from flyvec.learning import first_release, training
 from flyvec.learning import gensim_arguments as gensim
 from flyvec.learning.checkpoint import Checkpoint
 from flyvec.learning.origin import Origin, base_origin, check_base
-from flyvec.learning.plan import make_plan
+from flyvec.learning.plan import Plan, make_plan
 from flyvec.learning.reading import read_corpus
 from flyvec.learning.settings import LARGE_TEXT, Settings, epochs_for_records
 from flyvec.learning.shares import ReadCorpus
 from flyvec.learning.state import Trained
+from flyvec.learning.updating import LoadedFile
 from flyvec.model.data import Model
 from flyvec.model.file import container_of, locate
 from flyvec.numeric.arrays import Floats
@@ -36,6 +39,8 @@ from flyvec.runtime.progress import Report, silent
 from flyvec.runtime.threads import Pool, thread_count
 from flyvec.storage.container import read_container, unpack_strings
 from flyvec.storage.locations import FileOrLocation, Location
+
+logger = logging.getLogger(__name__)
 
 _UNTRAINED = "the model has not learned anything yet; call train(sentences)"
 
@@ -51,7 +56,6 @@ class _State:
     pending: tuple[Vocabulary, Tokenizer] | None = None
     #: `epochs` as it was chosen without a corpus, until the first corpus settles it.
     default_epochs: int | None = None
-
     #: The `units` that the pending words will have.
     units: int = 512
 
@@ -95,7 +99,7 @@ class BioWord:
             default: 2; 1 from ten million tokens; more for long records; 3 for `rule="paper"`.
         rule: `"vote"`, which counts co-occurrences, or `"paper"`, the published FlyVec rule,
             which is slower and scores lower.
-        rank: The length of `wv.get_dense(word)`. A base keeps its own. Vote rule only.
+        rank: The length of `wv.get_dense(word)`. Default: 100, or the base's. Vote rule only.
         subwords: Whether words that are spelled alike inform each other. Vote rule only.
         tokenizer: How text is split: `"words"`, `"terms"`, `"icu"`, `"whitespace"` or a function;
             see `flyvec.tokenize`. Default: the corpus's, the base's, or `"words"`.
@@ -145,7 +149,7 @@ class BioWord:
         sample: float | None = None,
         epochs: int | None = None,
         rule: str = "vote",
-        rank: int = 100,
+        rank: int | None = None,
         subwords: bool = True,
         tokenizer: TokenizerLike | None = None,
         phrases: Phrases = False,
@@ -168,12 +172,13 @@ class BioWord:
         start = _open_base(base)
         if start is not None:
             hash_length = start.hash_length if hash_length is None else hash_length
-            rank = start.settings.get("rank", rank) if rank == 100 else rank
+            rank = _rank_on(start, rank)
         self.units = gensim.units_from(units, vector_size, 512 if start is None else start.units)
         self.hash_length, self.min_count = hash_length, min_count
         self.max_final_vocab = max_final_vocab
         self.max_vocab_size = MOST_DISTINCT if max_vocab_size is None else max_vocab_size
-        self.rule, self.rank, self.subwords, self.seed = rule, rank, subwords, seed
+        self.rule, self.subwords, self.seed = rule, subwords, seed
+        self.rank = 100 if rank is None else rank
         self.window, self.sample, self.epochs = window, sample, epochs
         vars(self).update(asdict(Settings.of(vars(self))))  # Checked, with defaults filled in.
         Tokenizer.of(tokenizer)
@@ -184,11 +189,17 @@ class BioWord:
         self.spool_dir, self.checkpoint, self.client = spool_dir, checkpoint, client
         self.corpus_count = self.corpus_total_words = 0
         self._state = _State(base=start, default_epochs=self.epochs if epochs is None else None)
-        self._lock = threading.RLock()
+        self._file: LoadedFile | None = None
+        #: By process, since a fork would copy a lock that another thread holds.
+        self._locks: dict[int, threading.RLock] = {}
         #: In the thread that trains, `now` gives the model as it stands, for the callbacks.
         self._running = threading.local()
         if sentences is not None or corpus_file is not None:
             self.train(sentences, corpus_file)
+
+    @property
+    def _lock(self) -> "threading.RLock":
+        return self._locks.setdefault(os.getpid(), threading.RLock())
 
     @property
     def vector_size(self) -> int:
@@ -231,7 +242,8 @@ class BioWord:
     ) -> tuple[int, int]:
         """Learn from more text. New words join, and hashes move only as far as the text moves them.
 
-        If this fails or is interrupted, the model stays as it was.
+        If this raises, for whatever reason, the model stays as it was. A text that the model has
+        learned is not counted again, so set `epochs` instead of calling this in a loop.
 
         Args:
             corpus_iterable: The corpus, of any kind that `BioWord` takes.
@@ -259,30 +271,27 @@ class BioWord:
         )
         freeze = flag("freeze", self.freeze if freeze is None else freeze)
         listeners = Listeners(self, [*self.callbacks, *(callbacks or ())])
-        with self._lock, Pool(self.workers) as pool:
-            state, settings = self._state, Settings.of(vars(self), epochs)
-            training.check_memory(0, settings, pool.workers)
-            plan = make_plan(settings, state.origin, freeze, self.client is not None)
-            checkpoint = None if self.checkpoint is None else Checkpoint(self.checkpoint)
-            with self._read(source, settings, pool, listeners.report) as corpus:
+        as_in_gensim = (total_examples, total_words) != (None, None)
+        with self._lock, self._undone_on_failure():
+            state, plan = self._state, self._plan(freeze, epochs)
+            training.check_memory(0, plan.settings, thread_count(self.workers))
+            checkpoint = None if self.checkpoint is None else Checkpoint(self.checkpoint, plan)
+            report = listeners.report
+            with Pool(self.workers) as pool, self._read(source, plan, pool, report) as corpus:
                 settings = Settings.of(vars(self), epochs or self._epochs_for(corpus))
-                if state.pending is None:
-                    vocabulary = self._grown(plan.known, corpus.summary, settings)
-                else:
-                    vocabulary = state.pending[0]
-                plan = replace(plan, settings=settings)
-                rule, known_tokens = training.start_job(
-                    plan, corpus, vocabulary, pool, listeners.report
-                )
+                plan, summary = replace(plan, settings=settings), corpus.summary
+                repeats = not state.pending and training.is_repeat(plan, corpus, as_in_gensim)
+                added = training.uncounted(plan.known, summary) if repeats else summary
+                vocabulary = state.pending[0] if state.pending else self._grown(plan.known, added)
+                rule, known = training.start_job(plan, corpus, vocabulary, repeats, pool, report)
                 finish = partial(training.finish_job, rule, vocabulary)
                 self._learn(partial(training.learn, rule, checkpoint), finish, listeners)
-                self._state = _State(finish())
-            self.epochs = settings.epochs
-            self._count(corpus.summary)
-        listeners.announce("on_train_end")
-        if checkpoint is not None:  # Only now, so that a callback can save the model first.
-            checkpoint.remove()
-        return known_tokens * settings.epochs, corpus.summary.tokens * settings.epochs
+                self._state, self.epochs = _State(finish()), settings.epochs
+            self._count(summary)
+            listeners.announce("on_train_end")
+            if checkpoint is not None:  # Only now, so that a callback can save the model first.
+                checkpoint.remove()
+        return known * settings.epochs, summary.tokens * settings.epochs
 
     def build_vocab(
         self,
@@ -311,9 +320,9 @@ class BioWord:
         gensim.warn_of_ignored(ignored, self._warned)
         source = gensim.corpus_from(corpus_iterable, corpus_file)
         with self._lock, Pool(self.workers) as pool:
-            known, settings = self._vocabulary_to_extend(update), Settings.of(vars(self))
-            with self._read(source, settings, pool) as corpus:
-                vocabulary = self._grown(known, corpus.summary, settings, trim_rule)
+            known = self._vocabulary_to_extend(update)
+            with self._read(source, self._plan(), pool) as corpus:
+                vocabulary = self._grown(known, corpus.summary, trim_rule)
             self.epochs = self._epochs_for(corpus)
             pending = vocabulary, corpus.tokenizer
             self._state = replace(
@@ -345,10 +354,8 @@ class BioWord:
         summary = gensim.summary_from(word_freq, corpus_count or 0)
         with self._lock:
             state, known = self._state, self._vocabulary_to_extend(update)
-            vocabulary = self._grown(known, summary, Settings.of(vars(self)), trim_rule)
-            tokenizer = (
-                state.origin.model.tokenizer if state.origin else Tokenizer.of(self.tokenizer)
-            )
+            vocabulary = self._grown(known, summary, trim_rule)
+            tokenizer = state.origin.tokenizer if state.origin else Tokenizer.of(self.tokenizer)
             self._state = replace(state, pending=(vocabulary, tokenizer), units=self.units)
             self._count(summary)
 
@@ -409,10 +416,12 @@ class BioWord:
 
         Raises:
             NotTrainedError: If the model has not been trained.
-            StorageError: If the file cannot be written.
+            StorageError: If the file cannot be written. Also if this model was loaded from it and
+                trained further, and another run has saved there meanwhile.
         """
         gensim.warn_of_ignored(ignored, self._warned)
-        replace(self._trained(), freeze=self.freeze).write(path)
+        trained = replace(self._trained(), freeze=self.freeze)
+        (self._file.save if self._file else Trained.write)(trained, path)
 
     @classmethod
     @takes_fname
@@ -437,10 +446,10 @@ class BioWord:
             ModelFileError: If the file is damaged, or holds no training state.
             StorageError: If it cannot be read.
         """
-        trained = Trained.read(read_container(locate(path), mmap=bool(mmap)), tokenizer)
+        trained = Trained.read(file := read_container(locate(path), mmap=bool(mmap)), tokenizer)
         settings = asdict(Settings.of(trained.model.settings))
         loaded = cls(**settings, tokenizer=tokenizer, freeze=trained.freeze)
-        loaded._state = _State(trained)
+        loaded._state, loaded._file = _State(trained), LoadedFile(path, file, trained.jobs)
         loaded.corpus_count, loaded.corpus_total_words = trained.sentences, trained.tokens
         return loaded
 
@@ -478,22 +487,36 @@ class BioWord:
                 return own.fget(self)  # It raised an `AttributeError`, which should be seen.
             raise no_attribute(self, name, gensim.MISSING_NAMES)
 
+    @contextmanager
+    def _undone_on_failure(self) -> Iterator[None]:
+        before = self._state, self.epochs, self.corpus_count, self.corpus_total_words
+        try:
+            yield
+        except BaseException:
+            self._state, self.epochs, self.corpus_count, self.corpus_total_words = before
+            raise
+
+    def _plan(self, freeze: bool = False, epochs: int | None = None) -> Plan:
+        settings, on_cluster = Settings.of(vars(self), epochs), self.client is not None
+        phrases = checked_phrases(self.phrases, self.phrase_threshold)
+        return make_plan(settings, self._state.origin, freeze, phrases, on_cluster)
+
     def _read(
-        self, source: Iterable[Any], settings: Settings, pool: Pool, report: Report = silent
+        self, source: Iterable[Any], plan: Plan, pool: Pool, report: Report = silent
     ) -> "closing[ReadCorpus]":
         state = self._state
         return read_corpus(
             source,
             pool,
             report,
-            max_vocab_size=settings.max_vocab_size,
+            max_vocab_size=plan.settings.max_vocab_size,
             spool_dir=self.spool_dir,
             client=self.client,
-            min_count=settings.min_count,
+            min_count=plan.settings.min_count,
             tokenizer=self.tokenizer,
-            phrases=self.phrases,
-            phrase_threshold=self.phrase_threshold,
-            earlier=state.trained.model.tokenizer if state.trained else None,
+            phrases=plan.phrases,
+            phrase_threshold=self.phrase_threshold if plan.phrases else None,
+            earlier=state.trained.tokenizer if state.trained else None,
             base=state.base.tokenizer if state.base else None,
         )
 
@@ -506,12 +529,9 @@ class BioWord:
         return state.origin.vocabulary if state.origin else Vocabulary.empty()
 
     def _grown(
-        self,
-        known: Vocabulary,
-        summary: Summary,
-        settings: Settings,
-        trim_rule: gensim.TrimRule | None = None,
+        self, known: Vocabulary, summary: Summary, trim_rule: gensim.TrimRule | None = None
     ) -> Vocabulary:
+        settings = Settings.of(vars(self))
         keep = gensim.keep_from(trim_rule or self._trim_rule, settings.min_count)
         return training.grow_vocabulary(known, summary, settings, keep)
 
@@ -559,3 +579,12 @@ def _open_base(base: KeyedHashes | Location | None) -> Model | None:
     model = (base if isinstance(base, KeyedHashes) else KeyedHashes.load(base)).model
     check_base(model)
     return model
+
+
+def _rank_on(base: Model, rank: int | None) -> Any:
+    """The setting `rank` of a model on `base`. The plan refuses one that a trained base lacks."""
+    assert base.synapses is not None
+    own = base.synapses.dense(slice(0)).shape[1]
+    if rank not in (None, own) and "rule" not in base.settings:
+        logger.warning("rank is %r, but a base keeps its own, which is %d; leave it out", rank, own)
+    return base.settings.get("rank") if rank is None else rank

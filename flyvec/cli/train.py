@@ -37,7 +37,9 @@ if TYPE_CHECKING:
     default="vote",
     help="`paper` is the published rule: slower, and it scores lower.  [default: vote]",
 )
-@click.option("--rank", default=100, show_default=True, help="Length of the dense vectors.")
+@click.option(
+    "--rank", type=int, help="Length of the dense vectors.  [default: 100, or the base's]"
+)
 @click.option("--subwords/--no-subwords", default=True, help="Let spelling help rare words.")
 @click.option("--workers", type=int, help="Threads.  [default: all cores]")
 @common.seed_option
@@ -119,6 +121,8 @@ def train(
     from flyvec.corpus.records import Records
     from flyvec.learning.dask_driver import connect
 
+    if not trainable:
+        _keep_trainable(settings["base"], output)
     model = _model(update, output, freeze, settings)
     known = len(model.wv) if update else None
     sentences: Any = text
@@ -168,11 +172,29 @@ def _exists(location: str) -> bool:
     return False
 
 
+def _keep_trainable(base: str | None, output: str) -> None:
+    """Refuse to replace a trainable `base` with the small file."""
+    from flyvec.learning.updating import canonical
+    from flyvec.model.file import describe
+
+    if (
+        base
+        and canonical(base) == canonical(output)
+        and _exists(output)
+        and describe(base)["trainable"]
+    ):
+        raise click.UsageError(
+            "the output is also the base, and could no longer train further; use --update in "
+            "place of --base, or choose another output"
+        )
+
+
 def _model(
     update: str | None, output: str, freeze: bool | None, settings: dict[str, Any]
 ) -> "BioWord":
     """A new model, or the one to `update` with the settings that the command line names."""
     from flyvec.bioword import BioWord
+    from flyvec.learning.updating import canonical
 
     if update is None:
         if freeze and settings["base"] is None:
@@ -187,7 +209,7 @@ def _model(
         for name in given & {"units", "hash_length", "rank"}
         if settings[name] != vars(model)[name]
     )
-    if reshaping and os.path.realpath(output) == os.path.realpath(update):
+    if reshaping and canonical(output) == canonical(update):
         raise click.UsageError(
             f"another --{reshaping[0].replace('_', '-')} changes every hash, and the model would "
             "be replaced; leave it out, or name another file with -o"

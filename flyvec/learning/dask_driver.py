@@ -72,7 +72,7 @@ def _wait_for_a_worker(client: Any, expected: bool) -> None:
 class DaskCorpus:
     """A `ReadCorpus` whose shares lie on the workers of `client`."""
 
-    unordered = False
+    unordered, digest = False, 0
 
     def __init__(
         self, corpus: Any, client: Any, report: Report, cap: int, folder: Location | None

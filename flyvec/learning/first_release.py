@@ -18,7 +18,8 @@ for _module, _class in {
 
 def upgraded(attributes: dict[str, Any]) -> dict[str, Any]:
     """The `attributes` of such a pickle, in the form that `BioWord.__getstate__` gives."""
-    file, pending = io.BytesIO(), None
+    file = io.BytesIO()
+    pending: object = None
     if (trained := attributes["_trained"]) is not None:
         state, rule = trained.state, vars(trained.state.rule)
         others = state.census.others

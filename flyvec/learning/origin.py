@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from flyvec.corpus.tokenizer import Tokenizer
 from flyvec.corpus.vocabulary import Vocabulary, words_from
 from flyvec.errors import SettingsError
 from flyvec.model.binarisation import as_factors
@@ -42,6 +43,10 @@ class Origin:
     base: Base | None
     #: How many calls of `train` led here.
     jobs: int
+    #: How its text was split. After a frozen job, this may have more phrases than the model's own.
+    tokenizer: Tokenizer
+    #: The `ReadCorpus.digest` of each text that it has learned.
+    texts: tuple[int, ...]
 
 
 def check_base(model: Model) -> None:
@@ -66,4 +71,6 @@ def base_origin(model: Model) -> Origin:
     else:
         counts = model.counts.clip(min=1)
     vocabulary = replace(Vocabulary.empty(), words=words_from(pack_strings(model.words), counts))
-    return Origin(model, vocabulary, None, counts, 0, Base(factors.vectors, counts), 0)
+    return Origin(
+        model, vocabulary, None, counts, 0, Base(factors.vectors, counts), 0, model.tokenizer, ()
+    )

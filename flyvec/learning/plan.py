@@ -7,6 +7,8 @@
 | a trained model | kept | move, or stay if frozen | only if it has none |
 | the same, in another shape | new, with a warning | hashed anew | only if it has none |
 
+If frozen, a new phrase of known words gets a hash, but is not yet joined in sentences.
+
 Another shape is refused if frozen or on a base. So is a change of rule, and the published rule on
 a base, on a cluster, or with other units.
 """
@@ -14,6 +16,7 @@ a base, on a cluster, or with other units.
 import logging
 from dataclasses import dataclass
 
+from flyvec.corpus.phrases.options import Phrases
 from flyvec.corpus.vocabulary import Vocabulary
 from flyvec.errors import SettingsError
 from flyvec.learning.origin import Origin
@@ -33,6 +36,8 @@ class Plan:
     kept: Model | None
     #: Whether the words of `kept` keep their hashes.
     freeze: bool
+    #: The phrases to add to the origin's: True to find them, a list, or False.
+    phrases: Phrases
 
     @property
     def number(self) -> int:
@@ -45,7 +50,9 @@ class Plan:
         return self.origin.vocabulary if self.origin else Vocabulary.empty()
 
 
-def make_plan(settings: Settings, origin: Origin | None, freeze: bool, on_cluster: bool) -> Plan:
+def make_plan(
+    settings: Settings, origin: Origin | None, freeze: bool, phrases: Phrases, on_cluster: bool
+) -> Plan:
     """The plan for a job, or a `SettingsError` if it cannot work."""
     if settings.rule == "paper" and on_cluster:
         raise SettingsError(
@@ -53,20 +60,22 @@ def make_plan(settings: Settings, origin: Origin | None, freeze: bool, on_cluste
             "use rule='vote', or leave client= out"
         )
     if origin is None:
-        return Plan(settings, None, None, freeze)
+        return Plan(settings, None, None, False, phrases)
     if origin.base is not None and settings.rule == "paper":
         raise SettingsError("the published rule cannot start from a base; use rule='vote'")
     if origin.state is not None:
         _refuse_changes(settings, origin.model)
+        if phrases is True and origin.tokenizer.phrases:
+            phrases = False  # More would change the hashes of texts that it has hashed before.
     if not (change := _other_shape(settings, origin.model)):
-        return Plan(settings, origin, origin.model, freeze)
+        return Plan(settings, origin, origin.model, freeze, phrases)
     if freeze or origin.base is not None:
         raise SettingsError(
             f"{change}, so the hashes that base= or freeze= should keep would be lost; "
             "leave the setting as the model has it"
         )
     logger.warning("%s, so all hashes change, and cannot be compared with the old ones", change)
-    return Plan(settings, origin, None, False)
+    return Plan(settings, origin, None, False, phrases)
 
 
 def _refuse_changes(settings: Settings, trained: Model) -> None:

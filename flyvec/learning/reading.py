@@ -6,8 +6,10 @@ from contextlib import ExitStack, closing
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
+
 from flyvec.corpus.phrases.options import DEFAULT_THRESHOLD, Phrases, checked_phrases, split_phrases
-from flyvec.corpus.reading import tokenizer_of, with_stops
+from flyvec.corpus.reading import Summary, tokenizer_of, with_stops
 from flyvec.corpus.records import Records
 from flyvec.corpus.text import TextCorpus
 from flyvec.corpus.texts import Texts, texts_or_sentences
@@ -21,6 +23,8 @@ from flyvec.runtime.threads import Pool
 from flyvec.storage.locations import Location
 
 logger = logging.getLogger(__name__)
+
+_ODD = np.uint64(0x9E3779B97F4A7C15)
 
 
 def read_corpus(
@@ -46,8 +50,7 @@ def read_corpus(
     wanted = checked_phrases(phrases, phrase_threshold)
     source, splitter = _with_tokenizer(corpus, Tokenizer.of(tokenizer), earlier, base)
     listed = [] if isinstance(wanted, bool) else split_phrases(wanted, splitter)
-    # New phrases would change the hashes of texts that the model has hashed before.
-    finding = wanted is True and not (earlier and earlier.phrases)
+    finding = wanted is True
     if isinstance(corpus, Records) and (finding or listed):
         raise SettingsError("the items of Records have no order, so no phrases; leave phrases= out")
     source = with_stops(source) if finding or listed else source
@@ -56,7 +59,7 @@ def read_corpus(
         read = LocalCorpus(source, pool, report, max_vocab_size, spool_dir)
     else:
         read = DaskCorpus(source, client, report, max_vocab_size, spool_dir)
-    read.tokenizer = splitter
+    read.tokenizer, read.digest = splitter, _digest(read.summary)
     with ExitStack() as on_failure:
         on_failure.callback(read.close)
         if isinstance(source, Texts) and 0 < read.summary.tokens == read.summary.sentences:
@@ -69,6 +72,13 @@ def read_corpus(
             add_phrases(read, listed, threshold if finding else None, min_count, pool, report)
         on_failure.pop_all()
     return closing(read)
+
+
+def _digest(summary: Summary) -> int:
+    """A sum over the tokens of a hash of each, so it depends on no order."""
+    hashes = summary.words.keys * _ODD
+    hashes = (hashes ^ hashes >> np.uint64(29)) * _ODD
+    return (int(hashes @ summary.words.counts.astype(np.uint64)) + summary.sentences) % 2**64
 
 
 def _with_tokenizer(

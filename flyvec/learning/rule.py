@@ -14,7 +14,7 @@ from flyvec.learning.plan import Plan
 from flyvec.learning.settings import Settings
 from flyvec.learning.shares import ReadCorpus
 from flyvec.model.data import frequencies
-from flyvec.model.formulas import Formulas
+from flyvec.model.formulas import COMMON_WORDS, Formulas, RankSum, sentence_sum_for
 from flyvec.model.weights import Synapses
 from flyvec.numeric.arrays import Array, Codes, Ints
 from flyvec.runtime.progress import Report, Stage
@@ -65,6 +65,8 @@ class Job(Plan):
     rare: RareWords
     pool: Pool
     report: Report
+    #: Whether the origin has learned this very text, so that its words are not counted again.
+    is_repeat: bool
 
     def moved(self, array: Array, fill: int = 0) -> Array:
         """An array over the origin's words, as one over this job's. New words get `fill`."""
@@ -108,6 +110,11 @@ class Job(Plan):
         due = self.counts - hashed > _NEW_SHARE * (self.counts + prior)
         due |= self.grown & (prior == 0)
         return np.flatnonzero((hashed < 0) | (due & (not self.freeze)))
+
+    @property
+    def is_idle(self) -> bool:
+        """Whether there is nothing to learn, as no word would get a new hash from a repeat."""
+        return self.is_repeat and not len(self.changing)
 
     @cached_property
     def sample(self) -> float:
@@ -168,10 +175,22 @@ class Rule(ABC):
         """The hashes, weights and state as they stand. The job may go on afterwards."""
 
     def formulas(self, synapses: Any) -> Formulas:
-        """The formulas for the weights that `finish` gave. A model keeps its own in its space."""
-        if self.job.kept is not None:
-            return self.job.kept.formulas
-        return Formulas.for_factors(synapses, frequencies(self.job.counts, len(self.job.words)))
+        """The formulas for the weights that `finish` gave.
+
+        A model keeps its own, but for that of sentences, which depends on the vocabulary: a toy's
+        gives way once the words suffice, and a background is renewed when all words are.
+        """
+        job, shares = self.job, frequencies(self.job.counts, len(self.job.words))
+        if job.kept is None:
+            return Formulas.for_factors(synapses, shares)
+        kept = job.kept.formulas
+        if isinstance(kept.sentence, RankSum):
+            is_outgrown = job.grown and job.base is None
+        else:  # A large model of version 1 has this formula by right, and not for lack of words.
+            is_outgrown = kept.loyalty == 1 or len(job.kept.words) < COMMON_WORDS
+        if is_outgrown and not job.freeze and len(job.words) >= COMMON_WORDS:
+            return kept._replace(sentence=sentence_sum_for(synapses, shares))
+        return kept
 
     @abstractmethod
     def checkpoint(self) -> dict[str, Array]:

@@ -24,6 +24,8 @@ class ReadCorpus(Protocol):
     unordered: bool
     #: How its text was split, with all phrases that were joined, however rare.
     tokenizer: Tokenizer
+    #: Equal for texts that have the same words equally often, in as many sentences.
+    digest: int
 
     def use_vocabulary(self, vocabulary: Words, pool: Pool) -> None:
         """Make later passes give each word as its row in `vocabulary`, and skip other words."""
@@ -43,6 +45,8 @@ class ReadCorpus(Protocol):
 
 class LocalCorpus(SpooledCorpus):
     """A corpus with one share, in this process."""
+
+    digest = 0
 
     def map_shares(self, task: Task[Result], pool: Pool, stage: Stage) -> Iterator[Result]:
         yield task(self, 0, pool, stage)

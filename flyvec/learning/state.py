@@ -88,6 +88,8 @@ class Trained(Origin):
                 hashed_counts=hashed,
                 base=_read_base(section, counts, width) if has_base else None,
                 vocabulary=vocabulary,
+                tokenizer=model.tokenizer,
+                texts=(),
                 **{name: whole_number(name, header[name], 0, _MOST_TOKENS) for name in _NUMBERS},
                 freeze=header.get("freeze") is True,
             )

@@ -2,11 +2,12 @@
 
 import logging
 from collections.abc import Callable
-from dataclasses import asdict
+from dataclasses import asdict, replace
 
 import numpy as np
 
 from flyvec.corpus.summary import Summary
+from flyvec.corpus.tokenizer import Tokenizer
 from flyvec.corpus.vocabulary import TokenCounts, Vocabulary
 from flyvec.errors import CorpusError
 from flyvec.learning.checkpoint import Checkpoint
@@ -16,6 +17,7 @@ from flyvec.learning.settings import LARGE_TEXT, Settings
 from flyvec.learning.shares import ReadCorpus
 from flyvec.learning.state import RULES, Trained
 from flyvec.model.data import Model
+from flyvec.numeric.arrays import Array
 from flyvec.runtime.machine import require_memory
 from flyvec.runtime.progress import Report
 from flyvec.runtime.threads import Pool
@@ -27,6 +29,10 @@ logger = logging.getLogger(__name__)
 Keep = Callable[[str, int], bool | None]
 
 _LETTERS_ARE_SUSPECT_FROM = 1000
+#: A text of fewer tokens may well come twice, in a stream of small batches.
+_SMALL_BATCH = 1000
+#: With fewer words than this in the text, a base cannot place many times as many new ones.
+_SMALL_BASE = 2000
 
 
 def memory_needed(words: int, settings: Settings, workers: int) -> int:
@@ -58,11 +64,41 @@ def grow_vocabulary(
     return vocabulary
 
 
+def is_repeat(plan: Plan, corpus: ReadCorpus, as_in_gensim: bool) -> bool:
+    """Whether the origin has learned this text before, as in a loop of epochs, which is warned of.
+
+    A small part of all the text so far counts as new, unless the call is made `as_in_gensim`.
+    """
+    if plan.origin is None or corpus.digest not in plan.origin.texts:
+        return False
+    small = min(_SMALL_BATCH, plan.known.words.counts.sum() / 10)
+    if corpus.summary.tokens < small and not as_in_gensim:
+        return False
+    logger.warning(
+        "the model has learned this text before, so its words are not counted again; for more "
+        "passes, train once with a higher epochs (--epochs). If it is a new text with the very "
+        "same words, call build_vocab(text, update=True) first"
+    )
+    return True
+
+
+def uncounted(known: Vocabulary, summary: Summary) -> Summary:
+    """What a repeated text adds: only the tokens that are new, such as phrases that were listed."""
+    words = summary.words
+    found = np.maximum(*(TokenCounts(part).find(words) for part in (known.words, known.others)))
+    return summary._replace(words=words._replace(counts=words.counts * (found < 0)))
+
+
 def start_job(
-    plan: Plan, corpus: ReadCorpus, vocabulary: Vocabulary, pool: Pool, report: Report
+    plan: Plan,
+    corpus: ReadCorpus,
+    vocabulary: Vocabulary,
+    repeats: bool,
+    pool: Pool,
+    report: Report,
 ) -> tuple[Rule, int]:
     """The rule at the start of its job, and how many of the corpus's tokens are in `vocabulary`."""
-    settings, known = plan.settings, plan.known
+    settings, known, rule = plan.settings, plan.known, RULES[plan.settings.rule]
     words, in_corpus = vocabulary.words, corpus.summary.words
     check_memory(len(words.keys), settings, pool.workers)
     corpus.summary.require_tokens()
@@ -82,17 +118,36 @@ def start_job(
     known_tokens = int(in_corpus.counts[found >= 0].sum())
     rare = RareWords(words.counts[:0], found[:0])
     # Few of the words that matter are rare in a large first text, and counting them takes time.
-    if RULES[settings.rule].COUNTS_RARE_WORDS and (
-        plan.number or corpus.summary.tokens < LARGE_TEXT
-    ):
+    if rule.COUNTS_RARE_WORDS and (plan.number or corpus.summary.tokens < LARGE_TEXT):
         table.add(vocabulary.others)
         rare = RareWords(vocabulary.others.counts, table.find(known.others))
     corpus.use_vocabulary(table.words, pool)
     listed = unpack_strings(words.spellings), words.counts
-    job = Job(
-        settings, plan.origin, plan.kept, plan.freeze, corpus, *listed, old_rows, rare, pool, report
-    )
-    return RULES[settings.rule](job), known_tokens
+    planned = settings, plan.origin, plan.kept, plan.freeze, plan.phrases
+    job = Job(*planned, corpus, *listed, old_rows, rare, pool, report, repeats)
+    if job.base is not None and len(job.words) > len(old_rows):
+        _warn_of_unfit_base(job, job.base.counts > 0)
+    return rule(job), known_tokens
+
+
+def _warn_of_unfit_base(job: Job, in_base: Array) -> None:
+    new = {job.words[row] for row in np.flatnonzero(job.origin_rows < 0)}
+    shared = int(in_base[job.seen_rows].sum())
+    if shared < _SMALL_BASE and len(new) > max(4 * shared, _SMALL_BASE // 8):
+        logger.warning(
+            "only %d words of the base occur in the text, too few to place %d new ones, whose "
+            "hashes will be poor; use a larger base, or train without one",
+            *(shared, len(new)),
+        )
+    cased = [row for row in np.flatnonzero(in_base) if job.words[row] != job.words[row].lower()]
+    twins = [job.words[row] for row in cased if job.words[row].lower() in new]
+    if twins and not job.seen[cased].any():
+        logger.warning(
+            "the text is in lower case and the base has capitals, so %d of its words, such as %r, "
+            "learn nothing and get twins in lower case; pass tokenizer='whitespace' or a function "
+            "that keeps case, or a base in lower case",
+            *(len(twins), twins[0]),
+        )
 
 
 def learn(
@@ -103,6 +158,10 @@ def learn(
 ) -> None:
     """Run the rounds and epochs that `checkpoint` lacks."""
     rounds, epochs = rule.rounds(), rule.job.settings.epochs
+    if rule.job.is_idle:
+        for announce in (before_epoch, after_epoch) * epochs:
+            announce()
+        return
     done = checkpoint.resume(rule) if checkpoint else 0
     for number in range(done, len(rounds)):
         rounds[number]()
@@ -121,13 +180,17 @@ def learn(
 def finish_job(rule: Rule, vocabulary: Vocabulary) -> Trained:
     """The model as it stands, after at least one epoch."""
     job, settings, summary = rule.job, rule.job.settings, rule.job.corpus.summary
+    if job.is_idle and isinstance(job.origin, Trained):
+        return job.origin
     codes, synapses, state = rule.finish()
     frequencies, hashed_counts = None, job.counts
+    tokenizer = for_queries = job.corpus.tokenizer.within(job.words)
     if job.origin is not None and job.kept is not None:
         hashed_counts = job.moved(job.origin.hashed_counts)
         hashed_counts[job.changing] = job.counts[job.changing]
         if job.freeze:  # Contexts and sentences weigh words by their frequencies.
             frequencies = job.kept.frequencies_after(job.origin_rows, job.counts)
+            for_queries = _without_new_joins(tokenizer, job.kept)
     model = Model(
         job.words,
         job.counts,
@@ -135,12 +198,20 @@ def finish_job(rule: Rule, vocabulary: Vocabulary) -> Trained:
         settings.units,
         settings.hash_length,
         synapses,
-        job.corpus.tokenizer.within(job.words),
+        for_queries,
         asdict(settings),
         job.kept.space if job.kept else None,
         rule.formulas(synapses),
         frequencies,
     )
-    sizes = job.number + 1, summary.sentences, summary.tokens
     grown_at = job.origin.grown_at if job.origin and not job.grown else int(job.seen.sum())
-    return Trained(model, vocabulary, state, hashed_counts, grown_at, job.base, *sizes)
+    texts = tuple(sorted({job.corpus.digest, *(job.origin.texts if job.origin else ())}))
+    history = hashed_counts, grown_at, job.base, job.number + 1, tokenizer, texts
+    return Trained(model, vocabulary, state, *history, summary.sentences, summary.tokens)
+
+
+def _without_new_joins(tokenizer: Tokenizer, frozen: Model) -> Tokenizer:
+    """`tokenizer`, less the phrases that would change sentences of the words of `frozen`."""
+    joined = set(frozen.tokenizer.within(frozen.words).phrases)
+    kept = (run for run in tokenizer.phrases if run in joined or frozen.rows_of(run).min() < 0)
+    return replace(tokenizer, phrases=tuple(kept))

@@ -1,6 +1,7 @@
 """Everything that a `KeyedHashes` knows, as plain data."""
 
 import hashlib
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Self
@@ -68,7 +69,7 @@ class Model:
         """Each word's row."""
         return dict(zip(self.words, range(len(self.words)), strict=True))
 
-    def rows_of(self, words: list[str]) -> Ints:
+    def rows_of(self, words: Iterable[str]) -> Ints:
         """The row of each of `words`, or -1 if it is unknown."""
         return np.array([self.rows.get(word, -1) for word in words], dtype=np.int64)
 

@@ -20,7 +20,7 @@ _SHARPNESS = 2.5
 _TIE_BREAK = 1e-12
 #: The background of sentences comes from this many of the most frequent words. A smaller
 #: vocabulary gets none, as it would cancel the very words of a sentence.
-_COMMON_WORDS = 1024
+COMMON_WORDS = 1024
 #: The loops of `window_sums` run at full speed over multiples of this many numbers.
 _STRIDE = 64
 
@@ -180,10 +180,10 @@ def rank_weights(vectors: NDArray[np.int8], frame: Floats) -> Array:
 
 def sentence_sum_for(factors: Factors, frequencies: Array) -> SharpenedSum | RankSum:
     """The best formula for sentences that a vocabulary of this size allows."""
-    if len(frequencies) < _COMMON_WORDS:
+    if len(frequencies) < COMMON_WORDS:
         return SharpenedSum()
-    shares = frequencies[:_COMMON_WORDS, None]
-    terms = rank_weights(factors.vectors[:_COMMON_WORDS], factors.frame)
+    shares = frequencies[:COMMON_WORDS, None]
+    terms = rank_weights(factors.vectors[:COMMON_WORDS], factors.frame)
     return RankSum(((shares * terms).sum(axis=0) / shares.sum()).astype(np.float32))
 
 

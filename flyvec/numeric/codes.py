@@ -27,20 +27,20 @@ def is_one_hash(hashes: Any) -> bool:
 def as_codes(hashes: Any, units: int | None = None, packed: bool = False) -> tuple[Codes, int]:
     """A list or matrix of hashes as new packed rows, and their number of units.
 
-    A hash is a row of 0s and 1s, a bitarray, a string of 0s and 1s, or packed: a row of uint8,
-    bytes, or hexadecimal. Without `units`, packed hashes have eight to a byte, and what holds only
-    0s and 1s is not taken as packed unless `packed` says so.
+    A hash is a row of 0s and 1s, a bitarray, a string of 0s and 1s, or packed: a row of bytes,
+    `bytes`, or hexadecimal. Without `units`, packed hashes have eight to a byte, a row must be of
+    uint8 and hold more than 0s and 1s unless `packed` says so, and an empty list has 0 units.
     """
     if isinstance(hashes, _WHOLE_HASHES):
         raise DataError("this is a single hash; pass a list of hashes, as in [hash]")
     if _is_sequence(hashes):
         hashes = list(hashes)
-        if not hashes and units:
-            return np.empty((0, code_bytes(units)), dtype=np.uint8), units
+        if not hashes:
+            return np.empty((0, code_bytes(units or 0)), dtype=np.uint8), units or 0
         if hashes and isinstance(hashes[0], (str, *_BYTES)):
             hashes, packed = _decoded(hashes, units, packed)
     rows = Rows(hashes)
-    if packed or (rows.exact(slice(0)).dtype == np.uint8 and _looks_packed(rows, units)):
+    if packed or _looks_packed(rows, units):
         return _packed(rows.exact(slice(None)), units or 8 * rows.width)
     if units not in (None, rows.width):
         raise DataError(
@@ -84,9 +84,10 @@ def _decoded(hashes: Any, units: int | None, packed: bool) -> tuple[Array, bool]
 
 
 def _looks_packed(rows: Rows, units: int | None) -> bool:
+    dtype = rows.exact(slice(0)).dtype
     if units is None:
-        return any(rows.exact(block).max() > 1 for block in rows.blocks())
-    return rows.width == code_bytes(units) != units
+        return dtype == np.uint8 and any(rows.exact(block).max() > 1 for block in rows.blocks())
+    return dtype.kind in "iu" and rows.width == code_bytes(units) != units
 
 
 def _packed(matrix: Array, units: int) -> tuple[Codes, int]:

@@ -39,6 +39,7 @@ def test_a_base_keeps_its_space(trainable, wv):
         ("--update big --base model", "choose one"),
         ("--update model", "--base"),
         ("--update english -o big", "--base"),
+        ("--base big -o ./big", "use --update"),
         ("-o big --freeze", "--base or --update"),
         ("", "-o"),
     ],
@@ -50,6 +51,27 @@ def test_what_would_lose_a_model_is_refused(trainable, flags, message):
     )
     assert message in result.stderr
     assert trainable.read_bytes() == before
+
+
+def test_a_base_may_be_replaced_where_nothing_is_lost(trainable):
+    run("train more --base model -o model -q")
+    run("train more --base big -o big --trainable -q")
+    assert "new" in KeyedHashes.load("model")
+    assert "new" in BioWord.load("big").wv
+
+
+def test_an_update_that_another_overtakes_fails(trainable):
+    def overtaken(model, *corpus, **options):
+        monkeypatch.undo()
+        other = BioWord.load(trainable)
+        other.train([["rival", "word"]] * 5)
+        other.save(trainable)
+        return model.train(*corpus, **options)
+
+    with pytest.MonkeyPatch.context() as monkeypatch:
+        monkeypatch.setattr(BioWord, "train", overtaken)
+        assert "has changed since" in run("train more --update big", code=1).stderr
+    assert "rival" in BioWord.load(trainable).wv
 
 
 def test_terms_and_phrases_reach_the_model(tmp_path, topics):

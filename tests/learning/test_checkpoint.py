@@ -73,7 +73,7 @@ def test_changed_input_or_settings_are_refused(topics, tmp_path):
     with pytest.raises(SettingsError, match="different input"):
         BioWord(topics.sentences[::-1], checkpoint=path)
     with pytest.raises(SettingsError, match="different window"):
-        BioWord(topics.sentences, checkpoint=path, window=3)
+        BioWord(map(pytest.fail, ["read"]), checkpoint=path, window=3)
     assert path.exists()
 
 

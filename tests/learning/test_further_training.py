@@ -1,3 +1,10 @@
+import copy
+import multiprocessing
+import os
+import pickle
+from concurrent.futures import ThreadPoolExecutor
+from types import SimpleNamespace
+
 import pytest
 
 from flyvec import BioWord, Callback
@@ -58,6 +65,42 @@ def test_a_failure_leaves_the_model_as_it_was(topics, rule):
         model.train([["never", "seen"]])
     assert file_bytes(model) == before
     assert (model.corpus_count, model.corpus_total_words) == (2000, 24_000)
+
+
+@pytest.mark.parametrize("start", ["new", "with a vocabulary", "trained"])
+@pytest.mark.parametrize(
+    "event", ["on_progress", "on_train_begin", "on_epoch_begin", "on_epoch_end", "on_train_end"]
+)
+def test_a_retry_after_a_callback_failed_gives_the_model_of_an_unbroken_run(topics, start, event):
+    model, text = BioWord(units=32, rank=8), topics.sentences[100:300]
+    if start == "with a vocabulary":
+        model.build_vocab(text)
+    elif start == "trained":
+        model.train(topics.sentences[:100])
+    before, unbroken = pickle.dumps(model), copy.deepcopy(model)
+    with pytest.raises(ZeroDivisionError):
+        model.train(text, epochs=3, callbacks=[SimpleNamespace(**{event: lambda _: 1 / 0})])
+    assert pickle.dumps(model) == before
+    model.train(text)
+    unbroken.train(text)
+    assert file_bytes(model) == file_bytes(unbroken)
+
+
+@pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="this system cannot fork")
+def test_a_process_that_is_forked_while_a_thread_trains_can_train(topics):
+    def fork(_model):
+        with ThreadPoolExecutor(1) as other_thread:
+            other_thread.submit(child.start).result()
+        child.join(60)
+        child.kill()
+
+    model = BioWord(topics.sentences[:100], units=32, workers=1)
+    child = multiprocessing.get_context("fork").Process(
+        target=lambda: os._exit(not model.train(topics.sentences[200:300]))
+    )
+    model.train(topics.sentences[100:200], callbacks=[SimpleNamespace(on_train_begin=fork)])
+    assert child.exitcode == 0
 
 
 def test_the_rule_cannot_change(topics):

@@ -5,6 +5,7 @@ from dataclasses import replace
 import pytest
 
 from flyvec import BioWord
+from flyvec.corpus.tokenizer import Tokenizer
 from flyvec.errors import SettingsError
 from flyvec.learning.origin import base_origin
 from flyvec.learning.plan import make_plan
@@ -61,10 +62,24 @@ def test_what_is_kept_and_what_is_refused(
     settings = replace(Settings.of((origin or model.wv).model.settings), **changes)
     if outcome not in ("new", "kept"):
         with pytest.raises(SettingsError, match=outcome):
-            make_plan(settings, origin, freeze, on_cluster)
+            make_plan(settings, origin, freeze, False, on_cluster)
         return
-    plan = make_plan(settings, origin, freeze, on_cluster)
+    plan = make_plan(settings, origin, freeze, False, on_cluster)
     assert plan.kept is (origin.model if outcome == "kept" else None)
     assert plan.number == (start not in ("nothing", "base"))
     assert len(plan.known.words.keys) == (120 if origin else 0)
     assert ("all hashes change" in caplog.text) == bool(origin and outcome == "new")
+
+
+@pytest.mark.parametrize("freeze", [False, True])
+@pytest.mark.parametrize("start", ["base", "trained"])
+@pytest.mark.parametrize("has_phrases", [False, True])
+@pytest.mark.parametrize("wanted", [False, True, ("a b",)])
+def test_only_a_trained_model_with_phrases_finds_no_more(
+    origins, start, has_phrases, wanted, freeze
+):
+    origin = replace(origins[start], tokenizer=Tokenizer(None, (("c", "d"),) * has_phrases))
+    plan = make_plan(Settings.of(origin.model.settings), origin, freeze, wanted, False)
+    assert plan.phrases == (
+        False if (start, has_phrases, wanted) == ("trained", True, True) else wanted
+    )

@@ -70,3 +70,9 @@ def test_what_is_not_a_hash_is_explained(hashes, message):
 def test_a_packed_hash_holds_bytes(row):
     with pytest.raises(DataError, match="0 to 255"):
         as_codes([row], 16, packed=True)
+
+
+def test_hashes_that_came_back_from_json_are_packed_if_their_units_are_known():
+    codes = np.array([[255, 0], [1, 1]], dtype=np.uint8)
+    assert np.array_equal(as_codes(codes.tolist(), 16)[0], codes)
+    assert as_codes([])[0].shape == (0, 0)

@@ -118,6 +118,8 @@ class PaperRule(Rule):
         return np.concatenate(list(codes)), Tables(context, target), PaperState(self.weights)
 
     def formulas(self, synapses: Tables) -> Formulas:
+        if self.job.freeze and self.job.kept is not None:
+            return self.job.kept.formulas
         return Formulas(context_window=self.job.settings.window)
 
     def checkpoint(self) -> dict[str, Array]:
