@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+from flyvec import KeyedHashes
 from flyvec.errors import FormatError, QueryError
 from flyvec.evaluation import pair_files
 from flyvec.evaluation.analogies import score_analogies
@@ -208,3 +209,12 @@ def test_pairs_with_a_column_for_each_rater_get_their_mean(caplog, mark, header,
 def test_a_pair_with_a_broken_rating_or_none_is_located(ratings):
     with pytest.raises(FormatError, match="line 3"):
         read_word_pairs(["word1\tword2\tr1\tr2", "a\tb\t1\t2", f"c\td\t{ratings}"], "f")
+
+
+@pytest.mark.parametrize("method", ["evaluate", "evaluate_word_pairs"])
+def test_words_that_differ_by_more_than_case_are_scored_apart(tmp_path, method):
+    bits = [[1, 1, 0, 0], [0, 0, 1, 1], [1, 1, 0, 0], [0, 1, 1, 0]]
+    wv = KeyedHashes.from_hashes(["masse", "maße", "gewicht", "größe"], bits)
+    path = written(tmp_path / "f", "Masse Gewicht 9\nMaße Gewicht 1\nMaße Größe 5\n")
+    found = getattr(wv, method)(path)
+    assert (found.value if method == "evaluate" else found[1].statistic) == pytest.approx(1)
