@@ -9,10 +9,10 @@ import numpy as np
 from sklearn.cluster import KMeans
 from sklearn.metrics import adjusted_rand_score, f1_score, silhouette_score
 
-from flyvec import KeyedHashes
-from flyvec.analysis.passages import passages
+from flyvec import KeyedHashes, TextCorpus
 from flyvec.analysis.senses import find_senses
 from flyvec.analysis.uses import Target
+from flyvec.corpus.passages import passages
 from flyvec.runtime.progress import silent
 from tools.harness import Workspace, print_table
 
@@ -83,6 +83,19 @@ def _rows(wv: KeyedHashes, folder: Path, part: str, seeds: int) -> Iterator[list
     print(f"\nGiven the uses of one sense alone, it finds one in {sum(alone)} of {len(alone)}.")
 
 
+def _one_sense(wv: KeyedHashes, corpora: dict[str, TextCorpus]) -> Iterator[list[object]]:
+    """How many words of one sense get one, and which do not."""
+    lines = Path(__file__).with_name("one_sense.txt").read_text("utf-8").splitlines()
+    for name, corpus in corpora.items():
+        having: dict[str, list[list[str]]] = {line: [] for line in lines if line[0] != "#"}
+        for sentence in corpus:
+            for word in having.keys() & sentence:
+                having[word].append(sentence)
+        counts = {word: len(find_senses(wv, word, own)) for word, own in having.items() if own}
+        several = [word for word, count in counts.items() if count > 1]
+        yield [name, f"{len(counts) - len(several)} of {len(counts)}", ", ".join(several)]
+
+
 def main() -> None:
     parser = Workspace.parser(__doc__)
     parser.add_argument("--models", nargs="+", default=["english", "english-distilled"])
@@ -90,10 +103,16 @@ def main() -> None:
     parser.add_argument("--seeds", type=int, default=3)
     arguments = parser.parse_args()
     folder = Workspace(arguments).data / "senses"
+    corpora = {
+        "Wikipedia": TextCorpus(folder.parent / "wikipedia" / "part1.txt.xz"),
+        "Twain": TextCorpus(folder.parent / "books" / "twain", paragraphs=True),
+        "Darwin": TextCorpus(folder.parent / "books" / "darwin", paragraphs=True),
+    }
     header = ["Uses", "Senses", "Found", "ARI", "k-means on hashes", "F1", "Nearest hash"]
     for name in arguments.models:
         wv = KeyedHashes.load(name)
         print_table(f"`{name}`", header, _rows(wv, folder, arguments.part, arguments.seeds))
+        print_table("Words of one sense", ["Get one", "Get more"], _one_sense(wv, corpora))
 
 
 if __name__ == "__main__":

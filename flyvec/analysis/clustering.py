@@ -1,8 +1,9 @@
-"""Clustering context vectors into senses, without being told how many there are.
+"""Clustering a word's uses into senses, and choosing how many by their stability.
 
-k-means makes too many clusters. Two are then merged if their centroids are alike, or if many uses
-of one have their nearest neighbours in the other: the topics of one sense shade into each other,
-and senses do not.
+k-means cuts the uses into many small topics. Those are merged while they share the context words
+that are related to the target: "daughter" has "married" beside it in every topic, whereas "bank"
+has "loan" in some and "shore" in others. All this is done again on halves of the uses, and a
+cluster that they do not find again is no sense (after Hennig 2007).
 """
 
 from typing import NamedTuple
@@ -11,17 +12,20 @@ import numpy as np
 
 from flyvec.numeric.arrays import Array, Floats, Ids, Ints, unit_length
 from flyvec.numeric.kmeans import add_rows, kmeans, nearest
-from flyvec.numeric.neighbours import nearest_neighbours
 from flyvec.runtime.threads import Pool
 
-_FIRST_CLUSTERS, _NEIGHBOURS = 40, 10
-#: Two clusters with at least this `_linkage` are one sense.
-_SAME_SENSE = 0.66
+_FIRST_CLUSTERS = 40
+#: Two clusters are one sense if the sums of their related context words have at least this cosine.
+_SAME_SENSE = 0.64
 #: A smaller cluster is taken for noise.
 _LEAST_SHARE = 0.03
 #: The concentration of a sense's von Mises-Fisher distribution: how much a use's cosine with the
 #: centroid counts, beside the logarithm of the sense's size.
 _CONCENTRATION = 25
+#: A resample is half of so many runs of consecutive uses, so that a topic that one stretch of the
+#: text dwells on is often missing from it.
+_RUNS, _RESAMPLES = 20, 20
+_LEAST_STABILITY = 0.6
 
 
 class Mixture(NamedTuple):
@@ -29,7 +33,7 @@ class Mixture(NamedTuple):
 
     centroids: Floats
     sizes: Ints
-    concentration: float = _CONCENTRATION
+    concentration: float
 
     def assign(self, vectors: Floats) -> Ints:
         """The most probable sense of each vector. Zeros go to the largest."""
@@ -38,37 +42,78 @@ class Mixture(NamedTuple):
         return senses
 
 
-def fit_mixture(vectors: Floats, count: int | None, rng: np.random.Generator) -> Mixture:
-    """Cluster unit vectors into `count` senses, or into as many as they show."""
-    labels: Array = np.zeros(len(vectors), dtype=np.int32)
-    if len(vectors) > 1:
-        with Pool(1) as pool:
-            first = max(min(_FIRST_CLUSTERS, len(vectors) // 4), 2, 2 * (count or 0))
-            centres = kmeans(vectors, min(first, len(vectors)), 10, rng, pool)
-            near, _ = nearest_neighbours(vectors, min(_NEIGHBOURS, len(vectors) // 20 or 1), pool)
-            labels = _merged(vectors, nearest(vectors, centres, pool), near, count)
-    for _ in range(3):
-        labels, sums, sizes = _totals(vectors, labels)
-        # Given a count, sizes only break ties, or a large sense would swallow its small parts.
-        mixture = Mixture(unit_length(sums), sizes, 1e4 if count else _CONCENTRATION)
+def stable_mixture(
+    vectors: Floats, related: Floats, count: int | None, rng: np.random.Generator
+) -> tuple[Mixture, Array]:
+    """Cluster uses into `count` senses, or into all that are stable, and give each one's stability.
+
+    The uses are in the order of the text. `vectors` are their contexts, and `related` the part of
+    each that is related to the target, both at unit length.
+    """
+    runs = np.array_split(np.arange(len(vectors)), min(_RUNS, len(vectors)))
+    resampled = []
+    with Pool(1) as pool:
+        mixture = _fit(vectors, related, count, rng, pool)
+        for _ in range(_RESAMPLES):
+            half = np.concatenate([runs[run] for run in rng.permutation(len(runs))[::2]])
+            resampled.append(_fit(vectors[half], related[half], count, rng, pool).assign(vectors))
+    while True:
         labels = mixture.assign(vectors)
+        stability = np.mean([_jaccard(labels, len(mixture.sizes), other) for other in resampled], 0)
+        # Half of a handful of uses shows no sense at all, so there stability is only reported.
+        if count or len(runs) < _RUNS or len(stability) == 1 or stability.min() >= _LEAST_STABILITY:
+            return mixture, stability
+        kept = np.arange(len(stability)) != stability.argmin()
+        rest = Mixture(mixture.centroids[kept], mixture.sizes[kept], _CONCENTRATION)
+        mixture = _refitted(vectors, rest.assign(vectors), _CONCENTRATION)
+
+
+def _jaccard(labels: Array, clusters: int, others: Array) -> Array:
+    """For each cluster of `labels`, its highest Jaccard index with any cluster of `others`."""
+    shared = np.zeros((clusters, others.max() + 1))
+    np.add.at(shared, (labels, others), 1)
+    either = shared.sum(axis=1, keepdims=True) + shared.sum(axis=0) - shared
+    best: Array = (shared / either.clip(min=1)).max(axis=1)
+    return best
+
+
+def _fit(
+    vectors: Floats, related: Floats, count: int | None, rng: np.random.Generator, pool: Pool
+) -> Mixture:
+    """One clustering of the uses: k-means, merging, and three steps of hard EM."""
+    first = min(max(min(_FIRST_CLUSTERS, len(vectors) // 4), 2, 2 * (count or 0)), len(vectors))
+    labels = nearest(vectors, kmeans(vectors, first, 10, rng, pool), pool)
+    # Given a count, sizes only break ties, or a large sense would swallow its small parts.
+    concentration = 1e4 if count else _CONCENTRATION
+    mixture = _refitted(vectors, _merged(vectors, related, labels, count), concentration)
+    for _ in range(2):
+        mixture = _refitted(vectors, mixture.assign(vectors), concentration)
     return mixture
 
 
-def _merged(vectors: Floats, labels: Array, near: Ids, count: int | None) -> Array:
+def _refitted(vectors: Floats, labels: Array, concentration: float) -> Mixture:
+    _, sums, sizes = _totals(vectors, labels)
+    return Mixture(unit_length(sums), sizes, concentration)
+
+
+def _merged(vectors: Floats, related: Floats, labels: Array, count: int | None) -> Array:
     """Merge the closest two clusters, or dissolve one that is too small, until neither applies."""
     least = max(_LEAST_SHARE * len(vectors), np.clip(len(vectors) / 10, 2, 4))
     while True:
-        labels, sums, sizes = _totals(vectors, labels)
+        labels, sums, sizes = _totals(related, labels)
         if len(sizes) <= (count or 1):
             return labels
-        linkage = _linkage(sums, sizes, labels, near)
-        first, second = np.unravel_index(linkage.argmax(), linkage.shape)
-        alike = linkage[first, second] >= _SAME_SENSE
+        products = sums @ sums.T
+        # Each vector's product with itself is left out, or small clusters would seem far from all.
+        squares = np.maximum(products.diagonal() - sizes, 0.05 * products.diagonal()).clip(min=1e-9)
+        cosines = products / np.sqrt(np.outer(squares, squares))
+        np.fill_diagonal(cosines, -np.inf)
+        first, second = np.unravel_index(cosines.argmax(), cosines.shape)
+        alike = cosines[first, second] >= _SAME_SENSE
         if not alike and sizes.min() < least:
-            cosines = vectors @ unit_length(sums).T
-            cosines[:, sizes.argmin()] = -2
-            labels = np.where(labels == sizes.argmin(), cosines.argmax(axis=1), labels)
+            fits = vectors @ unit_length(_totals(vectors, labels)[1]).T
+            fits[:, sizes.argmin()] = -2
+            labels = np.where(labels == sizes.argmin(), fits.argmax(axis=1), labels)
         elif alike or count:
             labels[labels == second] = first
         else:
@@ -82,21 +127,3 @@ def _totals(vectors: Floats, labels: Array) -> tuple[Ids, Floats, Ints]:
     sums = np.zeros((len(sizes), vectors.shape[1]), dtype=np.float32)
     add_rows(vectors, owners, sums)
     return owners, sums, sizes
-
-
-def _linkage(sums: Floats, sizes: Ints, labels: Ids, near: Ids) -> Array:
-    """For each two clusters: their centroids' cosine, plus how much they touch.
-
-    That is the number of nearest-neighbour links between them, over the number inside the smaller.
-    """
-    products = sums @ sums.T
-    # Each vector's product with itself is left out, or small clusters would seem far from all.
-    squares = np.maximum(products.diagonal() - sizes, 0.05 * products.diagonal()).clip(min=1e-9)
-    links = np.zeros(products.shape)
-    np.add.at(links, (labels[:, None], labels[near]), 1)
-    links += links.T
-    inner = links.diagonal() + 1
-    cosines = products / np.sqrt(np.outer(squares, squares))
-    linkage: Array = cosines + links / np.minimum.outer(inner, inner)
-    np.fill_diagonal(linkage, -np.inf)
-    return linkage

@@ -1,17 +1,16 @@
 """Word sense induction: grouping a word's uses in a corpus by their contexts."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
 from bitarray import frozenbitarray
 
-from flyvec.analysis.clustering import Mixture, fit_mixture
-from flyvec.analysis.descriptions import keywords, of_no_topic, typical_hash, word_weights
-from flyvec.analysis.passages import Corpus, passages
-from flyvec.analysis.sampling import collect
-from flyvec.analysis.uses import Target
+from flyvec.analysis.clustering import stable_mixture
+from flyvec.analysis.sampling import collect, keywords, typical_hash, word_weights
+from flyvec.analysis.uses import Source, Target
 from flyvec.callbacks import Listeners
+from flyvec.corpus.passages import Corpus, passages
 from flyvec.errors import QueryError
 from flyvec.keyed_hashes import KeyedHashes
 from flyvec.numeric.arrays import row_blocks, unit_length
@@ -21,8 +20,15 @@ MOST_SENSES = 100
 _EXAMPLES = 3
 
 
-class Sense(NamedTuple):
-    """One sense of a word, as `find_senses` lists it.
+class _SenseFields(NamedTuple):
+    hash: frozenbitarray
+    words: list[str]
+    uses: list[tuple[int, int]]
+    examples: list[str]
+
+
+class Sense(_SenseFields):
+    """One sense of a word, as `find_senses` lists it. The first four attributes are its tuple.
 
     Attributes:
         hash: The units that the word's contextual hashes most often have in this sense, at four
@@ -30,12 +36,16 @@ class Sense(NamedTuple):
         words: The context words that tell this sense best.
         uses: `(sentence_number, position)` of each use, both counted from 0.
         examples: Short lines around typical uses, with the word in square brackets.
+        sources: For each of `uses`, the file and the line from 1 on which the word stands; None
+            unless the corpus is files.
+        example_sources: The same, for each of `examples`.
+        stability: How well resampled halves of the uses find this sense again, from 0 to 1: its
+            mean Jaccard index with their closest sense.
     """
 
-    hash: frozenbitarray
-    words: list[str]
-    uses: list[tuple[int, int]]
-    examples: list[str]
+    sources: Sequence[Source | None] = ()
+    example_sources: Sequence[Source | None] = ()
+    stability: float = np.nan
 
     def __repr__(self) -> str:
         return f"<Sense of {len(self.uses):,} uses: {', '.join(self.words)}>"
@@ -60,8 +70,8 @@ def find_senses(
         corpus: A path, folder, glob or URL; a `TextCorpus`; or any iterable of sentences, each
             a text or a list of tokens. Texts are split as the model's own were.
         count: How many senses to make, up to 100; fewer come back if the uses are too few or too
-            alike. `None` makes as many as the uses show, each with at least 3% of them.
-        seed: Seeds the sample of uses and the clustering.
+            alike. `None` makes those that have a `stability` of 0.6, and about 3% of the uses.
+        seed: Seeds the sample of uses, the clustering and the resampling.
         callbacks: Objects whose `on_progress` hears how far the reading is.
 
     Returns:
@@ -83,19 +93,23 @@ def find_senses(
     if count is not None:
         count = whole_number("count", count, 1, MOST_SENSES, QueryError)
     report = Listeners(wv, tuple(callbacks)).report
-    places, vectors, sample = collect(target, passages(corpus, target.tokenizer, report), seed)
+    read = passages(corpus, target.tokenizer, report)
+    places, sources, vectors, sample = collect(target, read, seed)
     sampled = unit_length(vectors[[context.number for context in sample]])
-    mixture = fit_mixture(sampled, count, np.random.default_rng(seed))
-    if count is None and of_no_topic(target, sample, sampled, mixture):
-        mixture = Mixture(unit_length(sampled.sum(axis=0))[None], np.array([len(sample)]))
+    related = np.array([target.related(context.rows) for context in sample])
+    mixture, stability = stable_mixture(sampled, related, count, np.random.default_rng(seed))
     blocks = row_blocks(len(vectors), 4096)
     labels = np.concatenate([mixture.assign(unit_length(vectors[rows])) for rows in blocks])
     everywhere, senses = word_weights(target, sample), []
-    for label, centroid in enumerate(mixture.centroids):
+    for label in np.unique(labels):
+        centroid, own = mixture.centroids[label], np.flatnonzero(labels == label)
         typical = (sample[place] for place in np.argsort(-sampled @ centroid, kind="stable"))
         members = [context for context in typical if labels[context.number] == label]
-        if uses := [(number, position) for number, position in places[labels == label].tolist()]:
-            words = keywords(target, word_weights(target, members), everywhere, centroid)
-            examples = list(dict.fromkeys(context.excerpt for context in members))[:_EXAMPLES]
-            senses.append(Sense(typical_hash(target, members), words, uses, examples))
+        words = keywords(target, word_weights(target, members), everywhere, centroid)
+        uses = [(number, position) for number, position in places[own].tolist()]
+        excerpts = {context.excerpt: sources[context.number] for context in members}
+        sense = Sense(typical_hash(target, members), words, uses, list(excerpts)[:_EXAMPLES])
+        sense.sources, sense.stability = [sources[use] for use in own], float(stability[label])
+        sense.example_sources = [excerpts[example] for example in sense.examples]
+        senses.append(sense)
     return sorted(senses, key=lambda sense: -len(sense.uses))

@@ -4,15 +4,22 @@ import heapq
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from flyvec.analysis.passages import Corpus, of_sentence, passages
-from flyvec.analysis.uses import Target, Use
+from flyvec.analysis.uses import Source, Target
 from flyvec.callbacks import Listeners
+from flyvec.corpus.passages import Corpus, of_sentence, passages
 from flyvec.errors import QueryError
 from flyvec.keyed_hashes import KeyedHashes
 from flyvec.runtime.checks import whole_number
 
 
-class Usage(NamedTuple):
+class _UsageFields(NamedTuple):
+    sentence_number: int
+    position: int
+    text: str
+    similarity: float
+
+
+class Usage(_UsageFields):
     """A use of a word, as `find_usages` lists it.
 
     Attributes:
@@ -20,12 +27,11 @@ class Usage(NamedTuple):
         position: Which of that sentence's tokens it is, counted from 0.
         text: The sentence. Of one longer than 32,768 characters, the part with the use.
         similarity: The cosine of its context with the given sentence's, from -1 to 1.
+        source: The file, and the line from 1 on which the word stands; None unless the corpus is
+            files. It is no member of the tuple.
     """
 
-    sentence_number: int
-    position: int
-    text: str
-    similarity: float
+    source: Source | None = None
 
 
 def find_usages(
@@ -64,8 +70,7 @@ def find_usages(
     >>> find_usages(wv, "the muddy bank of a river", "bank", corpus, topn=1)
     [Usage(sentence_number=1, position=4, text='We fished from the bank of the stream.', ...)]
     """
-    nearest = nearest_uses(wv, sentence, word, corpus, topn, callbacks)
-    return [Usage(*use.place, use.passage.text, similarity) for use, similarity in nearest]
+    return [usage for usage, _ in nearest_uses(wv, sentence, word, corpus, topn, callbacks)]
 
 
 def nearest_uses(
@@ -75,8 +80,8 @@ def nearest_uses(
     corpus: Corpus,
     topn: int,
     callbacks: Iterable[object],
-) -> list[tuple[Use, float]]:
-    """The search behind `find_usages`: each nearest `Use`, with its similarity."""
+) -> list[tuple[Usage, str]]:
+    """The search behind `find_usages`: each `Usage`, with an excerpt that marks its word."""
     target, topn = Target(wv, word), whole_number("topn", topn, 0, error=QueryError)
     given = next(target.uses(of_sentence(sentence, target.tokenizer)), None)
     if given is None:
@@ -91,4 +96,9 @@ def nearest_uses(
     wanted, report = given.profile, Listeners(wv, tuple(callbacks)).report
     uses = target.uses(passages(corpus, target.tokenizer, report))
     scored = ((use, min(float(use.profile @ wanted), 1.0)) for use in uses)
-    return heapq.nlargest(topn, scored, key=lambda pair: pair[1])
+    found = []
+    for use, similarity in heapq.nlargest(topn, scored, key=lambda pair: pair[1]):
+        usage = Usage(*use.place, use.passage.text, similarity)
+        usage.source = use.source
+        found.append((usage, use.excerpt()))
+    return found

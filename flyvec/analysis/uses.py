@@ -2,12 +2,13 @@
 
 import functools
 import itertools
+import re
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 import numpy as np
 
-from flyvec.analysis.passages import Passage
+from flyvec.corpus.passages import Passage
 from flyvec.corpus.tokenizer import FUNCTION, Tokenizer
 from flyvec.errors import QueryError
 from flyvec.keyed_hashes import KeyedHashes
@@ -23,6 +24,12 @@ _SMOOTHING, _DECAY = 1e-4, 0.6
 _ADJACENT = 0.3
 #: Vectors are centred on the mean of so many of the most frequent words.
 _FREQUENT = 10_000
+#: In `Target.related`, a word weighs this plus the square of its cosine with the target.
+_UNRELATED = 1e-4
+_EXCERPT_SIDE = 60
+
+#: A file, and a line of it, counted from 1.
+Source = tuple[str, int]
 
 
 class Use(NamedTuple):
@@ -45,13 +52,35 @@ class Use(NamedTuple):
         return self.passage.sentence_number, self.passage.offset + self.start
 
     @property
+    def source(self) -> Source | None:
+        """The file and the line on which the word stands, if the corpus is files."""
+        file, line = self.passage.file, self.passage.line(self.start)
+        return None if file is None or line is None else (file, line)
+
+    @property
     def profile(self) -> Floats:
         """The unit vector by which two uses are compared: their topic, and their phrasing."""
         return unit_length(np.append(self.vector, _ADJACENT * self.adjacent))
 
     def excerpt(self) -> str:
         """A short line of the text, with the word in square brackets."""
-        return self.passage.excerpt(self.start, self.stop)
+        tokens, text, start, stop = self.passage.tokens, self.passage.text, self.start, self.stop
+        marked = tokens[start:stop]
+        pattern = r"(?<![^\W_])" + r"\W+".join(map(re.escape, marked)) + r"(?![^\W_])"
+        matches = list(re.finditer(pattern, text, re.IGNORECASE))
+        starts = [at for at, token in enumerate(tokens) if token == marked[0]]
+        starts = [at for at in starts if tokens[at : at + len(marked)] == marked]
+        if len(matches) == len(starts):
+            match = matches[starts.index(start)]
+            before, word, after = text[: match.start()], match[0], text[match.end() :]
+        else:  # The tokenizer has changed the spelling, so the text does not show which it is.
+            before, word = " ".join([*tokens[:start], ""]), " ".join(marked)
+            after = " ".join(["", *tokens[stop:]])
+        if len(before) > _EXCERPT_SIDE:
+            before = "…" + before[-_EXCERPT_SIDE:].split(" ", 1)[-1]
+        if len(after) > _EXCERPT_SIDE:
+            after = (after[:_EXCERPT_SIDE].rpartition(" ")[0] or after[:_EXCERPT_SIDE]) + "…"
+        return " ".join(f"{before}[{word}]{after}".split())
 
 
 def checked_model(wv: object) -> Model:
@@ -89,6 +118,12 @@ class Target:
     def vectors(self, rows: Ids) -> Floats:
         """Words' centred dense vectors, at unit length. `full` vectors separate topics worse."""
         return unit_length(self.synapses.dense(rows) - self._mean)
+
+    def related(self, rows: Ids) -> Floats:
+        """The sum of context words' vectors, in which those related to the target count most."""
+        vectors = self.vectors(rows)
+        closeness = (vectors @ self._vector).clip(min=0) ** 2 + _UNRELATED
+        return unit_length((self.rarity[rows] * closeness) @ vectors)
 
     def uses(self, passages: Iterable[Passage]) -> Iterator[Use]:
         """Yield each occurrence of the word in `passages`, in order."""

@@ -1,17 +1,22 @@
 """`flyvec senses` and `flyvec compare`."""
 
+import os
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from flyvec.cli import common
+from flyvec.runtime.checks import whole_number
 from flyvec.runtime.progress import Bars
 
 if TYPE_CHECKING:
     from flyvec.analysis.senses import Sense
+    from flyvec.keyed_hashes import KeyedHashes
 
 _NEIGHBOURS = 5
+_field_option = click.option("--field", type=common.column, help="The text's field in a table.")
+_delimiter_option = click.option("--delimiter", help="What parts a table's cells, if in doubt.")
 
 
 @click.command()
@@ -21,10 +26,11 @@ _NEIGHBOURS = 5
 @click.option("--count", type=int, help="Make so many senses.  [default: as many as the uses show]")
 @click.option("--like", metavar="SENTENCE", help="List the uses nearest to this one instead.")
 @click.option("-n", "--topn", type=int, help="With --like: how many.  [default: 10]")
+@common.paragraphs_option
 @common.encoding_option
 @common.errors_option
-@click.option("--field", type=common.column, help="The text's field in a table.")
-@click.option("--delimiter", help="What parts a CSV table's cells, if that is in doubt.")
+@_field_option
+@_delimiter_option
 @common.seed_option
 @common.quiet_option
 @common.json_option
@@ -50,64 +56,121 @@ def senses(
         raise click.UsageError("--like lists uses, not senses; for their number, use --topn")
 
     from flyvec.analysis.senses import find_senses
-    from flyvec.analysis.usages import Usage, nearest_uses
+    from flyvec.analysis.usages import nearest_uses
     from flyvec.corpus.text import TextCorpus
 
     wv, text = common.open_model(model), TextCorpus(corpus, **reading)
     with Bars(quiet) as bars:
         if like is None:
             found = find_senses(wv, word, text, count, seed=seed, callbacks=[bars])
-            result = _described(found)
-            lines = list(_sense_lines(result))
+            total = sum(len(sense.uses) for sense in found)
+            result = [
+                {"share": len(s.uses) / total, **_fields(s), "hash": s.hash.tobytes().hex()}
+                for s in found
+            ]
+            lines = list(_sense_lines(found, total))
         else:
             nearest = nearest_uses(wv, like, word, text, 10 if topn is None else topn, [bars])
             if not nearest and topn != 0:
                 common.warn(f"the corpus never uses {word!r}")
-            result = [Usage(*u.place, u.passage.text, score)._asdict() for u, score in nearest]
-            lines = [f"{similarity:5.2f}  {use.excerpt()}" for use, similarity in nearest]
+            result = [_fields(usage) for usage, _ in nearest]
+            lines = []
+            for usage, excerpt in nearest:
+                lines += _cited(f"{usage.similarity:5.2f}  {excerpt}", usage.source)
     common.show(as_json, result, map(common.printable, lines))
 
 
-def _described(found: list["Sense"]) -> list[dict[str, Any]]:
-    total = sum(len(sense.uses) for sense in found)
-    return [
-        {"share": len(sense.uses) / total, **sense._asdict(), "hash": sense.hash.tobytes().hex()}
-        for sense in found
-    ]
+def _fields(found: Any) -> dict[str, Any]:
+    """The members of a `Sense` or a `Usage`, and its other attributes."""
+    return {**found._asdict(), **vars(found)}
 
 
-def _sense_lines(found: list[dict[str, Any]]) -> Iterator[str]:
+def _cited(line: str, source: tuple[str, int] | None) -> list[str]:
+    """A line of output, with `file:line` below it."""
+    return [line] if source is None else [line, f"         {source[0]}:{source[1]}"]
+
+
+def _sense_lines(found: list["Sense"], total: int) -> Iterator[str]:
     for number, sense in enumerate(found, 1):
-        size = f"{sense['share']:.0%}, {len(sense['uses']):,} uses"
-        yield f"Sense {number} ({size}): {', '.join(sense['words'])}"
-        yield from (f"  {example}" for example in sense["examples"])
+        size = f"{len(sense.uses) / total:.0%}, {len(sense.uses):,} uses"
+        yield f"Sense {number} ({size}): {', '.join(sense.words)}; stability {sense.stability:.2f}"
+        for example, source in zip(sense.examples, sense.example_sources, strict=True):
+            yield from _cited(f"  {example}", source)
 
 
 @click.command()
 @click.argument("a")
 @click.argument("b")
+@click.option("--corpora", is_flag=True, help="A and B are corpora: test against chance.")
 @click.option("-n", "--topn", default=20, show_default=True, help="How many words to list.")
 @click.option("--min-count", default=50, show_default=True, help="Leave out words rarer in either.")
+@click.option("--tokenizer", help="words, terms, icu or whitespace.  [default: words]")
+@common.paragraphs_option
+@common.encoding_option
+@common.errors_option
+@_field_option
+@_delimiter_option
+@common.seed_option
+@common.quiet_option
 @common.json_option
-def compare(a: str, b: str, topn: int, min_count: int, as_json: bool) -> None:
-    """List the words whose use differs most between two models.
+def compare(
+    a: str,
+    b: str,
+    corpora: bool,
+    topn: int,
+    min_count: int,
+    seed: int,
+    quiet: bool,
+    as_json: bool,
+    **reading: Any,
+) -> None:
+    """List the words that two models, or two corpora, use differently.
 
-    A and B are models of two corpora. Each word comes with its neighbours in both, and its change:
-    the cosine that it loses with them, beyond noise. About 0.2 is another meaning, and under 0.1
-    may be chance.
+    Each word comes with its change, and its neighbours on both sides.
+
+    With --corpora, A and B are folders, globs or files of text, and each file is a document. A word
+    then has a q-value: of those with q < 0.05, expect 5% to be there by chance. The options from
+    --tokenizer on go with it.
+
+    Two models are compared without a control. There a change of about 0.2 may be another meaning.
     """
-    from flyvec.analysis.change import changed_words
+    if corpora:
+        from flyvec.analysis.corpora import compare_corpora
+        from flyvec.corpus.text import TextCorpus
 
-    models = {"a": common.open_model(a), "b": common.open_model(b)}
-    result, lines = [], []
-    for word, change in changed_words(models["a"], models["b"], topn, min_count):
-        if not change:
-            break
-        near = {
-            side: [other for other, _ in wv.most_similar(word, topn=_NEIGHBOURS)]
-            for side, wv in models.items()
-        }
-        result.append({"word": word, "change": change, "neighbours": near})
-        lines.append(f"{word}  {change:.2f}")
-        lines += [f"  {side.upper()}: {', '.join(words)}" for side, words in near.items()]
-    common.show(as_json, result, map(common.printable, lines or ["No word's use differs."]))
+        whole_number("--topn", topn, 0)
+        with Bars(quiet) as bars:
+            sides = TextCorpus(a, **reading), TextCorpus(b, **reading)
+            found = compare_corpora(*sides, min_count, seed, callbacks=[bars])
+        result = [change._asdict() for change in found[:topn]]
+        lines = [f"{sum(c.q < 0.05 for c in found):,} of {len(found):,} words have q < 0.05."]
+    elif os.path.isdir(a) or set(reading.values()) - {None, False, "strict"}:
+        raise click.UsageError("to compare text, and not two models, add --corpora")
+    else:
+        from flyvec.analysis.change import changed_words
+
+        models = common.open_model(a), common.open_model(b)
+        result = [
+            {"word": word, "change": change, "neighbours": [_near(wv, word) for wv in models]}
+            for word, change in changed_words(*models, topn, min_count)
+            if change
+        ]
+        lines = [] if result else ["No word's use differs."]
+    for entry in result:
+        for pair in entry.keys() & {"counts", "neighbours"}:
+            entry[pair] = dict(zip("ab", entry[pair], strict=True))
+        lines += _change_lines(entry)
+    common.show(as_json, result, map(common.printable, lines))
+
+
+def _near(wv: "KeyedHashes", word: str) -> list[str]:
+    return [other for other, _ in wv.most_similar(word, topn=_NEIGHBOURS)]
+
+
+def _change_lines(entry: dict[str, Any]) -> Iterator[str]:
+    """A changed word's lines. Between two models it has neither a q-value nor counts."""
+    q = f"  q = {entry['q']:.3f}" if "q" in entry else ""
+    yield f"{entry['word']}  {entry['change']:.2f}{q}"
+    for side, words in entry["neighbours"].items():
+        uses = f" ({entry['counts'][side]:,} uses)" if q else ""
+        yield f"  {side.upper()}{uses}: {', '.join(words)}"

@@ -1,21 +1,25 @@
 import dataclasses
 import lzma
+import pickle
+import re
 import tracemalloc
+from pathlib import Path
 
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from flyvec import BioWord, KeyedHashes, load_pretrained
+from flyvec import BioWord, KeyedHashes, TextCorpus, load_pretrained
 from flyvec.analysis import sampling
-from flyvec.analysis.clustering import fit_mixture
+from flyvec.analysis.clustering import stable_mixture
 from flyvec.analysis.senses import find_senses
 from flyvec.analysis.usages import find_usages
 from flyvec.corpus.tokenizer import Tokenizer
 from flyvec.errors import CorpusError, QueryError, UnknownWordError
 from flyvec.model.file import NAMES
 from flyvec.numeric.arrays import unit_length
+from tests.helpers import written
 
 
 def test_senses_are_the_planted_topics_with_their_words_and_hashes(planted, topics):
@@ -27,6 +31,45 @@ def test_senses_are_the_planted_topics_with_their_words_and_hashes(planted, topi
         assert np.argmax([planted.wv.overlap(sense.hash, own[0]) for own in topics.words]) == topic
         assert sense.hash.count() == planted.wv.hash_length
         assert [example.count("[bank]") for example in sense.examples] == [1, 1, 1]
+
+
+def test_stability_is_high_for_true_senses_and_low_for_forced_ones(planted):
+    true, forced = (find_senses(planted.wv, "bank", planted.sentences, n) for n in (None, 8))
+    assert min(sense.stability for sense in true) > 0.9
+    assert min(sense.stability for sense in forced) < 0.6
+
+
+def test_a_topic_that_one_stretch_of_the_text_dwells_on_is_no_sense(planted):
+    common, rare = (
+        [planted.sentences[number] for (number, _), own in planted.truth.items() if own == topic]
+        for topic in (0, 1)
+    )
+    together = common[:190] + rare[:10]
+    spread = [together[place] for place in np.arange(200).reshape(20, 10).T.ravel()]
+    assert len(find_senses(planted.wv, "bank", spread)) == 2
+    assert len(find_senses(planted.wv, "bank", together)) == 1
+
+
+@pytest.mark.parametrize("paragraphs", [False, True])
+def test_each_use_has_its_file_and_line_beside_its_tuple(planted, tmp_path, paragraphs):
+    expected = []
+    for name, sentences in (("a", planted.sentences[:80]), ("b", planted.sentences[80:160])):
+        lines = [" ".join(part) for s in sentences for part in (s[:6], s[6:], [])]
+        path = str(written(tmp_path / name, "\r\n".join(lines)))
+        expected += [(path, n) for n, line in enumerate(lines, 1) if "bank" in line.split()]
+    corpus = TextCorpus(tmp_path, paragraphs=paragraphs)
+    senses = pickle.loads(pickle.dumps(find_senses(planted.wv, "bank", corpus)))
+    sources = {use: s.sources[n] for s in senses for n, use in enumerate(s.uses)}
+    assert [sources[use] for use in sorted(sources)] == expected
+    for sense in senses:
+        for example, (path, line) in zip(sense.examples, sense.example_sources, strict=True):
+            text = Path(path).read_text().splitlines()[line - 1]
+            assert "bank" in text
+            assert text[:20] in re.sub(r"[][]", "", example)
+    usages = find_usages(planted.wv, ["bank", *planted.sentences[0]], "bank", corpus, topn=999)
+    assert {usage[:2]: usage.source for usage in usages} == sources
+    assert len(senses[0]) == len(usages[0]) == 4
+    assert set(find_senses(planted.wv, "bank", planted.sentences[:80])[0].sources) == {None}
 
 
 def test_a_word_of_one_topic_has_one_sense(planted, topics):
@@ -68,7 +111,8 @@ def test_memory_does_not_follow_the_corpus(planted):
 def test_few_or_equal_uses_still_cluster(seed, size, distinct, count):
     rng = np.random.default_rng(seed)
     vectors = unit_length(rng.standard_normal((distinct, 20)))[rng.integers(distinct, size=size)]
-    mixture = fit_mixture(vectors, count, rng)
+    mixture, stability = stable_mixture(vectors, vectors, count, rng)
+    assert ((stability >= 0) & (stability <= 1)).all()
     assert 1 <= len(mixture.sizes) <= min(count or size, distinct)
     assert mixture.sizes.sum() == size
 
@@ -142,5 +186,13 @@ def test_real_words_get_their_senses_and_words_of_no_topic_get_one(data, name):
         assert right > 0.9 * sum(len(sense.uses) for sense in senses)
     with lzma.open(data / "wikipedia" / "part1.txt.xz", "rt", encoding="utf-8") as file:
         everything = file.readlines(5_000_000)
-    for word in ("however", "several"):
+    for word in ("however", "several", "oxygen"):
         assert len(find_senses(wv, word, everything)) == 1
+
+
+@pytest.mark.slow
+def test_twains_bank_is_of_rivers_and_of_money(data):
+    books = TextCorpus(data / "books" / "twain", paragraphs=True)
+    river, money = find_senses(load_pretrained("english"), "bank", books)
+    assert {"river", "steep"} & set(river.words)
+    assert {"money", "dollars"} & set(money.words)
