@@ -46,7 +46,7 @@ def permutation_test(
     sides[1:] = np.random.default_rng(seed).permuted(sides[1:], axis=1)  # The first is the truth.
     deals = sides.T.astype(np.float32)
     totals = np.bincount(documents.rows + 1, minlength=len(vectors) + 2)[1:]
-    words, frequencies = np.count_nonzero(totals[:-1] >= 2 * min_count), totals / totals.sum()
+    words, frequencies = int(sum(totals[:-1] >= 2 * min_count)), totals / totals.sum()
     vectors = np.pad(vectors - frequencies[:-1] @ vectors, ((0, 1), (0, 0))).astype(np.float32)
     weights = (_WINDOW_WEIGHT * _SMOOTHING / (_SMOOTHING + frequencies)).astype(np.float32)
 

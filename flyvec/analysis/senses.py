@@ -28,7 +28,7 @@ class _SenseFields(NamedTuple):
 
 
 class Sense(_SenseFields):
-    """One sense of a word, as `find_senses` lists it. The first four attributes are its tuple.
+    """One sense of a word, as `find_senses` lists it.
 
     Attributes:
         hash: The units that the word's contextual hashes most often have in this sense, at four
@@ -36,6 +36,8 @@ class Sense(_SenseFields):
         words: The context words that tell this sense best.
         uses: `(sentence_number, position)` of each use, both counted from 0.
         examples: Short lines around typical uses, with the word in square brackets.
+
+    Beside the tuple:
         sources: For each of `uses`, the file and the line from 1 on which the word stands; None
             unless the corpus is files.
         example_sources: The same, for each of `examples`.

@@ -27,8 +27,10 @@ class Usage(_UsageFields):
         position: Which of that sentence's tokens it is, counted from 0.
         text: The sentence. Of one longer than 32,768 characters, the part with the use.
         similarity: The cosine of its context with the given sentence's, from -1 to 1.
+
+    Beside the tuple:
         source: The file, and the line from 1 on which the word stands; None unless the corpus is
-            files. It is no member of the tuple.
+            files.
     """
 
     source: Source | None = None
