@@ -145,29 +145,23 @@ class SpooledCorpus:
             corpus = corpus.replaced(reading_notes=[])
         size, unit = (corpus.stored_bytes(), "B") if in_bytes else (None, "tokens")
         stage = Stage(report, "reading", size, unit)
-        parts = self._parts(corpus, reads.append)
+        blocks = side_by_side(self._parts(corpus, reads.append), pool)
 
-        def reported(results: Iterable[tuple[int, _Stored | None]]) -> Iterator[Any]:
-            for part, stored in results:
-                read = sum(reads.popleft() for _ in range(len(reads)))
-                if done := read if in_bytes else stored and stored.block.tokens:
+        def summaries() -> Iterator[Summary]:
+            unfinished = False
+            for stored in in_order(pool.map(self._store, blocks)):
+                block, read = stored.block, sum(reads.popleft() for _ in range(len(reads)))
+                if done := read if in_bytes else block.tokens:
                     stage.advance(done)
-                yield part, stored
+                if block.length:
+                    self._spool.add(block)
+                    sentences = stored.sentences + (unfinished and stored.starts_with_end)
+                    words, wrapped = self._spool.words(block), stored.is_wrapped * block.tokens
+                    yield Summary(words, block.tokens, sentences, stored.checksum, (), wrapped)
+                    unfinished = stored.ends_with_token
 
-        stored = in_order(reported(pool.map(self._store, side_by_side(parts, pool))))
-        summary = Summary.of(self._add_blocks(stored), cap)
+        summary = Summary.of(summaries(), cap)
         return summary._replace(notes=corpus.reading_notes if self.tokenizer.name else ())
-
-    def _add_blocks(self, blocks: Iterable[_Stored]) -> Iterator[Summary]:
-        """Make `blocks` the corpus, and yield the summary of each."""
-        unfinished = False
-        for block, checksum, sentences, starts_with_end, ends_with_token, wrapped in blocks:
-            if block.length:
-                self._spool.add(block)
-                sentences += unfinished and starts_with_end
-                words = self._spool.words(block)
-                yield Summary(words, block.tokens, sentences, checksum, (), wrapped * block.tokens)
-                unfinished = ends_with_token
 
     def _parts(self, corpus: Any, on_read: OnRead) -> list[Iterator[Any]]:
         """For each part of the corpus, its blocks: of text, or of tokens that are split already."""

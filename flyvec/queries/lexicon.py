@@ -121,10 +121,10 @@ class Lexicon:
             ) from None
         return self.splitter.joined(tokens) if joined else tokens
 
-    def token_lists(self, sentences: Any, joined: bool = False) -> Iterator[list[str]]:
+    def token_lists(self, sentences: Any) -> Iterator[list[str]]:
         """`tokens` of each row of `sentences`, as it is read. A missing text has none."""
         texts = each_text(sentences, self.key_to_index, QueryError)
-        return ([] if text is None else self.tokens(text, joined) for text in texts)
+        return ([] if text is None else self.tokens(text) for text in texts)
 
     def rows(self, tokens: list[str]) -> Ids:
         """Each token's row, or -1. An unknown possessive term has the row of its stem."""
