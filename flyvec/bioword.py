@@ -1,6 +1,5 @@
 """The trainer: reads a corpus, grows the vocabulary, learns, and binarises."""
 
-import io
 import logging
 import os
 import threading
@@ -15,13 +14,13 @@ from flyvec.corpus.phrases.options import Phrases, checked_phrases
 from flyvec.corpus.reading import Corpus
 from flyvec.corpus.summary import Summary
 from flyvec.corpus.tokenizer import Tokenizer, TokenizerLike
-from flyvec.corpus.vocabulary import MOST_DISTINCT, Vocabulary, words_from
+from flyvec.corpus.vocabulary import MOST_DISTINCT, Vocabulary
 from flyvec.errors import NotTrainedError, SettingsError
 from flyvec.keyed_hashes import KeyedHashes
-from flyvec.learning import first_release, training
 from flyvec.learning import gensim_arguments as gensim
+from flyvec.learning import pickling, training
 from flyvec.learning.checkpoint import Checkpoint
-from flyvec.learning.origin import Origin, base_origin, check_base
+from flyvec.learning.origin import Origin, base_origin
 from flyvec.learning.plan import Plan, make_plan
 from flyvec.learning.reading import read_corpus
 from flyvec.learning.settings import LARGE_TEXT, Settings, epochs_for_records
@@ -29,7 +28,7 @@ from flyvec.learning.shares import ReadCorpus
 from flyvec.learning.state import Trained
 from flyvec.learning.updating import LoadedFile
 from flyvec.model.data import Model
-from flyvec.model.file import container_of, locate
+from flyvec.model.file import locate
 from flyvec.numeric.arrays import Floats
 from flyvec.queries.dense import predict_word
 from flyvec.queries.gensim_names import no_attribute, takes_fname
@@ -52,8 +51,7 @@ class _State:
     trained: Trained | None = None
     #: The model to start from, until the first training.
     base: Model | None = None
-    #: What `build_vocab` has fixed for the next `train`, and how its text was split.
-    pending: tuple[Vocabulary, Tokenizer] | None = None
+    pending: pickling.Pending | None = None
     #: `epochs` as it was chosen without a corpus, until the first corpus settles it.
     default_epochs: int | None = None
     #: The `units` that the pending words will have.
@@ -72,10 +70,10 @@ class _State:
             return hashed
         words, tokenizer = self.pending[0].words, self.pending[1]
         spelled = unpack_strings(words.spellings)
-        pending = PendingHashes(
-            spelled, words.counts, tokenizer.within(spelled), hashed, self.units
+        tokenizer = tokenizer.within(spelled)
+        return cast(
+            KeyedHashes, PendingHashes(spelled, words.counts, tokenizer, hashed, self.units)
         )
-        return cast(KeyedHashes, pending)
 
 
 class BioWord:
@@ -266,9 +264,8 @@ class BioWord:
             StorageError: If a source cannot be read, or the temporary file cannot be written.
         """
         gensim.warn_of_ignored(ignored, self._warned)
-        source = gensim.corpus_from(
-            corpus_iterable if sentences is None else sentences, corpus_file
-        )
+        sentences = corpus_iterable if sentences is None else sentences
+        source = gensim.corpus_from(sentences, corpus_file)
         freeze = flag("freeze", self.freeze if freeze is None else freeze)
         listeners = Listeners(self, [*self.callbacks, *(callbacks or ())])
         as_in_gensim = (total_examples, total_words) != (None, None)
@@ -285,9 +282,13 @@ class BioWord:
                 vocabulary = state.pending[0] if state.pending else self._grown(plan.known, added)
                 rule, known = training.start_job(plan, corpus, vocabulary, repeats, pool, report)
                 finish = partial(training.finish_job, rule, vocabulary)
-                self._learn(partial(training.learn, rule, checkpoint), finish, listeners)
+                for event in training.learn(rule, checkpoint):
+                    if event == "on_epoch_end":
+                        self._running.now = cache(lambda: _State(finish()))
+                    listeners.announce(event)
+                self._running.now = None
                 self._state, self.epochs = _State(finish()), settings.epochs
-            self._count(summary)
+            self.corpus_count, self.corpus_total_words = summary.sentences, summary.tokens
             listeners.announce("on_train_end")
             if checkpoint is not None:  # Only now, so that a callback can save the model first.
                 checkpoint.remove()
@@ -324,11 +325,8 @@ class BioWord:
             with self._read(source, self._plan(), pool) as corpus:
                 vocabulary = self._grown(known, corpus.summary, trim_rule)
             self.epochs = self._epochs_for(corpus)
-            pending = vocabulary, corpus.tokenizer
-            self._state = replace(
-                self._state, pending=pending, default_epochs=None, units=self.units
-            )
-            self._count(corpus.summary)
+            self._state = replace(self._state, default_epochs=None)
+            self._fix_vocabulary((vocabulary, corpus.tokenizer), corpus.summary)
 
     def build_vocab_from_freq(
         self,
@@ -356,8 +354,7 @@ class BioWord:
             state, known = self._state, self._vocabulary_to_extend(update)
             vocabulary = self._grown(known, summary, trim_rule)
             tokenizer = state.origin.tokenizer if state.origin else Tokenizer.of(self.tokenizer)
-            self._state = replace(state, pending=(vocabulary, tokenizer), units=self.units)
-            self._count(summary)
+            self._fix_vocabulary((vocabulary, tokenizer), summary)
 
     def predict_output_word(
         self, context_words_list: Iterable[str | int], topn: int = 10
@@ -455,29 +452,18 @@ class BioWord:
 
     def __getstate__(self) -> dict[str, Any]:
         """Plain values and a file's bytes. What is tied to this process stays here."""
-        state, file = self._state, io.BytesIO()
-        if state.trained is not None:
-            state.trained.write(file)
-        pending = state.pending and (
-            [(words.spellings, words.counts) for words in vars(state.pending[0]).values()],
-            state.pending[1].stored(),
-        )
+        state = self._state
+        data, pending = pickling.packed(state.trained, state.pending)
         plain = {name: value for name, value in vars(self).items() if name[0] != "_"}
-        stored = file.getvalue(), state.base, pending, state.default_epochs
+        stored = data, state.base, pending, state.default_epochs
         return {**plain, "client": None, "callbacks": (), "_state": stored}
 
     def __setstate__(self, attributes: dict[str, Any]) -> None:
         if "_state" not in attributes:
-            attributes = first_release.upgraded(attributes)
+            attributes = pickling.of_first_release(attributes)
         vars(self).update(vars(BioWord()), **attributes)
         data, base, pending, default_epochs = attributes["_state"]
-        if pending is not None:
-            vocabulary = Vocabulary(*(words_from(*arrays) for arrays in pending[0]))
-            pending = (
-                vocabulary,
-                Tokenizer.restored(pending[1][0], pending[1][1], []).given(self.tokenizer),
-            )
-        trained = Trained.read(container_of(data), self.tokenizer) if data else None
+        trained, pending = pickling.unpacked(data, pending, self.tokenizer)
         self._state = _State(trained, base, pending, default_epochs, self.units)
 
     if not TYPE_CHECKING:  # Type checkers would take any misspelled name for one that this gives.
@@ -494,6 +480,7 @@ class BioWord:
             yield
         except BaseException:
             self._state, self.epochs, self.corpus_count, self.corpus_total_words = before
+            self._running.now = None
             raise
 
     def _plan(self, freeze: bool = False, epochs: int | None = None) -> Plan:
@@ -535,21 +522,6 @@ class BioWord:
         keep = gensim.keep_from(trim_rule or self._trim_rule, settings.min_count)
         return training.grow_vocabulary(known, summary, settings, keep)
 
-    def _learn(
-        self, learn: Callable[..., None], finish: Callable[[], Trained], listeners: Listeners
-    ) -> None:
-        """Run `learn`, and let the callbacks see the model after each epoch."""
-
-        def after_epoch() -> None:
-            self._running.now = cache(lambda: _State(finish()))
-            listeners.announce("on_epoch_end")
-
-        try:
-            listeners.announce("on_train_begin")
-            learn(partial(listeners.announce, "on_epoch_begin"), after_epoch)
-        finally:
-            self._running.now = None
-
     def _now(self) -> _State:
         """The model after the last epoch for a job's callbacks, and as it was for other threads."""
         now: Callable[[], _State] | None = getattr(self._running, "now", None)
@@ -567,7 +539,8 @@ class BioWord:
             return epochs_for_records(corpus.summary.tokens, corpus.summary.sentences, self.window)
         return 1 if corpus.summary.tokens >= LARGE_TEXT else self.epochs
 
-    def _count(self, summary: Summary) -> None:
+    def _fix_vocabulary(self, pending: pickling.Pending, summary: Summary) -> None:
+        self._state = replace(self._state, pending=pending, units=self.units)
         self.corpus_count, self.corpus_total_words = summary.sentences, summary.tokens
 
 
@@ -577,7 +550,11 @@ def _open_base(base: KeyedHashes | Location | None) -> Model | None:
     if isinstance(base, BioWord):
         base = base.wv
     model = (base if isinstance(base, KeyedHashes) else KeyedHashes.load(base)).model
-    check_base(model)
+    if model.synapses is None:
+        raise SettingsError(
+            "base has hashes without dense vectors, so nothing tells where new words belong; "
+            "pass a trained model, or one imported from vectors"
+        )
     return model
 
 

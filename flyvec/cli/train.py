@@ -10,10 +10,15 @@ import click
 from click.core import ParameterSource
 
 from flyvec.cli import common
+from flyvec.errors import MissingFileError
 from flyvec.runtime.progress import Bars
+from flyvec.storage.locations import is_url, shown
 
 if TYPE_CHECKING:
     from flyvec.bioword import BioWord
+
+#: The options that are arguments of `TextCorpus`.
+_READING = ("encoding", "errors", "field", "delimiter", "paragraphs")
 
 
 @click.command()
@@ -100,10 +105,7 @@ def train(
     started = time.perf_counter()
     if not (output := output or update):
         raise click.UsageError("there is no file to write; name one with -o")
-    reading = {
-        name: settings.pop(name)
-        for name in ("encoding", "errors", "field", "delimiter", "paragraphs")
-    }
+    reading = {name: settings.pop(name) for name in _READING}
     text = TextCorpus(corpus, **reading)
     sources = expand(text.sources)
     common.check_output(output, sources)
@@ -121,9 +123,7 @@ def train(
     from flyvec.corpus.records import Records
     from flyvec.learning.dask_driver import connect
 
-    if not trainable:
-        _keep_trainable(settings["base"], output)
-    model = _model(update, output, freeze, settings)
+    model = _model(update, output, trainable, freeze, settings)
     known = len(model.wv) if update else None
     sentences: Any = text
     if records:
@@ -143,8 +143,6 @@ def train(
 
 def _checkpoint(path: str | None, resume: bool, output: str, update: str | None) -> str | None:
     """The checkpoint's path, unless using it could lose a file."""
-    from flyvec.storage.locations import shown
-
     if resume:
         path = path or f"{output}.checkpoint"
         if not os.path.exists(path) and _exists(output):
@@ -161,8 +159,6 @@ def _checkpoint(path: str | None, resume: bool, output: str, update: str | None)
 
 
 def _exists(location: str) -> bool:
-    from flyvec.errors import MissingFileError
-    from flyvec.storage.locations import is_url
     from flyvec.storage.streams import read_blocks
 
     if not is_url(location):
@@ -172,44 +168,32 @@ def _exists(location: str) -> bool:
     return False
 
 
-def _keep_trainable(base: str | None, output: str) -> None:
-    """Refuse to replace a trainable `base` with the small file."""
-    from flyvec.learning.updating import canonical
-    from flyvec.model.file import describe
-
-    if (
-        base
-        and canonical(base) == canonical(output)
-        and _exists(output)
-        and describe(base)["trainable"]
-    ):
-        raise click.UsageError(
-            "the output is also the base, and could no longer train further; use --update in "
-            "place of --base, or choose another output"
-        )
-
-
 def _model(
-    update: str | None, output: str, freeze: bool | None, settings: dict[str, Any]
+    update: str | None, output: str, trainable: bool, freeze: bool | None, settings: dict[str, Any]
 ) -> "BioWord":
     """A new model, or the one to `update` with the settings that the command line names."""
     from flyvec.bioword import BioWord
     from flyvec.learning.updating import canonical
+    from flyvec.model.file import describe
 
+    base = settings["base"]
+    replaces_start = canonical(output) == canonical(update or base or "") and _exists(output)
     if update is None:
-        if freeze and settings["base"] is None:
+        if freeze and base is None:
             raise click.UsageError("--freeze has no hashes to keep; add --base or --update")
+        if replaces_start and not trainable and describe(base)["trainable"]:
+            raise click.UsageError(
+                "the output is also the base, and could no longer train further; use --update in "
+                "place of --base, or choose another output"
+            )
         return BioWord(freeze=bool(freeze), **settings)
-    if settings["base"] is not None:
+    if base is not None:
         raise click.UsageError("--update and --base both name a model to start from; choose one")
     model, source = BioWord.load(update), click.get_current_context().get_parameter_source
     given = {name for name in settings if source(name) is not ParameterSource.DEFAULT}
-    reshaping = sorted(
-        name
-        for name in given & {"units", "hash_length", "rank"}
-        if settings[name] != vars(model)[name]
-    )
-    if reshaping and canonical(output) == canonical(update):
+    shape = ("hash_length", "rank", "units")
+    reshaping = [name for name in shape if name in given and settings[name] != vars(model)[name]]
+    if reshaping and replaces_start:
         raise click.UsageError(
             f"another --{reshaping[0].replace('_', '-')} changes every hash, and the model would "
             "be replaced; leave it out, or name another file with -o"
@@ -221,8 +205,6 @@ def _model(
 def _report(
     output: str, model: "BioWord", known: int | None, seconds: float, as_json: bool
 ) -> None:
-    from flyvec.storage.locations import shown
-
     words, tokens = len(model.wv), model.corpus_total_words
     name = shown(output)
     result = {"model": name, "words": words, "tokens": tokens, "seconds": round(seconds, 2)}

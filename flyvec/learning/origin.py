@@ -8,7 +8,6 @@ from numpy.typing import NDArray
 
 from flyvec.corpus.tokenizer import Tokenizer
 from flyvec.corpus.vocabulary import Vocabulary, words_from
-from flyvec.errors import SettingsError
 from flyvec.model.binarisation import as_factors
 from flyvec.model.data import Model
 from flyvec.model.formulas import Formulas
@@ -47,15 +46,6 @@ class Origin:
     tokenizer: Tokenizer
     #: The `ReadCorpus.digest` of each text that it has learned.
     texts: tuple[int, ...]
-
-
-def check_base(model: Model) -> None:
-    """Refuse a model that cannot serve as a base."""
-    if model.synapses is None:
-        raise SettingsError(
-            "base has hashes without dense vectors, so nothing tells where new words belong; "
-            "pass a trained model, or one imported from vectors"
-        )
 
 
 def base_origin(model: Model) -> Origin:

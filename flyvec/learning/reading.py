@@ -6,10 +6,8 @@ from contextlib import ExitStack, closing
 from dataclasses import replace
 from typing import Any
 
-import numpy as np
-
 from flyvec.corpus.phrases.options import DEFAULT_THRESHOLD, Phrases, checked_phrases, split_phrases
-from flyvec.corpus.reading import Summary, tokenizer_of, with_stops
+from flyvec.corpus.reading import tokenizer_of, with_stops
 from flyvec.corpus.records import Records
 from flyvec.corpus.text import TextCorpus
 from flyvec.corpus.texts import Texts, texts_or_sentences
@@ -17,14 +15,12 @@ from flyvec.corpus.tokenizer import Tokenizer, TokenizerLike
 from flyvec.errors import CorpusError, SettingsError
 from flyvec.learning.dask_driver import DaskCorpus
 from flyvec.learning.phrases import add_phrases
-from flyvec.learning.shares import LocalCorpus, ReadCorpus
+from flyvec.learning.shares import LocalCorpus, ReadCorpus, digest_of
 from flyvec.runtime.progress import Report
 from flyvec.runtime.threads import Pool
 from flyvec.storage.locations import Location
 
 logger = logging.getLogger(__name__)
-
-_ODD = np.uint64(0x9E3779B97F4A7C15)
 
 
 def read_corpus(
@@ -59,7 +55,7 @@ def read_corpus(
         read = LocalCorpus(source, pool, report, max_vocab_size, spool_dir)
     else:
         read = DaskCorpus(source, client, report, max_vocab_size, spool_dir)
-    read.tokenizer, read.digest = splitter, _digest(read.summary)
+    read.tokenizer, read.digest = splitter, digest_of(read.summary)
     with ExitStack() as on_failure:
         on_failure.callback(read.close)
         if isinstance(source, Texts) and 0 < read.summary.tokens == read.summary.sentences:
@@ -72,13 +68,6 @@ def read_corpus(
             add_phrases(read, listed, threshold if finding else None, min_count, pool, report)
         on_failure.pop_all()
     return closing(read)
-
-
-def _digest(summary: Summary) -> int:
-    """A sum over the tokens of a hash of each, so it depends on no order."""
-    hashes = summary.words.keys * _ODD
-    hashes = (hashes ^ hashes >> np.uint64(29)) * _ODD
-    return (int(hashes @ summary.words.counts.astype(np.uint64)) + summary.sentences) % 2**64
 
 
 def _with_tokenizer(

@@ -3,6 +3,8 @@
 from collections.abc import Callable, Iterator
 from typing import Protocol, TypeVar
 
+import numpy as np
+
 from flyvec.corpus.interning import Words
 from flyvec.corpus.phrases.joining import Joining, join_phrases
 from flyvec.corpus.reading import SpooledCorpus, Summary
@@ -10,6 +12,8 @@ from flyvec.corpus.tokenizer import Tokenizer
 from flyvec.numeric.arrays import Ints
 from flyvec.runtime.progress import Stage
 from flyvec.runtime.threads import Pool
+
+_ODD = np.uint64(0x9E3779B97F4A7C15)
 
 Result = TypeVar("Result")
 #: Work on one share: `task(share, position of its first token, pool, stage)`.
@@ -53,3 +57,10 @@ class LocalCorpus(SpooledCorpus):
 
     def join_phrases(self, joining: Joining, pool: Pool, stage: Stage) -> Ints:
         return join_phrases(joining, self, 0, pool, stage)
+
+
+def digest_of(summary: Summary) -> int:
+    """A sum over the tokens of a hash of each, so it depends on no order."""
+    hashes = summary.words.keys * _ODD
+    hashes = (hashes ^ hashes >> np.uint64(29)) * _ODD
+    return (int(hashes @ summary.words.counts.astype(np.uint64)) + summary.sentences) % 2**64

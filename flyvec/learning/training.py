@@ -1,7 +1,7 @@
 """The steps of a job: growing the vocabulary, learning, and the model that results."""
 
 import logging
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import asdict, replace
 
 import numpy as np
@@ -150,31 +150,25 @@ def _warn_of_unfit_base(job: Job, in_base: Array) -> None:
         )
 
 
-def learn(
-    rule: Rule,
-    checkpoint: Checkpoint | None,
-    before_epoch: Callable[[], None],
-    after_epoch: Callable[[], None],
-) -> None:
-    """Run the rounds and epochs that `checkpoint` lacks."""
+def learn(rule: Rule, checkpoint: Checkpoint | None) -> Iterator[str]:
+    """Run the rounds and epochs that `checkpoint` lacks, and yield the callbacks' events."""
     rounds, epochs = rule.rounds(), rule.job.settings.epochs
+    yield "on_train_begin"
     if rule.job.is_idle:
-        for announce in (before_epoch, after_epoch) * epochs:
-            announce()
+        yield from ("on_epoch_begin", "on_epoch_end") * epochs
         return
-    done = checkpoint.resume(rule) if checkpoint else 0
-    for number in range(done, len(rounds)):
-        rounds[number]()
-        logger.info("finished round %d of %d", number + 1, len(rounds))
+    for step in range(checkpoint.resume(rule) if checkpoint else 0, len(rounds) + epochs):
+        if (epoch := step - len(rounds)) < 0:
+            rounds[step]()
+            logger.info("finished round %d of %d", step + 1, len(rounds))
+        else:
+            yield "on_epoch_begin"
+            rule.epoch(epoch)
+            logger.info("finished epoch %d of %d", epoch + 1, epochs)
         if checkpoint:
-            checkpoint.save(rule, number + 1)
-    for number in range(max(done - len(rounds), 0), epochs):
-        before_epoch()
-        rule.epoch(number)
-        logger.info("finished epoch %d of %d", number + 1, epochs)
-        if checkpoint:
-            checkpoint.save(rule, len(rounds) + number + 1)
-        after_epoch()
+            checkpoint.save(rule, step + 1)
+        if epoch >= 0:
+            yield "on_epoch_end"
 
 
 def finish_job(rule: Rule, vocabulary: Vocabulary) -> Trained:

@@ -5,12 +5,14 @@ It looks for a level that exactly k units pass. Counting them vectorises, where 
 
 import numpy as np
 
-from flyvec.numeric.arrays import Bytes, Floats, Ids
+from flyvec.numeric.arrays import Bytes, Floats, Ids, highest
 from flyvec.runtime.jit import bits_float, float_kernel, inline
 
 #: Rows that take their turns together, so that the processor need not wait for each count.
 _TOGETHER, _CACHED_FLOATS = 16, 8192
 _MOST_GUESSES = 16
+#: Until the kernel is loaded, NumPy takes up to so many numbers, so that one query never waits.
+_SMALL = 1 << 16
 _INFINITY_BITS = 0x7F800000
 #: What is known of each row. `_SURPLUS` more than k units pass `_LEVEL`. `_LOW` and `_HIGH` are the
 #: nearest levels that let too many and too few pass, by `_EXCESS` and `_LACK` (0: none found yet).
@@ -19,6 +21,8 @@ _LEVEL, _SURPLUS, _LOW, _EXCESS, _HIGH, _LACK, _MEAN, _DEVIATION = range(8)
 
 def winners(activity: Floats, k: int) -> Bytes:
     """A 0/1 matrix that marks the `k` most active units of each row. Ties go to low units."""
+    if activity.size <= _SMALL and not _mark_winners.signatures:  # type: ignore[attr-defined]
+        return highest(activity.astype(np.float32), k).view(np.uint8)
     bits, searches = np.empty(activity.shape, np.uint8), np.zeros((8, _TOGETHER), np.float32)
     queue = np.empty(min(_TOGETHER, _CACHED_FLOATS // (activity.shape[1] + 1) + 1), np.int32)
     _mark_winners(np.ascontiguousarray(activity, dtype=np.float32), k, searches, queue, bits)

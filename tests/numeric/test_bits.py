@@ -12,6 +12,12 @@ from flyvec.numeric.arrays import ranked
 from flyvec.numeric.bits import overlaps, pack, to_bitarray, top_k, unpack
 from flyvec.numeric.winners import winners
 
+
+@pytest.fixture(autouse=True)
+def _always_the_kernel(monkeypatch):
+    monkeypatch.setattr("flyvec.numeric.winners._SMALL", -1)
+
+
 LEVELS = st.sampled_from([0.0, 1.0, -1.0]) | st.floats(width=32, allow_nan=False)
 
 
