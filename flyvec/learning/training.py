@@ -33,6 +33,8 @@ _LETTERS_ARE_SUSPECT_FROM = 1000
 _SMALL_BATCH = 1000
 #: With fewer words than this in the text, a base cannot place many times as many new ones.
 _SMALL_BASE = 2000
+#: A new tokenizer is tried on this many of a frozen model's words.
+_CHECKED_WORDS = 20_000
 
 
 def memory_needed(words: int, settings: Settings, workers: int) -> int:
@@ -127,7 +129,21 @@ def start_job(
     job = Job(*planned, corpus, *listed, old_rows, rare, pool, report, repeats)
     if job.base is not None and len(job.words) > len(old_rows):
         _warn_of_unfit_base(job, job.base.counts > 0)
+    if job.freeze and job.kept is not None:
+        _warn_of_other_splitting(job.kept, corpus.tokenizer)
     return rule(job), known_tokens
+
+
+def _warn_of_other_splitting(frozen: Model, tokenizer: Tokenizer) -> None:
+    if tokenizer.name == frozen.tokenizer.name:
+        return
+    words = (word for word in frozen.words[:_CHECKED_WORDS] if any(map(str.isalnum, word)))
+    if changed := next((word for word in words if tokenizer.key(word) != word), None):
+        logger.warning(
+            "the tokenizer %r changes frozen words such as %r, so texts that have them get other "
+            "hashes than before; name one that keeps these words, or hash lists of tokens",
+            *(tokenizer.name, changed),
+        )
 
 
 def _warn_of_unfit_base(job: Job, in_base: Array) -> None:

@@ -184,3 +184,15 @@ def test_twins_of_a_bases_capitals_are_warned_of(topics, caplog, tokenizer):
     wv = BioWord(texts, base=base, tokenizer=tokenizer).wv
     has_twin = "paris" in wv.key_to_index
     assert has_twin == ("'Paris'" in caplog.text) == (tokenizer in ("words", "terms", None))
+
+
+@pytest.mark.parametrize("word", ["Paris", "il-6", "plain"])
+@pytest.mark.parametrize("tokenizer", ["words", "terms", "whitespace"])
+def test_frozen_texts_keep_their_hashes_under_a_new_tokenizer_or_it_is_warned_of(
+    topics, caplog, word, tokenizer
+):
+    texts = lines(topics, 0, 100, word)
+    base = BioWord([text.split() for text in texts], **SMALL).wv
+    wv = BioWord(lines(topics, 100, 150, ""), base=base, tokenizer=tokenizer, freeze=True).wv
+    known = [" ".join(filter(base.__contains__, text.split())) for text in texts]
+    assert (answers(wv, known) != answers(base, known)) == (f"such as {word!r}" in caplog.text)
