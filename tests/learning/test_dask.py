@@ -1,6 +1,7 @@
 import os
 import signal
 import subprocess
+import textwrap
 
 import dask
 import pytest
@@ -33,6 +34,20 @@ def test_the_cluster_trains_on_as_one_machine_does(client, parts):
     for model in models:
         model.train(TextCorpus(parts[1:]))
     assert file_bytes(models[0]) == file_bytes(models[1])
+
+
+@pytest.mark.parametrize("paragraphs", [False, True])
+def test_the_cluster_reads_wrapped_text_as_one_machine_does(client, parts, caplog, paragraphs):
+    for part in parts:
+        words = part.read_text().split()[:9000]
+        wrapped = (textwrap.fill(" ".join(words[at : at + 90])) for at in range(0, 9000, 90))
+        written(part, "\n\n".join(wrapped).replace("\n", "\r\n"))
+    model = BioWord(TextCorpus(parts, paragraphs=paragraphs), client=client, units=32)
+    assert (model.corpus_count == 300) == paragraphs
+    assert caplog.text.count("paragraphs=True") == (not paragraphs)
+    assert file_bytes(model) == file_bytes(
+        BioWord(TextCorpus(parts, paragraphs=paragraphs), units=32)
+    )
 
 
 def test_a_large_vocabulary_draws_no_advice_from_dask(client, parts, recwarn):
