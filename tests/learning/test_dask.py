@@ -39,7 +39,7 @@ def test_the_cluster_trains_on_as_one_machine_does(client, parts):
 @pytest.mark.parametrize("paragraphs", [False, True])
 def test_the_cluster_reads_wrapped_text_as_one_machine_does(client, parts, caplog, paragraphs):
     for part in parts:
-        words = part.read_text().split()[:9000]
+        words = ". ".join(map(str.capitalize, part.read_text().splitlines())).split()
         wrapped = (textwrap.fill(" ".join(words[at : at + 90])) for at in range(0, 9000, 90))
         written(part, "\n\n".join(wrapped).replace("\n", "\r\n"))
     model = BioWord(TextCorpus(parts, paragraphs=paragraphs), client=client, units=32)
