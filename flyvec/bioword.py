@@ -41,6 +41,8 @@ from flyvec.storage.locations import FileOrLocation, Location
 
 logger = logging.getLogger(__name__)
 
+#: The arguments that a file keeps beside the `Settings`.
+_STORED = ("freeze", "phrases", "phrase_threshold")
 _UNTRAINED = "the model has not learned anything yet; call train(sentences)"
 
 
@@ -417,7 +419,9 @@ class BioWord:
                 trained further, and another run has saved there meanwhile.
         """
         gensim.warn_of_ignored(ignored, self._warned)
-        trained = replace(self._trained(), freeze=self.freeze)
+        phrases = checked_phrases(self.phrases, self.phrase_threshold)
+        stored = {name: getattr(self, name) for name in _STORED}
+        trained = replace(replace(self._trained(), **stored), phrases=phrases)
         (self._file.save if self._file else Trained.write)(trained, path)
 
     @classmethod
@@ -445,7 +449,8 @@ class BioWord:
         """
         trained = Trained.read(file := read_container(locate(path), mmap=bool(mmap)), tokenizer)
         settings = asdict(Settings.of(trained.model.settings))
-        loaded = cls(**settings, tokenizer=tokenizer, freeze=trained.freeze)
+        settings |= {name: getattr(trained, name) for name in _STORED}
+        loaded = cls(**settings, tokenizer=tokenizer)
         loaded._state, loaded._file = _State(trained), LoadedFile(path, file, trained.jobs)
         loaded.corpus_count, loaded.corpus_total_words = trained.sentences, trained.tokens
         return loaded

@@ -23,8 +23,8 @@ class Reader:
         content = Path(path).read_bytes()
         magic, version, length, checksum = struct.unpack_from("<12sIII", content)
         text = content[24 : 24 + length]
-        if magic != MAGIC or version not in (1, 2) or zlib.crc32(text) != checksum:
-            raise ValueError("not a sound flyvec file of version 1 or 2")
+        if magic != MAGIC or version not in (1, 2, 3) or zlib.crc32(text) != checksum:
+            raise ValueError("not a sound flyvec file of version 1, 2 or 3")
         header, data = json.loads(text), content[math.ceil((24 + length) / 64) * 64 :]
         if header["kind"] != "words" or header["data_bytes"] != len(data):
             raise ValueError("not a whole word model")

@@ -88,4 +88,4 @@ def edition_of(name: str | None, number: int, words: Sequence[str] = ()) -> Unic
     return KnownSpellings(words) if (name, number) == ("words", 1) else UnicodeWords()
 
 
-NEWEST = UnicodeWords.number
+NEWEST = CompatibilityForms.number

@@ -18,7 +18,7 @@ logger = logging.getLogger(__name__)
 
 _KIND = "checkpoint"
 #: Raise this whenever a rule changes: a checkpoint serves only the rules that wrote it.
-_LAYOUT = 2
+_LAYOUT = 3
 
 
 def _identity(plan: Plan) -> dict[str, object]:

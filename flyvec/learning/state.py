@@ -1,10 +1,13 @@
 """A trained model with all that further training starts from, and its place in a model file."""
 
+import itertools
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
-from flyvec.corpus.tokenizer import TokenizerLike
+from flyvec.corpus.phrases.options import DEFAULT_THRESHOLD, checked_phrases
+from flyvec.corpus.tokenizer import Tokenizer, TokenizerLike
 from flyvec.corpus.vocabulary import Vocabulary, words_from
 from flyvec.errors import ModelFileError
 from flyvec.learning.origin import Base, Origin
@@ -15,11 +18,11 @@ from flyvec.learning.vote.rule import VoteRule
 from flyvec.model.file import TRAINING, read_model, write_model
 from flyvec.numeric.arrays import Array, Ints
 from flyvec.runtime.checks import whole_number
-from flyvec.storage.container import Container, header_errors, pack_strings
+from flyvec.storage.container import Container, header_errors, pack_strings, unpack_strings
 from flyvec.storage.locations import FileOrLocation
 
 RULES: dict[str, type[Rule]] = {"vote": VoteRule, "paper": PaperRule}
-_VERSION = 2
+_VERSION = 3
 _NUMBERS = ("jobs", "sentences", "tokens", "grown_at")
 #: No sum of counts may wrap.
 _MOST_TOKENS = 2**56
@@ -32,8 +35,10 @@ class Trained(Origin):
     #: The sentences and tokens of the last corpus.
     sentences: int
     tokens: int
-    #: Whether further training keeps the known words' hashes, unless it is told otherwise.
+    #: The arguments of `BioWord` that are stored beside its `Settings`.
     freeze: bool = False
+    phrases: Any = False
+    phrase_threshold: float | None = None
 
     def write(self, location: FileOrLocation) -> None:
         header = {name: getattr(self, name) for name in (*_NUMBERS, "freeze")}
@@ -45,6 +50,18 @@ class Trained(Origin):
         }
         if self.base is not None:
             arrays.update(base_vectors=self.base.vectors, base_counts=self.base.counts)
+        if self.texts:
+            arrays["texts"] = np.array(self.texts, dtype=np.uint64)
+        if self.tokenizer.phrases != self.model.tokenizer.phrases:
+            arrays["joined_phrases"] = pack_strings(self.tokenizer.stored()[1])
+        if self.phrases is True:
+            threshold = (
+                DEFAULT_THRESHOLD if self.phrase_threshold is None else self.phrase_threshold
+            )
+            header["phrase_threshold"] = float(threshold)
+        elif self.phrases:
+            runs = ([run] if isinstance(run, str) else run for run in self.phrases)
+            arrays["listed_phrases"] = pack_strings(word for run in runs for word in (*run, ""))
         write_model(location, self.model, (header, arrays), _VERSION)
 
     @classmethod
@@ -82,20 +99,41 @@ class Trained(Origin):
             else:
                 hashed = _checked(section("hashed_counts", np.int64, words), 0)
             has_base = settings.rule == "vote" and TRAINING + "base_counts" in file
+            numbers: dict[str, Any] = {
+                name: whole_number(name, header[name], 0, _MOST_TOKENS) for name in _NUMBERS
+            }
             trained = cls(
                 model=model,
                 state=rule.read_state(section, words, len(others), width, file.version),
                 hashed_counts=hashed,
                 base=_read_base(section, counts, width) if has_base else None,
                 vocabulary=vocabulary,
-                tokenizer=model.tokenizer,
-                texts=(),
-                **{name: whole_number(name, header[name], 0, _MOST_TOKENS) for name in _NUMBERS},
+                texts=tuple(section("texts", np.uint64, None).tolist())
+                if TRAINING + "texts" in file
+                else (),
+                **_read_phrases(file, section, model.tokenizer),
+                **numbers,
                 freeze=header.get("freeze") is True,
             )
-            file.refuse_unknown(header, [*_NUMBERS, "freeze"])
+            file.refuse_unknown(header, [*_NUMBERS, "freeze", "phrase_threshold"])
             file.refuse_unknown((name for name in file.sections if name.startswith(TRAINING)), used)
             return trained
+
+
+def _read_phrases(file: Container, section: Section, tokenizer: Tokenizer) -> dict[str, Any]:
+    """The fields of `Trained` that concern phrases. `tokenizer` is the model's."""
+    joined, listed = (
+        unpack_strings(section(name, np.uint8, None)) if TRAINING + name in file else []
+        for name in ("joined_phrases", "listed_phrases")
+    )
+    if joined:
+        tokenizer = replace(tokenizer, phrases=Tokenizer.restored(file.meta, joined, []).phrases)
+    runs = [list(run) for is_word, run in itertools.groupby(listed, bool) if is_word]
+    given = [run[0] if len(run) == 1 else run for run in runs]
+    threshold = file.meta["training"].get("phrase_threshold")
+    phrases = checked_phrases(given or threshold is not None, threshold)
+    threshold = None if threshold == DEFAULT_THRESHOLD else threshold
+    return {"tokenizer": tokenizer, "phrases": phrases, "phrase_threshold": threshold}
 
 
 def _read_base(section: Section, counts: Ints, width: int) -> Base:

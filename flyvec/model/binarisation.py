@@ -75,6 +75,7 @@ def rehash(
     rng: np.random.Generator,
     pool: Pool,
     loyalty: int = 1,
+    spread: float = SPREAD,
 ) -> Factors:
     """`factors` with new hashes and boosts for the sorted `rows`, whose vectors are new.
 
@@ -85,7 +86,7 @@ def rehash(
     # A few words hardly change each other's errors.
     sweeps = SWEEPS if 10 * np.searchsorted(rows, ANCHORS) > min(len(words.codes), ANCHORS) else 1
     if len(rows):
-        _choose_bits(words, rows, hash_length, sweeps, rng, pool, loyalty=loyalty)
+        _choose_bits(words, rows, hash_length, sweeps, rng, pool, spread, loyalty=loyalty)
     return words
 
 

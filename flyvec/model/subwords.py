@@ -18,16 +18,26 @@ _TRUSTED_COUNT = 40
 #: The weight of the zero vector that each n-gram's mean includes.
 PRIOR = 1.0
 # Ids that look alike are not alike, so tokens with digits have no n-grams. Nor have absurd ones.
-_WITHOUT_NGRAMS = re.compile(r"\d|.{65}", re.DOTALL)
+_DIGIT, _MOST_LETTERS = re.compile(r"\d"), 64
 _WORDS_AT_ONCE = 4096
 _ROW_BITS = np.uint64(24)
 _ROW_MASK = np.uint64((1 << 24) - 1)
 _MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
 
 
+def is_spelled(word: str) -> bool:
+    """Whether the letters of `word` may say something of its meaning."""
+    return 0 < len(word) <= _MOST_LETTERS and (word.isalpha() or not _DIGIT.search(word))
+
+
+def trust(counts: Array) -> Floats:
+    """From 0 to 1, how far the vectors of words with these `counts` can be relied on."""
+    return np.minimum(counts / _TRUSTED_COUNT, 1).astype(np.float32)
+
+
 def _ngrams(words: Sequence[str], first_row: int = 0) -> NDArray[np.uint64]:
     """Each word's distinct n-grams, sorted: a 40-bit hash of the n-gram above the word's row."""
-    marked = ["" if _WITHOUT_NGRAMS.search(word) else f"<{word}>" for word in words]
+    marked = [f"<{word}>" if is_spelled(word) else "" for word in words]
     letters = np.frombuffer("".join(marked).encode("utf-32-le", "surrogatepass"), dtype="<u4")
     rows = np.repeat(np.arange(len(marked), dtype=np.uint32) + first_row, list(map(len, marked)))
     hashes = np.zeros(len(letters) + 1, dtype=np.uint64)
@@ -48,7 +58,8 @@ class Subwords:
     def __init__(self, words: Sequence[str], counts: Ints | None) -> None:
         # In blocks and in place, since a word has about 20 n-grams.
         blocks = row_blocks(min(len(words), 1 << int(_ROW_BITS)), _WORDS_AT_ONCE)
-        room, used = np.empty(3 * sum(min(len(word), 64) for word in words), np.uint64), 0
+        letters = np.fromiter(map(len, words), np.int64).clip(max=_MOST_LETTERS).sum()
+        room, used = np.empty(3 * letters, np.uint64), 0
         for rows in blocks:
             found = _ngrams(words[rows], rows.start)
             room[used : used + len(found)] = found
@@ -63,8 +74,7 @@ class Subwords:
         np.not_equal(grams[1:], grams[:-1], out=borders[1:-1])
         self.offsets: Ints = np.flatnonzero(borders)
         self._hashes = grams[borders[:-1]]
-        trust = np.ones(len(words)) if counts is None else np.minimum(counts / _TRUSTED_COUNT, 1)
-        self.weights: Floats = trust.astype(np.float32)
+        self.weights = np.ones(len(words), np.float32) if counts is None else trust(counts)
 
     def relatives(self, word: str) -> tuple[Array, Floats]:
         """The known words that share an n-gram with `word`, and their weights in its vector."""

@@ -6,7 +6,7 @@ from flyvec.errors import ModelFileError
 from flyvec.storage import sniff
 
 #: The newest format version that we read. A writer states the oldest that describes its content.
-VERSION = 2
+VERSION = 3
 #: Magic, version, header length, header checksum.
 PREAMBLE = struct.Struct("<12sIII")
 MAX_HEADER_BYTES = 1 << 20

@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from flyvec import BioWord, KeyedHashes, Records, TextCorpus
+from flyvec import BioWord, KeyedHashes, Records, TextCorpus, tokenize
 from flyvec.corpus.blocks import token_blocks
 from flyvec.corpus.phrases import finding
 from flyvec.corpus.phrases.matching import INSIDE, UNKNOWN, Trie, match
@@ -107,6 +107,40 @@ def test_neither_blocks_nor_workers_change_the_model(monkeypatch, sentences):
     expected = file_bytes(BioWord(sentences, phrases=True, workers=1, units=32))
     monkeypatch.setattr("flyvec.corpus.reading.token_blocks", partial(token_blocks, size=5000))
     assert file_bytes(BioWord(iter(sentences), phrases=True, workers=3, units=32)) == expected
+
+
+@pytest.mark.parametrize("tokenizer", ["words", "terms"])
+@pytest.mark.parametrize("stop", [". ", '!" ', "; ", "。", ".\x1b[0m "])
+def test_no_phrase_is_found_or_joined_across_a_full_stop(sentences, tokenizer, stop):
+    texts = [" ".join(sentence).replace("hong kong", f"hong{stop}Kong") for sentence in sentences]
+    apart = [f"hot{stop}Dog"] * 9
+    wv = BioWord(texts + apart, tokenizer=tokenizer, phrases=True, units=32).wv
+    assert {key for key in wv.index_to_key if "_" in key} == {"hot_dog", "new_york_city"}
+    assert wv.get_vecattr("hot_dog", "count") == "\n".join(texts).count("hot dog")
+    assert wv.tokenize(apart[0] + " hot dog") == ["hot", "dog", "hot_dog"]
+
+
+def test_a_full_stop_ends_no_context(topics):
+    models = [
+        BioWord(
+            map(glue.join, topics.sentences[:200]), tokenizer="words", phrases=["a b"], units=32
+        )
+        for glue in (" ", ". ")
+    ]
+    assert file_bytes(models[0]) == file_bytes(models[1])
+
+
+@pytest.mark.parametrize(
+    "phrase", ["St. Louis", "Mrs. Bennet", "E. coli", "Roe v. Wade", "U.S. Army"]
+)
+def test_an_abbreviation_is_no_full_stop(phrase):
+    wv = BioWord([f"with “{phrase}” now"] * 9, tokenizer="words", phrases=[phrase], units=32).wv
+    assert wv.get_vecattr("_".join(tokenize(phrase)), "count") == 9
+
+
+def test_a_listed_phrase_that_a_full_stop_parts_is_named(caplog):
+    BioWord(["see Prof. Ant"] * 9, tokenizer="words", phrases=["Prof. Ant", "see Prof."], units=32)
+    assert [m.split(" is ")[0] for m in caplog.messages if "full stop" in m] == ["'Prof. Ant'"]
 
 
 def test_split_text_gets_no_phrase_across_a_full_stop_either(sentences):

@@ -1,3 +1,5 @@
+import itertools
+import pickle
 import unicodedata
 from collections import Counter
 
@@ -11,12 +13,12 @@ from flyvec.corpus.blocks import text_blocks, token_blocks
 from flyvec.corpus.numbering import intern
 from flyvec.corpus.splitting import separate
 from flyvec.corpus.tokenizer import Tokenizer
-from flyvec.corpus.word_rules import fold
+from flyvec.corpus.word_rules import FULL_STOP, fold, normalized, without_escapes
 from flyvec.errors import SettingsError
 from flyvec.storage.container import unpack_strings
 
 AWKWARD = "aB1 \n\t.=<_'-,+#$\u2019\u2011\xad"
-AWKWARD += "\ufe0f\u200d\u20e3\u0307\0\x1c\x85\xa0\u0338\u0301\u2028\ufeffΣςİẞǅ北京कि²🙂"
+AWKWARD += "\ufe0f\u200d\u20e3\u0307\0\x1c\x85\xa0\u0338\u0301\u2028\ufeffΣςİẞǅ北京कि²🙂\x1b[m;!。S\ufb01\uff0e½\r"
 TEXT = st.text(st.sampled_from(AWKWARD) | st.characters(exclude_categories=()), max_size=80)
 
 
@@ -46,6 +48,14 @@ def sentences_of(blocks):
         ("İyi I\u0307yi i\u0307yi iyi", ["iyi"] * 4),
         ("ΟΔΟΣ.ΑΣ", ["οδος", "ας"]),
         ("a -\u0301b", ["a", "b"]),
+        (
+            "\ufb01nal \uff26\uff4f\uff58 \U0001d401ig \u017fo m²",
+            ["final", "fox", "big", "so", "m2"],
+        ),
+        ("ｶﾞｲﾄﾞ \u00b5g Ⅻ", ["ガイド", "\u03bcg", "xii"]),
+        ("Windows™ 1½ №5 น้ำ", ["windows", "1", "1", "2", "no", "5", "น้ำ"]),
+        ("\x1b[1;31mERROR\x1b[0m: \x1b[01m\x1b[Kdi\x1b[m\x1b[Ksk\x1b(B", ["error", "disk"]),
+        ("\x1b]8;;file:///a b\x1b\\link\x1b]8;;\a \x1b[38:5:9mred\x1b[?25l", ["link", "red"]),
     ],
 )
 def test_words_in_many_scripts(text, tokens):
@@ -99,6 +109,67 @@ def test_folding_makes_look_alikes_equal(pair):
     assert fold(first) == fold(second) != fold(first + "s")
 
 
+@pytest.mark.parametrize("name", ["words", "terms", "icu"])
+def test_a_stored_tokenizer_splits_as_its_edition_did(name):
+    pytest.importorskip("icu4py" if name == "icu" else "re")
+    text, phrases = "\ufb01nal \x1b[31merror hot. Dog", ["hot", "dog", ""]
+    editions = {2: ["\ufb01nal", "31merror", "hot_dog"], 3: ["final", "error", "hot", "dog"]}
+    identities = set()
+    for number, expected in editions.items():
+        stored = Tokenizer.restored({"tokenizer": name, "word_rules": number}, phrases, [])
+        for tokenizer in (stored, stored.given(name), pickle.loads(pickle.dumps(stored))):
+            assert tokenizer.split(text) == expected
+            assert tokenizer.stored() == ({"tokenizer": name, "word_rules": number}, phrases)
+        identities.add(stored.identity)
+    assert identities > {ascii((name, (("hot", "dog"),)))}
+
+
+@pytest.mark.parametrize(("old_words", "number"), [(None, 2), (["a"], 1)])
+def test_a_tokenizer_pickled_before_there_were_editions_keeps_its_own(old_words, number):
+    tokenizer = Tokenizer.__new__(Tokenizer)
+    tokenizer.__setstate__({"name": "words", "phrases": (), "old_words": old_words})
+    assert tokenizer.stored()[0]["word_rules"] == number
+
+
+@pytest.mark.parametrize("form", ["NFC", "NFD"])
+@given(st.text("\u0301\u0323\u0344\u0f73\u0f71\u093f\u0334🙂", min_size=30), TEXT)
+def test_long_runs_of_marks_are_normalised_as_the_library_does(form, marks, text):
+    assert normalized(form, text + marks + text) == unicodedata.normalize(form, text + marks + text)
+
+
+@pytest.mark.parametrize("marks", ["\u0301\u0323", "\u0f73", "\u0301\uff9e", "\u0301\xad\u0323"])
+def test_the_library_never_has_to_sort_a_long_run_of_marks(monkeypatch, marks):
+    def normalize(form, text, library=unicodedata.normalize):
+        classes = [unicodedata.combining(c) for each in text for c in library("NFD", each)]
+        assert sum(a > b > 0 for a, b in itertools.pairwise(classes)) < 32
+        return library(form, text)
+
+    monkeypatch.setattr(unicodedata, "normalize", normalize)
+    text, old = "a" + marks * 500, Tokenizer.restored({"tokenizer": "words"}, [], [])
+    for tokenizer in (*map(Tokenizer, ["words", "terms", "whitespace"]), old):
+        assert sentences_of([separate(text, tokenizer)]) == [tokenizer.split(text)]
+    assert fold(text)
+
+
+@pytest.mark.parametrize("name", ["words", "terms"])
+@settings(max_examples=300)
+@given(
+    st.lists(
+        st.sampled_from(
+            [*"aaS1té.. \n\r!;”。'\u2019)", "Mr", "«", "—", "\u2059", "ü", "\x1b[0m", "ab. "]
+        )
+    ).map("".join)
+)
+def test_the_kernels_find_the_full_stops_of_plain_python(name, text):
+    tokenizer = Tokenizer(name, seeks_phrases=True)
+    ids, words = intern(separate(text + "\n", tokenizer))
+    spelled = [*unpack_strings(words.spellings), "|", "\n"]
+    found = " ".join(spelled[word] for word in ids).split("\n")[:-1]
+    for line, tokens in zip(without_escapes(text).split("\n"), found, strict=True):
+        expected = map(tokenizer.words, FULL_STOP.split(line))
+        assert list(filter(None, map(str.split, tokens.split("|")))) == list(filter(None, expected))
+
+
 def test_a_vocabulary_of_version_1_keeps_its_own_spellings():
     words = ["i\u0307yi", "iyi", "\ufe0ftoday", "zei", "tung", "news", "paper", "newspaper"]
     old = Tokenizer.restored({"tokenizer": "words"}, [], words)
@@ -117,6 +188,7 @@ def test_a_vocabulary_of_version_1_keeps_its_own_spellings():
         ("lung cancer", "", "phrases="),
         ("北京", "", '"icu"'),
         ("$5", "$", '"whitespace"'),
+        ("🙂", "", '"whitespace"'),
         ("Zei\xadtung", "", None),
         ("Breast_Cancer", "", None),
     ],

@@ -1,6 +1,8 @@
 """A model does not depend on the steps by which it got its text."""
 
+import copy
 import io
+import pickle
 import random
 from collections import Counter
 
@@ -75,10 +77,35 @@ def test_a_phrase_of_frozen_words_is_learned_and_is_joined_once_they_may_move(to
     model.train(lines(topics, 200, 400, "hot dog", "new york"), freeze=True)
     assert model.wv.tokenize("hot dog in New York") == ["hot", "dog", "in", "new_york"]
     model.phrases = False
-    for each in (model,):
+    for each in (model, reloaded(model)):
         each.train(lines(topics, 400, 600, "hot dog", "new york"))
         assert each.wv.tokenize("hot dog") == ["hot_dog"]
         assert counts(each)["hot_dog"] == 50
+
+
+@few
+@given(
+    tokenizer=TOKENIZERS,
+    phrases=PHRASES,
+    freeze=st.booleans(),
+    on_base=st.booleans(),
+    batch=st.sampled_from([60, 150]),
+    keep=st.sampled_from([reloaded, copy.deepcopy, lambda m: pickle.loads(pickle.dumps(m))]),
+)
+def test_saving_between_batches_changes_nothing(
+    topics, wv, tokenizer, phrases, freeze, on_base, batch, keep
+):
+    texts = lines(topics, 0, 60, "hot", "dog") + lines(topics, 60, 300, "hot dog", "dog bed")
+    batches = [texts[:60], *(texts[at : at + batch] for at in range(60, 300, batch)), texts[:60]]
+    options = {"tokenizer": tokenizer, "phrases": phrases, "freeze": freeze, "min_count": 3}
+    options |= {"base": wv, "workers": 1} if on_base else SMALL
+    options |= {"phrase_threshold": 0.8} if phrases is True else {}
+    whole, stored = BioWord(**options), BioWord(**options)
+    for texts in batches:
+        whole.train(texts)
+        stored.train(texts)
+        stored = keep(stored)
+    assert file_bytes(stored) == file_bytes(whole)
 
 
 @few

@@ -28,7 +28,7 @@ def rewritten(model, settings=(), **changes):
     arrays.update({name: change(np.array(arrays[name])) for name, change in changes.items()})
     stored, result = read_model(file), io.BytesIO()
     stored.settings.update(settings)
-    write_model(result, stored, (file.meta["training"], arrays), 2)
+    write_model(result, stored, (file.meta["training"], arrays), file.version)
     return io.BytesIO(result.getvalue())
 
 
@@ -55,6 +55,9 @@ def test_settings_that_contradict_the_file_are_refused(model, settings):
         ("topics/offsets", lambda a: np.where(np.arange(len(a)) == 3, 1 << 40, a)),
         ("topics/cells", lambda a: a | 1023),
         ("topics/cells", lambda a: a[::-1]),
+        ("words/clusters", lambda a: a // 2),
+        ("words/cells", lambda a: a | 1023),
+        ("recipe", lambda a: a + 3),
         ("topics/shares", lambda a: -a),
         ("topics/axes", lambda a: a * np.nan),
         ("topics/axes", lambda a: a[1:]),

@@ -57,14 +57,21 @@ def test_a_file_of_version_1_is_saved_again_byte_for_byte(name):
     assert to_bytes(read_model(container_of(content))) == content
 
 
+def of_version_2(name):
+    return Tokenizer.restored({"tokenizer": name, "word_rules": 2}, [], [])
+
+
 def test_whatever_version_1_would_misread_raises_the_version():
     old = read_model(container_of((GOLDEN / "v1-factors.flyvec").read_bytes()))
     others = [replace(old, synapses=replace(old.synapses, rank=1))]
     others += [replace(old, fixed_frequencies=old.frequencies[::-1])]
-    others += [replace(old, tokenizer=t) for t in ("terms", Tokenizer(None, (("a", "b"),)))]
+    others += [
+        replace(old, tokenizer=t) for t in (of_version_2("terms"), Tokenizer(None, (("a", "b"),)))
+    ]
     assert len({model.fingerprint for model in [old, *others]}) == 1 + len(others)
-    others += [replace(old, kept_space="0" * 32), replace(old, tokenizer="words")]
+    others += [replace(old, kept_space="0" * 32), replace(old, tokenizer=of_version_2("words"))]
     assert {container_of(to_bytes(model)).version for model in others} == {2}
+    assert container_of(to_bytes(replace(old, tokenizer="words"))).version == 3
 
 
 def _set(array, place, value):

@@ -9,12 +9,14 @@ from hypothesis import strategies as st
 
 from flyvec import BioWord, KeyedHashes
 from flyvec.hashers import Hasher, HashIndex
+from flyvec.storage.container import read_container
 from formats.reader import Reader
 from tests.helpers import ROOT
 
 GOLDEN = ROOT / "formats" / "golden"
 ANSWERS = json.loads((GOLDEN / "answers.json").read_text("utf-8"))
-ANSWERS |= json.loads((GOLDEN / "answers-v2.json").read_text("utf-8"))
+for later in sorted(GOLDEN.glob("answers-v*.json")):
+    ANSWERS |= json.loads(later.read_text("utf-8"))
 
 
 @pytest.mark.parametrize("name", ANSWERS)
@@ -54,6 +56,34 @@ def test_a_golden_file_with_a_background_gives_its_sentence_hashes():
     wv = KeyedHashes.load(GOLDEN / "v2-neighbours.flyvec.xz")
     sentences = [wv.index_to_key[start : start + 5] for start in range(0, 25, 5)]
     assert wv.hash_sentences(sentences).tobytes().hex() == "c1002000aa00100340080320090220"
+
+
+def test_golden_files_of_version_3_keep_their_word_rules_phrases_and_texts(caplog):
+    wv = KeyedHashes.load(GOLDEN / "v3-factors.flyvec")
+    assert wv.tokenize("\x1b[31mThe \uff23at. The. Cat \ufb01nds") == [
+        "the_cat",
+        "the",
+        "cat",
+        "finds",
+    ]
+    assert BioWord.load(GOLDEN / "v3-paper-trainable.flyvec").phrase_threshold == 0.9
+    model = BioWord.load(GOLDEN / "v3-base-trainable.flyvec")
+    assert (model.phrases, model.wv.tokenize("a dog")) == (("a dog", ("red", "gnu")), ["a", "dog"])
+    model.phrases = False
+    model.train([["a", "dog", "barks"]], freeze=False)
+    assert model.wv.tokenize("a dog") == ["a_dog"]
+
+
+def test_a_golden_file_of_version_3_with_clusters_trains_further_in_its_space():
+    model = BioWord.load(GOLDEN / "v3-neighbours.flyvec.xz")
+    before = model.wv
+    model.train([["new", *before.index_to_key[:5]]] * 5)
+    assert (model.wv.space, len(model.wv)) == (before.space, len(before) + 1)
+
+
+@pytest.mark.parametrize("path", sorted(GOLDEN.glob("v*")), ids=lambda path: path.name)
+def test_a_golden_file_has_the_version_of_its_name(path):
+    assert read_container(path).version == int(path.name[1])
 
 
 def test_the_golden_hashers_and_index_give_their_answers():

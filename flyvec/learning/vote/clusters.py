@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from flyvec.learning.vote.counting import Clusters
-from flyvec.learning.vote.table import MOST_COLUMNS
+from flyvec.learning.vote.table import MOST_CLUSTERS
 from flyvec.model.anchors import ANCHORS
 from flyvec.numeric.arrays import Array, Floats, row_blocks, unit_length
 from flyvec.numeric.kmeans import add_rows, first_centres, lloyd_steps
@@ -27,7 +27,7 @@ class Grouping(NamedTuple):
 
 
 #: For the wide window, which tells what a word is about.
-TOPICS = Grouping(MOST_COLUMNS)
+TOPICS = Grouping(MOST_CLUSTERS)
 #: For the next words on each side, which tell how it is used. Function words stand alone.
 CLASSES = Grouping(256, single=64, sample=8192)
 

@@ -1,4 +1,4 @@
-"""One pass over the corpus, which counts each word's co-occurrences with context clusters."""
+"""One pass over the corpus, which counts each word's co-occurrences with its contexts."""
 
 import itertools
 from collections.abc import Callable
@@ -12,21 +12,13 @@ from flyvec.corpus.interning import SENTENCE_END
 from flyvec.corpus.reading import SpooledCorpus
 from flyvec.corpus.subsampling import Subsampling, chunks
 from flyvec.learning.shares import ReadCorpus
-from flyvec.learning.vote.table import (
-    MOST_COLUMNS,
-    MOST_COUNT,
-    Table,
-    add_cells,
-    copy_cells,
-    flush,
-    new_sums,
-)
+from flyvec.learning.vote.table import Table, add_cells, copy_cells, flush
 from flyvec.numeric.arrays import Array, Ids, Ints
 from flyvec.runtime.jit import inline, kernel, prefetch
 from flyvec.runtime.progress import Stage
 from flyvec.runtime.threads import Pool
 
-#: For each word, its cluster, or -1 if it has none.
+#: For each word, the column in which it counts as a context, or -1 if it has none.
 Clusters = NDArray[np.int16]
 Unsigned = NDArray[np.uint32]
 
@@ -62,12 +54,13 @@ def count_share(
     subsampling = windows.subsampling._replace(stream=windows.subsampling.stream + position)
     size = max(_CHUNK, _TOKENS_A_WORD * words)
     ranges: list[tuple[int, int]] = []
-    parts: list[Callable[[], Table]] = [partial(Table.zeros, words)]
+    zeros = partial(Table.zeros, columns=int(windows.clusters.max()) + 1)
+    parts: list[Callable[[], Table]] = [partial(zeros, words)]
     # A thread that is done with its rows goes on to subsample the next chunk.
     for tokens in chunks(share.subsampled(subsampling, pool, stage), size, margin):
         if not ranges:  # Each thread keeps the same rows for the whole pass.
             ranges = _share_rows(tokens, words, pool.workers)
-            parts = [partial(Table.zeros, stop - first) for first, stop in ranges]
+            parts = [partial(zeros, stop - first) for first, stop in ranges]
         parts = [
             pool.start(partial(_counted, part(), tokens, *rows, windows))
             for part, rows in zip(parts, ranges, strict=True)
@@ -90,15 +83,14 @@ def _counted(before: Table, tokens: Ids, first: int, stop: int, windows: Windows
     targets = np.empty(_find_targets(tokens, margin, first, places, bounds), dtype=np.uint32)
     _sort_targets(tokens, first, places, bounds, targets)
     del places
-    added = np.minimum(2 * margin * np.diff(bounds[:-1]).astype(np.int64), MOST_COLUMNS).sum()
-    overflowing = 2 * int(windows.weights.sum()) * len(targets) // MOST_COUNT
-    cells = np.empty(len(before.cells) + added + overflowing, dtype=np.uint32)
-    after = Table(np.zeros_like(before.offsets), cells)
-    columns = np.full(len(windows.subsampling[0]), MOST_COLUMNS, dtype=np.uint16)
+    added = np.minimum(2 * margin * np.diff(bounds[:-1]).astype(np.int64), before.columns).sum()
+    overflowing = 2 * int(windows.weights.sum()) * len(targets) // before.most_count
+    after = before.with_room(len(before.cells) + added + overflowing)
+    columns = np.full(len(windows.subsampling[0]), before.columns, dtype=np.uint16)
     np.copyto(columns[: len(windows.clusters)], windows.clusters, "unsafe", windows.clusters >= 0)
     how = columns, windows.right_offset, windows.weights
-    _count_rows(tokens, targets, bounds, *how, before, new_sums(), after)
-    return Table(after.offsets, cells[: after.offsets[-1]])
+    _count_rows(tokens, targets, bounds, *how, before, before.new_sums(), after)
+    return after.trimmed()
 
 
 @kernel
@@ -145,10 +137,10 @@ def _count_rows(
         if bounds[row] == bounds[row + 1]:
             length = copy_cells(before.cells, start, stop, after.cells, length)
         else:
-            add_cells(before.cells, start, stop, sums)
+            add_cells(before, start, stop, sums)
             own = bounds[row], bounds[row + 1]
             _add_windows(tokens, targets, *own, columns, right_offset, weights, sums)
-            length = flush(sums, after.cells, length)
+            length = flush(sums, after, length)
         after.offsets[row + 1] = length
 
 

@@ -7,22 +7,20 @@ from numpy.typing import NDArray
 
 from flyvec.learning.rule import BASE_PRIOR, Job
 from flyvec.learning.vote import readout as readouts
-from flyvec.learning.vote.blending import HALF_COUNT, blend_subwords
-from flyvec.learning.vote.pmi import Projection
+from flyvec.learning.vote.pmi import Projection, WordProjection
 from flyvec.learning.vote.readout import Readout, features_of
 from flyvec.learning.vote.state import VoteState, columns_of
 from flyvec.model.anchors import ANCHORS
 from flyvec.model.binarisation import encode, quantised, rehash
-from flyvec.model.subwords import Subwords
 from flyvec.model.weights import Factors
 from flyvec.numeric.arrays import Array, Floats, row_blocks, unit_length
 from flyvec.numeric.pca import random_directions
 from flyvec.runtime.progress import Stage
 
-#: Bits are chosen from vectors of this many times `rank` numbers, if word order adds to them.
-_WIDENING = 1.6
-#: The numbers past `rank` count less, so that hashes stay true to the dense vectors.
-_TAIL_WEIGHT = 0.5
+#: A word seen this often takes half as much from its spelling as a word never seen.
+_HALF_COUNT = 1000
+#: The table of words is reduced to `rank` numbers, by way of this many times as many.
+_OVERSAMPLING = 1.28
 #: The rank of the table of neighbours as a share of that of topics, and its prior.
 _NEIGHBOURS_RANK, _NEIGHBOURS_PRIOR = 0.6, 2.0
 _ROWS = 512
@@ -33,32 +31,33 @@ def fit_factors(job: Job, state: VoteState, prior: float) -> tuple[Factors, Read
     settings, rng, rows = job.settings, job.rng(2), job.changing
     stage = Stage(job.report, "hashing", 3, "steps")
     spelled = settings.subwords and not job.corpus.unordered and len(rows)
-    subwords = job.pool.start(lambda: Subwords(job.words, job.counts) if spelled else None)
+    recipe = state.recipe
+    subwords = job.pool.start(lambda: recipe.subwords(job.words, job.counts) if spelled else None)
     kept = _kept_weights(job)
-    width = _width(job) if kept is None else kept.vectors.shape[1]
+    width = _width(job, state) if kept is None else kept.vectors.shape[1]
     vectors = np.zeros((len(job.words), width), np.int8) if kept is None else kept.vectors
-    readout = _read_out(job, state, prior, vectors, rng)
+    readout = _read_out(job, state, prior, vectors)
     stage.advance()
-    if (ngrams := subwords()) is not None:
-        shares = _own_shares(job, rows) * HALF_COUNT / (HALF_COUNT + job.counts[rows])
-        blend_subwords(vectors, rows, shares.astype(np.float32), ngrams, job.pool)
-    del ngrams, subwords
+    if (relatives := subwords()) is not None:
+        shares = _own_shares(job, rows) * _HALF_COUNT / (_HALF_COUNT + job.counts[rows])
+        relatives.blend(vectors, rows, shares.astype(np.float32), job.pool)
+    del relatives, subwords
     blank = rows[~vectors[rows].any(axis=1)]  # They would all share one hash.
     vectors[blank] = quantised(random_directions(len(blank), width, rng))
     stage.advance()
     if kept is None or job.kept is None:
         shape = settings.units, settings.hash_length
-        factors = encode(vectors, *shape, rng, job.pool, rank=settings.rank)
+        factors = encode(vectors, *shape, rng, job.pool, rank=settings.rank, spread=recipe.spread)
     else:
         loyalty = job.kept.formulas.loyalty
-        factors = rehash(kept, settings.hash_length, rows, rng, job.pool, loyalty)
+        factors = rehash(kept, settings.hash_length, rows, rng, job.pool, loyalty, recipe.spread)
     stage.advance()
     return factors, readout
 
 
-def _width(job: Job) -> int:
+def _width(job: Job, state: VoteState) -> int:
     rank = job.settings.rank
-    return rank if job.corpus.unordered else round(_WIDENING * rank)
+    return rank if job.corpus.unordered else round(state.recipe.widening * rank)
 
 
 def _kept_weights(job: Job) -> Factors | None:
@@ -83,9 +82,7 @@ def _own_shares(job: Job, rows: Array) -> Array:
     return shares
 
 
-def _read_out(
-    job: Job, state: VoteState, prior: float, vectors: NDArray[np.int8], rng: np.random.Generator
-) -> Readout:
+def _read_out(job: Job, state: VoteState, prior: float, vectors: NDArray[np.int8]) -> Readout:
     """Write the vectors of the changing words. One without counts keeps what it has."""
     tables = {**state.tables, "contexts": state.tables["topics"]}
 
@@ -102,14 +99,16 @@ def _read_out(
     if state.readout is not None:
         readout = state.readout
     else:
-        projections, frequent = _projections(job, state, prior, rng), job.seen_rows[:ANCHORS]
+        projections, frequent = _projections(job, state, prior), job.seen_rows[:ANCHORS]
         blocks = list(row_blocks(len(frequent), _ROWS))
         parts = job.pool.map(lambda b: features_of(projections, tables, frequent[b]), blocks)
         features = np.concatenate(list(parts))
-        mean = features.mean(axis=0)
+        power = state.recipe.centring if "neighbours" in projections else 0
+        weights = job.seen[frequent].astype(np.float32) ** power
+        mean = weights @ features / weights.sum()
         if job.base is not None:
             mean *= min(len(features) / readouts.FEW_WORDS, 1)
-        join = _join(job, features - mean, frequent, vectors)
+        join = _join(job, state, projections, features - mean, frequent, vectors)
         readout = Readout(projections, mean, join)
         wanted = waiting[frequent]
         job.pool.run(lambda b: write(frequent[b][wanted[b]], features[b][wanted[b]]), blocks)
@@ -122,20 +121,29 @@ def _read_out(
     return readout
 
 
-def _projections(
-    job: Job, state: VoteState, prior: float, rng: np.random.Generator
-) -> dict[str, Projection]:
-    shapes = {
-        "topics": (prior, _width(job)),
-        "neighbours": (_NEIGHBOURS_PRIOR, round(_NEIGHBOURS_RANK * _width(job))),
-    }
-    projections = {}
-    for name, table in state.tables.items():
-        if name == "topics" or len(table.cells):
-            columns, (own_prior, rank) = columns_of(name, state.clusters[name]), shapes[name]
-            projections[name] = Projection.principal(
-                table, columns, own_prior, job.seen_rows, rank, rng, job.pool
-            )
+def _projections(job: Job, state: VoteState, prior: float) -> dict[str, Projection]:
+    """The projection of the wide window's table, and then any others."""
+
+    def principal(name: str, prior: float, rank: float) -> Projection:
+        table, columns = state.tables[name], columns_of(name, state.clusters[name])
+        return Projection.principal(table, columns, prior, job.seen_rows, round(rank), job.pool)
+
+    tables, rank, width = state.tables, job.settings.rank, _width(job, state)
+    projections: dict[str, Projection] = {}
+    if "words" in tables and "neighbours" in tables:
+        columns = state.clusters["words"]
+        members = np.argsort(columns)[np.count_nonzero(columns < 0) :]
+        rough = principal("topics", prior, _OVERSAMPLING * rank)
+        blocks = row_blocks(len(members), _ROWS)
+        guess = np.vstack(list(job.pool.map(lambda b: rough(tables["topics"], members[b]), blocks)))
+        projections["words"] = WordProjection.from_guess(
+            tables["words"], members, guess, rank, job.pool
+        )
+    else:
+        projections["topics"] = principal("topics", prior, width)
+    if "neighbours" in tables and len(tables["neighbours"].cells):
+        narrow = _NEIGHBOURS_RANK * width
+        projections["neighbours"] = principal("neighbours", _NEIGHBOURS_PRIOR, narrow)
     if job.base is not None:
         projections["contexts"] = readouts.with_base_contexts(
             projections["topics"], state.clusters["topics"], job.seen_rows[:ANCHORS], job.base
@@ -143,14 +151,29 @@ def _projections(
     return projections
 
 
-def _join(job: Job, centred: Floats, rows: Array, earlier: NDArray[np.int8]) -> Floats:
+def _join(
+    job: Job,
+    state: VoteState,
+    projections: dict[str, Projection],
+    centred: Floats,
+    rows: Array,
+    earlier: NDArray[np.int8],
+) -> Floats:
     """The map from features into the model's space, from the `centred` ones of frequent `rows`."""
     if job.base is not None:
         known = job.base.counts[rows] > 0
         return readouts.regressed_onto(centred[known], job.base.vectors[rows[known]])
-    keep_all = job.kept is not None
-    join = readouts.principal_join(centred, _width(job), len(job.seen_rows), keep_all)
-    if keep_all:
+    rank, wide = job.settings.rank, next(iter(projections.values())).axes.shape[1]
+    width, words = _width(job, state), len(job.seen_rows)
+    if job.kept is None:
+        join = readouts.principal_join(centred, wide, width, words, keep_all=False)
+    elif job.freeze or not len(job.kept.words) < readouts.FEW_WORDS < words:
+        join = readouts.principal_join(centred, wide, width, words, keep_all=True)
         join = readouts.rotated_onto(join, centred, earlier[rows])
-    join[:, job.settings.rank :] *= _TAIL_WEIGHT
+    else:  # A toy's few words must not choose which components make the dense vector.
+        join = readouts.principal_join(centred, wide, earlier.shape[1], words, keep_all=False)
+        for part in slice(rank), slice(rank, None):
+            if join[:, part].size:
+                join[:, part] = readouts.rotated_onto(join[:, part], centred, earlier[rows, part])
+    join[:, rank:] *= state.recipe.tail_weight
     return join

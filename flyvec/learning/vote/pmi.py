@@ -1,18 +1,20 @@
-"""Smoothed PMI of each word with each context cluster, and its principal components.
+"""Pointwise mutual information (PMI) of each word with its contexts, and its principal components.
 
 Where chance would give a cell the count e, its smoothed PMI is
-`log((count + e + prior) / (2e + prior))`: about 0 wherever there is little evidence.
+`log((count + e + prior) / (2e + prior))`: about 0 wherever there is little evidence. Its
+positive PMI is `max(log(count / (e + prior)), 0)`, which keeps a table of words sparse.
 """
 
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+from typing import ClassVar
 
 import numpy as np
 
 from flyvec.errors import nothing_to_learn
-from flyvec.learning.vote.table import COLUMN_BITS, MOST_COLUMNS, Table
+from flyvec.learning.vote.table import Table
 from flyvec.numeric.arrays import Array, Floats, Ids, row_blocks, unit_length
-from flyvec.numeric.pca import principal_components, whitening
+from flyvec.numeric.pca import orthonormal, principal_components, whitening
 from flyvec.runtime.jit import bits_float, float_bits, float_kernel, inline
 from flyvec.runtime.threads import Pool
 
@@ -22,6 +24,8 @@ PCA_WORDS = 16_384
 WHITENING = 0.4
 #: With more than this share of their cells filled, rows are projected faster as a dense matrix.
 _DENSE_SHARE = 0.2
+#: For a table of words: the steps of subspace iteration, and a prior that only prevents 1 / 0.
+_STEPS, _WORDS_PRIOR = 3, 1e-3
 #: The row totals at which the projection of an empty row is tabulated: four to each doubling.
 _TOTALS = np.exp2(np.arange(256, dtype=np.float32) / 4)
 
@@ -29,6 +33,9 @@ _TOTALS = np.exp2(np.arange(256, dtype=np.float32) / 4)
 @dataclass(frozen=True, eq=False)
 class Projection:
     """From a word's row of counts to its smoothed PMI, times `axes`."""
+
+    #: A filled cell adds `max(log(_SHIFT + count / (e + prior)), 0)` to what an empty one gives.
+    _SHIFT: ClassVar[float] = 1.0
 
     #: Each column's share of all counts.
     shares: Floats
@@ -43,14 +50,12 @@ class Projection:
         prior: float,
         rows: Array,
         rank: int,
-        rng: np.random.Generator,
         pool: Pool,
     ) -> "Projection":
         """On `rank` whitened principal components of `rows`, the most frequent words first."""
         if not np.diff(table.offsets)[rows].any():
             raise nothing_to_learn()
-        sums = table.column_sums(columns)
-        shares, sample = (sums / sums.sum()).astype(np.float32), rows[:PCA_WORDS]
+        shares, sample = _shares(table, columns), rows[:PCA_WORDS]
 
         def moments(block: slice) -> tuple[Floats, Floats]:
             pmi = _dense_pmi(table, sample[block], shares, prior)
@@ -61,18 +66,23 @@ class Projection:
             scatter += block_scatter
             total += block_total
         scatter -= np.outer(total, total / len(sample))
-        return cls(shares, prior, whitened_axes(scatter, rank, WHITENING, len(rows), rng))
+        start = np.random.default_rng(0)  # Of an iteration: the seed has no business here.
+        return cls(shares, prior, whitened_axes(scatter, rank, WHITENING, len(rows), start))
 
     def __call__(self, table: Table, rows: Array) -> Floats:
         """The projected `rows`, at unit length. A row without counts gives zeros."""
         cells = (table.offsets[rows + 1] - table.offsets[rows]).sum()
         if cells > _DENSE_SHARE * len(rows) * len(self.shares):
             return unit_length(_dense_pmi(table, rows, self.shares, self.prior) @ self.axes)
+        return unit_length(self._sparse_product(table, rows))
+
+    def _sparse_product(self, table: Table, rows: Array) -> Floats:
         vectors = np.zeros((len(rows), self.axes.shape[1]), dtype=np.float32)
-        scratch = np.empty(MOST_COLUMNS + 4, dtype=np.int32), np.empty(MOST_COLUMNS + 4, np.float32)
-        prior = np.float32(self.prior)
-        _project(table, rows, self.shares, prior, self.axes, self._empty_rows, *scratch, vectors)
-        return unit_length(vectors)
+        scratch = np.empty(table.columns + 4, np.int32), np.empty(table.columns + 4, np.float32)
+        formula = self.shares, np.float32(self.prior), np.float32(self._SHIFT)
+        rows = np.ascontiguousarray(rows)
+        _project(table, rows, *formula, self.axes, self._empty_rows, *scratch, vectors)
+        return vectors
 
     @cached_property
     def _empty_rows(self) -> Floats:
@@ -80,6 +90,42 @@ class Projection:
         expected = np.outer(_TOTALS, self.shares)
         projected: Floats = -np.log1p(expected / (expected + np.float32(self.prior))) @ self.axes
         return projected
+
+
+class WordProjection(Projection):
+    """From a word's row in the table of words to its positive PMI, times `axes`."""
+
+    _SHIFT = 0.0
+
+    @classmethod
+    def from_guess(
+        cls, table: Table, members: Array, guess: Floats, rank: int, pool: Pool
+    ) -> "WordProjection":
+        """On `rank` whitened singular vectors, which subspace iteration finds from a `guess`.
+
+        Column c is the word of the row `members[c]`, and `guess[c]` is a rough vector of it. The
+        table is symmetric, so that projecting those rows is one step.
+        """
+        step = cls(_shares(table, len(members)), _WORDS_PRIOR, guess)
+        for _ in range(_STEPS):
+            step = replace(step, axes=orthonormal(guess.T).T.copy())
+            parts = (members[block] for block in row_blocks(len(members), 256))
+            guess = np.concatenate(list(pool.map(partial(step._sparse_product, table), parts)))
+        axes = guess @ whitened_axes(guess.T @ guess, rank, 0.5 + WHITENING, len(members), None)
+        return replace(step, axes=axes / np.abs(axes).max().clip(min=1e-20))
+
+    def __call__(self, table: Table, rows: Array) -> Floats:
+        return unit_length(self._sparse_product(table, rows))
+
+    @cached_property
+    def _empty_rows(self) -> Floats:
+        return np.zeros((len(_TOTALS), self.axes.shape[1]), dtype=np.float32)
+
+
+def _shares(table: Table, columns: int) -> Floats:
+    sums = table.column_sums(columns)
+    shares: Floats = (sums / sums.sum()).astype(np.float32)
+    return shares
 
 
 def _dense_pmi(table: Table, rows: Array, shares: Floats, prior: float) -> Floats:
@@ -129,6 +175,7 @@ def _project(
     rows: Array,
     shares: Floats,
     prior: np.float32,
+    shift: np.float32,
     axes: Floats,
     empty_rows: Floats,
     columns: Ids,
@@ -139,7 +186,7 @@ def _project(
     for place, row in enumerate(rows):
         length, total, last, count = 0, 0, -1, 0
         for cell in table.cells[table.offsets[row] : table.offsets[row + 1]]:
-            column, part = int(cell & MOST_COLUMNS - 1), int(cell >> COLUMN_BITS)
+            column, part = int(cell & (1 << table.bits) - 1), int(cell >> table.bits)
             length += column != last
             count = part if column != last else count + part
             columns[np.uint64(length - 1)], values[np.uint64(length - 1)] = column, count
@@ -148,7 +195,7 @@ def _project(
             continue
         for at in range(length):
             expected = np.float32(total) * shares[np.uint32(columns[at])]
-            values[at] = _log(np.float32(1) + values[at] / (expected + prior))
+            values[at] = _log(max(shift + values[at] / (expected + prior), np.float32(1)))
         below = min(int(4 * np.log2(total)), len(_TOTALS) - 2)
         above = np.float32((total - _TOTALS[below]) / (_TOTALS[below + 1] - _TOTALS[below]))
         for axis in range(axes.shape[1]):

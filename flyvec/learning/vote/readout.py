@@ -48,14 +48,14 @@ def features_of(
     return np.hstack([project(tables[name], rows) for name, project in projections.items()])
 
 
-def principal_join(centred: Floats, width: int, words: int, keep_all: bool = False) -> Floats:
+def principal_join(centred: Floats, wide: int, width: int, words: int, keep_all: bool) -> Floats:
     """From centred features to their `width` principal components, or to all with `keep_all`.
 
-    The first `width` features are those of topics, and any others those of neighbours.
+    The first `wide` features are those of the wide window, and any others those of neighbours.
     """
-    if centred.shape[1] == width:
+    if centred.shape[1] == wide == width:
         return np.eye(width, dtype=np.float32)
-    weights = np.where(np.arange(centred.shape[1]) < width, 1, _NEIGHBOURS_WEIGHT).astype("f4")
+    weights = np.where(np.arange(centred.shape[1]) < wide, 1, _NEIGHBOURS_WEIGHT).astype("f4")
     sample = centred[:PCA_WORDS] * weights
     rank = centred.shape[1] if keep_all else width
     axes = whitened_axes(sample.T @ sample, rank, _JOINT_WHITENING, words, None)

@@ -9,14 +9,16 @@ from functools import partial
 
 import numpy as np
 
+from flyvec.corpus.subsampling import Subsampling
 from flyvec.learning.rule import Job, Rule, Section
-from flyvec.learning.settings import Settings
+from flyvec.learning.settings import LARGE_TEXT, Settings
 from flyvec.learning.vote.clusters import CLASSES, TOPICS, Grouping, Vectors, regrouped
 from flyvec.learning.vote.counting import Clusters, Windows, count
 from flyvec.learning.vote.hashing import fit_factors
 from flyvec.learning.vote.pmi import Projection
+from flyvec.learning.vote.recipes import NGRAMS, first_recipe
 from flyvec.learning.vote.state import VoteState
-from flyvec.learning.vote.table import Table
+from flyvec.learning.vote.table import MOST_COLUMNS, Table
 from flyvec.model.weights import Factors, Synapses
 from flyvec.numeric.arrays import Array, Codes, Ints, unit_length
 
@@ -34,6 +36,8 @@ _ROUNDS_PCA_WORDS = 8192
 _MUCH_MORE = 8
 #: So many new words, with this share of the new text, are a new subject, and need a round.
 _SUBJECT_WORDS, _SUBJECT_SHARE = 16, 0.2
+#: A table of words is given up once the text has this many tokens, as it would outgrow memory.
+_MOST_TOKENS_BY_WORD = 3 * LARGE_TEXT
 _GROUPINGS = {"topics": TOPICS, "neighbours": CLASSES}
 
 
@@ -50,9 +54,15 @@ class VoteRule(Rule):
         self._restarts = False
         self._refits = True
         self._rounds: list[Callable[[str], None]] = []
+        self._recipe = self._earlier.recipe if self._earlier else first_recipe(job)
         self._clusters = self._first_clusters()
+        #: The table that the epochs count. That of topics can be summed from that of words.
+        self._wide = "topics"
+        if (columns := self._word_columns()) is not None:
+            self._wide, self._clusters["words"] = "words", columns
+        rows = len(job.words) + len(job.rare.counts)
         self._tables = {
-            name: Table.zeros(len(job.words) + len(job.rare.counts)) for name in self._clusters
+            name: Table.zeros(rows, int(own.max()) + 1) for name, own in self._clusters.items()
         }
         self._epochs = 0
 
@@ -64,7 +74,7 @@ class VoteRule(Rule):
     def read_state(section: Section, words: int, rare: int, width: int, version: int) -> VoteState:
         if version == 1:
             return VoteState.read_version_1(section, words)
-        return VoteState.read(section, words, rare, width)
+        return VoteState.read(section, words, rare, width, version)
 
     def rounds(self) -> list[Callable[[], None]]:
         total = len(self._rounds)
@@ -81,24 +91,33 @@ class VoteRule(Rule):
             self._tables["neighbours"] = count(
                 job.corpus, windows, job.pool, job.stage("word order")
             )
-        stage = f"epoch {number + 1}/{job.settings.epochs}"
-        counted = self._count_topics(stage, job.sample, 1, number)
-        self._tables["topics"] = counted.plus(self._tables["topics"]) if number else counted
+        stage = job.stage(f"epoch {number + 1}/{job.settings.epochs}")
+        subsampling = job.subsampling(job.sample, 1, number)
+        windows = Windows(subsampling, self._clusters[self._wide], _distance_weights(job))
+        counted = count(job.corpus, windows, job.pool, stage)
+        self._tables[self._wide] = counted.plus(self._tables[self._wide]) if number else counted
         self._epochs = number + 1
 
     def finish(self) -> tuple[Codes, Synapses, VoteState]:
         job = self.job
         tables = {name: self._with_earlier(name, table) for name, table in self._tables.items()}
+        if self._wide == "words":  # So all earlier text counts by the clusters as they are now.
+            columns = self._clusters["words"]
+            moves = np.empty(int(columns.max()) + 1, dtype=np.int64)
+            moves[columns[columns >= 0]] = self._clusters["topics"][columns >= 0]
+            tables["topics"] = self._tables["topics"].plus(tables["words"], columns=moves)
         readout = None if self._refits or self._earlier is None else self._earlier.readout
         prior = 2 * job.settings.window * math.sqrt(self._epochs)
-        factors, readout = fit_factors(job, VoteState(self._clusters, tables, readout), prior)
         clusters = self._clusters
-        if any((own[job.seen_rows] < 0).any() for own in clusters.values()):
-            clusters = self._regrouped(factors.full, job.rng(3), only_new=True)
-        return factors.codes, factors, VoteState(clusters, tables, readout)
+        factors, readout = fit_factors(
+            job, VoteState(clusters, tables, self._recipe, readout), prior
+        )
+        if any((clusters[name][job.seen_rows] < 0).any() for name in _grouped(clusters)):
+            clusters = self._regrouped(factors.full, self._rng(3), only_new=True)
+        return factors.codes, factors, VoteState(clusters, tables, self._recipe, readout)
 
     def checkpoint(self) -> dict[str, Array]:
-        return VoteState(self._clusters, self._tables).arrays()
+        return VoteState(self._clusters, self._tables, self._recipe).arrays()
 
     def resume(self, section: Section, steps: int) -> None:
         state = VoteState.read(section, len(self.job.words), len(self.job.rare.counts), None)
@@ -123,7 +142,8 @@ class VoteRule(Rule):
             novel = len(new) >= _SUBJECT_WORDS and job.seen[new].sum() > _SUBJECT_SHARE * new_tokens
             self._rounds = [self._last_round] if job.grown or novel else []
             self._refits = bool(self._rounds) or job.kept is None
-            return {name: job.moved(clusters, -1) for name, clusters in earlier.clusters.items()}
+            old = earlier.clusters
+            return {name: job.moved(old[name], -1) for name in _grouped(old)}
         self._restarts = earlier is not None
         self._rounds = [
             self._first_round if job.base is None else self._base_round,
@@ -132,15 +152,33 @@ class VoteRule(Rule):
         names = ["topics"] if job.corpus.unordered else list(_GROUPINGS)
         return {name: none.copy() for name in names}
 
+    def _word_columns(self) -> Clusters | None:
+        """Each word's column in the table of words, if the text is small enough to have one."""
+        job, earlier = self.job, self._earlier
+        if earlier is None:
+            if self._recipe is NGRAMS or job.seen.sum() >= LARGE_TEXT:
+                return None
+            columns = np.full(len(job.words), -1, dtype=np.int16)
+        elif "words" not in earlier.tables:
+            return None
+        else:
+            columns = job.moved(earlier.clusters["words"], -1)
+        if not self._refits:  # The readout has no axes for more columns.
+            return columns
+        taken = int(columns.max()) + 1
+        new = job.seen_rows[columns[job.seen_rows] < 0][: MOST_COLUMNS - taken]
+        columns[new] = taken + np.arange(len(new))
+        return columns if job.seen.sum() < _MOST_TOKENS_BY_WORD else None
+
     def _first_round(self, stage: str) -> None:
         """From random clusters to rough ones, of the frequent words alone."""
-        job, rng = self.job, self.job.rng(0)
+        job, rng = self.job, self._rng(0)
         shares = np.cumsum(job.seen[job.seen_rows]) / job.seen.sum()
         rows = job.seen_rows[: max(np.searchsorted(shares, _FIRST_ROUND_SHARE), 4 * TOPICS.size)]
         none = self._clusters["topics"].copy()
         self._clusters["topics"][rows] = rng.integers(_RANDOM_CLUSTERS, size=len(rows))
-        table = self._count_topics(stage, job.sample / _ROUNDS_DIVISOR, 0, 0, rows=rows)
-        vectors = self._vectors(table, _RANDOM_CLUSTERS, rows, _FIRST_RANK, rng)
+        table = self._count_round(stage, self._clusters["topics"], rng, rows)
+        vectors = self._vectors(table, _RANDOM_CLUSTERS, rows, _FIRST_RANK)
         (self._clusters["topics"],) = regrouped({_FIRST_ROUND: none}, rows, vectors, rng, job.pool)
 
     def _base_round(self, _stage: str) -> None:
@@ -150,53 +188,51 @@ class VoteRule(Rule):
         if len(rows := job.seen_rows[base.counts[job.seen_rows] > 0]):
             (self._clusters["topics"],) = regrouped(
                 {TOPICS: self._clusters["topics"]},
-                *(rows, lambda some: unit_length(base.vectors[some]), job.rng(0), job.pool),
+                *(rows, lambda some: unit_length(base.vectors[some]), self._rng(0), job.pool),
             )
 
     def _last_round(self, stage: str) -> None:
         """Count with the clusters as they are, and choose all words' clusters from the result."""
-        job, rng, topics = self.job, self.job.rng(1), self._clusters["topics"]
+        job, rng, topics = self.job, self._rng(1), self._clusters["topics"]
         counting = np.array(topics)
         if job.origin is not None:  # A new subject's words may have no other contexts.
             new = job.seen_rows[topics[job.seen_rows] < 0]
             counting[new] = rng.integers(topics.max() + 1 or _RANDOM_CLUSTERS, size=len(new))
-        table = self._count_topics(stage, job.sample / _ROUNDS_DIVISOR, 0, 1, clusters=counting)
+        table = self._count_round(stage, counting, rng)
         if not self._restarts:
             table = self._with_earlier("topics", table)
-        vectors = self._vectors(table, TOPICS.size, job.seen_rows, _LAST_RANK, rng)
+        vectors = self._vectors(table, TOPICS.size, job.seen_rows, _LAST_RANK)
         self._clusters = self._regrouped(vectors, rng)
 
     def _regrouped(
         self, vectors: Vectors, rng: np.random.Generator, only_new: bool = False
     ) -> dict[str, Clusters]:
-        groupings = {_GROUPINGS[name]: clusters for name, clusters in self._clusters.items()}
-        job = self.job
+        job, names = self.job, _grouped(self._clusters)
+        groupings = {_GROUPINGS[name]: self._clusters[name] for name in names}
         found = regrouped(groupings, job.seen_rows, vectors, rng, job.pool, only_new=only_new)
-        return dict(zip(self._clusters, found, strict=True))
+        return self._clusters | dict(zip(names, found, strict=True))
 
-    def _vectors(
-        self, table: Table, columns: int, rows: Array, rank: int, rng: np.random.Generator
-    ) -> Vectors:
+    def _vectors(self, table: Table, columns: int, rows: Array, rank: int) -> Vectors:
         """Centred vectors, for clustering."""
         job, prior = self.job, 2 * self.job.settings.window
         sample = rows[:_ROUNDS_PCA_WORDS]
-        project = Projection.principal(table, columns, prior, sample, rank, rng, job.pool)
+        project = Projection.principal(table, columns, prior, sample, rank, job.pool)
         mean = project(table, rows[: 2 * _ROUNDS_PCA_WORDS : 16]).mean(axis=0)
         return lambda some: unit_length(project(table, some) - mean)
 
-    def _count_topics(
-        self,
-        stage: str,
-        sample: float,
-        *purpose: int,
-        rows: Array | None = None,
-        clusters: Clusters | None = None,
+    def _rng(self, purpose: int) -> np.random.Generator:
+        """For clustering, which takes no seed: its luck would be most of what seeds differ by."""
+        return np.random.default_rng([self.job.number, purpose, 1])
+
+    def _count_round(
+        self, stage: str, clusters: Clusters, rng: np.random.Generator, rows: Array | None = None
     ) -> Table:
         """One pass with the wide window. With `rows`, it passes over all other words."""
-        job, subsampling = self.job, self.job.subsampling(sample, *purpose)
+        job = self.job
+        thresholds = job.subsampling(job.sample / _ROUNDS_DIVISOR).thresholds
         if rows is not None:
-            subsampling[0][np.setdiff1d(np.arange(len(subsampling[0])), rows, True)] = 0
-        clusters = self._clusters["topics"] if clusters is None else clusters
+            thresholds[np.setdiff1d(np.arange(len(thresholds)), rows, True)] = 0
+        subsampling = Subsampling(thresholds, int(rng.integers(1 << 62)))
         windows = Windows(subsampling, clusters, _distance_weights(job))
         return count(job.corpus, windows, job.pool, job.stage(stage))
 
@@ -206,7 +242,8 @@ class VoteRule(Rule):
         if earlier is None or name not in earlier.tables:
             return table
         moves = None
-        if self._restarts:  # An old cluster's counts go where its most frequent word went.
+        if self._restarts and name in _GROUPINGS:
+            # An old cluster's counts go where its most frequent word went.
             moves = np.zeros(_GROUPINGS[name].size, dtype=np.int64)
             old, first = np.unique(earlier.clusters[name], return_index=True)
             moves[old[old >= 0]] = self._clusters[name][job.old_rows[first[old >= 0]]].clip(0)
@@ -214,6 +251,11 @@ class VoteRule(Rule):
                 moves = np.concatenate([moves, moves + CLASSES.size])
         old_table, rows = earlier.tables[name], np.concatenate([job.old_rows, job.rare.old_rows])
         return table.plus(old_table, rows[: len(old_table.offsets) - 1], moves)
+
+
+def _grouped(clusters: dict[str, Clusters]) -> list[str]:
+    """The names of the tables whose columns are clusters, and not single words."""
+    return [name for name in _GROUPINGS if name in clusters]
 
 
 def _distance_weights(job: Job) -> Ints:

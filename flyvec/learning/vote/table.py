@@ -1,4 +1,4 @@
-"""Co-occurrence counts as a sparse matrix: a row for each word, a column for each context cluster.
+"""Co-occurrence counts as a sparse matrix: a row for each word, a column for each context.
 
 Most rows belong to rare words and are nearly empty, so only the cells that are not zero are kept.
 """
@@ -13,34 +13,57 @@ from flyvec.runtime.jit import inline, kernel, trailing_zeros
 
 Cells = NDArray[np.uint32]
 
-#: A cell holds its column in the low bits, and its count in the others.
-COLUMN_BITS = 10
-MOST_COLUMNS = 1 << COLUMN_BITS
-#: A larger count takes several cells of one column, side by side.
-MOST_COUNT = (1 << 32 - COLUMN_BITS) - 1
+#: The most columns of a table of clusters, and of a table of words.
+MOST_CLUSTERS, MOST_COLUMNS = 1 << 10, 1 << 15
 
 
 class Table(NamedTuple):
-    """Exact counts. Row r has `cells[offsets[r] : offsets[r + 1]]`, by rising column."""
+    """Exact counts. Row r has `cells[offsets[r] : offsets[r + 1]]`, by rising column.
+
+    A cell has its column in the low `bits`, and its count in the others. A larger count takes
+    several cells of one column, side by side.
+    """
 
     offsets: Ints
     cells: Cells
+    #: No cell has this column or a later one. A multiple of 64.
+    columns: int = MOST_CLUSTERS
+    bits: int = 10
 
     @classmethod
-    def zeros(cls, rows: int) -> "Table":
-        return cls(np.zeros(rows + 1, dtype=np.int64), np.empty(0, dtype=np.uint32))
+    def zeros(cls, rows: int, columns: int = MOST_CLUSTERS) -> "Table":
+        empty = np.zeros(rows + 1, dtype=np.int64), np.empty(0, dtype=np.uint32)
+        return cls(*empty) if columns <= MOST_CLUSTERS else cls(*empty, -(-columns // 64) * 64, 15)
+
+    @property
+    def most_count(self) -> int:
+        """The count of a full cell."""
+        return (1 << 32 - self.bits) - 1
+
+    def with_room(self, cells: int) -> "Table":
+        """A table of this shape for a kernel to fill. Memory that is not written is not taken."""
+        return self._replace(offsets=np.zeros_like(self.offsets), cells=np.empty(cells, np.uint32))
+
+    def trimmed(self) -> "Table":
+        """Without the room that was not needed."""
+        return self._replace(cells=self.cells[: self.offsets[-1]])
+
+    def new_sums(self) -> Ints:
+        """Working space for one row. Its second half takes the contexts without a column."""
+        return np.zeros(2 * self.columns, dtype=np.int64)
 
     @classmethod
     def of(cls, counts: Array) -> "Table":
         """The table of a dense matrix of whole numbers."""
         rows, columns = np.nonzero(counts)
         values = counts[rows, columns].astype(np.int64)
-        repeats = (values - 1) // MOST_COUNT + 1
-        parts = np.full(repeats.sum(), MOST_COUNT)
-        parts[np.cumsum(repeats) - 1] = values - (repeats - 1) * MOST_COUNT
-        cells = parts << COLUMN_BITS | np.repeat(columns, repeats)
+        table = cls.zeros(*counts.shape)
+        repeats = (values - 1) // table.most_count + 1
+        parts = np.full(repeats.sum(), table.most_count)
+        parts[np.cumsum(repeats) - 1] = values - (repeats - 1) * table.most_count
+        cells = parts << table.bits | np.repeat(columns, repeats)
         lengths = np.bincount(rows, repeats, len(counts)).astype(np.int64)
-        return cls(offsets_of(lengths), cells.astype(np.uint32))
+        return table._replace(offsets=offsets_of(lengths), cells=cells.astype(np.uint32))
 
     @classmethod
     def stacked(cls, tables: "list[Table]") -> "Table":
@@ -48,17 +71,18 @@ class Table(NamedTuple):
         if len(tables) == 1:
             return tables[0]
         lengths = np.concatenate([np.diff(table.offsets) for table in tables])
-        return cls(offsets_of(lengths), np.concatenate([table.cells for table in tables]))
+        cells = np.concatenate([table.cells for table in tables])
+        return tables[0]._replace(offsets=offsets_of(lengths), cells=cells)
 
     def dense(self, rows: Array, columns: int) -> Floats:
         """The counts of `rows`, as a matrix."""
         counts = np.zeros((len(rows), columns), dtype=np.float32)
-        _expand(self, rows, counts)
+        _expand(self, np.ascontiguousarray(rows), counts)
         return counts
 
     def column_sums(self, columns: int) -> Ints:
-        sums = new_sums()
-        _add_all(self.cells, sums)
+        sums = self.new_sums()
+        _add_all(self, sums)
         return sums[:columns]
 
     def plus(
@@ -66,33 +90,31 @@ class Table(NamedTuple):
     ) -> "Table":
         """The sum of two tables. Those of `other` stand at `rows` and `columns` here, if given.
 
-        A row of -1 is left out.
+        A row or column of -1 is left out.
         """
         sources = np.arange(len(self.offsets) - 1)
         if rows is not None:
             sources[:] = -1
             sources[rows[rows >= 0]] = np.flatnonzero(rows >= 0)
-        moves = np.arange(MOST_COLUMNS)
+        moves = np.arange(other.columns)
         if columns is not None:
-            moves[: len(columns)] = columns
-        # Memory that is never written is never taken.
-        cells = np.empty(len(self.cells) + len(other.cells), dtype=np.uint32)
-        total = Table(np.zeros_like(self.offsets), cells)
-        _add(self, other, sources, moves, columns is not None, new_sums(), total)
-        return Table(total.offsets, cells[: total.offsets[-1]])
-
-
-def new_sums() -> Ints:
-    """Working space for one row. Its second half takes the contexts without a cluster."""
-    return np.zeros(2 * MOST_COLUMNS, dtype=np.int64)
+            moves[: len(columns)] = np.where(columns < 0, self.columns, columns)
+        # Cells that pass to a table with more bits for the column may have to be split.
+        split = (
+            np.sum((other.cells >> other.bits) // self.most_count) if self.bits > other.bits else 0
+        )
+        total = self.with_room(len(self.cells) + len(other.cells) + int(split))
+        moving = columns is not None or self.bits != other.bits
+        _add(self, other, sources, moves, moving, self.new_sums(), total)
+        return total.trimmed()
 
 
 @inline
-def add_cells(cells: Cells, start: int, stop: int, sums: Ints) -> None:
-    """Add `cells[start:stop]` to the sums of their columns."""
+def add_cells(table: Table, start: int, stop: int, sums: Ints) -> None:
+    """Add the cells from `start` to `stop` to the sums of their columns."""
     for at in range(start, stop):
-        cell = cells[np.uint64(at)]
-        sums[np.uint64(cell & MOST_COLUMNS - 1)] += cell >> COLUMN_BITS
+        cell = table.cells[np.uint64(at)]
+        sums[np.uint64(cell & (1 << table.bits) - 1)] += cell >> table.bits
 
 
 @inline
@@ -104,9 +126,10 @@ def copy_cells(source: Cells, start: int, stop: int, cells: Cells, length: int) 
 
 
 @inline
-def flush(sums: Ints, cells: Cells, length: int) -> int:
-    """Append the row in `sums` to `cells[:length]`, zero `sums`, and return the new length."""
-    for first in range(0, MOST_COLUMNS, 64):
+def flush(sums: Ints, table: Table, length: int) -> int:
+    """Append the row in `sums` after `length` cells, zero `sums`, and return the new length."""
+    cells, most = table.cells, (1 << 32 - table.bits) - 1
+    for first in range(0, table.columns, 64):
         filled = np.uint64(0)
         for bit in range(64):
             filled |= np.uint64(sums[np.uint64(first + bit)] != 0) << np.uint64(bit)
@@ -114,11 +137,9 @@ def flush(sums: Ints, cells: Cells, length: int) -> int:
             column = np.uint64(first + trailing_zeros(filled))
             filled &= filled - np.uint64(1)
             count, sums[column] = sums[column], 0
-            while count > MOST_COUNT:
-                cells[np.uint64(length)] = MOST_COUNT << COLUMN_BITS | np.int64(column)
-                count, length = count - MOST_COUNT, length + 1
-            cells[np.uint64(length)] = count << COLUMN_BITS | np.int64(column)
-            length += 1
+            while count > 0:
+                cells[np.uint64(length)] = min(count, most) << table.bits | np.int64(column)
+                count, length = count - most, length + 1
     return length
 
 
@@ -136,20 +157,21 @@ def _add(
         elif start == stop and not moving:
             length = copy_cells(other.cells, first, last, total.cells, length)
         else:
-            add_cells(own.cells, start, stop, sums)
+            add_cells(own, start, stop, sums)
             for cell in other.cells[first:last]:
-                sums[np.uint64(moves[np.uint64(cell & MOST_COLUMNS - 1)])] += cell >> COLUMN_BITS
-            length = flush(sums, total.cells, length)
+                column = moves[np.uint64(cell & (1 << other.bits) - 1)]
+                sums[np.uint64(column)] += cell >> other.bits
+            length = flush(sums, total, length)
         total.offsets[row + 1] = length
 
 
 @kernel
-def _add_all(cells: Cells, sums: Ints) -> None:
-    add_cells(cells, 0, len(cells), sums)
+def _add_all(table: Table, sums: Ints) -> None:
+    add_cells(table, 0, len(table.cells), sums)
 
 
 @kernel
 def _expand(table: Table, rows: Array, counts: Floats) -> None:
     for place, row in enumerate(rows):
         for cell in table.cells[table.offsets[row] : table.offsets[row + 1]]:
-            counts[place, np.uint64(cell & MOST_COLUMNS - 1)] += np.float32(cell >> COLUMN_BITS)
+            counts[place, np.uint64(cell & (1 << table.bits) - 1)] += np.float32(cell >> table.bits)

@@ -5,11 +5,11 @@ from hypothesis import strategies as st
 
 from flyvec import BioWord, KeyedHashes, Records
 from flyvec.errors import CorpusError
-from flyvec.learning.vote.blending import blend_subwords
-from flyvec.model.subwords import Subwords
+from flyvec.learning.vote.ngrams import Ngrams
 from flyvec.numeric.arrays import unit_length
 from flyvec.runtime.threads import Pool
 from tests.helpers import file_bytes
+from tests.learning.vote.test_affixes import inflected
 
 
 @pytest.mark.parametrize("corpus", ["topics", "many_topics"])
@@ -61,7 +61,8 @@ def test_the_end_of_a_very_long_sentence_is_learned(topics):
 
 def test_spelling_helps_a_rare_word_but_not_an_id(topics):
     known = topics.words[0][0]
-    sentences = [*topics.sentences, [f"{known}s"], [f"{known}1"]]
+    others = [word for own in topics.words[1:] for word in own[:8]]
+    sentences = [*inflected(topics.sentences, others, "{}s", "{}1"), [f"{known}s"], [f"{known}1"]]
     spelled, plain = (BioWord(sentences, min_count=1, subwords=on).wv for on in (True, False))
     records = BioWord(Records(sentences), min_count=1).wv
     unhelped = [wv.overlap(known, f"{known}s") for wv in (plain, records)]
@@ -86,7 +87,7 @@ def test_blending_is_the_plain_formula(words):
             total += weights[others] @ vectors[others] / (weights[others].sum() + 1)
         expected[row] += shares[row] * total / (np.linalg.norm(total) + 1)
     with Pool(2) as pool:
-        blend_subwords(stored, rows, shares[rows], Subwords(words, counts), pool)
+        Ngrams(words, counts).blend(stored, rows, shares[rows], pool)
     np.testing.assert_allclose(unit_length(stored), unit_length(expected), atol=0.01)
 
 

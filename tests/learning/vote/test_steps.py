@@ -6,7 +6,7 @@ Subwords have theirs in `test_rule`, and the frame and the matching in `model/te
 import numpy as np
 
 from flyvec import BioWord, Records
-from flyvec.learning.vote.pmi import Projection, to_pmi
+from flyvec.learning.vote.pmi import Projection, WordProjection, to_pmi
 from flyvec.learning.vote.table import Table
 from flyvec.runtime.threads import Pool
 
@@ -25,7 +25,7 @@ def test_whitening_evens_out_the_principal_components():
     factors = rng.standard_normal((2000, 4)) * [1, 0.5, 0.25, 0.1]
     table = Table.of(rng.poisson(50 * np.exp(0.5 * factors @ rng.standard_normal((4, 40)))))
     with Pool(1) as pool:
-        projection = Projection.principal(table, 40, 2.0, np.arange(2000), 4, rng, pool)
+        projection = Projection.principal(table, 40, 2.0, np.arange(2000), 4, pool)
     pmi = table.dense(np.arange(2000), 40)
     to_pmi(pmi, projection.shares, np.float32(2))
     plain = np.linalg.eigvalsh(np.cov(pmi.T))[::-1][:4]
@@ -53,6 +53,46 @@ def test_dense_vectors_have_the_length_rank_whatever_the_bits_are_chosen_from(to
     for corpus, rank in (topics, 100), (many_topics, 100), (many_topics, 7):
         wv = BioWord(corpus.sentences[:4000], rank=rank).wv
         assert wv.get_dense(0).shape == (rank,)
+
+
+def test_subspace_iteration_finds_the_strongest_singular_vectors():
+    rng = np.random.default_rng(0)
+    topics = rng.integers(6, size=1200)
+    counts = rng.poisson(0.02 + 0.3 * (topics[:, None] == topics))
+    members = rng.permutation(1200)
+    table, guess = Table.of((counts + counts.T)[:, members]), rng.standard_normal((1200, 8), "f4")
+    with Pool(2) as pool:
+        vectors = WordProjection.from_guess(table, members, guess, 6, pool)(table, np.arange(1200))
+    assert ((vectors @ vectors.T > 0.6) == (topics[:, None] == topics)).all()
+
+
+def test_only_a_small_text_is_counted_by_word_and_a_model_outgrows_it_in_its_space(
+    many_topics, monkeypatch
+):
+    def tables(model):
+        return set(model._state.trained.state.tables)
+
+    first, second = many_topics.sentences[:9000], many_topics.sentences[9000:]
+    model = BioWord(first)
+    before = model.wv
+    assert tables(model) == {"words", "topics", "neighbours"}
+    monkeypatch.setattr("flyvec.learning.vote.rule._MOST_TOKENS_BY_WORD", 120_000)
+    monkeypatch.setattr("flyvec.learning.vote.rule.LARGE_TEXT", 100_000)
+    model.train(second)
+    assert tables(model) == tables(BioWord(first)) == {"topics", "neighbours"}
+    assert model.wv.space == before.space
+    assert np.mean([model.wv.overlap(word, before.get_hash(word)) for word in before]) > 44
+    assert many_topics.purity(model.wv) > 0.95
+
+
+def test_a_huge_text_gets_wider_vectors_and_keeps_them(many_topics, monkeypatch, tmp_path):
+    with monkeypatch.context() as patch:
+        patch.setattr("flyvec.learning.vote.recipes._HUGE_TEXT", 1000)
+        BioWord(many_topics.sentences[:6000]).save(tmp_path / "model")
+    model = BioWord.load(tmp_path / "model")
+    model.train(many_topics.sentences[6000:])
+    assert (model.wv.model.synapses.vectors.shape[1], len(model.wv.get_dense(0))) == (256, 100)
+    assert many_topics.purity(model.wv) > 0.95
 
 
 def test_a_large_text_gets_one_epoch_unless_they_are_given(topics, monkeypatch):

@@ -1,4 +1,4 @@
-"""Subword blending: a word's vector takes in those of the words that share its n-grams."""
+"""Blending by n-grams: a word's vector takes in those of all words that share its letters."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,44 +9,40 @@ from flyvec.numeric.arrays import Array, Floats, Ids, Ints, row_blocks
 from flyvec.runtime.jit import float_kernel, prefetch
 from flyvec.runtime.threads import Pool
 
-#: A word seen this often takes half as much from its spelling as a word never seen.
-HALF_COUNT = 1000
 #: The sums are int16, in which this stands for 1. A word has under 200 n-grams, so none wraps.
 _ONE = 160
 
 
-def blend_subwords(
-    vectors: NDArray[np.int8], rows: Array, shares: Array, subwords: Subwords, pool: Pool
-) -> None:
-    """Add to the vector at each of `rows` its share of the sum over its n-grams.
+class Ngrams(Subwords):
+    """An n-gram stands for the weighted mean of the other words that have it, at unit length."""
 
-    An n-gram stands for the weighted mean of the other words that have it, all at unit length.
-    """
-    lengths = np.sqrt(np.einsum("ij,ij->i", vectors, vectors, dtype=np.float32))
-    scales = 1 / lengths.clip(min=1)
-    weights = subwords.weights * (lengths > 0)
-    places = np.full(len(vectors), -1, dtype=np.int32)
-    places[rows] = np.arange(len(rows))
+    def blend(self, vectors: NDArray[np.int8], rows: Array, shares: Floats, pool: Pool) -> None:
+        """Add to the vector at each of `rows` its share of the sum over its n-grams."""
+        lengths = np.sqrt(np.einsum("ij,ij->i", vectors, vectors, dtype=np.float32))
+        scales = 1 / lengths.clip(min=1)
+        weights = self.weights * (lengths > 0)
+        places = np.full(len(vectors), -1, dtype=np.int32)
+        places[rows] = np.arange(len(rows))
 
-    def sums_along(axes: slice) -> NDArray[np.int16]:
-        sums = np.zeros((len(rows), axes.stop - axes.start), dtype=np.int16)
-        ngrams = subwords.members, subwords.offsets
-        total = np.empty(sums.shape[1], dtype=np.float32)
-        _sum_ngrams(vectors, axes.start, scales, weights, *ngrams, PRIOR, places, total, sums)
-        return sums
+        def sums_along(axes: slice) -> NDArray[np.int16]:
+            sums = np.zeros((len(rows), axes.stop - axes.start), dtype=np.int16)
+            ngrams = self.members, self.offsets
+            total = np.empty(sums.shape[1], dtype=np.float32)
+            _sum_ngrams(vectors, axes.start, scales, weights, *ngrams, PRIOR, places, total, sums)
+            return sums
 
-    # Whole vector registers, which also round alike however the axes are shared out.
-    step = -(-vectors.shape[1] // (32 * pool.workers)) * 32
-    parts = list(pool.map(sums_along, row_blocks(vectors.shape[1], step)))
+        # Whole vector registers, which also round alike however the axes are shared out.
+        step = -(-vectors.shape[1] // (32 * pool.workers)) * 32
+        parts = list(pool.map(sums_along, row_blocks(vectors.shape[1], step)))
 
-    def blend(block: slice) -> None:
-        sums = np.hstack([part[block] for part in parts], dtype=np.float32)
-        # A short sum, from few or discordant relatives, stays short.
-        sums *= (shares[block] / (np.sqrt(np.einsum("ij,ij->i", sums, sums)) + _ONE))[:, None]
-        sums += vectors[rows[block]] * scales[rows[block], None]
-        vectors[rows[block]] = quantised(sums)
+        def blend(block: slice) -> None:
+            sums = np.hstack([part[block] for part in parts], dtype=np.float32)
+            # A short sum, from few or discordant relatives, stays short.
+            sums *= (shares[block] / (np.sqrt(np.einsum("ij,ij->i", sums, sums)) + _ONE))[:, None]
+            sums += vectors[rows[block]] * scales[rows[block], None]
+            vectors[rows[block]] = quantised(sums)
 
-    pool.run(blend, row_blocks(len(rows), 1024))
+        pool.run(blend, row_blocks(len(rows), 1024))
 
 
 @float_kernel

@@ -1,0 +1,146 @@
+"""Blending by affixes: a word's vector takes in those of its inflections, derivations and parts.
+
+Two words that share a stem differ by a *rule*, such as -ed/-ing or c-/m-. The corpus vouches for
+a rule if the vectors of its pairs tend to agree (Soricut and Och 2015), so no language is built in.
+"""
+
+import itertools
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from flyvec.model.binarisation import quantised
+from flyvec.model.subwords import is_spelled, trust
+from flyvec.numeric.arrays import Array, Floats, Ints, offsets_of, row_blocks, unit_length
+from flyvec.numeric.kmeans import add_rows
+from flyvec.runtime.threads import Pool
+
+Hashes = NDArray[np.uint64]
+
+#: For endings and for beginnings: the reading direction, the shortest stem, the longest affix.
+_SIDES = (1, 3, 6), (-1, 4, 4)
+#: A word is paired with this many of the most frequent words of each stem.
+_PARTNERS = 12
+#: A rule needs this many pairs, and its mean cosine counts as many more pairs of cosine 0.
+_FEWEST_PAIRS = 3
+#: A pair's weight rises from 0 to 1 between these cosines.
+_UNRELATED, _RELATED = 0.12, 0.37
+#: Added to the length of the relatives' sum before dividing, so that a short sum stays short.
+_DAMPING = 0.3
+#: Words are paired in this many groups, by their first letter, which bounds the memory.
+_GROUPS = 8
+_PAIR = np.dtype([("rows", np.int32, 2), ("rule", np.uint64), ("stem", np.uint8)])
+
+
+class Affixes:
+    """The pairs of a vocabulary's words that differ by an affix, or of which one holds the other.
+
+    The most frequent words come first.
+    """
+
+    def __init__(self, words: Sequence[str], counts: Ints) -> None:
+        self._trust = trust(counts)
+        spelled = [row for row, word in enumerate(words) if is_spelled(word)]
+        found, numbered = [], 0
+        for direction, *limits in _SIDES:
+            turned = [words[row][::direction] for row in spelled]
+            groups = np.array([ord(word[0]) % _GROUPS for word in turned])
+            parts = []
+            for places in (np.flatnonzero(groups == group) for group in range(_GROUPS)):
+                parts.append(_pairs([turned[place] for place in places.tolist()], *limits))
+                parts[-1]["rows"] = np.take(spelled, places[parts[-1]["rows"]])
+            pairs = np.concatenate(parts)
+            _, rules, sizes = np.unique(pairs["rule"], return_inverse=True, return_counts=True)
+            # Compounds seldom recur as a rule. They are judged with those of an equally long part.
+            common = sizes[rules] >= _FEWEST_PAIRS
+            rules = numbered + np.where(common, rules, len(sizes) + pairs["stem"].astype(int))
+            kept = common | (pairs["stem"] > 0)
+            found.append((pairs["rows"][kept], rules[kept]))
+            numbered += len(sizes) + 256
+        self._pairs, self._rules = (np.concatenate(part) for part in zip(*found, strict=True))
+
+    def blend(self, vectors: NDArray[np.int8], rows: Array, shares: Floats, pool: Pool) -> None:
+        """Add to the vector at each of the sorted `rows` its share of its relatives' mean."""
+        weights = self._weights(vectors, pool)
+        pairs, weights = self._pairs[weights > 0], np.tile(weights[weights > 0], 2)
+        takers, givers = pairs.T.ravel(), pairs[:, ::-1].T.ravel()
+        order = np.flatnonzero(np.isin(takers, rows))
+        order = order[np.argsort(takers[order], kind="stable")]
+        places, givers = np.searchsorted(rows, takers[order]).astype(np.int32), givers[order]
+        weights = weights[order] * self._trust[givers]
+
+        def blended(block: slice) -> NDArray[np.int8]:
+            own = slice(*np.searchsorted(places, [block.start, block.stop]))
+            sums = np.zeros((block.stop - block.start, vectors.shape[1]), dtype=np.float32)
+            relatives = unit_length(vectors[givers[own]]) * weights[own, None]
+            add_rows(relatives, places[own] - np.int32(block.start), sums)
+            sums *= (shares[block] / (np.linalg.norm(sums, axis=1) + _DAMPING))[:, None]
+            return quantised(sums + unit_length(vectors[rows[block]]))
+
+        vectors[rows] = np.concatenate(list(pool.map(blended, row_blocks(len(rows), 512))))
+
+    def _weights(self, vectors: NDArray[np.int8], pool: Pool) -> Floats:
+        """For each pair, from its rule's mean cosine and, as far as it is trusted, its own."""
+        scales = 1 / np.sqrt(np.einsum("ij,ij->i", vectors, vectors, dtype="f4")).clip(min=1)
+        first, second = self._pairs.T
+        cosines = scales[first] * scales[second]
+
+        def multiply(block: slice) -> None:
+            some, others = (vectors[rows[block]].astype(np.float32) for rows in (first, second))
+            cosines[block] *= np.einsum("ij,ij->i", some, others)
+
+        pool.run(multiply, row_blocks(len(cosines), 2048))
+        trusts, rules = np.minimum(self._trust[first], self._trust[second]), self._rules
+        means = np.bincount(rules, trusts * cosines) / (np.bincount(rules, trusts) + _FEWEST_PAIRS)
+        scores = means[rules] + (cosines - means[rules]) * trusts / 2
+        weights: Floats = np.interp(scores, [_UNRELATED, _RELATED], [0, 1]).astype(np.float32) ** 2
+        return weights
+
+
+def _pairs(words: list[str], shortest_stem: int, longest_ending: int) -> Array:
+    """The pairs of `words` that part after a stem, each with a hash of its two endings.
+
+    Where one word is the stem, the other's ending may have any length, and "stem" has the stem's.
+    """
+    # Each word ends in a 0, so that each letter starts an ending, and the 0 the empty one.
+    text = "".join(itertools.chain.from_iterable(zip(words, itertools.repeat("\0"))))
+    letters = np.frombuffer(text.encode("utf-32-le", "surrogatepass"), "<u4").astype(np.uint64)
+    offsets = offsets_of([len(word) + 1 for word in words])
+    rows = np.repeat(np.arange(len(words)), np.diff(offsets))
+    before = np.arange(len(letters)) - offsets[rows]
+    after = offsets[rows + 1] - 1 - np.arange(len(letters))
+    stems, endings = (_running_hash(letters, place) for place in (before, after))
+    stems, endings = stems[:-1] - stems[offsets[rows]], endings[offsets[rows + 1]] - endings[:-1]
+    cuts = np.flatnonzero(before >= shortest_stem)
+    cuts = cuts[(after[cuts] <= longest_ending) | np.isin(stems[cuts], stems[after == 0])]
+    # By stem, and within one the bare stem first, and then by frequency.
+    cuts = cuts[np.lexsort((after[cuts] > 0, stems[cuts]))]
+    _, starts, sizes = np.unique(stems[cuts], return_index=True, return_counts=True)
+    starts = np.repeat(starts, sizes)
+    partners = np.minimum(np.arange(len(cuts)) - starts, _PARTNERS)
+    first = cuts[
+        np.repeat(starts - offsets_of(partners)[:-1], partners) + np.arange(partners.sum())
+    ]
+    second = np.repeat(cuts, partners)
+    short = np.maximum(after[first], after[second]) <= longest_ending
+    wanted = (letters[first] != letters[second]) & (short | (after[first] == 0))
+    first, second = first[wanted], second[wanted]
+    pairs = np.empty(len(first), dtype=_PAIR)
+    pairs["rows"] = np.stack([rows[first], rows[second]], axis=1)
+    pairs["rule"] = _scrambled(endings[first]) + _scrambled(endings[second])
+    pairs["stem"] = np.minimum(before[first], 10) * (after[first] == 0)
+    return pairs
+
+
+def _running_hash(letters: Hashes, places: Array) -> Hashes:
+    """Sums from 0 on, whose differences are hashes of runs of `letters` at their `places`."""
+    terms = _scrambled(letters << np.uint64(8) | places.astype(np.uint64))
+    return np.concatenate([np.zeros(1, np.uint64), np.cumsum(terms)])
+
+
+def _scrambled(values: Hashes) -> Hashes:
+    for _ in range(2):
+        values = values * np.uint64(0x9E3779B97F4A7C15)
+        values ^= values >> np.uint64(32)
+    return values

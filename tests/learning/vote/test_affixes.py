@@ -1,0 +1,77 @@
+import itertools
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from flyvec import BioWord
+from flyvec.learning.vote.affixes import Affixes, _pairs
+from flyvec.runtime.threads import Pool
+from tests.helpers import ROOT
+
+
+def inflected(sentences, words, *forms):
+    """`sentences`, in which each of `words` takes turns with its `forms`, such as "{}s"."""
+    turns = {word: itertools.cycle(["{}", *forms]) for word in words}
+    return [[next(turns[w]).format(w) if w in turns else w for w in own] for own in sentences]
+
+
+@given(st.lists(st.text("aß字", min_size=1, max_size=7), max_size=12, unique=True))
+def test_pairs_are_those_of_nested_loops_and_share_a_rule_if_their_endings_do(words):
+    expected = {}
+    for (i, a), (j, b) in itertools.combinations(enumerate(words), 2):
+        stem = max(n for n in range(8) if a[:n] == b[:n])
+        endings = frozenset([a[stem:], b[stem:]])
+        if stem >= 2 and ("" in endings or max(map(len, endings)) <= 3):
+            expected[i, j] = endings
+    pairs = _pairs(words, 2, 3)
+    found = {
+        tuple(sorted(rows)): rule for rows, rule in zip(pairs["rows"], pairs["rule"], strict=True)
+    }
+    assert len(found) == len(pairs)
+    assert found.keys() == expected.keys()
+    for one, other in itertools.combinations(found, 2):
+        assert (found[one] == found[other]) == (expected[one] == expected[other])
+
+
+@given(st.lists(st.text(min_size=0, max_size=70), min_size=1, max_size=8, unique=True))
+def test_any_words_can_be_blended(words):
+    vectors = np.full((len(words), 4), 127, dtype=np.int8)
+    with Pool(1) as pool:
+        affixes = Affixes(words, np.full(len(words), 50))
+        affixes.blend(vectors, np.arange(len(words)), np.ones(len(words), "f4"), pool)
+    assert (vectors == 127).all()
+
+
+@pytest.mark.parametrize("form", ["{}ung", "ge{}", "{}に", "{}-like", "{}_disease"])
+def test_an_affix_counts_only_where_the_corpus_vouches_for_it(topics, form):
+    known, others = topics.words[0][0], [word for own in topics.words[1:] for word in own[:8]]
+    unused = [[form.format(known)]]
+    vouched = inflected(topics.sentences, others, form)
+    # The same spellings, but each stands for a word of another topic.
+    twins = dict(zip(others, map(form.format, np.roll(others, 8)), strict=True))
+    swap = {form.format(word): twin for word, twin in twins.items()}
+    rhyming = [[swap.get(word, word) for word in sentence] for sentence in vouched]
+    real, false = (BioWord(text + unused, min_count=1).wv for text in (vouched, rhyming))
+    assert real.most_similar(form.format(known))[0][0] == known
+    assert false.overlap(known, form.format(known)) < 18
+
+
+def test_a_rare_compound_takes_after_its_part(topics):
+    known, others = topics.words[0][0], [word for own in topics.words[1:] for word in own[:8]]
+    sentences = topics.sentences
+    for word, part in zip(others, topics.words[0][1:], strict=False):
+        sentences = inflected(sentences, [word], part + "{}")
+    wv = BioWord([*sentences, [f"donaudampf{known}"]], min_count=1).wv
+    assert wv.most_similar(f"donaudampf{known}")[0][0] == known
+
+
+@pytest.mark.parametrize("version", [1, 2])
+def test_a_released_model_goes_on_blending_by_ngrams(version, tmp_path):
+    model = BioWord.load(ROOT / "formats" / "golden" / f"v{version}-vote-trainable.flyvec")
+    for _ in range(2):
+        model.train([model.wv.index_to_key[:5]] * (len(model.wv) + model.corpus_count))
+        model.save(tmp_path / "model")
+        model = BioWord.load(tmp_path / "model")
+        assert model._state.trained.state.recipe.subwords is not Affixes
