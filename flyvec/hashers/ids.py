@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from flyvec.errors import DataError, QueryError
+from flyvec.errors import DataError, ModelFileError, QueryError
 from flyvec.numeric.arrays import Array
 from flyvec.runtime.checks import whole_number
 from flyvec.storage.container import Container, pack_strings, unpack_strings
@@ -71,8 +71,15 @@ class IdList:
         return {"numbers": np.array(self.listed, dtype=np.int64)}
 
     @classmethod
-    def read(cls, file: Container) -> "IdList":
-        """The ids that `meta` and `sections` stored."""
+    def read(cls, file: Container, kind: str, keys: list[str], sections: list[str]) -> "IdList":
+        """The ids in a file, which must be of `kind`, with no other `keys` and `sections`."""
+        if file.kind != kind:
+            raise ModelFileError(
+                f"{file.name} holds {file.kind!r:.40}, not an index of this class; HashIndex opens "
+                "'index', and TextIndex opens 'texts'"
+            )
+        file.refuse_unknown(file.meta, [*keys, "removed"])
+        file.refuse_unknown(file.sections, [*sections, "names", "numbers"])
         removed = whole_number("removed", file.meta.get("removed", 0), 0, 2**62)
         if "names" in file:
             return cls(unpack_strings(file.section("names", np.uint8, None)), removed)

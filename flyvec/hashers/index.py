@@ -1,17 +1,17 @@
 """Exact search among hashes that have ids."""
 
 import io
-import threading
 from collections.abc import Iterable
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from flyvec.errors import DataError, ModelFileError, QueryError
+from flyvec.errors import DataError, QueryError
 from flyvec.hashers.ids import Id, IdList, listed_ids
 from flyvec.numeric.codes import as_codes, is_one_hash
 from flyvec.runtime.checks import whole_number
 from flyvec.search.hamming import HammingSearch
+from flyvec.search.searcher import INDEX_LOCK
 from flyvec.storage.container import header_errors, read_container, write_container
 from flyvec.storage.locations import FileOrLocation
 
@@ -35,12 +35,14 @@ class Match(NamedTuple):
 class HashIndex:
     """Finds the nearest hashes by Hamming distance: by overlap, if all have equally many bits on.
 
+    Among such hashes, one of zeros stands for nothing, and so comes after all that overlap.
+
     A hash may be a row or string of 0s and 1s, a bitarray, or packed: a row of uint8, bytes or
     hexadecimal. Threads may add, remove, search and save at the same time.
 
     Args:
-        units: The bits in a hash. By default the first `add` settles it, and packed hashes then
-            count eight to a byte.
+        units: The bits in a hash. By default the first hash with an active unit settles it, and
+            packed hashes then count eight to a byte.
 
     Raises:
         SettingsError: If `units` is not a positive whole number.
@@ -56,7 +58,8 @@ class HashIndex:
         # them and their length needs no lock.
         self._ids = IdList()
         self._hashes = HammingSearch(self.units or 0)
-        self._lock = threading.Lock()
+        #: Whether `units` is final. Hashes of zeros do not show whether they are packed.
+        self._settled = units is not None
 
     @property
     def ids(self) -> list[Any]:
@@ -83,15 +86,20 @@ class HashIndex:
         Raises:
             DataError: If these are not hashes of `units` bits, or the ids do not fit them.
         """
-        codes, units = as_codes([hashes] if is_one_hash(hashes) else hashes, self.units, packed)
+        settled = self.units if self._settled else None
+        codes, units = as_codes([hashes] if is_one_hash(hashes) else hashes, settled, packed)
         given = None if ids is None else listed_ids(ids)
-        with self._lock:
+        with INDEX_LOCK:
             new = self._ids.for_next(len(codes), given, "hashes")
-            if self.units not in (None, units):  # Another thread's first hashes came between.
-                raise DataError(f"the hashes have {units} units; give hashes of {self.units}")
-            if not self.ids:
+            if not new:
+                return self
+            if units != self.units:
+                if self._settled:  # Another thread's first hashes came between.
+                    raise DataError(f"the hashes have {units} units; give hashes of {self.units}")
                 self.units, self._hashes = units, HammingSearch(units)
+                self._hashes.append(np.zeros((len(self), codes.shape[1]), np.uint8))
             self._hashes.append(codes)
+            self._settled |= bool(codes.any())
             self.ids.extend(new)
         return self
 
@@ -111,7 +119,7 @@ class HashIndex:
             DataError: If the ids are not all strings or all whole numbers.
         """
         unwanted = set(listed_ids(ids))
-        with self._lock:
+        with INDEX_LOCK:
             remaining, stays = self._ids.without(unwanted, "hash")
             self._ids, self._hashes = remaining, self._hashes.only(stays)
         return self
@@ -134,7 +142,7 @@ class HashIndex:
             QueryError: If the index is empty, or `topn` is not a whole number.
             DataError: If these are not hashes of `units` bits.
         """
-        with self._lock:
+        with INDEX_LOCK:
             ids, stored, rows = self.ids, self._hashes, len(self)
         if not rows:
             raise QueryError("the index is empty; add hashes first")
@@ -156,7 +164,7 @@ class HashIndex:
         Raises:
             StorageError: If it cannot be written.
         """
-        with self._lock:
+        with INDEX_LOCK:
             meta = {"units": self.units, **self._ids.meta()}
             arrays = {"hashes": self._hashes.codes, **self._ids.sections()}
         write_container(path, _KIND, meta, arrays)
@@ -175,11 +183,8 @@ class HashIndex:
             ModelFileError: If the file holds no index, or is damaged.
             StorageError: If it cannot be read.
         """
-        file = read_container(path)
-        if file.kind != _KIND:
-            raise ModelFileError(f"{file.name} holds {file.kind!r}, not an index; check the name")
-        with header_errors(file):
-            index, ids = cls(file.meta["units"]), IdList.read(file)
+        with header_errors(file := read_container(path)):
+            ids, index = IdList.read(file, _KIND, ["units"], ["hashes"]), cls(file.meta["units"])
             codes = file.section("hashes", np.uint8, len(ids.listed), index._hashes.codes.shape[1])
             if ids.listed:
                 index.add(codes, packed=True)

@@ -4,12 +4,14 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from flyvec.numeric.arrays import Array, Codes, row_blocks
+from flyvec.numeric.arrays import Array, Codes, Ints, row_blocks
 from flyvec.numeric.bits import code_bytes, overlaps, unpack
 from flyvec.search.searcher import Searcher
 
 #: The queries' units that are unpacked at once.
 _BLOCK_CELLS = 1 << 21
+#: Beyond so many hashes, a quick search goes by a query's last few units: one tree of adders.
+_LONG_LIST, _QUICK_UNITS = 1 << 14, 16
 
 
 class HammingSearch:
@@ -19,7 +21,7 @@ class HammingSearch:
         self.units = units
         self._buffer = np.empty((0, code_bytes(units)), dtype=np.uint8)
         self._searcher = Searcher(self._buffer, units)
-        #: How many units are active in each hash, and the set of those numbers.
+        #: How many units are active in each hash, and the set of those numbers, without 0.
         self._lengths = np.empty(0, dtype=np.int32)
         self._distinct_lengths: set[int] = set()
 
@@ -33,7 +35,7 @@ class HammingSearch:
         start, lengths = len(self.codes), overlaps(codes, codes)
         self._buffer = _written(self._buffer, start, codes)
         self._lengths = _written(self._lengths, start, lengths)
-        self._distinct_lengths.update(lengths.tolist())
+        self._distinct_lengths.update(lengths[lengths > 0].tolist())
         self._searcher.codes = self._buffer[: start + len(codes)]
 
     def only(self, rows: Array) -> "HammingSearch":
@@ -45,17 +47,34 @@ class HammingSearch:
     def nearest(
         self, queries: Codes, count: int, rows: int, workers: int | None
     ) -> Iterator[tuple[list[int], list[int], list[int]]]:
-        """For each query, the nearest of the first `rows` hashes, their overlaps and distances."""
+        """For each query, the nearest of the first `rows` hashes, their overlaps and distances.
+
+        Among hashes of one length, those of zeros are nearest only to a query of zeros.
+        """
         by_overlap = len(self._distinct_lengths) == 1
         for block in row_blocks(len(queries), max(_BLOCK_CELLS // self.units, 1)):
             bits = unpack(queries[block], self.units).astype(np.int16)
             # With weights of 1 and -1, a hash scores twice the overlap less its own length.
-            weights = bits if by_overlap else 2 * bits - 1
+            weights = bits - ~bits.any(axis=1, keepdims=True) if by_overlap else 2 * bits - 1
             for part, best, scores in self._searcher.search_in_parts(weights, count, rows, workers):
                 lengths = self._lengths[best]
-                shared = scores if by_overlap else (scores + lengths) // 2
+                shared = scores.clip(min=0) if by_overlap else (scores + lengths) // 2
                 distances = bits[part].sum(axis=1, keepdims=True) + lengths - 2 * shared
                 yield from zip(best.tolist(), shared.tolist(), distances.tolist(), strict=True)
+
+    def earlier(self, codes: Codes, count: int, quick: bool) -> Iterator[tuple[slice, Ints]]:
+        """For blocks of `codes`, which start this list, the `count` earlier that overlap most.
+
+        The first `count` hashes get one another. If `quick`, a long list is searched by a few of
+        a hash's units, which is enough to find hashes that are nearly equal.
+        """
+        for block in row_blocks(len(codes), max(_BLOCK_CELLS // self.units, 1)):
+            weights = unpack(codes[block], self.units).astype(np.int16)
+            if quick and block.start >= _LONG_LIST:
+                weights *= weights[:, ::-1].cumsum(axis=1, dtype=np.int16)[:, ::-1] <= _QUICK_UNITS
+            limits = np.arange(block.start, block.stop).clip(min=min(count, len(codes)))
+            parts = self._searcher.search_in_parts(weights, count, limits, None)
+            yield block, np.concatenate([best for _, best, _ in parts])
 
 
 def _written(buffer: Array, start: int, rows: Array) -> Array:

@@ -1,14 +1,17 @@
 """Exact search among hashes. A query weighs each unit; a hash scores the sum over its units."""
 
+import os
 import threading
 from collections.abc import Iterator
 
 import numpy as np
 
-from flyvec.numeric.arrays import Array, Codes, Ints, row_blocks
+from flyvec.numeric.arrays import Array, Codes, Ints, ranked, row_blocks
 from flyvec.numeric.bits import overlaps, pack, unpack
-from flyvec.numeric.topk import ranked
 from flyvec.runtime.warmup import Warmup
+
+#: How many of the first rows are searched: by all queries, or by each. None: all rows.
+Limit = int | Ints | None
 
 _SCAN_ROWS = 1 << 13
 #: Bounds on the queries in one task. The more it has, the less often the index is read from memory.
@@ -19,6 +22,12 @@ _LONG_SCAN = 1 << 22
 _MOST_UNITS = 1 << 16
 #: A query with larger weights than this, or with fractions, is a scan.
 _MOST_WEIGHT = 32
+
+#: Guards every index while it changes. A fork waits for it, so that the child gets whole indexes.
+INDEX_LOCK = threading.RLock()
+if hasattr(os, "register_at_fork"):
+    _free = INDEX_LOCK.release
+    os.register_at_fork(before=INDEX_LOCK.acquire, after_in_parent=_free, after_in_child=_free)
 
 
 def whole_weights(weights: Array) -> Array:
@@ -38,7 +47,6 @@ class Searcher:
     def __init__(self, codes: Codes, units: int) -> None:
         self.codes, self.units = codes, units
         self.warmup = Warmup()
-        self._lock = threading.Lock()
         self._bitmaps: Array | None = None
         self._indexed_rows = 0
 
@@ -47,9 +55,12 @@ class Searcher:
         codes = self.codes[:rows]
         scores = np.zeros(len(codes), dtype=np.result_type(weights, np.int64))
         levels = set(weights.tolist()) - {0}
+        if len(levels) > 8:  # Then it is faster to look up each byte's score by its value.
+            padded = np.pad(weights.astype(np.float64), (0, -self.units % 8)).reshape(-1, 8)
+            by_byte = padded @ unpack(np.arange(256, dtype=np.uint8)[:, None], 8).T
         for block in row_blocks(len(codes), _SCAN_ROWS):
             if len(levels) > 8:
-                scores[block] = unpack(codes[block], self.units) @ weights.astype(np.float64)
+                scores[block] = by_byte[np.arange(len(by_byte)), codes[block]].sum(axis=1)
             else:
                 for level in levels:
                     scores[block] += level * overlaps(codes[block], pack(weights == level))
@@ -61,10 +72,10 @@ class Searcher:
         best = ranked(scores, count)
         return best, scores[best]
 
-    def search(self, weights: Array, count: int, rows: int | None = None) -> tuple[Ints, Array]:
+    def search(self, weights: Array, count: int, rows: Limit = None) -> tuple[Ints, Array]:
         """What `scan` gives for each row of `weights`. The index serves those of type int16."""
-        rows = len(self.codes) if rows is None else min(rows, len(self.codes))
-        count = min(count, rows)
+        limits = self._limits(rows, len(weights))
+        count = min(count, int(limits.min(initial=len(self.codes))))
         if not count or not len(weights):
             nothing = np.empty((len(weights), count), dtype=np.int64)
             return nothing, nothing
@@ -73,18 +84,20 @@ class Searcher:
         if indexable and self.warmup.use_kernels(len(weights), wait=is_long):
             from flyvec.search.best import best_rows
 
-            return best_rows(self._index(), np.ascontiguousarray(weights), rows, count)
-        found = [self.scan(query, count, rows) for query in weights]
+            return best_rows(self._index(), np.ascontiguousarray(weights), limits, count)
+        found = [self.scan(query, count, n) for query, n in zip(weights, limits, strict=True)]
         return np.stack([best for best, _ in found]), np.stack([score for _, score in found])
 
     def search_in_parts(
-        self, weights: Array, count: int, rows: int | None, workers: int | None
+        self, weights: Array, count: int, rows: Limit, workers: int | None
     ) -> Iterator[tuple[slice, Ints, Array]]:
         """`search` on threads. The caller can use each part while the next are searched."""
         from flyvec.runtime.threads import Pool, thread_count
 
+        limits = self._limits(rows, len(weights))
+
         def search(part: slice) -> tuple[slice, Ints, Array]:
-            return part, *self.search(weights[part], count, rows)
+            return part, *self.search(weights[part], count, limits[part])
 
         size = -(-len(weights) // (4 * thread_count(workers)))
         parts = list(row_blocks(len(weights), min(max(size, _FEWEST_QUERIES), _MOST_QUERIES)))
@@ -94,11 +107,16 @@ class Searcher:
         with Pool(workers, serial_blas=False) as pool:
             yield from pool.map(search, parts)
 
+    def _limits(self, rows: Limit, queries: int) -> Ints:
+        return np.full(
+            queries, len(self.codes) if rows is None else np.minimum(rows, len(self.codes))
+        )
+
     def _index(self) -> Array:
         """The inverted index, up to date. Adding rows changes no bit that a search reads."""
         from flyvec.search.bitmaps import enter_rows, with_room
 
-        with self._lock:
+        with INDEX_LOCK:
             codes = self.codes
             bitmaps = self._bitmaps = with_room(self._bitmaps, len(codes), self.units)
             if self._indexed_rows < len(codes):
