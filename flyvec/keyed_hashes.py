@@ -839,7 +839,7 @@ class KeyedHashes:
         """
         return context.hash_words_batch(self.lookup, sentences, context_weight, window, workers)
 
-    def hash_unseen(self, word: str) -> frozenbitarray:
+    def hash_unseen(self, word: str, *, correct: bool = False) -> frozenbitarray:
         """Hash any word, from the known words that share character n-grams with it.
 
         >>> "volcano" in dict(wv.most_similar(wv.hash_unseen("volcanoish")))
@@ -847,6 +847,8 @@ class KeyedHashes:
 
         Args:
             word: A word. A known one gets its own hash.
+            correct: Take an unknown word for a misspelling, and give the hash of the word that was
+                most likely meant. If none is within about two slips, n-grams decide as usual.
 
         Returns:
             The hash.
@@ -855,9 +857,11 @@ class KeyedHashes:
             QueryError: If the model has hashes alone.
             UnknownWordError: If no known word shares an n-gram with it.
         """
-        return context.hash_unseen(self.lookup, word)
+        return context.hash_unseen(self.lookup, word, correct)
 
-    def hash_sentence(self, sentence: Sentence, *, distinctive: bool = False) -> frozenbitarray:
+    def hash_sentence(
+        self, sentence: Sentence, *, distinctive: bool = False, spelling: float | None = None
+    ) -> frozenbitarray:
         """Give one hash for a whole sentence. The order of its words does not count.
 
         >>> texts = "Where is Peru?", "Peru lies where?", "Where is Mars?"
@@ -869,18 +873,27 @@ class KeyedHashes:
             sentence: Text, or its tokens.
             distinctive: If off, all known words count alike, which suits classifying. If on, rare
                 words count most, and each word, known or not, also stands for itself. That suits
-                comparing short texts and finding near-duplicates, but not searching documents.
+                comparing short texts, but not searching documents.
+            spelling: The share of the hash, from 0 to 1, that goes to how the text is spelled; the
+                rest goes to its meaning, and `distinctive` is implied. 0.7 suits finding the same
+                text written differently. Case, accents and punctuation then do not count.
 
         Returns:
-            The hash. The two kinds cannot be compared with each other.
+            The hash. It can be compared only with hashes that were made with the same options.
 
         Raises:
             QueryError: If the model has hashes alone.
             UnknownWordError: If the sentence has no word to go by.
         """
-        return sentence_queries.hash_sentence(self.lookup, sentence, distinctive)
+        return sentence_queries.hash_sentence(self.lookup, sentence, distinctive, spelling)
 
-    def hash_sentences(self, sentences: Iterable[Sentence], *, distinctive: bool = False) -> Codes:
+    def hash_sentences(
+        self,
+        sentences: Iterable[Sentence],
+        *,
+        distinctive: bool = False,
+        spelling: float | None = None,
+    ) -> Codes:
         """Give one hash for each of many sentences.
 
         >>> wv.hash_sentences(["a cat sat", "the bank"]).shape
@@ -889,6 +902,7 @@ class KeyedHashes:
         Args:
             sentences: Texts, or lists of tokens.
             distinctive: As in `hash_sentence`.
+            spelling: As in `hash_sentence`.
 
         Returns:
             A row for each, packed as `packed` is. Sentences with no word to go by get zeros, and
@@ -897,7 +911,7 @@ class KeyedHashes:
         Raises:
             QueryError: If `sentences` is one string, or the model has hashes alone.
         """
-        return sentence_queries.hash_sentences(self.lookup, sentences, distinctive)
+        return sentence_queries.hash_sentences(self.lookup, sentences, distinctive, spelling)
 
     # Reading the bits
 

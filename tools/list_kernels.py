@@ -49,6 +49,7 @@ def search() -> None:
         wv.lookup.searcher.warmup.free_queries = 0
         for weight in (1, 3, 32):
             wv.most_similar([(0, weight)], [1] if weight > 1 else [])
+    flyvec.TextIndex(english.index_to_key[:999]).duplicates(0.5)
 
 
 def other() -> None:

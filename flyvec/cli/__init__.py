@@ -11,7 +11,7 @@ from typing import Any
 
 import click
 
-from flyvec.cli import analysis, demo, distill, drawing, exchange, query, train
+from flyvec.cli import analysis, demo, distill, drawing, exchange, matching, query, train
 from flyvec.cli.common import printable
 from flyvec.errors import FlyvecError
 from flyvec.runtime import warmup
@@ -64,6 +64,7 @@ def compile_() -> None:
 
 for _command in (
     *query.COMMANDS,
+    *(matching.match, matching.dedup),
     *(demo.demo, train.train, distill.distill, exchange.export, exchange.import_),
     *(analysis.senses, analysis.compare, drawing.map_, drawing.layout),
 ):

@@ -26,6 +26,7 @@ _LINES_AT_ONCE = 256
 @click.option("--whole", is_flag=True, help="One hash for the whole sentence.")
 @click.option("--file", help="One hash for each line of this file; - is standard input.")
 @click.option("--distinctive", is_flag=True, help="A whole hash in which rare words count most.")
+@click.option("--spelling", type=float, help="A whole hash with this share for spelling, as 0.7.")
 @common.weight_option
 @click.option("--window", type=int, help="Context words on each side.")
 @click.option("--tokenizer", help="How to split text, for a model that has no tokenizer.")
@@ -39,6 +40,7 @@ def hash_(
     whole: bool,
     file: str | None,
     distinctive: bool,
+    spelling: float | None,
     context_weight: float | None,
     window: int | None,
     tokenizer: str | None,
@@ -54,15 +56,16 @@ def hash_(
 
     if bool(sentence) == (file is not None):
         raise click.UsageError("give either a SENTENCE or --file")
-    if target is not None and (whole or distinctive or file is not None):
-        raise click.UsageError("--target excludes --whole, --distinctive and --file; choose one")
+    whole = whole or distinctive or spelling is not None
+    if target is not None and (whole or file is not None):
+        raise click.UsageError("--target excludes --whole, --distinctive, --spelling and --file")
     check_codec(encoding, errors)
     wv, text = common.open_model(model, tokenizer), " ".join(sentence)
     hashes: Hashes
     if file is not None:
-        hashes = _hash_lines(wv, read_lines(file, encoding, errors), distinctive)
-    elif whole or distinctive:
-        hashes = [(text, wv.hash_sentence(text, distinctive=distinctive))]
+        hashes = _hash_lines(wv, read_lines(file, encoding, errors), distinctive, spelling)
+    elif whole:
+        hashes = [(text, wv.hash_sentence(text, distinctive=distinctive, spelling=spelling))]
     elif target is not None:
         hashes = [(target, wv.hash_in_context(text, target, context_weight, window))]
     elif not (hashes := wv.hash_words(text, context_weight, window)):
@@ -71,15 +74,15 @@ def hash_(
 
 
 def _hash_lines(
-    wv: "KeyedHashes", lines: Iterator[str], distinctive: bool
+    wv: "KeyedHashes", lines: Iterator[str], distinctive: bool, spelling: float | None
 ) -> Iterator[tuple[str, "frozenbitarray"]]:
     """Each line with its hash, as it is read. A line with no word to go by keeps its place."""
     from flyvec.numeric.bits import to_bitarray
-    from flyvec.queries.sentences import hash_token_lists
+    from flyvec.queries.sentences import hash_texts
 
     done = blank = first_blank = 0
     while texts := [line.rstrip("\n") for line in itertools.islice(lines, _LINES_AT_ONCE)]:
-        codes = hash_token_lists(wv.lookup, list(map(wv.tokenize, texts)), distinctive)
+        codes = hash_texts(wv.lookup, texts, distinctive, spelling)
         for text, code in zip(texts, codes, strict=True):
             done += 1
             if not code.any():

@@ -8,12 +8,14 @@ from bitarray import frozenbitarray
 
 from flyvec.errors import QueryError, UnknownWordError
 from flyvec.model.contexts import hash_known, hash_unknown, rows_around
+from flyvec.model.spelling.folding import fold
 from flyvec.model.windows import hash_windows
 from flyvec.numeric.arrays import Codes, Ids, Ints, offsets_of
 from flyvec.numeric.bits import to_bitarray
 from flyvec.queries.lexicon import Lexicon, Sentence
 from flyvec.queries.lookup import Lookup
-from flyvec.runtime.checks import real_number, whole_number
+from flyvec.queries.sentences import spelling_features
+from flyvec.runtime.checks import flag, real_number, whole_number
 
 #: A batch of up to this many tokens is hashed in NumPy, so that it never waits for the compiler.
 #: The two ways may round differently, so the choice must not depend on whether kernels are loaded.
@@ -76,13 +78,15 @@ def hash_words_batch(
     return HashedWords(rows[rows >= 0], codes, offsets_of(rows >= 0)[offsets])
 
 
-def hash_unseen(lookup: Lookup, word: str) -> frozenbitarray:
+def hash_unseen(lookup: Lookup, word: str, correct: bool = False) -> frozenbitarray:
     lexicon, model = lookup.lexicon, lookup.model
     if (row := lexicon.get_index(word, -1)) >= 0:
         return to_bitarray(model.codes[row], model.units)
     lookup.synapses("hash_unseen")
     if not isinstance(word, str):
         raise QueryError(f"the word is {word!r:.60}; pass a string")
+    if flag("correct", correct) and (row := spelling_features(lookup).words.meant(fold(word))) >= 0:
+        return to_bitarray(model.codes[row], model.units)
     if (code := hash_unknown(model, lexicon.splitter.key(word) or word)) is None:
         raise UnknownWordError(
             f"{word!r:.200} shares no part of its spelling with a known word (tokens with digits "

@@ -1,63 +1,104 @@
-"""From text to sentence hashes: tokens and checks. `model.sentences` computes them."""
+"""Sentence hashes: tokens and checks. `model.sentences` and `model.spelling` compute them."""
 
 import itertools
 import logging
 import re
+import weakref
 from collections.abc import Iterable, Iterator
+from typing import Any
 
 import numpy as np
 from bitarray import frozenbitarray
 
+from flyvec.corpus.texts import each_text
 from flyvec.errors import QueryError, UnknownWordError
 from flyvec.model import sentences as arithmetic
+from flyvec.model.spelling.features import Features
+from flyvec.model.spelling.folding import fold
 from flyvec.numeric.arrays import Codes, Ids
 from flyvec.numeric.bits import to_bitarray
 from flyvec.queries.lexicon import Lexicon, Sentence
 from flyvec.queries.lookup import Lookup
+from flyvec.runtime.checks import real_number
+from flyvec.search.searcher import INDEX_LOCK
 
 logger = logging.getLogger(__name__)
 
 _SENTENCES_AT_ONCE = 4096
 _JOINTS = re.compile("[-.]")
+_features: weakref.WeakKeyDictionary[Lookup, Features] = weakref.WeakKeyDictionary()
 
 
-def hash_sentence(lookup: Lookup, sentence: Sentence, distinctive: bool) -> frozenbitarray:
-    tokens = lookup.lexicon.tokens(sentence)
-    (code,) = hash_token_lists(lookup, [tokens], distinctive)
+def hash_sentence(
+    lookup: Lookup, sentence: Sentence, distinctive: bool, spelling: float | None = None
+) -> frozenbitarray:
+    sentence = sentence if isinstance(sentence, str) else lookup.lexicon.tokens(sentence)
+    (code,) = hash_texts(lookup, [sentence], distinctive, spelling)
     if not code.any():
         raise UnknownWordError(
-            f"no word of {' '.join(tokens)[:80]!r} is in the vocabulary; "
+            f"no word of {as_text(sentence)[:80]!r} is in the vocabulary; "
             "pass a sentence with a known word, or try hash_unseen(word)"
+            if spelling is None
+            else f"{as_text(sentence)[:80]!r} has no letter, digit or emoji; pass a text that has"
         )
     return to_bitarray(code, lookup.model.units)
 
 
-def hash_sentences(lookup: Lookup, sentences: Iterable[Sentence], distinctive: bool) -> Codes:
+def hash_sentences(
+    lookup: Lookup, sentences: Iterable[Sentence], distinctive: bool, spelling: float | None = None
+) -> Codes:
     if isinstance(sentences, str):
         raise QueryError("hash_sentences takes a list of sentences; for one, use hash_sentence")
-    token_lists = map(lookup.lexicon.tokens, sentences)
-    parts = [lookup.model.codes[:0]]
-    while some := list(itertools.islice(token_lists, _SENTENCES_AT_ONCE)):
-        parts.append(hash_token_lists(lookup, some, distinctive))
+    texts, parts = each_text(sentences, lookup.model.rows, QueryError), [lookup.model.codes[:0]]
+    while some := list(itertools.islice(texts, _SENTENCES_AT_ONCE)):
+        parts.append(hash_texts(lookup, some, distinctive, spelling))
     codes = np.concatenate(parts)
     if len(blank := np.flatnonzero(~codes.any(axis=1))):
         logger.warning(
-            "%d sentences have no known word, so their hashes are zeros; the first is row %d",
-            *(len(blank), blank[0]),
+            "%d sentences have no %s, so their hashes are zeros; the first is row %d",
+            *(len(blank), "known word" if spelling is None else "letter, digit or emoji", blank[0]),
         )
     return codes
 
 
-def hash_token_lists(lookup: Lookup, token_lists: list[list[str]], distinctive: bool) -> Codes:
-    """A packed hash for each list of tokens, or zeros if none of them counts."""
+def hash_texts(
+    lookup: Lookup, texts: list[Any], distinctive: bool, spelling: float | None = None
+) -> Codes:
+    """A packed hash for each text or list of tokens, or zeros if no word of it counts."""
     lookup.synapses("hash_sentence")
+    if spelling is not None:
+        share = real_number("spelling", spelling, most=1, error=QueryError)
+        return spelling_features(lookup).hashes([fold(as_text(text)) for text in texts], share)
     lexicon = lookup.lexicon
-    token_lists = list(map(lexicon.splitter.joined, token_lists))
+    token_lists = [[] if text is None else lexicon.tokens(text, joined=True) for text in texts]
     if lexicon.tokenizer == "terms":
         token_lists = [list(_without_compounds(lexicon, terms)) for terms in token_lists]
     tokens, rows, offsets = lexicon.flattened(token_lists)
     unknown = _number_unknown(lexicon, tokens, rows) if distinctive else []
     return arithmetic.hash_sentences(lookup.model, rows, offsets, distinctive, unknown)
+
+
+def spelling_features(lookup: Lookup) -> Features:
+    """The model's tables for short texts, which are made at their first use."""
+    lookup.synapses("matching by spelling")
+    with INDEX_LOCK:
+        if lookup not in _features:
+            _features[lookup] = Features(lookup.model)
+        return _features[lookup]
+
+
+def as_text(sentence: Any) -> str:
+    """A text, its tokens or a missing text, as a string."""
+    try:
+        return (
+            sentence
+            if isinstance(sentence, str)
+            else " ".join(() if sentence is None else sentence)
+        )
+    except TypeError:
+        raise QueryError(
+            f"the text is {sentence!r:.60}; pass a string, or a list of them"
+        ) from None
 
 
 def _without_compounds(lexicon: Lexicon, terms: list[str]) -> Iterator[str]:

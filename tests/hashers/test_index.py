@@ -1,5 +1,6 @@
 import copy
 import io
+import os
 import pickle
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -201,3 +202,44 @@ def test_an_index_that_the_first_release_pickled_after_a_search_loads():
         "import pickle, sys; print(pickle.loads(bytes.fromhex(sys.argv[1])).search(sys.argv[2], 1))"
     )
     assert python(code, old.hex(), pack(BITS[1]).tobytes().hex()).startswith("[Match(id='b'")
+
+
+@given(st.lists(st.integers(-1, 30), min_size=1, max_size=12), st.integers(0, 30))
+def test_a_hash_of_zeros_comes_after_all_that_overlap(rows, query):
+    stored = np.array([BITS[row] * (row >= 0) for row in [*rows, 0]])
+    index = HashIndex(64).add(stored)
+    found = index.search(BITS[query], 20)
+    assert [match.overlap for match in found] == sorted(stored @ BITS[query], reverse=True)
+    assert all(match.distance == (stored[match.id] != BITS[query]).sum() for match in found)
+    assert index.search(np.zeros(64), 1)[0].distance == (0 if -1 in rows else 16)
+
+
+@pytest.mark.parametrize(
+    "first", [[], np.zeros((0, 8), np.uint8), np.zeros((2, 8), np.uint8), [[0] * 8]]
+)
+def test_a_first_batch_without_an_active_unit_does_not_settle_the_units(first):
+    index = HashIndex().add(first).add(pack(BITS[:3]))
+    assert index.units == 64
+    assert index.search(pack(BITS[2]).tolist(), 1) == [(len(first) + 2, 16, 0)]
+    with pytest.raises(DataError):
+        index.add(BITS[:1, :32])
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
+@pytest.mark.parametrize("index", ["HashIndex(8)", "TextIndex()"])
+def test_a_child_forked_during_an_addition_finds_the_index_whole(index):
+    code = f"""
+import os, signal, threading, time
+from flyvec import TextIndex
+from flyvec.hashers import HashIndex
+from flyvec.search.hamming import HammingSearch
+index, inside, append = {index}, threading.Event(), HammingSearch.append
+HammingSearch.append = lambda *arguments: (inside.set(), time.sleep(0.3), append(*arguments))
+threading.Thread(target=index.add, args=[["00001111"]]).start()
+inside.wait()
+if not os.fork():
+    signal.alarm(60)
+    os._exit(index.search("00001111")[0].id + 7)
+print(os.waitstatus_to_exitcode(os.wait()[1]))
+"""
+    assert python(code) == "7\n"

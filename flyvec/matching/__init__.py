@@ -1,0 +1,1 @@
+"""Finding the same short text, written differently."""
