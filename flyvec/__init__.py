@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from flyvec.corpus.text import TextCorpus
     from flyvec.corpus.tokenizer import tokenize
     from flyvec.keyed_hashes import KeyedHashes
+    from flyvec.matching.index import TextIndex, TextMatch
     from flyvec.pretrained import load_pretrained
     from flyvec.pretrained.distilling import distill
     from flyvec.runtime.warmup import compile_kernels
@@ -35,6 +36,8 @@ __all__ = [
     "Records",
     "Sense",
     "TextCorpus",
+    "TextIndex",
+    "TextMatch",
     "Usage",
     "changed_words",
     "compile_kernels",
@@ -53,6 +56,8 @@ _HOMES = {
     "Records": "corpus.records",
     "Sense": "analysis.senses",
     "TextCorpus": "corpus.text",
+    "TextIndex": "matching.index",
+    "TextMatch": "matching.index",
     "Usage": "analysis.usages",
     "changed_words": "analysis.change",
     "compile_kernels": "runtime.warmup",
