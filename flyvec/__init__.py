@@ -12,6 +12,7 @@ from flyvec.runtime import old_names as old_names  # Released pickles name modul
 if TYPE_CHECKING:
     from flyvec import models as models
     from flyvec.analysis.change import changed_words
+    from flyvec.analysis.corpora import Change, compare_corpora
     from flyvec.analysis.senses import Sense, find_senses
     from flyvec.analysis.usages import Usage, find_usages
     from flyvec.bioword import BioWord
@@ -30,6 +31,7 @@ __version__ = "0.2.0"
 __all__ = [
     "BioWord",
     "Callback",
+    "Change",
     "FlyvecError",
     "KeyedHashes",
     "LineSentence",
@@ -40,6 +42,7 @@ __all__ = [
     "TextMatch",
     "Usage",
     "changed_words",
+    "compare_corpora",
     "compile_kernels",
     "distill",
     "find_senses",
@@ -51,6 +54,7 @@ __all__ = [
 _HOMES = {
     "BioWord": "bioword",
     "Callback": "callbacks",
+    "Change": "analysis.corpora",
     "KeyedHashes": "keyed_hashes",
     "LineSentence": "corpus.gensim_corpora",
     "Records": "corpus.records",
@@ -60,6 +64,7 @@ _HOMES = {
     "TextMatch": "matching.index",
     "Usage": "analysis.usages",
     "changed_words": "analysis.change",
+    "compare_corpora": "analysis.corpora",
     "compile_kernels": "runtime.warmup",
     "distill": "pretrained.distilling",
     "find_senses": "analysis.senses",
