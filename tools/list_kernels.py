@@ -49,7 +49,15 @@ def search() -> None:
         wv.lookup.searcher.warmup.free_queries = 0
         for weight in (1, 3, 32):
             wv.most_similar([(0, weight)], [1] if weight > 1 else [])
-    flyvec.TextIndex(english.index_to_key[:999]).duplicates(0.5)
+    (index := flyvec.TextIndex(english.index_to_key[:999])).duplicates(0.5)
+    index.save("index")
+    for each in (index, flyvec.TextIndex.load("index")):
+        for text in ("the bank", "Émile 北京", ""):
+            each.search(text)
+            each.similarity(text, "a bank")
+    for wv in (english, english.vectors_for_all(["the", "bank"])):
+        wv.hash_sentence("the bank", spelling=0.7)
+        wv.hash_unseen("bankk", correct=True)
 
 
 def other() -> None:
@@ -66,6 +74,7 @@ def other() -> None:
     for corpus in (lists, Records(lists), flyvec.LineSentence(small)):
         BioWord(corpus, subwords=False, workers=1, checkpoint="checkpoint")
     BioWord(lists, phrases=["new york"])
+    flyvec.compare_corpora(lists, lists, min_count=5)
     BioWord(_text("many", 70_000, 40_000), min_count=1, max_vocab_size=50_000, units=64, rank=16)
     for name in ("english", "english-distilled"):
         wv = flyvec.load_pretrained(name)
@@ -82,6 +91,7 @@ def _use(wv: KeyedHashes, corpus: str) -> None:
     lines = Path(corpus).read_text("utf-8").splitlines()
     wv.hash_words_batch(lines)
     wv.hash_sentences(lines, distinctive=True)
+    wv.hash_sentences(lines, spelling=0.7)
     wv.most_similar_batch(wv.index_to_key[:300])
     wv.with_vectors(["new"], wv.get_dense([0]))
     flyvec.find_senses(wv, "bank", corpus)

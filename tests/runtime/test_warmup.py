@@ -9,7 +9,6 @@ import subprocess
 import sys
 
 import pytest
-from numba.extending import is_jitted
 
 import flyvec
 from flyvec.errors import StorageError
@@ -32,7 +31,7 @@ sys.addaudithook(importing)
 
 wv = flyvec.load_pretrained()
 wv = wv.vectors_for_all(wv.index_to_key[:3000])
-index = HashIndex().add(wv.packed)
+index, texts = HashIndex().add(wv.packed), flyvec.TextIndex(["river bank", "a loan"])
 
 def ask():
     return [
@@ -41,6 +40,7 @@ def ask():
         index.search(wv.packed[:3]), wv.hash_words("the bank of the river " * 600),
         wv.hash_words_batch(["the river bank", "a loan"]).packed.tolist(),
         wv.hash_sentence("the river"), wv.hash_unseen("rivery"), wv.explain("king", "queen"),
+        texts.search("rivr bank"), wv.hash_sentence("the rivr", spelling=0.7),
     ]
 
 def ask_until_loaded():
@@ -64,11 +64,12 @@ def test_every_kernel_is_listed_or_called_by_another():
     for found in pkgutil.walk_packages(flyvec.__path__, "flyvec."):
         path = ROOT.joinpath(*found.name.split(".")).with_suffix(".py")
         if path.exists() and "runtime.jit import" in path.read_text("utf-8"):
-            for value in filter(is_jitted, vars(importlib.import_module(found.name)).values()):
-                kernels[f"{value.__module__}:{value.__name__}"] = value
-    called = {name for kernel in kernels.values() for name in kernel.py_func.__code__.co_names}
-    outer = {name for name, kernel in kernels.items() if kernel.__name__ not in called}
-    outer -= {name for name in outer if kernels[name].targetoptions.get("inline") == "always"}
+            for value in vars(importlib.import_module(found.name)).values():
+                if function := getattr(value, "py_func", None):
+                    kernels[f"{function.__module__}:{function.__name__}"] = value
+    functions = [kernel.py_func for kernel in kernels.values()]
+    called = [each.__globals__.get(name) for each in functions for name in each.__code__.co_names]
+    outer = {name for name, kernel in kernels.items() if not any(kernel is k for k in called)}
     assert outer <= listed_names() <= set(kernels), RELIST
 
 
@@ -103,7 +104,7 @@ def test_compiling_fails_if_nothing_can_be_stored(monkeypatch):
     monkeypatch.setattr(warmup, "load", lambda _: None)
     monkeypatch.setattr(warmup, "unstored", {"flyvec.search.best:_best_rows"})
     with pytest.raises(StorageError, match="FLYVEC_CACHE"):
-        warmup.compile_kernels()
+        flyvec.compile_kernels()
 
 
 def test_a_program_that_embeds_python_is_not_started_again(monkeypatch):
@@ -115,15 +116,19 @@ def test_a_program_that_embeds_python_is_not_started_again(monkeypatch):
 @pytest.fixture
 def fresh(tmp_path):
     """The options that run a process on a copy of the package, with no cache."""
-    ignored = shutil.ignore_patterns("__pycache__", "english-distilled.flyvec")
+    ignored = shutil.ignore_patterns("__pycache__")
     shutil.copytree(ROOT / "flyvec", tmp_path / "flyvec", ignore=ignored)
     return {"cwd": tmp_path, "env": {**os.environ, "NUMBA_CACHE_DIR": "", "PYTHONPATH": ""}}
 
 
 @pytest.mark.slow
 def test_with_an_empty_cache_a_helper_compiles_for_the_queries(fresh):
-    code = "\nfrom flyvec.search.best import _best_rows\nassert not _best_rows.stats.cache_misses"
-    python(ASK + "ask_until_loaded()" + code, **fresh)
+    code = """
+from flyvec.runtime import kernel_cache
+kernel_cache._Cache.save_overload = None  # Compiling in this process would fail.
+ask_until_loaded()
+"""
+    python(ASK.replace("sys.addaudithook", "") + code, **fresh)
 
 
 @pytest.mark.slow

@@ -3,6 +3,7 @@
 Text t has the items `items[offsets[t] : offsets[t + 1]]`, whether these are letters or trigrams.
 """
 
+import functools
 import importlib
 from collections.abc import Callable
 from typing import Any
@@ -57,11 +58,14 @@ class _Loop:
 
     def compile(self, types: tuple[Any, ...]) -> None:
         """Make the machine code for arguments of `types`, or load it from the cache."""
+        self._dispatcher.compile(types)
+        self._kernel = self._dispatcher
+
+    @functools.cached_property
+    def _dispatcher(self) -> Any:
         from flyvec.runtime.jit import kernel
 
-        compiled: Any = self._kernel or kernel(self.py_func)
-        compiled.compile(types)
-        self._kernel = compiled
+        return kernel(self.py_func)
 
 
 @_Loop
