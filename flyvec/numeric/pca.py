@@ -18,10 +18,12 @@ def orthonormal(matrix: Array) -> Floats:
 def procrustes(source: Floats, target: Floats, prior: float = 0.0) -> Floats:
     """The rotation for which `source @ rotation` comes nearest to `target` (orthogonal Procrustes).
 
-    A direction that the rows leave open is dropped. With a `prior`, it keeps its axis instead.
+    With a `prior`, a direction that the rows leave open keeps its axis.
     """
-    cross = target.T @ source
-    return orthonormal(cross + np.float32(prior) * np.eye(*cross.shape, dtype=np.float32)).T
+    cross = (source.T @ target).astype(np.float64)
+    left, _, right = np.linalg.svd(cross + prior * np.eye(*cross.shape), full_matrices=False)
+    rotation: Floats = (left @ right).astype(np.float32)
+    return rotation
 
 
 def whitening(eigenvalues: Array, power: float, floor: float) -> Array:
