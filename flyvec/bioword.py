@@ -100,7 +100,7 @@ class BioWord:
         rule: `"vote"`, which counts co-occurrences, or `"paper"`, the published FlyVec rule,
             which is slower and scores lower.
         rank: The length of `wv.get_dense(word)`. Default: 100, or the base's. Vote rule only.
-        subwords: Whether words that are spelled alike inform each other. Vote rule only.
+        subwords: Whether words that differ by an affix inform each other. Vote rule only.
         tokenizer: How text is split: `"words"`, `"terms"`, `"icu"`, `"whitespace"` or a function;
             see `flyvec.tokenize`. Default: the corpus's, the base's, or `"words"`.
         phrases: True finds collocations and trains them as tokens joined by `_`. A list names them.
