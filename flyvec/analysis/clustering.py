@@ -25,7 +25,10 @@ _CONCENTRATION = 25
 #: A resample is half of so many runs of consecutive uses, so that a topic that one stretch of the
 #: text dwells on is often missing from it.
 _RUNS, _RESAMPLES = 20, 20
-_LEAST_STABILITY = 0.6
+_LEAST_STABILITY = 0.5
+#: A word has several senses only if two have a cosine under `_APART + _SIZE * log(share)`, where
+#: the share of uses is the smaller one's. Names and titles give most words a small odd cluster.
+_APART, _SIZE = 0.79, 0.15
 
 
 class Mixture(NamedTuple):
@@ -60,8 +63,13 @@ def stable_mixture(
     while True:
         labels = mixture.assign(vectors)
         stability = np.mean([_jaccard(labels, len(mixture.sizes), other) for other in resampled], 0)
+        if count or len(stability) == 1:
+            return mixture, stability
+        _, sums, sizes = _totals(related, labels)
+        bounds = _APART + _SIZE * np.log(np.minimum.outer(sizes, sizes) / len(labels))
+        is_one = (_cosines(sums, sizes, np.inf) >= bounds).all()
         # Half of a handful of uses shows no sense at all, so there stability is only reported.
-        if count or len(runs) < _RUNS or len(stability) == 1 or stability.min() >= _LEAST_STABILITY:
+        if not is_one and (stability.min() >= _LEAST_STABILITY or len(runs) < _RUNS):
             return mixture, stability
         kept = np.arange(len(stability)) != stability.argmin()
         rest = Mixture(mixture.centroids[kept], mixture.sizes[kept], _CONCENTRATION)
@@ -103,11 +111,7 @@ def _merged(vectors: Floats, related: Floats, labels: Array, count: int | None) 
         labels, sums, sizes = _totals(related, labels)
         if len(sizes) <= (count or 1):
             return labels
-        products = sums @ sums.T
-        # Each vector's product with itself is left out, or small clusters would seem far from all.
-        squares = np.maximum(products.diagonal() - sizes, 0.05 * products.diagonal()).clip(min=1e-9)
-        cosines = products / np.sqrt(np.outer(squares, squares))
-        np.fill_diagonal(cosines, -np.inf)
+        cosines = _cosines(sums, sizes, -np.inf)
         first, second = np.unravel_index(cosines.argmax(), cosines.shape)
         alike = cosines[first, second] >= _SAME_SENSE
         if not alike and sizes.min() < least:
@@ -118,6 +122,16 @@ def _merged(vectors: Floats, related: Floats, labels: Array, count: int | None) 
             labels[labels == second] = first
         else:
             return labels
+
+
+def _cosines(sums: Floats, sizes: Ints, diagonal: float) -> Array:
+    """The cosines between clusters, given the sums of their unit vectors."""
+    products = sums @ sums.T
+    # Each vector's product with itself is left out, or small clusters would seem far from all.
+    squares = np.maximum(products.diagonal() - sizes, 0.05 * products.diagonal()).clip(min=1e-9)
+    cosines: Array = products / np.sqrt(np.outer(squares, squares))
+    np.fill_diagonal(cosines, diagonal)
+    return cosines
 
 
 def _totals(vectors: Floats, labels: Array) -> tuple[Ids, Floats, Ints]:
