@@ -1,6 +1,7 @@
 """Matching and deduplicating short texts, beside TF-IDF, MinHash and static embeddings."""
 
 import functools
+import gc
 import itertools
 import json
 import lzma
@@ -26,6 +27,7 @@ from tools.harness import THREADS, Workspace, measure, print_table
 
 CATALOGUES = ("amazon-google", "abt-buy", "films")
 _QUERIES, _TOPN = 10_000, 10
+_THRESHOLDS = DUPLICATE_THRESHOLD, 0.9, 0.95
 #: A million texts are the 200,000, and each one's first half with four others' second halves.
 _GROWTH = """
 import itertools, json, lzma, sys, time, flyvec
@@ -160,6 +162,7 @@ def _pairs(groups: Any) -> set[tuple[int, int]]:
 
 def _timed(call: Callable[[], Any]) -> tuple[Any, str, str]:
     """The result of `call`, and its seconds on the clock and of CPU."""
+    gc.freeze()  # Or the collector would search the benchmark's own data, at the call's expense.
     wall, cpu = time.perf_counter(), time.process_time()
     return call(), f"{time.perf_counter() - wall:.2f}", f"{time.process_time() - cpu:.2f}"
 
@@ -173,12 +176,20 @@ def _duplicates(records: list[dict[str, Any]]) -> Iterator[list[object]]:
         f"`TextIndex.duplicates({threshold})`": functools.partial(
             lambda threshold: _pairs(flyvec.TextIndex(texts).duplicates(threshold)), threshold
         )
-        for threshold in (0.7, DUPLICATE_THRESHOLD, 0.9)
+        for threshold in _THRESHOLDS
     }
     for name, call in (calls | {"rensa": lambda: _minhash_pairs(texts)}).items():
         found, *seconds = _timed(call)
         sizes = len(found) or 1, len(right), (len(found) + len(right)) / 2
         yield [name, *(f"{len(found & right) / size:.3f}" for size in sizes), *seconds]
+
+
+def _variants(data: Path) -> Iterator[list[object]]:
+    """How many rows of a catalogue would be dropped, though nearly all are distinct items."""
+    for name in CATALOGUES:
+        index = flyvec.TextIndex(_texts(_records(data / "matching" / name / "catalogue")))
+        dropped = (sum(len(group) - 1 for group in index.duplicates(t)) for t in _THRESHOLDS)
+        yield [name, *(100 * count / len(index) for count in dropped)]
 
 
 def _speeds(texts: Texts) -> Iterator[list[object]]:
@@ -208,7 +219,7 @@ def _growth(path: Path) -> Iterator[list[object]]:
 
 def main() -> None:
     parser = Workspace.parser(__doc__)
-    parts = ["quality", "duplicates", "speed", "growth"]
+    parts = ["quality", "duplicates", "variants", "speed", "growth"]
     parser.add_argument("--only", nargs="+", choices=parts, default=parts)
     parser.add_argument("--no-peers", action="store_true", help="score only flyvec's quality")
     arguments = parser.parse_args()
@@ -219,6 +230,7 @@ def main() -> None:
     tables = {
         "quality": (sets, lambda: _quality(data, not arguments.no_peers)),
         "duplicates": (["Precision", "Recall", "F1", *seconds], lambda: _duplicates(records)),
+        "variants": ([f"Dropped at {t}, %" for t in _THRESHOLDS], lambda: _variants(data)),
         "speed": (seconds, lambda: _speeds(_texts(records))),
         "growth": (
             ["Index, s", "10,000 queries, s", "Duplicates, s", "Peak MB"],

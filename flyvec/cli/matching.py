@@ -25,9 +25,7 @@ def _shared_options(command: Callable[..., None]) -> Callable[..., None]:
         *(common.quiet_option, common.json_option, common.errors_option, common.encoding_option),
         click.option("--model", default="english-distilled", show_default=True),
         click.option("--delimiter", help="What parts a table's cells.  [default: by its content]"),
-        click.option(
-            "--field", type=common.column, help="The text's column, or its number from 0."
-        ),
+        click.option("--field", type=common.column, help="The text's column; numbers start at 0."),
     ):
         command = option(command)
     return command
@@ -63,7 +61,7 @@ def match(
     """
     from flyvec.storage.tables.row_files import RowFile
 
-    real_number("--threshold", threshold, most=1)
+    real_number("threshold", threshold, 0, 1)
     if output is not None:
         common.check_output(output, [queries, catalogue, model])
     asked = RowFile(queries, field if query_field is None else query_field, **how).texts
@@ -103,9 +101,7 @@ def dedup(
     from flyvec.matching.catalogue import DUPLICATE_THRESHOLD
     from flyvec.storage.tables.row_files import RowFile
 
-    least = real_number(
-        "--threshold", DUPLICATE_THRESHOLD if threshold is None else threshold, most=1
-    )
+    least = DUPLICATE_THRESHOLD if threshold is None else real_number("threshold", threshold, 0, 1)
     if dropped is not None and os.path.realpath(dropped) == os.path.realpath(output):
         raise click.UsageError("--dropped and --output name one file; choose two")
     for path in filter(None, (output, dropped)):
@@ -145,17 +141,15 @@ def _write_pairs(
     table = io.StringIO()
     if as_json or {"json", "jsonl"} & set(suffixes):
         records = [dict(zip(header, pair, strict=True)) for pair in pairs]
-        table.writelines(
-            json.dumps(r) + "\n" for r in (records if "jsonl" in suffixes else [records])
-        )
+        for line in records if "jsonl" in suffixes else [records]:
+            print(json.dumps(line), file=table)
     else:
         cells = guarded([text or "" for pair in pairs for text in pair[1:4:2]])
         texts = iter(cells if output else map(common.printable, cells))
         rows = [(row, next(texts), other, next(texts), score) for row, _, other, _, score in pairs]
         dialect = "excel-tab" if "tsv" in suffixes else "excel"
-        csv.writer(table, dialect, lineterminator="\r\n" if output else "\n").writerows(
-            [header, *rows]
-        )
+        writer = csv.writer(table, dialect, lineterminator="\r\n" if output else "\n")
+        writer.writerows([header, *rows])
     if output is None:
         click.echo(table.getvalue(), nl=False)
     else:

@@ -89,17 +89,15 @@ class Catalogue:
             for form, near in zip(forms, candidates, strict=True):
                 if form in self._first and form not in near:  # Many texts may have its hash.
                     near.append(form)
-                judged = zip(compare(form, near), near, strict=True) if form else ()
-                passed = sorted(
-                    (-score, self._first[f], f) for score, f in judged if score >= threshold
-                )
-                if topn is None and count < min(
-                    _CANDIDATES_A_MATCH * len(passed), len(self._forms)
-                ):
+                scores = dict(zip(near, compare(form, near), strict=True)) if form else {}
+                passed = [other for other, score in scores.items() if score >= threshold]
+                may_lack_some = count < min(_CANDIDATES_A_MATCH * len(passed), len(self._forms))
+                if topn is None and may_lack_some:
                     yield from self.search([form], None, threshold, 4 * count)
                 else:
-                    found = [(s, row) for s, _, f in passed[:topn] for row in self._rows(f, topn)]
-                    yield [(row, -negated) for negated, row in sorted(found)[:topn]]
+                    passed.sort(key=lambda other: (-scores[other], self._first[other]))
+                    found = [(row, scores[f]) for f in passed[:topn] for row in self._rows(f, topn)]
+                    yield sorted(found, key=lambda match: (-match[1], match[0]))[:topn]
 
     def twins(self, threshold: float, report: Report = silent) -> dict[int, Found]:
         """For each row that repeats an earlier one, the first row of its group.
@@ -109,31 +107,28 @@ class Catalogue:
         """
         codes, forms = self._hashes.codes, self._forms
         stage = Stage(report, "comparing", len(codes), "texts")
+        # Texts that reach the threshold nearly always have hashes that overlap by this much.
         least = (0.75 * threshold - 0.05) * self.features.model.hash_length
-        joined: dict[int, Found] = {}
+        leaders, scores = list(range(len(codes))), [1.0] * len(codes)
         for block, best in self._hashes.earlier(codes, _EARLIER, quick=threshold >= 0.75):
-            numbers = np.arange(block.start, block.stop)[:, None]
-            is_near = (best < numbers) & (overlaps(codes[best], codes[numbers]) >= least)
-            pairs = list(
-                zip(
-                    numbers[np.nonzero(is_near)[0], 0].tolist(), best[is_near].tolist(), strict=True
-                )
-            )
-            involved = {joined.get(n, (n,))[0] for pair in pairs for n in pair}
-            compare = self.features.comparer([forms[number] for number in involved])
-            for number, own in itertools.groupby(pairs, key=lambda pair: pair[0]):
-                firsts = sorted({joined.get(other, (other,))[0] for _, other in own})
-                scores = compare(forms[number], [forms[first] for first in firsts])
-                if (score := max(scores)) >= threshold:
-                    joined[number] = firsts[scores.index(score)], score
+            own = np.arange(block.start, block.stop)[:, None]
+            is_near = (best < own) & (overlaps(codes[best], codes[own]) >= least)
+            # Each line has a form's number, and its candidates. Itself fills the other places.
+            lines = np.hstack([own, np.where(is_near, best, own)])[is_near.any(axis=1)]
+            compare = self.features.comparer([forms[leaders[n]] for n in np.unique(lines)])
+            for number, *near in lines.tolist():
+                firsts = sorted({leaders[other] for other in near} - {number})
+                found = compare(forms[number], [forms[first] for first in firsts])
+                if max(found) >= threshold:
+                    leaders[number], scores[number] = firsts[found.index(max(found))], max(found)
             stage.advance(len(best))
         twins = {}
-        for number, form in enumerate(forms[: len(codes)]):
-            if number in joined or form in self._copies:
-                first, score = joined.get(number, (number, 1.0))
-                kept = self._first[forms[first]]
+        for form, leader, score in zip(forms, leaders, scores, strict=False):
+            if form != forms[leader] or form in self._copies:
+                kept = self._first[forms[leader]]
                 twins.update({row: (kept, score) for row in self._rows(form) if row != kept})
         return dict(sorted(twins.items()))
 
     def _rows(self, form: str, most: int | None = None) -> list[int]:
+        """The first row that has `form`, and at `most` so many of the later ones."""
         return [self._first[form], *self._copies.get(form, [])[:most]]

@@ -16,7 +16,7 @@ from flyvec.hashers import HashIndex
 from flyvec.matching.catalogue import DUPLICATE_THRESHOLD
 from flyvec.model.spelling.folding import fold
 from flyvec.storage.container import pack_strings, write_container
-from tests.helpers import file_bytes
+from tests.helpers import ROOT, file_bytes
 
 WORDS = ["red", "RED", "apple", "aplpe", "pie", "kx-20", "kx21", "🙂", "水", "?", "banana split"]
 TEXTS = st.lists(st.sampled_from(WORDS), max_size=4).map(" ".join)
@@ -155,6 +155,14 @@ def test_a_file_that_is_no_such_index_is_refused(kind, meta, rows, message):
         TextIndex.load(io.BytesIO(file.getvalue()))
     with pytest.raises(ModelFileError, match="TextIndex opens"):
         HashIndex.load(io.BytesIO(file_bytes(TextIndex())))
+
+
+def test_the_golden_file_gives_its_answers():
+    index = TextIndex.load(ROOT / "formats" / "golden" / "v1-texts.flyvec")
+    assert (index.add(["toy story"]).ids, index.duplicates()) == ([0, 2, 3, 4], [[0, 4]])
+    assert index.search("cafe kxts208", 1) == [
+        (2, "Café KX-TS208W", pytest.approx(0.791174, abs=2e-6))
+    ]
 
 
 def test_a_column_keeps_its_rows_and_wrong_input_changes_nothing():

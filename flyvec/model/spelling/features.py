@@ -2,7 +2,6 @@
 
 import functools
 import itertools
-import string
 from collections.abc import Callable, Collection, Sequence
 
 import numpy as np
@@ -23,6 +22,7 @@ _WORD_SMOOTHING, _TRIGRAM_SMOOTHING = 5e-4, 2e-3
 #: The weight of a trigram that no word has, of one from a number, and from a model number.
 _RAREST, _NUMBER, _MODEL_NUMBER = 40, 80, 160
 _TRIGRAMS, _FIRST_HAN, _ONE = 1 << 21, 0x3400, 1 << 14
+_DIGITS, _LETTERS = b"0123456789", b"abcdefghijklmnopqrstuvwxyz"
 _CHARACTERS_AT_ONCE = 1 << 18
 
 
@@ -49,11 +49,10 @@ def _trigram_weights(words: Sequence[str], frequencies: Array) -> Array:
     """Each trigram's weight, from its frequency in running text. One that begins a word gains."""
     letters, offsets = _letters(words)
     numbers = _trigrams(letters)
-    found = np.bincount(numbers, np.repeat(frequencies, np.diff(offsets)), _TRIGRAMS)
+    found = np.bincount(numbers, np.repeat(frequencies[: len(words)], np.diff(offsets)), _TRIGRAMS)
     weights: Array = (_RAREST * _TRIGRAM_SMOOTHING / (_TRIGRAM_SMOOTHING + found)).clip(min=1)
-    characters = (" " + string.digits + string.ascii_lowercase).encode()
-    every = np.array(list(itertools.product(characters, repeat=3)), np.uint32)
-    every = every[np.isin(every, list(string.digits.encode())).any(axis=1)]
+    every = np.array(list(itertools.product(b" " + _DIGITS + _LETTERS, repeat=3)), np.uint32)
+    every = every[np.isin(every, list(_DIGITS)).any(axis=1)]
     is_mixed = every.max(axis=1) > ord("9")
     weights[_trigrams(every.ravel())[::3]] = np.where(is_mixed, _MODEL_NUMBER, _NUMBER)
     weights[numbers[offsets[:-1]]] *= 1.5
@@ -63,11 +62,9 @@ def _trigram_weights(words: Sequence[str], frequencies: Array) -> Array:
 
 @functools.cache
 def _hash_weights() -> Array:
-    """The trigrams' weights in every model's hashes, which further training so leaves alone."""
+    """The trigrams' weights in every model's hashes, so that training leaves them alone."""
     english = read_model(read_container(FOLDER / "english.flyvec"))
-    weights = _trigram_weights(
-        list(map(fold, english.words[:20_000])), english.frequencies[:20_000]
-    )
+    weights = _trigram_weights(list(map(fold, english.words[:20_000])), english.frequencies)
     # A hash has few units to give, and the trigrams of one slip must not take them all.
     return np.asarray(np.rint(16 * np.sqrt(weights)), np.uint8)
 
@@ -91,13 +88,12 @@ class Features:
     """A model's tables for short texts. All methods take texts in their folded forms."""
 
     def __init__(self, model: Model) -> None:
-        common = list(map(fold, model.words[:_COMMON_WORDS])), model.frequencies[:_COMMON_WORDS]
+        common = list(map(fold, model.words[:_COMMON_WORDS])), model.frequencies
         self.model, self.words, self._terms = model, WordTable(*common), _word_terms(model)
         weights = _trigram_weights(*common)
-        # The second half is for the trigrams of a text without its spaces. Common ones count fully.
-        self._weights = np.rint(
-            np.concatenate([weights, weights.clip(min=_RAREST) * (weights > 0)])
-        ).astype(np.uint8)
+        # The second half is for the trigrams of a text without its spaces.
+        halves = weights, np.where(weights < _NUMBER, 1, 5) * kernels.PLAIN * (weights > 0)
+        self._weights = np.concatenate([np.rint(half).astype(np.uint8) for half in halves])
 
     def hashes(self, forms: Sequence[str], spelling: float) -> Codes:
         """A packed hash for each, in which `spelling` is the least share that spelling has."""
@@ -124,11 +120,8 @@ class Features:
         texts = both, bounds, self._weights, *self._meanings(spaced, offsets), marks
 
         def compare(form: str, others: Sequence[str]) -> list[float]:
-            rows, found = (
-                np.array([places[other] for other in others], np.int64),
-                np.empty(len(others)),
-            )
-            kernels.compare_texts(*texts, places[form], rows, found)
+            rows = np.array([places[other] for other in others], np.int64)
+            kernels.compare_texts(*texts, places[form], rows, found := np.empty(len(rows)))
             return list(found.tolist())
 
         return compare
@@ -143,6 +136,5 @@ class Features:
 
 def texts_at_once(texts: Sequence[str], overhead: int) -> int:
     """How many of `texts` make a batch, if each counts `overhead` characters more than it has."""
-    return (
-        _CHARACTERS_AT_ONCE * len(texts) // (sum(map(len, texts)) + overhead * len(texts) + 1) + 1
-    )
+    mean_length = sum(map(len, texts)) // max(len(texts), 1)
+    return _CHARACTERS_AT_ONCE // (mean_length + overhead + 1) + 1

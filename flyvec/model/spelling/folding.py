@@ -21,7 +21,7 @@ _HYPHENATED = re.compile(r"(?<![^ ])[^ -]*+-[^ ]*")
 
 @functools.cache
 def _folded_character(character: str) -> str:
-    """It looks at no neighbour, so that a text of any length takes linear time."""
+    """A character's folded form. Normalising a whole text would be quadratic in a run of marks."""
     decomposed = unicodedata.normalize("NFKD", unicodedata.normalize("NFKD", character).casefold())
     parts = []
     for part in _DROPPED.sub("", decomposed).translate(_PLAIN):

@@ -34,6 +34,8 @@ _MEANING = 0.28
 _EXCESS = 0.375
 #: So high a power lets the order of the letters count only between texts that are nearly copies.
 _COPY_POWER = 5
+#: For the order, the weight of a trigram that is shared or has no digit.
+PLAIN = 40
 #: The similarity of the same words, with nothing left of their order.
 _REORDERED = 0.95
 #: The weight of a page of text. Beyond it, unrelated texts share ever more trigrams by chance.
@@ -201,24 +203,28 @@ def compare_texts(
     after.
     """
 
-    def mark(row: int, part: int, bit: int) -> tuple[int, int]:
-        """Set `bit` for a text's trigrams. Sum the weights of all, and of those that `text` has."""
-        total = shared = 0
+    def mark(row: int, part: int, bit: int) -> tuple[int, int, int]:
+        """Set `bit` for a text's trigrams. Weigh them all, and weigh and count the shared."""
+        total = shared = count = 0
         for trigram in trigrams[offsets[part, row] : offsets[part, row + 1]]:
             weight = int(weights[trigram]) * (int(marks[trigram]) < bit)
             total, shared = total + weight, shared + weight * int(marks[trigram])
+            count += (weight > 0) * int(marks[trigram])
             marks[trigram] |= bit
-        return total, shared
+        return total, shared, count
 
     def unmark(row: int, part: int, kept: int) -> None:
         for trigram in trigrams[offsets[part, row] : offsets[part, row + 1]]:
             marks[trigram] &= kept
 
     def share(other: int, part: int, own_total: int) -> float:
-        total, shared = mark(other, part, 2)
+        total, shared, count = mark(other, part, 2)
         unmark(other, part, 1)
-        less, more = max(min(total, own_total), 1), max(total, own_total, 1)
-        return float((shared / less * (less / more) ** _EXCESS) ** max(less / _LONG, 1))
+        # For the order, a number is evidence against two texts if it differs, and little for them.
+        credit = PLAIN * count if part else shared
+        less = max(min(total, own_total) - shared + credit, 1)
+        more = less + abs(total - own_total)
+        return float((credit / less * (less / more) ** _EXCESS) ** max(less / _LONG, 1))
 
     spaced, joined = mark(text, 0, 1)[0], mark(text, 1, 1)[0]
     for place, other in enumerate(others):

@@ -5,7 +5,6 @@ each. So, as in Garbe's SymSpell, the table holds the words' deletions too.
 """
 
 import functools
-import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -18,8 +17,8 @@ _WIDTH = 32
 #: A string's key is the sum of its characters times these.
 _MULTIPLIERS = np.array([pow(0x5DEECE66D, 7 * n + 7, KEY_MASK + 1) for n in range(_WIDTH)])
 _VOWELS = set("aeiouy")
-#: One slip makes a word as unlikely as being rarer by a factor of e to this power.
-_SLIP = 9.0
+#: The probability of a slip whose cost is 1.
+_SLIP = 1e-4
 
 
 def _entries(words: Sequence[str]) -> Ints:
@@ -39,9 +38,7 @@ class WordTable:
 
     def __init__(self, words: Sequence[str], frequencies: Array) -> None:
         self._words, self._frequencies, self._entries = words, frequencies, _entries(words)
-        starts = np.searchsorted(
-            self._entries, np.arange(0, KEY_MASK, 1 << SLOT_SHIFT) << KEY_SHIFT
-        )
+        starts = self._entries.searchsorted(np.arange(0, KEY_MASK, 1 << SLOT_SHIFT) << KEY_SHIFT)
         #: What `kernels.sum_words` needs: sorted entries, and where those of each slot start.
         self.arrays = self._entries, starts.astype(np.int32), _MULTIPLIERS
 
@@ -56,9 +53,7 @@ class WordTable:
             rows.update((self._entries[start:stop] >> ROW_SHIFT & ROW_MASK).tolist())
         costs = {row: _edit_cost(word, self._words[row]) for row in sorted(rows)}
         near = [row for row, cost in costs.items() if cost <= len(word) / 3]
-        return min(
-            near, key=lambda r: _SLIP * costs[r] - math.log(self._frequencies[r]), default=-1
-        )
+        return max(near, key=lambda row: self._frequencies[row] * _SLIP ** costs[row], default=-1)
 
 
 @functools.lru_cache(4096)
