@@ -244,6 +244,8 @@ class Hasher(Estimator, ABC):
         self.units_ = whole_number("units", file.meta["units"])
         self.hash_length_ = whole_number("hash_length", file.meta["hash_length"], 1, self.units_)
         self.arrays_ = self._read(file)
+        file.refuse_unknown(file.meta, ["hasher", "settings", "width", "units", "hash_length"])
+        file.refuse_unknown(file.sections, ["columns", *self.arrays_])
 
     @classmethod
     def _named(cls, name: object) -> type[Self] | None:

@@ -103,3 +103,9 @@ def test_the_first_releases_pickle_of_attributes_loads(kind):
     FirstPickler(file := io.BytesIO()).dump(hasher)
     assert b"arrays_" in file.getvalue()
     assert np.array_equal(pickle.loads(file.getvalue()).transform(X), hasher.transform(X))
+
+
+@pytest.mark.parametrize("change", [{"bias": 1}, {"arrays": {"bias": np.zeros(3)}}])
+def test_a_part_that_a_later_release_might_add_is_refused_by_name(change):
+    with pytest.raises(ModelFileError, match=r"'bias'.*upgrade"):
+        loaded_with(FlyHash(4).fit(X), **change)
