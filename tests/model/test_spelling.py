@@ -51,7 +51,7 @@ def test_folding_twice_or_another_normal_form_changes_nothing(text):
             ["kx-ts208w", "phone"],
         ],
         ["Crème brûlée's ﬁnal", "creme brulees final", "CRE\u00adME BRÛLÉE\u2019S FINAL"],
-        ["Straße in Łódź", "STRASSE in lodz"],
+        ["Straße in Łódź", "STRASSE in lodz", "\x1b[1;31mstrasse\x1b[0m in lodz"],
         ["well-known", "well known", "well known " * 8],
         ["東京タワー", "東 京 タワー", "東京ﾀﾜｰ"],
         ["❤", "❤\ufe0f"],

@@ -1,4 +1,7 @@
-"""A text's folded form: its words, without case, accents or punctuation, between single spaces."""
+"""A text's folded form: its words, without case, accents or punctuation, between single spaces.
+
+Stored hashes depend on it, so it shares nothing with the tokenizers, whose rules may change.
+"""
 
 import functools
 import re
@@ -16,6 +19,7 @@ _WORD_ALONE = re.compile(
 #: Unicode does not decompose these.
 _PLAIN = str.maketrans("øłđħı\u2010\u2011\u2012\u2013\u2212\u200b", "oldhi----- ")
 _NON_ASCII = re.compile("[^\x00-\x7f]+")
+_COLOUR_CODE = re.compile("\x1b\\[[0-9;]*m")
 _HYPHENATED = re.compile(r"(?<![^ ])[^ -]*+-[^ ]*")
 
 
@@ -42,6 +46,8 @@ def fold(text: str) -> str:
     >>> fold("Café-Crème's  KX-TS208W, ﬁne!")
     'cafe cremes kxts208w fine'
     """
+    if "\x1b" in text:
+        text = _COLOUR_CODE.sub("", text)
     if not text.isascii():
         text = _NON_ASCII.sub(lambda found: "".join(map(_folded_character, found[0])), text)
     text = text.encode().translate(_ASCII, b"'").decode()
