@@ -7,10 +7,10 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from flyvec.errors import DataError, QueryError
-from flyvec.hashers.ids import Id, IdList, listed_ids
 from flyvec.numeric.codes import as_codes, is_one_hash
 from flyvec.runtime.checks import whole_number
 from flyvec.search.hamming import HammingSearch
+from flyvec.search.ids import Id, IdList, listed_ids
 from flyvec.search.searcher import INDEX_LOCK
 from flyvec.storage.container import header_errors, read_container, write_container
 from flyvec.storage.locations import FileOrLocation

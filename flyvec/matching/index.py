@@ -9,7 +9,6 @@ import numpy as np
 
 from flyvec.corpus.texts import each_text
 from flyvec.errors import QueryError
-from flyvec.hashers.ids import Id, IdList, listed_ids
 from flyvec.keyed_hashes import KeyedHashes
 from flyvec.matching.catalogue import DUPLICATE_THRESHOLD, Catalogue
 from flyvec.model.file import NAMES, container_of, locate, read_model, to_bytes
@@ -18,6 +17,7 @@ from flyvec.model.spelling.folding import fold
 from flyvec.pretrained import load_pretrained
 from flyvec.queries.sentences import as_text, spelling_features
 from flyvec.runtime.checks import real_number, whole_number
+from flyvec.search.ids import Id, IdList, listed_ids
 from flyvec.search.searcher import INDEX_LOCK
 from flyvec.storage.container import (
     header_errors,

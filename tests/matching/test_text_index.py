@@ -16,7 +16,7 @@ from flyvec.hashers import HashIndex
 from flyvec.matching.catalogue import DUPLICATE_THRESHOLD
 from flyvec.model.spelling.folding import fold
 from flyvec.storage.container import pack_strings, write_container
-from tests.helpers import ROOT, file_bytes
+from tests.helpers import ROOT, file_bytes, python
 
 WORDS = ["red", "RED", "apple", "aplpe", "pie", "kx-20", "kx21", "🙂", "水", "?", "banana split"]
 TEXTS = st.lists(st.sampled_from(WORDS), max_size=4).map(" ".join)
@@ -183,6 +183,11 @@ def test_a_column_keeps_its_rows_and_wrong_input_changes_nothing():
         with pytest.raises(error):
             call()
     assert (len(index), index.duplicates()) == (3, [[0, 2]])
+
+
+def test_a_first_small_search_needs_no_compiler():
+    code = "import sys, flyvec; flyvec.TextIndex(['a cat']).search('cat'); print(*sys.modules)"
+    assert "numba" not in python(code).split()
 
 
 def test_threads_may_share_an_index():
