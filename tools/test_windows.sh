@@ -26,6 +26,12 @@ if [ "$(cksum <pyproject.toml)" != "$(cat "$home/installed" 2>/dev/null)" ]; the
         --excludes <(echo polars) "cryptography<42"
     cksum <pyproject.toml >"$home/installed"
 fi
+cat >"$home/python/Lib/site-packages/sitecustomize.py" <<'END'
+import _winapi, time
+del _winapi.CopyFile2  # Wine 8 lacks it, and shutil does without.
+# Windows' clock ticks 64 times a second. On Wine's finer one, Dask waits for ever for equal times.
+time.time = lambda now=time.time: int(now() * 64) / 64
+END
 
 if [ "${1:-}" = python ]; then shift; else set -- -m pytest "$@"; fi
 # Under Wine, Python cannot start with its output in a file, so a pipe stands between.

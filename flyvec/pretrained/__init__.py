@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from flyvec.keyed_hashes import KeyedHashes
-from flyvec.model.shipped import FOLDER, NAMES
+from flyvec.model.file import FOLDER, NAMES
 from flyvec.runtime.checks import one_of
 
 
