@@ -24,10 +24,17 @@ _SIDES = (1, 3, 6), (-1, 4, 4)
 _PARTNERS = 12
 #: A rule needs this many pairs, and its mean cosine counts as many more pairs of cosine 0.
 _FEWEST_PAIRS = 3
-#: A pair's weight rises from 0 to 1 between these cosines.
-_UNRELATED, _RELATED = 0.12, 0.37
+#: The share of a pair's own cosine in its score, if it is below its rule's mean or above it.
+#: A low one tells a false friend, such as corn and corner.
+_OWN_BELOW, _OWN_ABOVE = 0.7, 0.25
+#: A pair's weight rises from 0 to 1 between these scores.
+_UNRELATED, _RELATED = 0.12, 0.4
+#: A rare word has little else to go by, so it finds its pairs' scores higher by up to this.
+_RARE_BONUS = 0.06
+#: A word gives with its full weight once its `trust` is one over this.
+_GIVERS_TRUST = 4
 #: Added to the length of the relatives' sum before dividing, so that a short sum stays short.
-_DAMPING = 0.3
+_DAMPING = 0.4
 #: Words are paired in this many groups, by their first letter, which bounds the memory.
 _GROUPS = 8
 _PAIR = np.dtype([("rows", np.int32, 2), ("rule", np.uint64), ("stem", np.uint8)])
@@ -62,13 +69,17 @@ class Affixes:
 
     def blend(self, vectors: NDArray[np.int8], rows: Array, shares: Floats, pool: Pool) -> None:
         """Add to the vector at each of the sorted `rows` its share of its relatives' mean."""
-        weights = self._weights(vectors, pool)
-        pairs, weights = self._pairs[weights > 0], np.tile(weights[weights > 0], 2)
+        scores = self._scores(vectors, pool)
+        related = scores > _UNRELATED - _RARE_BONUS
+        pairs, scores = self._pairs[related], np.tile(scores[related], 2)
         takers, givers = pairs.T.ravel(), pairs[:, ::-1].T.ravel()
-        order = np.flatnonzero(np.isin(takers, rows))
+        scores += _RARE_BONUS * (1 - self._trust[takers])
+        weights = np.interp(scores, [_UNRELATED, _RELATED], [0, 1]) ** 2
+        weights *= np.minimum(_GIVERS_TRUST * self._trust[givers], 1)
+        order = np.flatnonzero((weights > 0) & np.isin(takers, rows))
         order = order[np.argsort(takers[order], kind="stable")]
-        places, givers = np.searchsorted(rows, takers[order]).astype(np.int32), givers[order]
-        weights = weights[order] * self._trust[givers]
+        places = np.searchsorted(rows, takers[order]).astype(np.int32)
+        givers, weights = givers[order], weights[order].astype(np.float32)
 
         def blended(block: slice) -> NDArray[np.int8]:
             own = slice(*np.searchsorted(places, [block.start, block.stop]))
@@ -80,8 +91,8 @@ class Affixes:
 
         vectors[rows] = np.concatenate(list(pool.map(blended, row_blocks(len(rows), 512))))
 
-    def _weights(self, vectors: NDArray[np.int8], pool: Pool) -> Floats:
-        """For each pair, from its rule's mean cosine and, as far as it is trusted, its own."""
+    def _scores(self, vectors: NDArray[np.int8], pool: Pool) -> Array:
+        """Each pair's rule's mean cosine, moved towards its own as far as that is trusted."""
         scales = 1 / np.sqrt(np.einsum("ij,ij->i", vectors, vectors, dtype="f4")).clip(min=1)
         first, second = self._pairs.T
         cosines = scales[first] * scales[second]
@@ -93,9 +104,9 @@ class Affixes:
         pool.run(multiply, row_blocks(len(cosines), 2048))
         trusts, rules = np.minimum(self._trust[first], self._trust[second]), self._rules
         means = np.bincount(rules, trusts * cosines) / (np.bincount(rules, trusts) + _FEWEST_PAIRS)
-        scores = means[rules] + (cosines - means[rules]) * trusts / 2
-        weights: Floats = np.interp(scores, [_UNRELATED, _RELATED], [0, 1]).astype(np.float32) ** 2
-        return weights
+        surplus = (cosines - means[rules]) * trusts
+        scores: Array = means[rules] + surplus * np.where(surplus < 0, _OWN_BELOW, _OWN_ABOVE)
+        return scores
 
 
 def _pairs(words: list[str], shortest_stem: int, longest_ending: int) -> Array:
