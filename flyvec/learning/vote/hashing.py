@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from flyvec.learning.rule import BASE_PRIOR, Job
 from flyvec.learning.vote import readout as readouts
-from flyvec.learning.vote.pmi import Projection, WordProjection
+from flyvec.learning.vote.pmi import WHITENING, Projection, WordProjection
 from flyvec.learning.vote.readout import Readout, features_of
 from flyvec.learning.vote.state import VoteState, columns_of
 from flyvec.model.anchors import ANCHORS
@@ -126,9 +126,12 @@ def _projections(job: Job, state: VoteState, prior: float) -> dict[str, Projecti
 
     def principal(name: str, prior: float, rank: float) -> Projection:
         table, columns = state.tables[name], columns_of(name, state.clusters[name])
-        return Projection.principal(table, columns, prior, job.seen_rows, round(rank), job.pool)
+        return Projection.principal(
+            table, columns, prior, job.seen_rows, round(rank), job.pool, power
+        )
 
     tables, rank, width = state.tables, job.settings.rank, _width(job, state)
+    power = state.recipe.whitening[0] if "neighbours" in tables else WHITENING
     projections: dict[str, Projection] = {}
     if "words" in tables and "neighbours" in tables:
         columns = state.clusters["words"]
@@ -164,14 +167,14 @@ def _join(
         known = job.base.counts[rows] > 0
         return readouts.regressed_onto(centred[known], job.base.vectors[rows[known]])
     rank, wide = job.settings.rank, next(iter(projections.values())).axes.shape[1]
-    width, words = _width(job, state), len(job.seen_rows)
+    words, power = len(job.seen_rows), state.recipe.whitening[1]
     if job.kept is None:
-        join = readouts.principal_join(centred, wide, width, words, keep_all=False)
+        join = readouts.principal_join(centred, wide, earlier.shape[1], words, power)
     elif job.freeze or not len(job.kept.words) < readouts.FEW_WORDS < words:
-        join = readouts.principal_join(centred, wide, width, words, keep_all=True)
+        join = readouts.principal_join(centred, wide, centred.shape[1], words, power)
         join = readouts.rotated_onto(join, centred, earlier[rows])
     else:  # A toy's few words must not choose which components make the dense vector.
-        join = readouts.principal_join(centred, wide, earlier.shape[1], words, keep_all=False)
+        join = readouts.principal_join(centred, wide, earlier.shape[1], words, power)
         for part in slice(rank), slice(rank, None):
             if join[:, part].size:
                 join[:, part] = readouts.rotated_onto(join[:, part], centred, earlier[rows, part])

@@ -51,6 +51,7 @@ class Projection:
         rows: Array,
         rank: int,
         pool: Pool,
+        power: float = WHITENING,
     ) -> "Projection":
         """On `rank` whitened principal components of `rows`, the most frequent words first."""
         if not np.diff(table.offsets)[rows].any():
@@ -67,7 +68,7 @@ class Projection:
             total += block_total
         scatter -= np.outer(total, total / len(sample))
         start = np.random.default_rng(0)  # Of an iteration: the seed has no business here.
-        return cls(shares, prior, whitened_axes(scatter, rank, WHITENING, len(rows), start))
+        return cls(shares, prior, whitened_axes(scatter, rank, power, len(rows), start))
 
     def __call__(self, table: Table, rows: Array) -> Floats:
         """The projected `rows`, at unit length. A row without counts gives zeros."""

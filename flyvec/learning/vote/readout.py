@@ -15,8 +15,6 @@ from flyvec.numeric.pca import procrustes
 
 #: The weight of the table of neighbours, beside that of topics.
 _NEIGHBOURS_WEIGHT = 0.9
-#: The whitening of the two tables' joint principal components.
-_JOINT_WHITENING = 0.2
 #: The penalty of the regression on a base's vectors. It weighs as about so many words an axis.
 _RIDGE = 3.0
 #: Far fewer words than this tell neither a mean nor a regression, and a base's contexts prevail.
@@ -48,17 +46,16 @@ def features_of(
     return np.hstack([project(tables[name], rows) for name, project in projections.items()])
 
 
-def principal_join(centred: Floats, wide: int, width: int, words: int, keep_all: bool) -> Floats:
-    """From centred features to their `width` principal components, or to all with `keep_all`.
+def principal_join(centred: Floats, wide: int, rank: int, words: int, power: float) -> Floats:
+    """From centred features to `rank` principal components, whitened to this `power`.
 
     The first `wide` features are those of the wide window, and any others those of neighbours.
     """
-    if centred.shape[1] == wide == width:
-        return np.eye(width, dtype=np.float32)
+    if centred.shape[1] == wide <= rank:
+        return np.eye(wide, rank, dtype=np.float32)
     weights = np.where(np.arange(centred.shape[1]) < wide, 1, _NEIGHBOURS_WEIGHT).astype("f4")
     sample = centred[:PCA_WORDS] * weights
-    rank = centred.shape[1] if keep_all else width
-    axes = whitened_axes(sample.T @ sample, rank, _JOINT_WHITENING, words, None)
+    axes = whitened_axes(sample.T @ sample, rank, power, words, None)
     axes *= weights[:, None]
     return axes
 

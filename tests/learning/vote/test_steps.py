@@ -91,7 +91,7 @@ def test_a_huge_text_gets_wider_vectors_and_keeps_them(many_topics, monkeypatch,
         BioWord(many_topics.sentences[:6000]).save(tmp_path / "model")
     model = BioWord.load(tmp_path / "model")
     model.train(many_topics.sentences[6000:])
-    assert (model.wv.model.synapses.vectors.shape[1], len(model.wv.get_dense(0))) == (256, 100)
+    assert (model.wv.model.synapses.vectors.shape[1], len(model.wv.get_dense(0))) == (200, 100)
     assert many_topics.purity(model.wv) > 0.95
 
 
