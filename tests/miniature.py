@@ -5,6 +5,7 @@ import lzma
 
 import numpy as np
 
+from flyvec import BioWord
 from tests.helpers import written
 from tests.topics import Topics
 
@@ -54,7 +55,28 @@ def write_miniature_data(folder):
         ["river", "stream", "water", "shore", "mud"],
     ]
     uses = [f"{n % 2}\t0\tbank {' '.join(rng.choice(around[n % 2], 4))}\n" for n in range(120)]
+    titles = [{"text": " ".join(words)} for words in topics.sentences]
+    queries = [{"text": titles[row]["text"][1:], "right": [row]} for row in range(30)]
+    copies = [{**titles[row % 500], "group": row % 500} for row in range(600)]
+    labelled = [{**title, "label": topics.topic_of[title["text"][:8]]} for title in titles]
+    tables = {
+        **{
+            f"matching/{name}/{part}.jsonl.xz": rows
+            for name in ("amazon-google", "abt-buy", "films")
+            for part, rows in (("catalogue", titles), ("queries", queries))
+        },
+        "matching/duplicates.jsonl.xz": copies,
+        "banking77/train.jsonl.xz": labelled[:500],
+        "banking77/test.jsonl.xz": labelled[500:],
+    }
+    paragraphs = [" ".join(words) + "\n\n" for words in Topics(4, 30, 3600).sentences]
     files = {
+        **{name: [json.dumps(row) + "\n" for row in rows] for name, rows in tables.items()},
+        **{
+            f"books/{author}/{book}.txt.xz": [*paragraphs[book::12], "cat dog\n\n"]
+            for author in ("twain", "darwin")
+            for book in range(12)
+        },
         **{f"senses/bank.{part}.tsv.xz": uses for part in ("train", "test")},
         **{
             f"retrieval/{collection}/{name}": lines
@@ -74,6 +96,7 @@ def write_miniature_data(folder):
     for name, lines in files.items():
         content = "".join(lines).encode()
         written(folder / name, lzma.compress(content) if name.endswith(".xz") else content)
+    BioWord(topics.sentences, subwords=False).wv.save(folder / "books" / "judge.flyvec")
     digits = rng.integers(10, size=1300)
     images = rng.integers(128, size=(10, 784))[digits] + rng.integers(128, size=(1300, 784))
     (folder / "mnist").mkdir()

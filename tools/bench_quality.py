@@ -1,24 +1,27 @@
-"""Our hashes beside gensim's vectors: word pairs, analogies, and what binarising keeps.
+"""Our hashes beside other tools' vectors: word pairs, analogies, rhymes, and what hashing keeps.
 
 Our scores are means over seeds. A peer is trained once, and its vectors are kept in `--work`.
 """
 
+import functools
+import itertools
 from collections.abc import Iterator, Sequence
 
 import numpy as np
 from gensim.models import KeyedVectors
 
 from flyvec import BioWord, KeyedHashes
-from flyvec.evaluation.scores import Judge
+from flyvec.evaluation.scores import spearman
 from flyvec.numeric.arrays import Array
 from flyvec.numeric.winners import winners
 from flyvec.queries.scoring import HashJudge
 from tools.harness import CORPORA, WORD_PAIRS, Workspace, print_table
-from tools.peers import NAMES, DenseJudge, vectors_file, word_pair_scores
+from tools.peers import NAMES, TITLES, DenseJudge, vectors_file, word_pair_scores
 
 Row = list[object]
 #: Analogies and neighbours are sought among so many of the most frequent words.
 _FREQUENT = 30_000
+_AXIS = ("he", "she"), ("him", "her"), ("man", "woman"), ("father", "mother"), ("boy", "girl")
 
 
 class Comparison:
@@ -27,21 +30,61 @@ class Comparison:
         self.ours = self._trained()
 
     def _trained(self, **settings: object) -> list[KeyedHashes]:
-        text, min_count = self.space.raw_text(self.corpus), CORPORA[self.corpus][2]
+        text, min_count = self.space.corpus(self.corpus), CORPORA[self.corpus][2]
         return [BioWord(text, min_count=min_count, seed=s, **settings).wv for s in self.seeds]
 
     def _peer(self, name: str) -> DenseJudge:
         return DenseJudge.of_file(vectors_file(self.space, name, self.corpus))
 
-    def _row(self, name: str, size: int, models: Sequence[Judge | KeyedHashes]) -> Row:
+    def _row(self, name: str, size: int, models: Sequence[DenseJudge | KeyedHashes]) -> Row:
         judges = [HashJudge(m) if isinstance(m, KeyedHashes) else m for m in models]
-        return [name, size, *word_pair_scores(self.space, *judges)]
+        *sets, mean = word_pair_scores(self.space, *judges)
+        dense = [
+            DenseJudge(m.key_to_index, m.vectors) if isinstance(m, KeyedHashes) else m
+            for m in models
+        ]
+        analogies = np.mean([self._analogies(model) for model in models])
+        rhymes = np.mean([_rhymes(model, self.ours[0], self.judge) for model in dense])
+        return [name, size, *sets, mean, np.mean(sets[:-1]), analogies, rhymes]
+
+    def _analogies(self, model: DenseJudge | KeyedHashes, **options: str) -> float:
+        if isinstance(model, DenseJudge):
+            words, vectors = list(model.rows), model.vectors
+            (model := KeyedVectors(vectors.shape[1])).add_vectors(words, vectors)
+        file = self.space.data / "analogies" / "questions-words.txt"
+        return 100 * model.evaluate_word_analogies(str(file), _FREQUENT, **options)[0]
+
+    @functools.cached_property
+    def judge(self) -> KeyedHashes:
+        """A model without subwords, which has read more text and none of the same."""
+        if not CORPORA[self.corpus][0] or self.corpus == "large":
+            return KeyedHashes.load(self.space.data / "books" / "judge.flyvec")
+        return BioWord(self.space.parts("large")[1:], min_count=10, subwords=False).wv
 
     def word_pairs(self, peers: Sequence[str]) -> Iterator[Row]:
         yield self._row("flyvec hashes", 64, self.ours)
-        yield self._row("flyvec dense vectors", 100, list(map(DenseJudge.behind, self.ours)))
+        reranked = [self._analogies(wv, similarity_function="rerank") for wv in self.ours]
+        yield ["with `rerank=True`", *[""] * (len(WORD_PAIRS) + 3), np.mean(reranked), ""]
         for name in peers:
-            yield self._row(f"gensim {name}", 400, [self._peer(name)])
+            yield self._row(TITLES[name], 400, [self._peer(name)])
+
+    def dense(self) -> Iterator[Row]:
+        yield self._row("flyvec dense vectors", 100, list(map(DenseJudge.behind, self.ours)))
+
+    def unblended(self) -> Iterator[Row]:
+        yield self._row("flyvec hashes, `subwords=False`", 64, self._trained(subwords=False))
+
+    def steadiness(self) -> Iterator[Row]:
+        """How well two seeds agree on where the frequent words lie between he and she."""
+        pairs = [pair for pair in _AXIS if all(word in self.ours[0] for word in pair)]
+        if pairs and len(self.ours) > 1:
+            words = self.ours[0].index_to_key[: np.count_nonzero(self.ours[0].model.counts >= 50)]
+            places = [
+                wv.get_dense(words) @ sum(wv.get_dense(a) - wv.get_dense(b) for a, b in pairs)
+                for wv in self.ours
+            ]
+            scores = [spearman(*two) for two in itertools.combinations(places, 2)]
+            yield ["A semantic axis, between seeds: Spearman", 100 * np.mean(scores)]
 
     def sizes(self) -> Iterator[Row]:
         for units in (256, 1024):
@@ -67,26 +110,40 @@ class Comparison:
         models = self._trained(rule="paper", max_final_vocab=20_000)
         yield self._row('flyvec `rule="paper"`, 20,000 words', 64, models)
 
-    def analogies(self, peers: Sequence[str]) -> Iterator[Row]:
-        file = self.space.data / "analogies" / "questions-words.txt"
-        for name, how in ("flyvec hashes", "most_similar"), ("with `rerank=True`", "rerank"):
-            scores = [
-                wv.evaluate_word_analogies(file, _FREQUENT, similarity_function=how)[0]
-                for wv in self.ours
-            ]
-            yield [name, 100 * float(np.mean(scores))]
-        for name in peers:
-            path = vectors_file(self.space, name, self.corpus)
-            theirs = KeyedVectors.load_word2vec_format(path, binary=True)
-            yield [f"gensim {name}", 100 * theirs.evaluate_word_analogies(str(file), _FREQUENT)[0]]
-
     def agreement(self) -> Iterator[Row]:
-        for name, kind in ("`get_dense`", "dense"), ("the whole stored vectors", "full"):
-            shares = [
-                _agreement(wv, getattr(wv.model.synapses, kind)(slice(_FREQUENT)))
-                for wv in self.ours
-            ]
-            yield [name, 100 * float(np.mean(shares))]
+        shares = [_agreement(wv, wv.get_dense(wv.index_to_key[:_FREQUENT])) for wv in self.ours]
+        yield ["Of the 10 nearest dense vectors, also nearest by hash", 100 * np.mean(shares)]
+
+
+def _rhymes(model: DenseJudge, counted: KeyedHashes, judge: KeyedHashes) -> float:
+    """The percentage of words with a near word that shares four letters, and is far by `judge`."""
+    words = [w for w in counted if w.isalpha() and w in judge.key_to_index and w in model.rows]
+    words = words[:_FREQUENT]
+    places = [
+        place
+        for place, word in enumerate(words)
+        if place >= 200 and len(word) >= 5 and counted.get_vecattr(word, "count") >= 50
+    ]
+    if not places:
+        return float("nan")
+    places = np.take(places, np.linspace(0, len(places) - 1, min(len(places), 1000), dtype=int))
+
+    def nearest(vectors: Array, count: int) -> Array:
+        cosines = vectors[places] @ vectors.T
+        cosines[np.arange(len(places)), places] = -1
+        return winners(cosines, count).view(bool)
+
+    far = ~nearest(judge.get_dense(words), min(1000, len(words) - 1))
+    suspects = nearest(model.vectors[[model.rows[word] for word in words]], 5) & far
+    rhymes = [
+        any(
+            word[at : at + 4] in words[other]
+            for other in np.flatnonzero(marks)
+            for at in range(len(word) - 3)
+        )
+        for word, marks in zip((words[place] for place in places), suspects, strict=True)
+    ]
+    return 100 * float(np.mean(rhymes))
 
 
 def _agreement(wv: KeyedHashes, vectors: Array) -> float:
@@ -105,7 +162,7 @@ def main() -> None:
     parser.add_argument("--corpus", choices=CORPORA, default="small")
     parser.add_argument("--peers", nargs="*", choices=NAMES, default=["cbow", "skip-gram"])
     parser.add_argument("--seeds", type=int, default=3)
-    extras = ["imported", "paper", "sizes"]
+    extras = ["unblended", "dense", "imported", "paper", "sizes"]
     parser.add_argument("--also", nargs="*", choices=extras, default=[])
     arguments = parser.parse_args()
     comparison = Comparison(Workspace(arguments), arguments.corpus, arguments.seeds)
@@ -116,9 +173,9 @@ def main() -> None:
             yield from getattr(comparison, extra)()
 
     title = f"{arguments.corpus} corpus"
-    print_table(title, ["Bytes a word", *WORD_PAIRS, "Mean"], rows())
-    print_table(title, ["Analogies"], comparison.analogies(arguments.peers))
-    print_table("Nearest by", ["Also nearest by hash, %"], comparison.agreement())
+    header = ["Bytes a word", *WORD_PAIRS, "Mean", "Without RW", "Analogies", "Rhymes"]
+    print_table(title, header, rows())
+    print_table(title, ["x 100"], [*comparison.agreement(), *comparison.steadiness()])
 
 
 if __name__ == "__main__":

@@ -14,6 +14,8 @@ _VOCABULARIES = 50_000, 500_000
 
 def _train(sources: Sequence[Path], output: Path, min_count: int, workers: int = THREADS) -> Usage:
     options = ["-o", output, "-q", "--min-count", min_count, "--workers", workers]
+    if not CORPORA.get(sources[0].stem, [True])[0]:
+        options.append("--paragraphs")
     return measure([*FLYVEC, "train", *sources, *options])
 
 
@@ -21,7 +23,7 @@ def _rows(space: Workspace, corpus: str, names: list[str], repeats: int) -> Iter
     text, model, min_count = space.raw_text(corpus), space.folder / "model", CORPORA[corpus][2]
     _train([space.raw_text("1m")], model, min_count)  # Compiles the kernels, if none are cached.
     runs = {f"flyvec, {THREADS} threads": ([text], THREADS), "flyvec, 1 thread": ([text], 1)}
-    if not CORPORA[corpus][1]:
+    if corpus in ("small", "large"):
         runs[f"flyvec, {THREADS} threads, from .xz"] = (space.parts(corpus), THREADS)
         runs[f"flyvec, {THREADS} threads, from .gz"] = (space.gzipped(corpus), THREADS)
     turns = [[_train(s, model, min_count, n) for s, n in runs.values()] for _ in range(repeats)]
@@ -42,7 +44,7 @@ def _rows(space: Workspace, corpus: str, names: list[str], repeats: int) -> Iter
         usage = peers.train(space, peer, corpus, draft := space.folder / "draft.bin")
         file = draft.replace(space.folder / f"{peer}-{corpus}.bin")
         scores = peers.word_pair_scores(space, peers.DenseJudge.of_file(file))
-        yield row(f"gensim {peer}", usage, file, scores)
+        yield row(peers.TITLES[peer], usage, file, scores)
 
 
 def _growth(space: Workspace, corpus: str) -> Iterator[list[object]]:

@@ -20,11 +20,14 @@ from flyvec import TextCorpus
 THREADS = 2
 FLYVEC = [sys.executable, "-m", "flyvec"]
 #: By corpus: its parts of Wikipedia, how many of their first tokens (None: all), and `min_count`.
+#: One without parts is an author's folder of books, which are read by paragraph.
 CORPORA = {
     "100k": (1, 100_000, 5),
     "1m": (1, 1_000_000, 5),
     "small": (1, None, 5),
     "large": (4, None, 10),
+    "twain": (0, None, 5),
+    "darwin": (0, None, 5),
 }
 WORD_PAIRS = {
     "MEN": "EN-MEN-TR-3k.txt",
@@ -95,6 +98,8 @@ class Workspace:
         return parser
 
     def parts(self, corpus: str) -> list[Path]:
+        if not CORPORA[corpus][0]:
+            return sorted((self.data / "books" / corpus).iterdir())
         return [self.data / "wikipedia" / f"part{n + 1}.txt.xz" for n in range(CORPORA[corpus][0])]
 
     def made(self, name: str, make: Callable[[Path], object]) -> Path:
@@ -111,8 +116,12 @@ class Workspace:
                 for part in self.parts(corpus):
                     with lzma.open(part) as packed:
                         shutil.copyfileobj(packed, file)
+                    file.write(b"" if CORPORA[corpus][0] else b"\n\n")
 
         return self.tokens(corpus) if CORPORA[corpus][1] else self.made(f"{corpus}.txt", unpack)
+
+    def corpus(self, corpus: str) -> TextCorpus:
+        return TextCorpus(self.raw_text(corpus), paragraphs=not CORPORA[corpus][0])
 
     def gzipped(self, corpus: str) -> list[Path]:
         def repack(part: Path, path: Path) -> None:
@@ -128,7 +137,7 @@ class Workspace:
         def tokenise(path: Path) -> None:
             left = CORPORA[corpus][1] or sys.maxsize
             with open(path, "w", encoding="utf-8") as file:
-                for sentence in TextCorpus(self.parts(corpus)):
+                for sentence in TextCorpus(self.parts(corpus), paragraphs=not CORPORA[corpus][0]):
                     file.write(" ".join(sentence[:left]) + "\n")
                     if (left := left - len(sentence)) <= 0:
                         break

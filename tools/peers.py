@@ -1,7 +1,8 @@
-"""gensim's models, and their scores. As a program, it trains one in a process of its own."""
+"""gensim's and fastText's models, and their scores. As a program, it trains one of gensim's."""
 
 import json
 import sys
+import tempfile
 import time
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -17,22 +18,41 @@ from flyvec.numeric.arrays import Array, unit_length
 from flyvec.storage.text import read_lines
 from tools.harness import CORPORA, THREADS, WORD_PAIRS, Usage, Workspace, measure
 
-NAMES = ("cbow", "skip-gram", "fair")
+NAMES = ("cbow", "skip-gram", "fair", "fasttext")
+TITLES = {
+    "cbow": "gensim CBOW",
+    "skip-gram": "gensim skip-gram",
+    "fair": "gensim skip-gram, tuned",
+    "fasttext": "fastText skip-gram",
+}
 _SAMPLE = {"100k": 2.5e-4, "1m": 1e-4, "small": 2e-5, "large": 1e-5}
 
 
 def settings(peer: str, corpus: str) -> dict[str, float]:
     """gensim's defaults. "fair" is skip-gram with our window and subsampling, and 15 epochs."""
-    fair = {"sg": 1, "window": 8, "sample": _SAMPLE[corpus], "epochs": 15}
+    fair = {"sg": 1, "window": 8, "sample": _SAMPLE.get(corpus, 1e-4), "epochs": 15}
     own = {"cbow": {}, "skip-gram": {"sg": 1}, "fair": fair}[peer]
     return {"workers": THREADS, "min_count": CORPORA[corpus][2], **own}
 
 
 def train(space: Workspace, peer: str, corpus: str, output: Path, **changes: int) -> Usage:
     """Its time leaves out tokenising, importing gensim and saving. Ours includes all three."""
+    if peer == "fasttext":
+        return _train_fasttext(space, corpus, output)
     arguments = space.tokens(corpus), output, json.dumps(settings(peer, corpus) | changes)
     usage = measure([sys.executable, "-m", "tools.peers", *arguments])
     return usage._replace(seconds=float(usage.output))
+
+
+def _train_fasttext(space: Workspace, corpus: str, output: Path) -> Usage:
+    """The program `fasttext`, with its defaults. Its time includes saving."""
+    with tempfile.TemporaryDirectory() as folder:
+        options = ["-thread", THREADS, "-minCount", CORPORA[corpus][2], "-verbose", 0]
+        files = ["-input", space.tokens(corpus), "-output", Path(folder, "model")]
+        usage = measure(["fasttext", "skipgram", *files, *options])
+        vectors = KeyedVectors.load_word2vec_format(Path(folder, "model.vec"))
+    vectors.save_word2vec_format(output, binary=True)
+    return usage
 
 
 def vectors_file(space: Workspace, peer: str, corpus: str) -> Path:
