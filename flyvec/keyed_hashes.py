@@ -17,7 +17,7 @@ from flyvec.interop import building, formats, matrices, sheets, word2vec
 from flyvec.model import alignment, editing
 from flyvec.model.data import Model
 from flyvec.model.file import locate, read_model, write_model
-from flyvec.numeric.arrays import Array, Codes, Floats, unit_length
+from flyvec.numeric.arrays import Array, Codes, Floats, read_only, unit_length
 from flyvec.numeric.bits import unpack
 from flyvec.queries import context, dense, explanations, gensim_names, neighbours, scoring
 from flyvec.queries import keys as key_forms
@@ -191,16 +191,12 @@ class KeyedHashes:
     @property
     def packed(self) -> Codes:
         """All hashes, read-only, as `np.packbits` packs them: `units / 8` bytes a row."""
-        codes = self.model.codes.view()
-        codes.flags.writeable = False
-        return codes
+        return read_only(self.model.codes)
 
     @cached_property
     def vectors(self) -> Floats:
         """All hashes as a read-only 0/1 matrix. It takes 32 times the memory of `packed`."""
-        vectors = unpack(self.model.codes, self.units).astype(np.float32)
-        vectors.flags.writeable = False
-        return vectors
+        return read_only(unpack(self.model.codes, self.units).astype(np.float32))
 
     @property
     def centroids(self) -> Floats:

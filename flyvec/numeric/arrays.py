@@ -21,6 +21,13 @@ def row_blocks(rows: int, size: int) -> Iterator[slice]:
     return (slice(start, min(start + size, rows)) for start in range(0, rows, size))
 
 
+def read_only(array: Array) -> Array:
+    """A view of `array` that cannot be written."""
+    view = array.view()
+    view.flags.writeable = False
+    return view
+
+
 def aligned_empty(dtype: type, *shape: int) -> Array:
     """An empty array that starts on a cache line, so that no vector load spans two."""
     size = math.prod(shape)

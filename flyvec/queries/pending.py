@@ -8,7 +8,7 @@ import numpy as np
 
 from flyvec.corpus.tokenizer import Tokenizer
 from flyvec.errors import NotTrainedError
-from flyvec.numeric.arrays import Codes, Floats, Ints
+from flyvec.numeric.arrays import Codes, Floats, Ints, read_only
 from flyvec.numeric.bits import code_bytes, unpack
 from flyvec.queries.lexicon import Lexicon
 from flyvec.queries.messages import MissingWord, warn_caller
@@ -54,15 +54,12 @@ class PendingHashes(Lexicon):
             new -= len(self._trained)
         if new:
             warn_caller(f"{new:,} words have no hashes yet, so their rows are zeros; call train")
-        codes.flags.writeable = False
-        return codes
+        return read_only(codes)
 
     @functools.cached_property
     def vectors(self) -> Floats:
         """`packed` as 0s and 1s."""
-        vectors = unpack(self.packed, self.units).astype(np.float32)
-        vectors.flags.writeable = False
-        return vectors
+        return read_only(unpack(self.packed, self.units).astype(np.float32))
 
     def __getitem__(self, keys: object) -> Any:
         return self._of_trained("__getitem__")(keys)

@@ -89,7 +89,7 @@ def _counted(before: Table, tokens: Ids, first: int, stop: int, windows: Windows
     columns = np.full(len(windows.subsampling[0]), before.columns, dtype=np.uint16)
     np.copyto(columns[: len(windows.clusters)], windows.clusters, "unsafe", windows.clusters >= 0)
     how = columns, windows.right_offset, windows.weights
-    _count_rows(tokens, targets, bounds, *how, before, before.new_sums(), after)
+    _count_rows(tokens, targets, bounds, *how, before.as_input(), before.new_sums(), after)
     return after.trimmed()
 
 

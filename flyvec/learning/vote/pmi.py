@@ -13,7 +13,7 @@ import numpy as np
 
 from flyvec.errors import nothing_to_learn
 from flyvec.learning.vote.table import Table
-from flyvec.numeric.arrays import Array, Floats, Ids, row_blocks, unit_length
+from flyvec.numeric.arrays import Array, Floats, Ids, read_only, row_blocks, unit_length
 from flyvec.numeric.pca import orthonormal, principal_components, whitening
 from flyvec.runtime.jit import bits_float, float_bits, float_kernel, inline
 from flyvec.runtime.threads import Pool
@@ -80,9 +80,9 @@ class Projection:
     def _sparse_product(self, table: Table, rows: Array) -> Floats:
         vectors = np.zeros((len(rows), self.axes.shape[1]), dtype=np.float32)
         scratch = np.empty(table.columns + 4, np.int32), np.empty(table.columns + 4, np.float32)
-        formula = self.shares, np.float32(self.prior), np.float32(self._SHIFT)
-        rows = np.ascontiguousarray(rows)
-        _project(table, rows, *formula, self.axes, self._empty_rows, *scratch, vectors)
+        formula = read_only(self.shares), np.float32(self.prior), np.float32(self._SHIFT)
+        rows, axes = np.ascontiguousarray(rows), read_only(self.axes)
+        _project(table.as_input(), rows, *formula, axes, self._empty_rows, *scratch, vectors)
         return vectors
 
     @cached_property

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from flyvec.numeric.arrays import Array, Floats, Ints, offsets_of
+from flyvec.numeric.arrays import Array, Floats, Ints, offsets_of, read_only
 from flyvec.runtime.jit import inline, kernel, trailing_zeros
 
 Cells = NDArray[np.uint32]
@@ -74,15 +74,19 @@ class Table(NamedTuple):
         cells = np.concatenate([table.cells for table in tables])
         return tables[0]._replace(offsets=offsets_of(lengths), cells=cells)
 
+    def as_input(self) -> "Table":
+        """Read-only, like a table from a file, so that one compiled kernel serves both."""
+        return self._replace(offsets=read_only(self.offsets), cells=read_only(self.cells))
+
     def dense(self, rows: Array, columns: int) -> Floats:
         """The counts of `rows`, as a matrix."""
         counts = np.zeros((len(rows), columns), dtype=np.float32)
-        _expand(self, np.ascontiguousarray(rows), counts)
+        _expand(self.as_input(), np.ascontiguousarray(rows), counts)
         return counts
 
     def column_sums(self, columns: int) -> Ints:
         sums = self.new_sums()
-        _add_all(self, sums)
+        _add_all(self.as_input(), sums)
         return sums[:columns]
 
     def plus(
@@ -105,7 +109,7 @@ class Table(NamedTuple):
         )
         total = self.with_room(len(self.cells) + len(other.cells) + int(split))
         moving = columns is not None or self.bits != other.bits
-        _add(self, other, sources, moves, moving, self.new_sums(), total)
+        _add(self.as_input(), other.as_input(), sources, moves, moving, self.new_sums(), total)
         return total.trimmed()
 
 
