@@ -17,9 +17,6 @@ if TYPE_CHECKING:
     from flyvec.evaluation.scores import Score
     from flyvec.queries.lookup import Key
 
-#: This many scans take about as long as loading the kernels does.
-_SCANS = 200
-
 
 @click.command()
 @common.model_argument
@@ -40,7 +37,6 @@ def similar(
     from flyvec.queries.keys import is_unknown
 
     wv = open_model(model)
-    wv.lookup.searcher.warmup.free_queries = _SCANS
 
     def keys(some: Iterable[str]) -> "list[Key]":
         return [wv.hash_unseen(w) if unseen and is_unknown(wv.lookup, w) else w for w in some]

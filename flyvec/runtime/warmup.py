@@ -33,6 +33,8 @@ UNSTORED = (
 #: The kernels that this process compiled and could not store.
 unstored: set[str] = set()
 
+#: So many scans cost a good part of importing numba. A script that asks less is spared that.
+_SCANS = 64
 _HELP = f"import sys; from {__name__} import _help; _help(sys.argv[1])"
 _loaded: set[str] = set()
 #: For each group, the process that was started to compile it, or None if there can be none.
@@ -81,9 +83,10 @@ class Warmup:
         self.free_queries -= queries
         if self.free_queries >= 0 or "search" in _loaded:
             return self.free_queries < 0
+        is_worth_loading = self.free_queries < -_SCANS or "numba" in sys.modules
         if wait:
             _try_loading("search")
-        elif not _LOADING.locked() and not _is_helping("search"):
+        elif is_worth_loading and not _LOADING.locked() and not _is_helping("search"):
             with suppress(RuntimeError):  # No thread can start, as when Python is exiting.
                 threading.Thread(target=_load_in_background, name="flyvec-warmup").start()
         return wait
@@ -148,7 +151,11 @@ def _try_loading(group: str) -> None:
 def _load_in_background() -> None:
     _thread.in_background = True
     with _LOADING:
+        # A query gives up the GIL at each NumPy call, and would wait 5 ms each time to get it back.
+        interval = sys.getswitchinterval()
+        sys.setswitchinterval(min(interval, 5e-4))
         _try_loading("search")
+        sys.setswitchinterval(interval)
 
 
 def _is_helping(group: str) -> bool:

@@ -17,11 +17,10 @@ from tests.helpers import ROOT, python, written
 
 RELIST = "run `python -m tools.list_kernels`, and extend its tour if that does not help"
 
-#: Asks until the kernels answer. Loading a kernel in the asking thread is an error.
+#: Asks until the kernels answer. Importing numba in the asking thread is an error.
 ASK = """
 import os, sys, threading, time
 import flyvec
-from flyvec.hashers import HashIndex
 from flyvec.runtime import warmup
 
 def importing(event, arguments):
@@ -31,23 +30,22 @@ sys.addaudithook(importing)
 
 wv = flyvec.load_pretrained()
 wv = wv.vectors_for_all(wv.index_to_key[:3000])
-index, texts = HashIndex().add(wv.packed), flyvec.TextIndex(["river bank", "a loan"])
 
 def ask():
     return [
         wv.most_similar("king"), wv.most_similar(["king", "woman"], "man", rerank=True),
         wv.most_similar([("king", 32)], "man"), wv.most_similar_batch(["king", "river"]),
-        index.search(wv.packed[:3]), wv.hash_words("the bank of the river " * 600),
+        wv.hash_words("the bank of the river " * 600),
         wv.hash_words_batch(["the river bank", "a loan"]).packed.tolist(),
         wv.hash_sentence("the river"), wv.hash_unseen("rivery"), wv.explain("king", "queen"),
-        texts.search("rivr bank"), wv.hash_sentence("the rivr", spelling=0.7),
+        wv.hash_sentence("the rivr", spelling=0.7),
     ]
 
 def ask_until_loaded():
     first = ask()
     while "search" not in warmup._loaded:
         assert ask() == first
-        time.sleep(0.2)
+        time.sleep(0.2 if warmup._helpers else 0)
     from numba.core import event
     with event.install_recorder("numba:compiler_lock") as waits:
         assert ask() == first
@@ -89,7 +87,8 @@ def test_queries_answer_alike_while_the_kernels_load_beside_them():
 @pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
 def test_a_process_may_fork_and_exit_while_kernels_load():
     code = """
-ask()
+while not warmup._LOADING.locked():
+    wv.most_similar("king")
 if not (child := os.fork()):
     ask_until_loaded()
     sys.exit()
@@ -97,7 +96,12 @@ assert os.waitpid(child, 0)[1] == 0
 """
     done = subprocess.run([sys.executable, "-c", ASK + code], capture_output=True, timeout=300)
     assert (done.returncode, b"Exception" in done.stderr) == (0, False), done.stderr
-    python(ASK + "ask()", cwd=ROOT)
+    python(ASK + "while not warmup._LOADING.locked(): wv.most_similar(0)", cwd=ROOT)
+
+
+def test_a_few_queries_start_nothing():
+    code = "ask()\nprint(threading.active_count(), 'numba' in sys.modules)"
+    assert python(ASK + code, cwd=ROOT) == "1 False\n"
 
 
 def test_compiling_fails_if_nothing_can_be_stored(monkeypatch):
@@ -124,11 +128,12 @@ def fresh(tmp_path):
 @pytest.mark.slow
 def test_with_an_empty_cache_a_helper_compiles_for_the_queries(fresh):
     code = """
-from flyvec.runtime import kernel_cache
-kernel_cache._Cache.save_overload = None  # Compiling in this process would fail.
+compiled, before = [], warmup.before_compiling
+warmup.before_compiling = lambda name: (before(name), compiled.append(name))
 ask_until_loaded()
+assert warmup._helpers and not compiled, compiled
 """
-    python(ASK.replace("sys.addaudithook", "") + code, **fresh)
+    python(ASK + code, **fresh)
 
 
 @pytest.mark.slow
