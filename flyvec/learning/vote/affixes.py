@@ -30,7 +30,7 @@ _OWN_BELOW, _OWN_ABOVE = 0.7, 0.25
 #: A pair's weight rises from 0 to 1 between these scores.
 _UNRELATED, _RELATED = 0.12, 0.4
 #: A rare word has little else to go by, so it finds its pairs' scores higher by up to this.
-_RARE_BONUS = 0.06
+_RARE_BONUS = 0.09
 #: A word gives with its full weight once its `trust` is one over this.
 _GIVERS_TRUST = 4
 #: Added to the length of the relatives' sum before dividing, so that a short sum stays short.
