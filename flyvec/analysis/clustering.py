@@ -2,10 +2,11 @@
 
 k-means cuts the uses into many small topics. Those are merged while they share the context words
 that are related to the target: "daughter" has "married" beside it in every topic, whereas "bank"
-has "loan" in some and "shore" in others. All this is done again on halves of the uses, and a
-cluster that they do not find again is no sense (after Hennig 2007).
+has "loan" in some and "shore" in others. All this is done again on resamples of the uses, and
+a cluster that they do not find again is no sense (after Hennig 2007).
 """
 
+import itertools
 from typing import NamedTuple
 
 import numpy as np
@@ -22,13 +23,14 @@ _LEAST_SHARE = 0.03
 #: The concentration of a sense's von Mises-Fisher distribution: how much a use's cosine with the
 #: centroid counts, beside the logarithm of the sense's size.
 _CONCENTRATION = 25
-#: A resample is half of so many runs of consecutive uses, so that a topic that one stretch of the
+#: A resample draws from so many runs of consecutive uses, so that a topic that one stretch of the
 #: text dwells on is often missing from it.
 _RUNS, _RESAMPLES = 20, 20
-_LEAST_STABILITY = 0.5
+#: Just above that of a topic which only one run has.
+_LEAST_STABILITY = 0.55
 #: A word has several senses only if two have a cosine under `_APART + _SIZE * log(share)`, where
 #: the share of uses is the smaller one's. Names and titles give most words a small odd cluster.
-_APART, _SIZE = 0.79, 0.15
+_APART, _SIZE = 0.76, 0.15
 
 
 class Mixture(NamedTuple):
@@ -54,12 +56,17 @@ def stable_mixture(
     each that is related to the target, both at unit length.
     """
     runs = np.array_split(np.arange(len(vectors)), min(_RUNS, len(vectors)))
-    resampled = []
+    # A resample has half of the runs, or more of a word with few uses, whose halves show nothing.
+    left_out = max(round(np.clip(len(vectors) / 400, 0.25, 0.5) * len(runs)), 1)
+    drawn, resampled = max(len(runs) - left_out, 1), []
     with Pool(1) as pool:
         mixture = _fit(vectors, related, count, rng, pool)
-        for _ in range(_RESAMPLES):
-            half = np.concatenate([runs[run] for run in rng.permutation(len(runs))[::2]])
-            resampled.append(_fit(vectors[half], related[half], count, rng, pool).assign(vectors))
+        orders = [rng.permutation(len(runs)) for _ in range(_RESAMPLES // 4)]
+        # Each order is turned by quarters, so that every run is left out equally often.
+        for order, quarter in itertools.product(orders, range(4)):
+            turned = np.roll(order, quarter * len(runs) // 4)
+            some = np.concatenate([runs[run] for run in turned[:drawn]])
+            resampled.append(_fit(vectors[some], related[some], count, rng, pool).assign(vectors))
     while True:
         labels = mixture.assign(vectors)
         stability = np.mean([_jaccard(labels, len(mixture.sizes), other) for other in resampled], 0)
@@ -67,9 +74,7 @@ def stable_mixture(
             return mixture, stability
         _, sums, sizes = _totals(related, labels)
         bounds = _APART + _SIZE * np.log(np.minimum.outer(sizes, sizes) / len(labels))
-        is_one = (_cosines(sums, sizes, np.inf) >= bounds).all()
-        # Half of a handful of uses shows no sense at all, so there stability is only reported.
-        if not is_one and (stability.min() >= _LEAST_STABILITY or len(runs) < _RUNS):
+        if stability.min() >= _LEAST_STABILITY and (_cosines(sums, sizes, np.inf) < bounds).any():
             return mixture, stability
         kept = np.arange(len(stability)) != stability.argmin()
         rest = Mixture(mixture.centroids[kept], mixture.sizes[kept], _CONCENTRATION)

@@ -41,7 +41,7 @@ class Sense(_SenseFields):
         sources: For each of `uses`, the file and the line from 1 on which the word stands; None
             unless the corpus is files.
         example_sources: The same, for each of `examples`.
-        stability: How well resampled halves of the uses find this sense again, from 0 to 1: its
+        stability: How well resamples of the uses find this sense again, from 0 to 1: its
             mean Jaccard index with their closest sense.
     """
 
@@ -72,7 +72,7 @@ def find_senses(
         corpus: A path, folder, glob or URL; a `TextCorpus`; or any iterable of sentences, each
             a text or a list of tokens. Texts are split as the model's own were.
         count: How many senses to make, up to 100; fewer come back if the uses are too few or too
-            alike. `None` makes those that have a `stability` of 0.5, and about 3% of the uses.
+            alike. `None` makes those that have a `stability` of 0.55, and about 3% of the uses.
         seed: Seeds the sample of uses, the clustering and the resampling.
         callbacks: Objects whose `on_progress` hears how far the reading is.
 
