@@ -20,7 +20,7 @@ def examples(page):
     return [
         block
         for block in blocks(page)
-        if block.language not in ("text", "sql") and not block.needs_a_clone
+        if block.language not in ("text", "sql", "dockerfile") and not block.needs_a_clone
     ]
 
 
