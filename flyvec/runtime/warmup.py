@@ -39,7 +39,7 @@ _HELP = f"import sys; from {__name__} import _help; _help(sys.argv[1])"
 _loaded: set[str] = set()
 #: For each group, the process that was started to compile it, or None if there can be none.
 _helpers: "dict[str, subprocess.Popen[bytes] | None]" = {}
-#: `group` is the one that this thread is loading, and `in_background` whether anything waits.
+#: For each thread, the `group` that it is loading, and whether it does so `in_background`.
 _thread = threading.local()
 #: Held while loading in the background. A fork waits, or its child would inherit numba's locks.
 _LOADING = threading.Lock()
@@ -49,8 +49,8 @@ if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=_helpers.clear)
 
 
-class _LeftToHelper(Exception):
-    """Ends a background thread that has met a kernel which the helper is still to compile."""
+class _NotCached(Exception):
+    """Ends a background thread that has met a kernel which it should not compile itself."""
 
 
 def compile_kernels() -> None:
@@ -76,9 +76,9 @@ class Warmup:
     free_queries: int = 1
 
     def use_kernels(self, queries: int = 1, *, wait: bool = False) -> bool:
-        """Whether the kernels should answer `queries` now. If they are not loaded, that begins.
+        """Count `queries`, and tell whether the kernels should answer them.
 
-        Unless the caller will `wait`, it happens in the background, and the answer is no.
+        Kernels that are not loaded yet load in the background, unless the caller will `wait`.
         """
         self.free_queries -= queries
         if self.free_queries >= 0 or "search" in _loaded:
@@ -112,8 +112,8 @@ def before_compiling(name: str) -> None:
         _helpers[group] = _start_helper(group)
     if not in_background:
         _announce()
-    elif _is_helping(group):
-        raise _LeftToHelper
+    elif _is_helping(group) or not threading.main_thread().is_alive():  # Python is exiting.
+        raise _NotCached
 
 
 @functools.cache
@@ -141,7 +141,7 @@ def _type(described: Any) -> Any:
 def _try_loading(group: str) -> None:
     try:
         load(group)
-    except _LeftToHelper:
+    except _NotCached:
         pass
     except Exception:  # If the fault matters, the call of the kernel will raise it.
         logger.debug("loading the kernels of %s failed", group, exc_info=True)
