@@ -1,12 +1,12 @@
 """Scoring a model's hashes on benchmark files."""
 
 import functools
-import unicodedata
 from collections.abc import Iterator, Sequence
 from typing import Any, Protocol
 
 import numpy as np
 
+from flyvec.corpus.word_rules import fold
 from flyvec.errors import QueryError
 from flyvec.evaluation.context_files import ContextPair
 from flyvec.evaluation.pair_files import WordPair, read_word_pairs, scoring_lines
@@ -37,12 +37,14 @@ class HashJudge:
     def __init__(self, wv: Hashes, words: int | None = None, any_case: bool = True) -> None:
         limit = None if words is None else whole_number("restrict_vocab", words, error=QueryError)
         self.lookup, self.searched = wv.lookup, range(len(wv.lookup.model.words))[:limit]
-        rows = reversed(self.searched) if any_case else ()
-        self._by_case = {_lower(wv.lookup.model.words[row]): row for row in rows}
+        known = [(row, wv.lookup.model.words[row]) for row in self.searched if any_case][::-1]
+        self._by_case = {_caseless(word): row for row, word in known}
+        self._by_capitals = {word.upper(): row for row, word in known if "ß" in word}
 
     def row(self, word: str) -> int:
         """The row that a benchmark's word stands for, or -1."""
-        row, lexicon = self._by_case.get(_lower(word)), self.lookup.lexicon
+        lexicon = self.lookup.lexicon
+        row = self._by_case.get(_caseless(word), self._by_capitals.get(word))
         if row is None:
             row = lexicon.find(word if word in lexicon else narrowed(word))
         return row if row in self.searched else -1
@@ -69,9 +71,9 @@ class HashJudge:
         return found
 
 
-def _lower(word: str) -> str:
-    """`word` in lower case. Case folding would make one word of "maße" and "masse"."""
-    return unicodedata.normalize("NFC", word).lower()
+def _caseless(word: str) -> str:
+    """`fold(word)`, but for ß, since "maße" and "masse" are two words."""
+    return "ß".join(map(fold, word.replace("ẞ", "ß").split("ß")))
 
 
 def score_word_pairs(

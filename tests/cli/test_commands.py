@@ -197,6 +197,7 @@ def started(*arguments):
     return process
 
 
+@pytest.mark.skipif(os.name == "nt", reason="Windows cannot send SIGINT to one process")
 def test_ctrl_c_stops_a_job_and_leaves_nothing():
     with started("--epochs", "100000000") as process:
         process.send_signal(signal.SIGINT)
