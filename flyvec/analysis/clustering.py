@@ -30,7 +30,7 @@ _RUNS, _RESAMPLES = 20, 20
 _LEAST_STABILITY = 0.55
 #: A word has several senses only if two have a cosine under `_APART + _SIZE * log(share)`, where
 #: the share of uses is the smaller one's. Names and titles give most words a small odd cluster.
-_APART, _SIZE = 0.76, 0.15
+_APART, _SIZE = 0.79, 0.15
 
 
 class Mixture(NamedTuple):
