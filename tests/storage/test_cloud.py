@@ -21,6 +21,7 @@ def test_objects_folders_and_globs_are_corpora(s3):
     assert list(TextCorpus("s3://bucket/texts/*.txt")) == [["one"]]
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="a file's name cannot hold ? there")
 def test_folders_and_globs_find_what_they_find_on_a_disk(s3, tmp_path, wv):
     files = dict.fromkeys(["a.txt", "a/b.txt", "a/c/d.txt", "a-b/e.md", "[1]/f?.txt"], b"text")
     files |= {"a/model": file_bytes(wv), "a/m.gz": gzip.compress(file_bytes(wv)), "a/empty": b""}
