@@ -12,8 +12,8 @@ import pytest
 from tests.helpers import ROOT, written
 from tests.pages import PAGES, blocks, run_session, run_shell
 
-DATA_FOLDERS = r"\b(movielens|multilingual|retrieval|senses|sts|trec)/"
-TRAINING_ON_REAL_TEXT = ("docs/recipes.md", "docs/words.md")
+DATA_FOLDERS = r"\b(books(?=/twain)|movielens|multilingual|retrieval|senses|sts|trec)/"
+TRAINING_ON_REAL_TEXT = ("docs/recipes.md", "docs/research.md", "docs/words.md")
 
 
 def examples(page):

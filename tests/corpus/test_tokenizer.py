@@ -18,7 +18,8 @@ from flyvec.errors import SettingsError
 from flyvec.storage.container import unpack_strings
 
 AWKWARD = "aB1 \n\t.=<_'-,+#$\u2019\u2011\xad"
-AWKWARD += "\ufe0f\u200d\u20e3\u0307\0\x1c\x85\xa0\u0338\u0301\u2028\ufeffΣςİẞǅ北京कि²🙂\x1b[m;!。S\ufb01\uff0e½\r"
+AWKWARD += "\ufe0f\u200d\u20e3\u0307\0\x1c\x85\xa0\u0338\u0301\u2028\ufeffΣςİẞǅ北京कि²🙂"
+AWKWARD += "\x1b[m;!。S\ufb01\uff0e½\r"
 TEXT = st.text(st.sampled_from(AWKWARD) | st.characters(exclude_categories=()), max_size=80)
 
 
