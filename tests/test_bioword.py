@@ -1,6 +1,7 @@
 import errno
 import multiprocessing
 import os
+import re
 import tempfile
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 
@@ -106,10 +107,12 @@ def test_a_full_disk_names_its_folder(topics, tmp_path, monkeypatch):
         raise OSError(errno.ENOSPC, "No space left on device")
 
     monkeypatch.setattr(tempfile, "TemporaryFile", full)
-    with pytest.raises(StorageError, match=f"no space is left in {tmp_path}.*spool_dir"):
+    folder = re.escape(str(tmp_path))
+    with pytest.raises(StorageError, match=f"no space is left in {folder}.*spool_dir"):
         BioWord(topics.sentences, spool_dir=tmp_path)
 
 
+@pytest.mark.skipif(os.name == "nt", reason="there a temporary file has a name until it closes")
 def test_the_spool_never_shows_in_its_folder(topics, tmp_path):
     class Watcher(Callback):
         def on_epoch_end(self, model):

@@ -54,7 +54,7 @@ def match(
     quiet: bool,
     **how: Any,
 ) -> None:
-    """Write each row of QUERIES beside its best rows of CATALOGUE, as CSV.
+    """Write each row of QUERIES beside its best rows of CATALOGUE.
 
     Each is a text with a row on each line, or, with --field, CSV, JSON Lines or Parquet. Rows
     count from 0. A query without a match keeps its row.

@@ -62,7 +62,7 @@ def test_a_worker_may_die(client, parts):
     class Killer(Callback):
         def on_progress(self, progress):
             if progress.stage == "round 2/2" and victims:
-                os.kill(victims.pop(), signal.SIGKILL)
+                os.kill(victims.pop(), getattr(signal, "SIGKILL", signal.SIGTERM))
 
     model = BioWord(TextCorpus(parts), client=client, callbacks=[Killer()])
     assert not victims
@@ -80,7 +80,7 @@ def test_phrases_give_the_file_of_one_machine_though_a_worker_dies(client, parts
     class Killer(Callback):
         def on_epoch_begin(self, model):
             if victims:
-                os.kill(victims.pop(), signal.SIGKILL)
+                os.kill(victims.pop(), getattr(signal, "SIGKILL", signal.SIGTERM))
 
     options = {"tokenizer": "terms", "phrases": True}
     model = BioWord(TextCorpus(parts), client=client, callbacks=[Killer()], **options)
