@@ -83,8 +83,9 @@ class Affixes:
 
         def blended(block: slice) -> NDArray[np.int8]:
             own = slice(*np.searchsorted(places, [block.start, block.stop]))
-            sums: Array = np.zeros((block.stop - block.start, vectors.shape[1]), dtype=np.float32)
-            relatives = unit_length(vectors[givers[own]]) * weights[own, None]
+            sums = np.zeros((block.stop - block.start, vectors.shape[1]), dtype=np.float32)
+            relatives = unit_length(vectors[givers[own]])
+            relatives *= weights[own, None]
             add_rows(relatives, places[own] - np.int32(block.start), sums)
             sums *= (shares[block] / (np.linalg.norm(sums, axis=1) + _DAMPING))[:, None]
             return quantised(sums + unit_length(vectors[rows[block]]))
