@@ -1,7 +1,7 @@
 """Exact search among hashes that have ids."""
 
 import io
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -86,8 +86,14 @@ class HashIndex:
         Raises:
             DataError: If these are not hashes of `units` bits, or the ids do not fit them.
         """
-        settled = self.units if self._settled else None
-        codes, units = as_codes([hashes] if is_one_hash(hashes) else hashes, settled, packed)
+        hashes = list(hashes) if isinstance(hashes, Iterator) else hashes
+        rows = [hashes] if is_one_hash(hashes) else hashes
+        try:
+            codes, units = as_codes(rows, self.units, packed)
+        except DataError:
+            if self._settled:
+                raise
+            codes, units = as_codes(rows, None, packed)
         given = None if ids is None else listed_ids(ids)
         with INDEX_LOCK:
             new = self._ids.for_next(len(codes), given, "hashes")

@@ -56,6 +56,13 @@ def test_search_is_a_stable_sort_by_hamming_distance(tmp_path, seed, size, units
     )
 
 
+@given(st.integers(2, 70), st.sampled_from([int, np.uint8, bool]))
+def test_a_first_hash_of_zeros_keeps_its_units_if_later_ones_fit_them(units, dtype):
+    ones = np.ones((1, units), dtype=np.uint8)
+    index = HashIndex().add(np.zeros((1, units), dtype)).add(pack(ones), packed=True)
+    assert (index.units, index.search(ones[0], 1)[0].id) == (units, 1)
+
+
 def test_a_wrong_addition_is_explained_and_changes_nothing():
     with pytest.raises(QueryError, match="empty"):
         HashIndex().search([1, 0])

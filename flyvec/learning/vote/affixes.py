@@ -125,7 +125,8 @@ def _pairs(words: list[str], shortest_stem: int, longest_ending: int) -> Array:
     stems, endings = (_running_hash(letters, place) for place in (before, after))
     stems, endings = stems[:-1] - stems[offsets[rows]], endings[offsets[rows + 1]] - endings[:-1]
     cuts = np.flatnonzero(before >= shortest_stem)
-    cuts = cuts[(after[cuts] <= longest_ending) | np.isin(stems[cuts], stems[after == 0])]
+    is_word = np.isin(stems[cuts], stems[after == 0], kind="sort")  # NumPy 2.0's table overflows.
+    cuts = cuts[(after[cuts] <= longest_ending) | is_word]
     # By stem, and within one the bare stem first, and then by frequency.
     cuts = cuts[np.lexsort((after[cuts] > 0, stems[cuts]))]
     _, starts, sizes = np.unique(stems[cuts], return_index=True, return_counts=True)
