@@ -10,7 +10,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 from gensim.models import KeyedVectors
 
-from flyvec import BioWord, KeyedHashes
+from flyvec import BioWord, KeyedHashes, TextCorpus
 from flyvec.evaluation.scores import spearman
 from flyvec.numeric.arrays import Array
 from flyvec.numeric.winners import winners
@@ -59,7 +59,7 @@ class Comparison:
         """A model without subwords, which has read more text and none of the same."""
         if not CORPORA[self.corpus][0] or self.corpus == "large":
             return KeyedHashes.load(self.space.data / "books" / "judge.flyvec")
-        return BioWord(self.space.parts("large")[1:], min_count=10, subwords=False).wv
+        return BioWord(TextCorpus(self.space.parts("large")[1:]), min_count=10, subwords=False).wv
 
     def word_pairs(self, peers: Sequence[str]) -> Iterator[Row]:
         yield self._row("flyvec hashes", 64, self.ours)
