@@ -60,6 +60,15 @@ def answers(method, *arguments):
     return getattr(OURS, method)(*arguments), expected
 
 
+def cancels(keys, positives):
+    """Whether the weighted keys sum to zero. The first `positives` are added by default."""
+    total = np.zeros(96)
+    for place, key in enumerate(keys):
+        key, weight = key if isinstance(key, tuple) else (key, 1 if place < positives else -1)
+        total += weight * (key if np.ndim(key) else THEIRS.get_vector(key, True)).astype(float)
+    return np.abs(total).max() < 1e-12
+
+
 @pytest.mark.parametrize("method", ARGUMENTS)
 @given(data=st.data())
 def test_each_method_answers_as_gensims(method, data):
@@ -82,6 +91,9 @@ def test_most_similar_orders_words_as_gensim_does(positive, negative, topn, limi
         return
     found, expected = both
     keys = [*(positive if isinstance(positive, list) else [positive]), *(negative or [])]
+    if cancels(keys, len(keys) - len(negative or [])):  # gensim scales up its rounding error.
+        assert not found.any()
+        return
     has_vector = any(np.ndim(key[0] if isinstance(key, tuple) else key) for key in keys)
     scale = 1.0
     if not has_vector and len(keys) + isinstance(keys[0], tuple) > 1 and found.any():

@@ -44,8 +44,11 @@ class Comparison:
             for m in models
         ]
         analogies = np.mean([self._analogies(model) for model in models])
-        rhymes = np.mean([_rhymes(model, self.ours[0], self.judge) for model in dense])
+        rhymes = "" if self.corpus == "large" else self._rhymes(dense)  # No judge has read more.
         return [name, size, *sets, mean, np.mean(sets[:-1]), analogies, rhymes]
+
+    def _rhymes(self, models: list[DenseJudge]) -> float:
+        return float(np.mean([_rhymes(model, self.ours[0], self.judge) for model in models]))
 
     def _analogies(self, model: DenseJudge | KeyedHashes, **options: str) -> float:
         if isinstance(model, DenseJudge):
@@ -57,7 +60,7 @@ class Comparison:
     @functools.cached_property
     def judge(self) -> KeyedHashes:
         """A model without subwords, which has read more text and none of the same."""
-        if not CORPORA[self.corpus][0] or self.corpus == "large":
+        if not CORPORA[self.corpus][0]:
             return KeyedHashes.load(self.space.data / "books" / "judge.flyvec")
         return BioWord(TextCorpus(self.space.parts("large")[1:]), min_count=10, subwords=False).wv
 
