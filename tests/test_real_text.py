@@ -43,11 +43,21 @@ def test_a_domain_moves_a_word_of_the_base(data):
     assert after.overlap("metformin", "insulin") > 2 * after.overlap("metformin", "nonconformist")
 
 
+@pytest.mark.slow
+def test_one_authors_books_give_relatives_and_no_rhymes(data):
+    wv = BioWord(TextCorpus(data / "books" / "twain", paragraphs=True)).wv
+    assert mean_spearman(wv, data) > 42
+    for word, rhyme in ("carriage", "marriage"), ("prison", "garrison"), ("money", "honey"):
+        assert rhyme not in dict(wv.most_similar(word, topn=30))
+    assert {"walking", "walked"} <= dict(wv.most_similar("walk")).keys()
+
+
 def test_german_gets_sensible_neighbours(data):
     wv = BioWord(data / "multilingual" / "de.txt.xz").wv
     assert {"februar", "märz", "april", "dezember"} <= dict(
         wv.most_similar("Januar", topn=15)
     ).keys()
+    assert "mutter" not in dict(wv.most_similar("Butter", topn=30))
 
 
 def test_the_shipped_model_scores_as_its_card_says(data):
