@@ -66,7 +66,7 @@ def cancels(keys, positives):
     for place, key in enumerate(keys):
         key, weight = key if isinstance(key, tuple) else (key, 1 if place < positives else -1)
         total += weight * (key if np.ndim(key) else THEIRS.get_vector(key, True)).astype(float)
-    return np.abs(total).max() < 1e-12
+    return np.abs(total).max() < 1e-6
 
 
 @pytest.mark.parametrize("method", ARGUMENTS)
@@ -104,6 +104,11 @@ def test_most_similar_orders_words_as_gensim_does(positive, negative, topn, limi
     np.testing.assert_allclose(scores, [score for _, score in expected], atol=1e-5)
     above_ties = {word for word, score in expected if score > expected[-1][1] + 1e-5}
     assert above_ties <= dict(found).keys()
+
+
+@given(KNOWN)
+def test_a_word_less_its_own_vector_is_like_no_word(word):
+    assert not OURS.most_similar([word], [THEIRS.get_vector(word, True)], topn=None).any()
 
 
 @pytest.mark.parametrize("method", ["similar_by_key", "similar_by_word", "similar_by_vector"])

@@ -112,10 +112,11 @@ def _unit_weights(lookup: Lookup, query: Query) -> tuple[Array, float]:
     vectors = sum(term.is_vector for term, _ in query)
     # gensim scales words to length 1 and leaves vectors alone. This is the same, in whole numbers.
     gain = math.sqrt(hash_length) if vectors < len(query) else 1.0
-    total = np.zeros(lookup.model.units)
-    for term, weight in query:
-        total += term.weights * (weight * gain if term.is_vector else float(weight))
+    parts = [t.weights * np.float64(w * gain if t.is_vector else w) for t, w in query]
+    total = np.sum(parts, axis=0)
     if vectors:
+        if np.abs(total).max() < 1e-6 * np.abs(parts).max():  # Only float32's rounding is left.
+            total[:] = 0
         return whole_weights(total), math.sqrt(hash_length * (total @ total)) or 1
     return whole_weights(total), hash_length * (sum(max(weight, 0) for _, weight in query) or 1)
 
