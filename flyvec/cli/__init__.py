@@ -11,10 +11,11 @@ from typing import Any
 
 import click
 
-from flyvec.cli import analysis, demo, distill, drawing, exchange, matching, query, train
-from flyvec.cli.common import printable
+import flyvec as flyvec
+from flyvec.cli import analysis, demo, distill, drawing, exchange, hashing, matching, query, train
 from flyvec.errors import FlyvecError
 from flyvec.runtime import warmup
+from flyvec.storage.locations import printable
 
 _INTERRUPTED = 130
 
@@ -63,10 +64,10 @@ def compile_() -> None:
 
 
 for _command in (
-    *query.COMMANDS,
-    *(matching.match, matching.dedup),
-    *(demo.demo, train.train, distill.distill, exchange.export, exchange.import_),
-    *(analysis.senses, analysis.compare, drawing.map_, drawing.layout),
+    *(query.similar, query.explain, query.info, query.evaluate, hashing.hash_),
+    *(matching.match, matching.dedup, demo.demo, train.train, distill.distill),
+    *(exchange.export, exchange.import_, analysis.senses, analysis.compare),
+    *(drawing.map_, drawing.layout),
 ):
     main.add_command(_command)
 

@@ -2,21 +2,15 @@
 
 import os
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
+import flyvec
 from flyvec.cli import common
 from flyvec.runtime.checks import whole_number
-from flyvec.runtime.progress import Bars
-
-if TYPE_CHECKING:
-    from flyvec.analysis.senses import Sense
-    from flyvec.keyed_hashes import KeyedHashes
 
 _NEIGHBOURS = 5
-_field_option = click.option("--field", type=common.column, help="The text's field in a table.")
-_delimiter_option = click.option("--delimiter", help="What parts a table's cells, if in doubt.")
 
 
 @click.command()
@@ -26,14 +20,9 @@ _delimiter_option = click.option("--delimiter", help="What parts a table's cells
 @click.option("--count", type=int, help="Make so many senses.  [default: as many as the uses show]")
 @click.option("--like", metavar="SENTENCE", help="List the uses nearest to this one instead.")
 @click.option("-n", "--topn", type=int, help="With --like: how many.  [default: 10]")
-@common.paragraphs_option
-@common.encoding_option
-@common.errors_option
-@_field_option
-@_delimiter_option
+@common.corpus_options
 @common.seed_option
-@common.quiet_option
-@common.json_option
+@common.reporting_options
 def senses(
     model: str,
     word: str,
@@ -42,8 +31,6 @@ def senses(
     like: str | None,
     topn: int | None,
     seed: int,
-    quiet: bool,
-    as_json: bool,
     **reading: Any,
 ) -> None:
     """Group a word's uses in a corpus by sense.
@@ -55,14 +42,12 @@ def senses(
     if like is not None and count is not None:
         raise click.UsageError("--like lists uses, not senses; for their number, use --topn")
 
-    from flyvec.analysis.senses import find_senses
     from flyvec.analysis.usages import nearest_uses
-    from flyvec.corpus.text import TextCorpus
 
-    wv, text = common.open_model(model), TextCorpus(corpus, **reading)
-    with Bars(quiet) as bars:
+    wv, text = flyvec.KeyedHashes.load(model), flyvec.TextCorpus(corpus, **reading)
+    with common.bars() as bars:
         if like is None:
-            found = find_senses(wv, word, text, count, seed=seed, callbacks=[bars])
+            found = flyvec.find_senses(wv, word, text, count, seed=seed, callbacks=[bars])
             total = sum(len(sense.uses) for sense in found)
             result = [
                 {"share": len(s.uses) / total, **_fields(s), "hash": s.hash.tobytes().hex()}
@@ -77,7 +62,7 @@ def senses(
             lines = []
             for usage, excerpt in nearest:
                 lines += _cited(f"{usage.similarity:5.2f}  {excerpt}", usage.source)
-    common.show(as_json, result, map(common.printable, lines))
+    common.show(result, lines)
 
 
 def _fields(found: Any) -> dict[str, Any]:
@@ -90,7 +75,7 @@ def _cited(line: str, source: tuple[str, int] | None) -> list[str]:
     return [line] if source is None else [line, f"         {source[0]}:{source[1]}"]
 
 
-def _sense_lines(found: list["Sense"], total: int) -> Iterator[str]:
+def _sense_lines(found: list["flyvec.Sense"], total: int) -> Iterator[str]:
     for number, sense in enumerate(found, 1):
         size = f"{len(sense.uses) / total:.0%}, {len(sense.uses):,} uses"
         yield f"Sense {number} ({size}): {', '.join(sense.words)}; stability {sense.stability:.2f}"
@@ -105,24 +90,11 @@ def _sense_lines(found: list["Sense"], total: int) -> Iterator[str]:
 @click.option("-n", "--topn", default=20, show_default=True, help="How many words to list.")
 @click.option("--min-count", default=50, show_default=True, help="Leave out words rarer in either.")
 @click.option("--tokenizer", help="words, terms, icu or whitespace.  [default: words]")
-@common.paragraphs_option
-@common.encoding_option
-@common.errors_option
-@_field_option
-@_delimiter_option
+@common.corpus_options
 @common.seed_option
-@common.quiet_option
-@common.json_option
+@common.reporting_options
 def compare(
-    a: str,
-    b: str,
-    corpora: bool,
-    topn: int,
-    min_count: int,
-    seed: int,
-    quiet: bool,
-    as_json: bool,
-    **reading: Any,
+    a: str, b: str, corpora: bool, topn: int, min_count: int, seed: int, **reading: Any
 ) -> None:
     """List the words that two models, or two corpora, use differently.
 
@@ -135,24 +107,19 @@ def compare(
     Two models are compared without a control. There a change of about 0.2 may be another meaning.
     """
     if corpora:
-        from flyvec.analysis.corpora import compare_corpora
-        from flyvec.corpus.text import TextCorpus
-
         whole_number("--topn", topn, 0)
-        with Bars(quiet) as bars:
-            sides = TextCorpus(a, **reading), TextCorpus(b, **reading)
-            found = compare_corpora(*sides, min_count, seed, callbacks=[bars])
+        with common.bars() as bars:
+            sides = flyvec.TextCorpus(a, **reading), flyvec.TextCorpus(b, **reading)
+            found = flyvec.compare_corpora(*sides, min_count, seed, callbacks=[bars])
         result = [change._asdict() for change in found[:topn]]
         lines = [f"{sum(c.q < 0.05 for c in found):,} of {len(found):,} words have q < 0.05."]
     elif os.path.isdir(a) or set(reading.values()) - {None, False, "strict"}:
         raise click.UsageError("to compare text, and not two models, add --corpora")
     else:
-        from flyvec.analysis.change import changed_words
-
-        models = common.open_model(a), common.open_model(b)
+        models = flyvec.KeyedHashes.load(a), flyvec.KeyedHashes.load(b)
         result = [
             {"word": word, "change": change, "neighbours": [_near(wv, word) for wv in models]}
-            for word, change in changed_words(*models, topn, min_count)
+            for word, change in flyvec.changed_words(*models, topn, min_count)
             if change
         ]
         lines = [] if result else ["No word's use differs."]
@@ -160,10 +127,10 @@ def compare(
         for pair in entry.keys() & {"counts", "neighbours"}:
             entry[pair] = dict(zip("ab", entry[pair], strict=True))
         lines += _change_lines(entry)
-    common.show(as_json, result, map(common.printable, lines))
+    common.show(result, lines)
 
 
-def _near(wv: "KeyedHashes", word: str) -> list[str]:
+def _near(wv: "flyvec.KeyedHashes", word: str) -> list[str]:
     return [other for other, _ in wv.most_similar(word, topn=_NEIGHBOURS)]
 
 

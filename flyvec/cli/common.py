@@ -1,18 +1,18 @@
-"""What several commands share."""
+"""What several commands share: options, checks of the output, and printing."""
 
+import functools
 import json
 import os
-import re
-from collections.abc import Iterable
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Iterable
+from typing import Any
 
 import click
 
-if TYPE_CHECKING:
-    from flyvec.keyed_hashes import KeyedHashes
+from flyvec.runtime.progress import Bars
+from flyvec.storage.atomic import check_writable
+from flyvec.storage.locations import printable
 
-#: Control codes, line and paragraph separators, and overrides of the direction of text.
-_UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
+Decorator = Callable[[Any], Any]
 
 
 def column(text: str) -> str | int:
@@ -20,54 +20,81 @@ def column(text: str) -> str | int:
     return int(text) if text.isdecimal() else text
 
 
+def together(*options: Decorator) -> Decorator:
+    """Several options as one decorator."""
+    return lambda command: functools.reduce(lambda inner, add: add(inner), options[::-1], command)
+
+
+def _switch(*names: str, help: str) -> Decorator:
+    """A flag that `is_on` reads, so that no command has to pass it along."""
+
+    def note(context: click.Context, option: click.Parameter, value: bool) -> None:
+        context.meta[str(option.name)] = value
+
+    return click.option(*names, is_flag=True, expose_value=False, callback=note, help=help)
+
+
+def is_on(switch: str) -> bool:
+    """Whether the running command was given `--json` or `--quiet`, by that name."""
+    return bool(click.get_current_context().meta.get(switch))
+
+
 model_argument = click.argument("model")
-json_option = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
-quiet_option = click.option("-q", "--quiet", is_flag=True, help="Draw no progress bars.")
+json_option = _switch("--json", help="Print the result as JSON.")
+reporting_options = together(_switch("-q", "--quiet", help="Draw no progress bars."), json_option)
 output_option = click.option("-o", "--output", required=True, help="The file to write.")
-units_option = click.option("--units", type=int, help="Bits in a hash.  [default: 512]")
-hash_length_option = click.option(
-    "--hash-length", type=int, help="Active bits in a hash.  [default: units / 8]"
-)
 seed_option = click.option("--seed", default=1, show_default=True)
-encoding_option = click.option("--encoding", help="The text's encoding.  [default: utf-8]")
-errors_option = click.option(
-    "--errors", default="strict", show_default=True, help="For bad bytes: replace or ignore."
-)
-paragraphs_option = click.option(
-    "--paragraphs", is_flag=True, help="A sentence runs up to a blank line: for wrapped text."
-)
-record_option = click.option(
-    "--record", type=column, help="The column that tells who borrowed, bought or rated."
-)
-item_option = click.option("--item", type=column, help="The column that tells what.")
 weight_option = click.option("--context-weight", type=float, help="How much the context counts.")
+shape_options = together(
+    click.option("--units", type=int, help="Bits in a hash.  [default: 512]"),
+    click.option("--hash-length", type=int, help="Active bits in a hash.  [default: units / 8]"),
+)
+encoding_option = click.option("--encoding", help="The text's encoding.  [default: utf-8]")
+decoding_options = together(
+    encoding_option,
+    click.option("--errors", default="strict", help="replace or ignore bad bytes, not refuse."),
+)
+delimiter_option = click.option("--delimiter", help="What parts a table's cells, if in doubt.")
+table_options = together(
+    decoding_options,
+    click.option("--field", type=column, help="The text's column in a table; numbers start at 0."),
+    delimiter_option,
+)
+#: The arguments of `TextCorpus`.
+corpus_options = together(
+    click.option("--paragraphs", is_flag=True, help="Wrapped text: sentences end at blank lines."),
+    table_options,
+)
+records_options = together(
+    click.option("--record", type=column, help="The column of who borrowed, bought or rated."),
+    click.option("--item", type=column, help="The column of what they did."),
+)
+escape_option = click.option(
+    "--escape-formulas/--no-escape-formulas",
+    default=True,
+    help="In CSV and TSV, words that a spreadsheet would run stand after an apostrophe. "
+    "Switch that off for a database.",
+)
 
 
-def open_model(model: str, tokenizer: str | None = None) -> "KeyedHashes":
-    from flyvec.keyed_hashes import KeyedHashes
-
-    return KeyedHashes.load(model, tokenizer=tokenizer)
-
-
-def check_output(output: str, inputs: Iterable[str]) -> None:
+def check_output(output: str, inputs: Iterable[str | None]) -> None:
     """Fail now, not after the work, if `output` cannot be written or would replace an input."""
-    from flyvec.storage.atomic import check_writable
-
-    for path in filter(os.path.isfile, inputs) if os.path.isfile(output) else ():
+    for path in filter(os.path.isfile, filter(None, inputs)) if os.path.isfile(output) else ():
         if os.path.samefile(path, output):
-            raise click.UsageError(f"{printable(output)} is also an input; choose another output")
+            raise click.UsageError(f"{output} is also an input; choose another output")
     check_writable(output)
 
 
-def printable(word: str) -> str:
-    """A word that cannot break a line of output, or steer the terminal."""
-    return _UNPRINTABLE.sub(lambda found: ascii(found[0])[1:-1], word)
+def bars() -> Bars:
+    """The running command's progress bars."""
+    return Bars(is_on("quiet"))
 
 
 def warn(message: object) -> None:
     click.echo(f"Warning: {printable(str(message))}", err=True)
 
 
-def show(as_json: bool, result: object, lines: Iterable[str]) -> None:
-    for line in [json.dumps(result)] if as_json else lines:
-        click.echo(line)
+def show(result: object, lines: Iterable[str | tuple[str, ...]]) -> None:
+    """Print `result` with `--json`, and else `lines`. A tuple's cells get tabs between them."""
+    for line in [json.dumps(result)] if is_on("json") else lines:
+        click.echo(printable(line) if isinstance(line, str) else "\t".join(map(printable, line)))

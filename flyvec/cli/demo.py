@@ -12,10 +12,10 @@ from typing import TYPE_CHECKING
 
 import click
 
+import flyvec
 from flyvec.runtime.progress import Bars
 
 if TYPE_CHECKING:
-    from flyvec.keyed_hashes import KeyedHashes
     from flyvec.queries.lookup import Key
 
 # A pattern, because parsing the whole library would take longer than training on it.
@@ -32,8 +32,6 @@ _SENTENCES = (
 @click.command()
 def demo() -> None:
     """Train on Python's own documentation, save, load and query."""
-    from flyvec.bioword import BioWord
-    from flyvec.keyed_hashes import KeyedHashes
 
     click.echo("Training on the docstrings and help topics of Python's standard library.")
     started = time.perf_counter()
@@ -41,9 +39,9 @@ def demo() -> None:
         text, path = os.path.join(folder, "python.txt"), os.path.join(folder, "python.flyvec")
         Path(text).write_text("\n".join(_paragraphs()), encoding="utf-8")
         with Bars() as bars:
-            model = BioWord(text, callbacks=[bars])
+            model = flyvec.BioWord(text, callbacks=[bars])
         model.wv.save(path)
-        wv = KeyedHashes.load(path, mmap=False)
+        wv = flyvec.KeyedHashes.load(path, mmap=False)
         click.echo(
             f"Learned {len(wv):,} words from {model.corpus_total_words:,} tokens in "
             f"{time.perf_counter() - started:.1f} s; "
@@ -59,7 +57,7 @@ def demo() -> None:
     click.echo(f"  The two hashes share {wv.overlap(*hashes)} of {wv.hash_length} active units.")
 
 
-def _neighbours(wv: "KeyedHashes", key: "Key") -> str:
+def _neighbours(wv: "flyvec.KeyedHashes", key: "Key") -> str:
     return ", ".join(word for word, _ in wv.most_similar(key, topn=7, restrict_vocab=2500))
 
 

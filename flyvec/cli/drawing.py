@@ -5,9 +5,11 @@ from typing import Any
 
 import click
 
+import flyvec
 from flyvec.cli import common
 from flyvec.errors import MissingDependencyError
-from flyvec.runtime.progress import Bars
+from flyvec.storage.locations import beside, shown
+from flyvec.storage.text import read_lines
 
 
 def _listed(text: str) -> list[str]:
@@ -35,8 +37,7 @@ def _count_or_words(text: str) -> int | list[str]:
 @click.option("--neighbours", default=40, show_default=True, help="For each word of --around.")
 @common.encoding_option
 @common.seed_option
-@common.quiet_option
-@common.json_option
+@common.reporting_options
 def map_(
     model: str,
     output: str,
@@ -44,8 +45,6 @@ def map_(
     words_file: str | None,
     around: tuple[str, ...],
     encoding: str | None,
-    quiet: bool,
-    as_json: bool,
     **settings: Any,
 ) -> None:
     """Draw a model's words by t-SNE, coloured by cluster."""
@@ -54,20 +53,17 @@ def map_(
 
     from flyvec.entropy.maps import WordMap
     from flyvec.entropy.pictures import check_map
-    from flyvec.storage.locations import shown
-    from flyvec.storage.text import read_lines
 
     check_map(output)
-    common.check_output(output, filter(None, [model, words_file]))
+    common.check_output(output, [model, words_file])
     if words_file is not None:
         words = [word for line in read_lines(words_file, encoding) if (word := line.strip())]
-    wv, centres = common.open_model(model), _listed(",".join(around))
-    with Bars(quiet) as bars:
+    wv, centres = flyvec.KeyedHashes.load(model), _listed(",".join(around))
+    with common.bars() as bars:
         drawn = WordMap(wv, words, around=centres, callbacks=[bars], **settings)
     drawn.save(output)
     result = {"output": shown(output), "words": len(drawn.words), "cost": drawn.cost_}
-    line = f"Drew {len(drawn.words):,} words: {shown(output)}"
-    common.show(as_json, result, [common.printable(line)])
+    common.show(result, [f"Drew {len(drawn.words):,} words: {shown(output)}"])
 
 
 @click.command()
@@ -75,43 +71,29 @@ def map_(
 @click.option("-o", "--output", help="The CSV of places.  [default: TABLE's name + .layout.csv]")
 @click.option("--plan", help="The picture, .png or .svg.  [default: the output's name + .png]")
 @click.option("--no-plan", is_flag=True, help="Draw no picture.")
-@common.record_option
-@common.item_option
-@click.option("--delimiter", help="What parts the table's cells, if that is in doubt.")
+@common.records_options
+@common.delimiter_option
 @click.option("--dimensions", default=2, show_default=True, help="2 or 3.")
 @click.option("--min-distance", default=1.0, show_default=True, help="Between any two items.")
 @click.option("--max-items", type=int, help="Place only so many of the most borrowed.")
-@click.option(
-    "--escape-formulas/--no-escape-formulas",
-    default=True,
-    help="Names that a spreadsheet would run stand after an apostrophe. Not for a database.",
-)
+@common.escape_option
 @common.encoding_option
 @common.seed_option
-@common.quiet_option
-@common.json_option
+@common.reporting_options
 def layout(
     table: str,
     output: str | None,
     plan: str | None,
     no_plan: bool,
-    record: str | int | None,
-    item: str | int | None,
-    delimiter: str | None,
     escape_formulas: bool,
-    encoding: str | None,
-    quiet: bool,
-    as_json: bool,
     **settings: Any,
 ) -> None:
     """Shelve items so that borrowers walk least.
 
     TABLE is a CSV with a row for each loan.
     """
-    from flyvec.corpus.records import Records
     from flyvec.entropy.layout import LibraryLayout
     from flyvec.entropy.pictures import check_picture
-    from flyvec.storage.locations import beside, shown
 
     output = output or beside(os.path.basename(shown(table)), ".layout.csv")
     plan = None if no_plan else plan or beside(output, ".png")
@@ -122,16 +104,17 @@ def layout(
             raise click.ClickException(f"{error}, or add --no-plan") from None
     for path in filter(None, (output, plan)):
         common.check_output(path, [table])
-    with Bars(quiet) as bars:
+    reading = {name: settings.pop(name) for name in ("record", "item", "delimiter", "encoding")}
+    with common.bars() as bars:
         library = LibraryLayout(callbacks=[bars], **settings)
-        library.fit(Records.from_csv(table, record, item, delimiter, encoding=encoding))
+        library.fit(flyvec.Records.from_csv(table, **reading))
     library.save_csv(output, escape_formulas=escape_formulas)
     if plan:
         library.draw(plan)
     costs, files = library.costs(), [shown(path) for path in (output, plan) if path]
     lines = [
-        common.printable(f"Placed {len(library.positions):,} items: {', '.join(files)}"),
+        f"Placed {len(library.positions):,} items: {', '.join(files)}",
         "Walking cost",
         *(f"  {name:<14} {cost:.3f}" for name, cost in costs.items()),
     ]
-    common.show(as_json, {"items": len(library.positions), "files": files, "costs": costs}, lines)
+    common.show({"items": len(library.positions), "files": files, "costs": costs}, lines)

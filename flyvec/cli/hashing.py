@@ -3,19 +3,17 @@
 import itertools
 import json
 from collections.abc import Iterable, Iterator
-from typing import TYPE_CHECKING
+from typing import Any
 
 import click
+from bitarray import frozenbitarray
 
+import flyvec
 from flyvec.cli import common
-from flyvec.cli.common import printable
+from flyvec.storage.locations import printable
+from flyvec.storage.text import check_codec, read_lines
 
-if TYPE_CHECKING:
-    from bitarray import frozenbitarray
-
-    from flyvec.keyed_hashes import KeyedHashes
-
-Hashes = Iterable[tuple[str, "frozenbitarray"]]
+Hashes = Iterable[tuple[str, frozenbitarray]]
 _LINES_AT_ONCE = 256
 
 
@@ -30,8 +28,7 @@ _LINES_AT_ONCE = 256
 @common.weight_option
 @click.option("--window", type=int, help="Context words on each side.")
 @click.option("--tokenizer", help="How to split text, for a model that has no tokenizer.")
-@common.encoding_option
-@common.errors_option
+@common.decoding_options
 @common.json_option
 def hash_(
     model: str,
@@ -41,18 +38,15 @@ def hash_(
     file: str | None,
     distinctive: bool,
     spelling: float | None,
-    context_weight: float | None,
-    window: int | None,
     tokenizer: str | None,
     encoding: str | None,
     errors: str,
-    as_json: bool,
+    **context: Any,
 ) -> None:
     """Hash the words of a sentence in their context, or whole lines.
 
     Each known word, or each line, is printed with its hash, in hexadecimal.
     """
-    from flyvec.storage.text import check_codec, read_lines
 
     if bool(sentence) == (file is not None):
         raise click.UsageError("give either a SENTENCE or --file")
@@ -60,22 +54,22 @@ def hash_(
     if target is not None and (whole or file is not None):
         raise click.UsageError("--target excludes --whole, --distinctive, --spelling and --file")
     check_codec(encoding, errors)
-    wv, text = common.open_model(model, tokenizer), " ".join(sentence)
+    wv, text = flyvec.KeyedHashes.load(model, tokenizer=tokenizer), " ".join(sentence)
     hashes: Hashes
     if file is not None:
         hashes = _hash_lines(wv, read_lines(file, encoding, errors), distinctive, spelling)
     elif whole:
         hashes = [(text, wv.hash_sentence(text, distinctive=distinctive, spelling=spelling))]
     elif target is not None:
-        hashes = [(target, wv.hash_in_context(text, target, context_weight, window))]
-    elif not (hashes := wv.hash_words(text, context_weight, window)):
+        hashes = [(target, wv.hash_in_context(text, target, **context))]
+    elif not (hashes := wv.hash_words(text, **context)):
         raise click.ClickException(f"no word of {text!r} is in the vocabulary; try other words")
-    _show(hashes, as_json)
+    _show(hashes)
 
 
 def _hash_lines(
-    wv: "KeyedHashes", lines: Iterator[str], distinctive: bool, spelling: float | None
-) -> Iterator[tuple[str, "frozenbitarray"]]:
+    wv: "flyvec.KeyedHashes", lines: Iterator[str], distinctive: bool, spelling: float | None
+) -> Hashes:
     """Each line with its hash, as it is read. A line with no word to go by keeps its place."""
     from flyvec.numeric.bits import to_bitarray
     from flyvec.queries.sentences import hash_texts
@@ -95,9 +89,9 @@ def _hash_lines(
         )
 
 
-def _show(hashes: Hashes, as_json: bool) -> None:
+def _show(hashes: Hashes) -> None:
     """Print each hash as it comes, so that a file of any length takes little memory."""
-    before = "["
+    before, as_json = "[", common.is_on("json")
     for word, bits in hashes:
         if as_json:
             entry = {"word": word, "hash": bits.tobytes().hex(), "units": list(bits.search(1))}

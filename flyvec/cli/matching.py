@@ -4,7 +4,6 @@ import csv
 import io
 import json
 import os
-from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -12,6 +11,8 @@ import click
 from flyvec.cli import common
 from flyvec.runtime.checks import real_number
 from flyvec.runtime.progress import Bars, Stage
+from flyvec.storage.atomic import write_atomically
+from flyvec.storage.locations import printable, shown
 
 if TYPE_CHECKING:
     from flyvec.matching.catalogue import Catalogue
@@ -19,16 +20,11 @@ if TYPE_CHECKING:
 _MATCHED = "query_row", "query", "match_row", "match", "similarity"
 _DROPPED = "dropped_row", "dropped", "kept_row", "kept", "similarity"
 
-
-def _shared_options(command: Callable[..., None]) -> Callable[..., None]:
-    for option in (
-        *(common.quiet_option, common.json_option, common.errors_option, common.encoding_option),
-        click.option("--model", default="english-distilled", show_default=True),
-        click.option("--delimiter", help="What parts a table's cells.  [default: by its content]"),
-        click.option("--field", type=common.column, help="The text's column; numbers start at 0."),
-    ):
-        command = option(command)
-    return command
+_shared_options = common.together(
+    click.option("--model", default="english-distilled", show_default=True),
+    common.table_options,
+    common.reporting_options,
+)
 
 
 @click.command()
@@ -50,8 +46,6 @@ def match(
     catalogue_field: str | int | None,
     field: str | int | None,
     model: str,
-    as_json: bool,
-    quiet: bool,
     **how: Any,
 ) -> None:
     """Write each row of QUERIES beside its best rows of CATALOGUE.
@@ -67,13 +61,13 @@ def match(
     asked = RowFile(queries, field if query_field is None else query_field, **how).texts
     texts = RowFile(catalogue, field if catalogue_field is None else catalogue_field, **how).texts
     pairs: list[tuple[Any, ...]] = []
-    with Bars(quiet) as bars:
+    with common.bars() as bars:
         answers = _catalogue(texts, catalogue, model, bars).search(asked, topn, threshold)
         stage = Stage(bars.on_progress, "matching", len(asked), "texts")
         for number, found in enumerate(stage.track(answers)):
             matches: list[Any] = [(row, texts[row], similarity) for row, similarity in found]
             pairs += [(number, asked[number], *best) for best in matches or [(None, None, None)]]
-    _write_pairs(output, _MATCHED, pairs, as_json)
+    _write_pairs(output, _MATCHED, pairs, common.is_on("json"))
 
 
 @click.command()
@@ -83,15 +77,7 @@ def match(
 @click.option("--threshold", type=float, help="The least similarity of twins.  [default: 0.8]")
 @_shared_options
 def dedup(
-    file: str,
-    output: str,
-    dropped: str | None,
-    threshold: float | None,
-    field: str | int | None,
-    model: str,
-    as_json: bool,
-    quiet: bool,
-    **how: Any,
+    file: str, output: str, dropped: str | None, threshold: float | None, model: str, **how: Any
 ) -> None:
     """Copy FILE without the rows that repeat an earlier one.
 
@@ -106,16 +92,16 @@ def dedup(
         raise click.UsageError("--dropped and --output name one file; choose two")
     for path in filter(None, (output, dropped)):
         common.check_output(path, [file, model])
-    texts = (rows := RowFile(file, field, **how)).texts
-    with Bars(quiet) as bars:
+    texts = (rows := RowFile(file, **how)).texts
+    with common.bars() as bars:
         twins = _catalogue(texts, file, model, bars).twins(least, bars.on_progress)
     pairs = [(row, texts[row], kept, texts[kept], score) for row, (kept, score) in twins.items()]
     if dropped is not None:
         _write_pairs(dropped, _DROPPED, pairs, as_json=False)
     rows.write(output, kept := [row for row in range(len(texts)) if row not in twins])
     listed = [dict(zip(_DROPPED, pair, strict=True)) for pair in pairs]
-    summary = f"Kept {len(kept):,} of {len(texts):,} rows in {common.printable(output)}"
-    common.show(as_json, {"rows": len(texts), "kept": len(kept), "dropped": listed}, [summary])
+    summary = f"Kept {len(kept):,} of {len(texts):,} rows in {shown(output)}"
+    common.show({"rows": len(texts), "kept": len(kept), "dropped": listed}, [summary])
 
 
 def _catalogue(texts: list[str], name: str, model: str, bars: Bars) -> "Catalogue":
@@ -135,7 +121,6 @@ def _write_pairs(
 ) -> None:
     """Write JSON if that is asked for or is in the file's name, and else CSV without formulas."""
     from flyvec.interop.words import guarded
-    from flyvec.storage.atomic import write_atomically
 
     suffixes = os.path.basename(output or "").lower().split(".")[1:]
     table = io.StringIO()
@@ -145,7 +130,7 @@ def _write_pairs(
             print(json.dumps(line), file=table)
     else:
         cells = guarded([text or "" for pair in pairs for text in pair[1:4:2]])
-        texts = iter(cells if output else map(common.printable, cells))
+        texts = iter(cells if output else map(printable, cells))
         rows = [(row, next(texts), other, next(texts), score) for row, _, other, _, score in pairs]
         dialect = "excel-tab" if "tsv" in suffixes else "excel"
         writer = csv.writer(table, dialect, lineterminator="\r\n" if output else "\n")

@@ -2,15 +2,14 @@
 
 import glob
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
 
 import click
 
+import flyvec
 from flyvec.cli import common
-from flyvec.cli.common import open_model, printable, show
-from flyvec.cli.hashing import hash_
 from flyvec.errors import UnknownWordError
 
 if TYPE_CHECKING:
@@ -28,7 +27,7 @@ if TYPE_CHECKING:
 @click.option("--unseen", is_flag=True, help="Hash unknown words by their spelling.")
 @common.json_option
 def similar(
-    model: str, words: list[str], negative: list[str], unseen: bool, as_json: bool, **options: Any
+    model: str, words: list[str], negative: list[str], unseen: bool, **options: Any
 ) -> None:
     """List the words most similar to each WORD.
 
@@ -36,7 +35,7 @@ def similar(
     """
     from flyvec.queries.keys import is_unknown
 
-    wv = open_model(model)
+    wv = flyvec.KeyedHashes.load(model)
 
     def keys(some: Iterable[str]) -> "list[Key]":
         return [wv.hash_unseen(w) if unseen and is_unknown(wv.lookup, w) else w for w in some]
@@ -54,12 +53,12 @@ def similar(
     if last is not None:
         raise last
 
-    def lines() -> Iterator[str]:
-        for name, neighbours in found.items():
-            start = f"{printable(name)}\t" if len(queries) > 1 else ""
-            yield from (f"{start}{printable(word)}\t{score:.3f}" for word, score in neighbours)
-
-    show(as_json, found, lines())
+    lines = (
+        (name, word, f"{score:.3f}")[len(queries) == 1 :]
+        for name, neighbours in found.items()
+        for word, score in neighbours
+    )
+    common.show(found, lines)
 
 
 @click.command()
@@ -68,31 +67,31 @@ def similar(
 @click.argument("second")
 @click.option("-n", "--topn", default=5, show_default=True, help="Words to list for each unit.")
 @common.json_option
-def explain(model: str, first: str, second: str, topn: int, as_json: bool) -> None:
+def explain(model: str, first: str, second: str, topn: int) -> None:
     """Show the units that two words share.
 
     Each comes with the words that excite it most.
     """
-    wv = open_model(model)
+    wv = flyvec.KeyedHashes.load(model)
     shared = wv.explain(first, second, topn)
     lines = [
-        f"{printable(first)} and {printable(second)} share {len(shared)} of {wv.hash_length} units",
-        *(f"{unit:>5}  {printable(', '.join(words))}" for unit, words in shared),
+        f"{first} and {second} share {len(shared)} of {wv.hash_length} units",
+        *(f"{unit:>5}  {', '.join(words)}" for unit, words in shared),
     ]
-    show(as_json, [unit._asdict() for unit in shared], lines)
+    common.show([unit._asdict() for unit in shared], lines)
 
 
 @click.command()
 @common.model_argument
 @common.json_option
-def info(model: str, as_json: bool) -> None:
+def info(model: str) -> None:
     """Describe a model file."""
     from flyvec.model.file import describe, locate
 
     facts = describe(locate(model))
     flat = {**facts, **facts["settings"]}
     del flat["settings"]
-    show(as_json, facts, (printable(f"{name:<16} {value}") for name, value in flat.items()))
+    common.show(facts, (f"{name:<16} {value}" for name, value in flat.items()))
 
 
 @click.command()
@@ -103,18 +102,18 @@ def info(model: str, as_json: bool) -> None:
 @click.option("--delimiter", help="What parts the words and the score of a pair.")
 @common.encoding_option
 @common.json_option
-def evaluate(model: str, files: tuple[str, ...], as_json: bool, **options: Any) -> None:
+def evaluate(model: str, files: tuple[str, ...], **options: Any) -> None:
     """Score a model on word-pair, SCWS or WiC files.
 
     Each score comes with its coverage and a 95% interval.
     """
-    wv = open_model(model)
+    wv = flyvec.KeyedHashes.load(model)
     scores = [wv.evaluate(path, **options) for file in files for path in _matches(file)]
-    lines = list(map(_score_line, scores))
+    lines = list(map(_score_cells, scores))
     if len(scores) > 1:
-        lines.append(f"mean\t{100 * sum(score.value for score in scores) / len(scores):.1f}")
+        lines.append(("mean", f"{100 * sum(score.value for score in scores) / len(scores):.1f}"))
     result = [{**asdict(s), s.measure: s.value, "coverage": s.coverage} for s in scores]
-    show(as_json, result, lines)
+    common.show(result, lines)
 
 
 def _matches(file: str) -> list[str]:
@@ -122,17 +121,12 @@ def _matches(file: str) -> list[str]:
     return [file] if os.path.exists(file) else sorted(glob.glob(file, recursive=True)) or [file]
 
 
-def _score_line(score: "Score") -> str:
+def _score_cells(score: "Score") -> tuple[str, ...]:
     low, high = score.interval
+    value = f"{100 * score.value:.1f} ({100 * low:.1f} to {100 * high:.1f})"
+    coverage = f"coverage {score.coverage:.1%} ({score.covered} of {score.pairs})"
     details = (
-        f"\t{name} {100 * value:.1f}" if name == "static" else f"\t{name} {value:.3g}"
-        for name, value in score.details.items()
+        f"{name} {100 * number:.1f}" if name == "static" else f"{name} {number:.3g}"
+        for name, number in score.details.items()
     )
-    return (
-        f"{printable(score.file)}\t{score.measure.capitalize()} {100 * score.value:.1f} "
-        f"({100 * low:.1f} to {100 * high:.1f})\t"
-        f"coverage {score.coverage:.1%} ({score.covered} of {score.pairs}){''.join(details)}"
-    )
-
-
-COMMANDS = (similar, hash_, explain, info, evaluate)
+    return score.file, f"{score.measure.capitalize()} {value}", coverage, *details

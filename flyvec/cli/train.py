@@ -4,18 +4,16 @@ import os
 import time
 from contextlib import ExitStack, closing, suppress
 from types import SimpleNamespace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 from click.core import ParameterSource
 
+import flyvec
 from flyvec.cli import common
 from flyvec.errors import MissingFileError
-from flyvec.runtime.progress import Bars
 from flyvec.storage.locations import is_url, shown
-
-if TYPE_CHECKING:
-    from flyvec.bioword import BioWord
+from flyvec.storage.streams import read_blocks
 
 #: The options that are arguments of `TextCorpus`.
 _READING = ("encoding", "errors", "field", "delimiter", "paragraphs")
@@ -28,8 +26,7 @@ _READING = ("encoding", "errors", "field", "delimiter", "paragraphs")
 @click.option("--base", metavar="MODEL", help="Start from this model, in its space.")
 @click.option("--freeze/--no-freeze", default=None, help="Keep the known words' hashes exactly.")
 @click.option("--trainable", is_flag=True, help="Write the large file, which can train further.")
-@common.units_option
-@common.hash_length_option
+@common.shape_options
 @click.option("--window", default=8, show_default=True, help="Context words on each side.")
 @click.option("--min-count", default=5, show_default=True, help="Leave out rarer words.")
 @click.option("--max-final-vocab", type=int, help="Keep only so many words.")
@@ -42,9 +39,7 @@ _READING = ("encoding", "errors", "field", "delimiter", "paragraphs")
     default="vote",
     help="`paper` is the published rule: slower, and it scores lower.  [default: vote]",
 )
-@click.option(
-    "--rank", type=int, help="Length of the dense vectors.  [default: 100, or the base's]"
-)
+@click.option("--rank", type=int, help="A dense vector's length.  [default: 100, or the base's]")
 @click.option("--subwords/--no-subwords", default=True, help="Let spelling help rare words.")
 @click.option("--workers", type=int, help="Threads.  [default: all cores]")
 @common.seed_option
@@ -56,28 +51,14 @@ _READING = ("encoding", "errors", "field", "delimiter", "paragraphs")
 )
 @click.option("--phrases", is_flag=True, help="Find collocations, and train them as tokens.")
 @click.option("--phrase-threshold", type=float, help="The NPMI they need.  [default: 0.5]")
-@common.encoding_option
-@common.errors_option
-@click.option(
-    "--field",
-    type=common.column,
-    help="The text's field in JSON Lines, CSV or Parquet; a number counts from 0.",
-)
-@click.option("--delimiter", help="What parts a table's cells.  [default: by its content]")
-@common.paragraphs_option
+@common.corpus_options
 @click.option("--records", is_flag=True, help="CORPUS is one table, with a row for each loan.")
-@common.record_option
-@common.item_option
+@common.records_options
 @click.option("--spool-dir", help="The folder for the temporary word ids.")
 @click.option("--checkpoint", help="Keep progress in this file until training ends.")
-@click.option(
-    "--resume",
-    is_flag=True,
-    help="Keep progress in OUTPUT.checkpoint, and go on from it if it exists.",
-)
+@click.option("--resume", is_flag=True, help="Keep progress in OUTPUT.checkpoint; go on from it.")
 @click.option("--scheduler", metavar="ADDRESS", help="Train on this Dask scheduler's workers.")
-@common.quiet_option
-@common.json_option
+@common.reporting_options
 def train(
     corpus: tuple[str, ...],
     output: str | None,
@@ -85,13 +66,9 @@ def train(
     freeze: bool | None,
     trainable: bool,
     records: bool,
-    record: str | int | None,
-    item: str | int | None,
     checkpoint: str | None,
     resume: bool,
     scheduler: str | None,
-    quiet: bool,
-    as_json: bool,
     **settings: Any,
 ) -> None:
     """Train a model on text, or on a table of records.
@@ -100,16 +77,16 @@ def train(
     that are not named stay the model's, and the result can train further too.
     """
     from flyvec.corpus.sources import expand
-    from flyvec.corpus.text import TextCorpus
 
     started = time.perf_counter()
     if not (output := output or update):
         raise click.UsageError("there is no file to write; name one with -o")
     reading = {name: settings.pop(name) for name in _READING}
-    text = TextCorpus(corpus, **reading)
+    text = flyvec.TextCorpus(corpus, **reading)
     sources = expand(text.sources)
     common.check_output(output, sources)
-    records = records or record is not None or item is not None
+    columns = settings.pop("record"), settings.pop("item")
+    records = records or columns != (None, None)
     if records:
         is_text = settings["tokenizer"] not in (None, "words") or reading["errors"] != "strict"
         if len(sources) != 1 or is_text or reading["field"] is not None or reading["paragraphs"]:
@@ -120,7 +97,6 @@ def train(
         settings["tokenizer"] = None
     checkpoint = _checkpoint(checkpoint, resume, output, update)
 
-    from flyvec.corpus.records import Records
     from flyvec.learning.dask_driver import connect
 
     model = _model(update, output, trainable, freeze, settings)
@@ -128,17 +104,17 @@ def train(
     sentences: Any = text
     if records:
         table = {name: reading[name] for name in ("delimiter", "encoding")}
-        sentences = Records.from_csv(sources[0], record, item, **table)
+        sentences = flyvec.Records.from_csv(sources[0], *columns, **table)
     with ExitStack() as stack:
         model.client = stack.enter_context(connect(scheduler)) if scheduler else None
         model.checkpoint = checkpoint
-        bars = stack.enter_context(Bars(quiet))
+        bars = stack.enter_context(common.bars())
         # As a callback, so that the checkpoint outlives a save that fails.
         saver = SimpleNamespace(
             on_train_end=lambda m: (m if trainable or update else m.wv).save(output)
         )
         model.train(sentences, freeze=freeze, callbacks=[bars, saver])
-    _report(output, model, known, time.perf_counter() - started, as_json)
+    _report(output, model, known, time.perf_counter() - started)
 
 
 def _checkpoint(path: str | None, resume: bool, output: str, update: str | None) -> str | None:
@@ -159,7 +135,6 @@ def _checkpoint(path: str | None, resume: bool, output: str, update: str | None)
 
 
 def _exists(location: str) -> bool:
-    from flyvec.storage.streams import read_blocks
 
     if not is_url(location):
         return os.path.isfile(location)
@@ -170,9 +145,8 @@ def _exists(location: str) -> bool:
 
 def _model(
     update: str | None, output: str, trainable: bool, freeze: bool | None, settings: dict[str, Any]
-) -> "BioWord":
+) -> "flyvec.BioWord":
     """A new model, or the one to `update` with the settings that the command line names."""
-    from flyvec.bioword import BioWord
     from flyvec.learning.updating import canonical
     from flyvec.model.file import describe
 
@@ -186,10 +160,10 @@ def _model(
                 "the output is also the base, and could no longer train further; use --update in "
                 "place of --base, or choose another output"
             )
-        return BioWord(freeze=bool(freeze), **settings)
+        return flyvec.BioWord(freeze=bool(freeze), **settings)
     if base is not None:
         raise click.UsageError("--update and --base both name a model to start from; choose one")
-    model, source = BioWord.load(update), click.get_current_context().get_parameter_source
+    model, source = flyvec.BioWord.load(update), click.get_current_context().get_parameter_source
     given = {name for name in settings if source(name) is not ParameterSource.DEFAULT}
     shape = ("hash_length", "rank", "units")
     reshaping = [name for name in shape if name in given and settings[name] != vars(model)[name]]
@@ -202,9 +176,7 @@ def _model(
     return model
 
 
-def _report(
-    output: str, model: "BioWord", known: int | None, seconds: float, as_json: bool
-) -> None:
+def _report(output: str, model: "flyvec.BioWord", known: int | None, seconds: float) -> None:
     words, tokens = len(model.wv), model.corpus_total_words
     name = shown(output)
     result = {"model": name, "words": words, "tokens": tokens, "seconds": round(seconds, 2)}
@@ -215,4 +187,4 @@ def _report(
             f"Trained on {tokens:,} more tokens in {seconds:.1f} s; "
             f"{words - known:,} of the {words:,} words are new: {name}"
         )
-    common.show(as_json, result, [line])
+    common.show(result, [line])

@@ -17,8 +17,8 @@ FileOrLocation = Location | IO[bytes]
 STDIN = "-"
 
 _URL = re.compile(r"([A-Za-z][A-Za-z0-9+.-]+://)(.*)", re.DOTALL)
-# What a terminal would obey or could not print: controls, bidirectional overrides, surrogates.
-_UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+# Controls, line and paragraph separators, overrides of the direction of text, and surrogates.
+_UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
 class UnreachableError(StorageError):
@@ -51,9 +51,8 @@ def as_text(location: object) -> str:
 
 def as_file_or_text(location: object) -> str | IO[bytes]:
     """An open binary file as it is, and any other location as `as_text` gives it."""
-    if isinstance(location, os.PathLike) or not (
-        hasattr(location, "read") or hasattr(location, "write")
-    ):
+    is_file = hasattr(location, "read") or hasattr(location, "write")
+    if isinstance(location, os.PathLike) or not is_file:
         return as_text(location)
     if isinstance(location, io.TextIOBase):
         raise SettingsError("the file is open in text mode; open it with 'rb' or 'wb'")
@@ -67,7 +66,11 @@ def shown(location: str | IO[bytes]) -> str:
     if not isinstance(location, str):
         name = getattr(location, "name", None)
         return shown(name) if name and isinstance(name, str) else "the open file"
-    text = "standard input" if location == STDIN else _public(location)
+    return "standard input" if location == STDIN else printable(_public(location))
+
+
+def printable(text: str) -> str:
+    """`text`, with escapes for what would break a line of output or steer the terminal."""
     return _UNPRINTABLE.sub(lambda found: ascii(found[0])[1:-1], text)
 
 
