@@ -10,12 +10,10 @@ from flyvec.errors import DataError, QueryError
 from flyvec.numeric.codes import as_codes, is_one_hash
 from flyvec.runtime.checks import whole_number
 from flyvec.search.hamming import HammingSearch
-from flyvec.search.ids import Id, IdList, listed_ids
+from flyvec.search.ids import Id, Index, listed_ids
 from flyvec.search.searcher import INDEX_LOCK
 from flyvec.storage.container import header_errors, read_container, write_container
 from flyvec.storage.locations import FileOrLocation
-
-_KIND = "index"
 
 
 class Match(NamedTuple):
@@ -32,7 +30,7 @@ class Match(NamedTuple):
     distance: int
 
 
-class HashIndex:
+class HashIndex(Index):
     """Finds the nearest hashes by Hamming distance: by overlap, if all have equally many bits on.
 
     Among such hashes, one of zeros stands for nothing, and so comes after all that overlap.
@@ -52,22 +50,15 @@ class HashIndex:
     [Match(id='cat', overlap=1, distance=2)]
     """
 
+    _KIND, _ROW = "index", ("hash", "hashes")
+    _rows: HammingSearch
+
     def __init__(self, units: int | None = None) -> None:
+        super().__init__()
         self.units = None if units is None else whole_number("units", units)
-        # `add` only appends to these two, and `remove` replaces them. So a search that has taken
-        # them and their length needs no lock.
-        self._ids = IdList()
-        self._hashes = HammingSearch(self.units or 0)
+        self._rows = HammingSearch(self.units or 0)
         #: Whether `units` is final. Hashes of zeros do not show whether they are packed.
         self._settled = units is not None
-
-    @property
-    def ids(self) -> list[Any]:
-        """The id of each hash, in the order in which they were added."""
-        return self._ids.listed
-
-    def __len__(self) -> int:
-        return len(self.ids)
 
     def add(
         self, hashes: Any, ids: Iterable[Id] | Id | None = None, *, packed: bool = False
@@ -96,38 +87,17 @@ class HashIndex:
             codes, units = as_codes(rows, None, packed)
         given = None if ids is None else listed_ids(ids)
         with INDEX_LOCK:
-            new = self._ids.for_next(len(codes), given, "hashes")
+            new = self._next_ids(len(codes), given)
             if not new:
                 return self
             if units != self.units:
                 if self._settled:  # Another thread's first hashes came between.
                     raise DataError(f"the hashes have {units} units; give hashes of {self.units}")
-                self.units, self._hashes = units, HammingSearch(units)
-                self._hashes.append(np.zeros((len(self), codes.shape[1]), np.uint8))
-            self._hashes.append(codes)
+                self.units, self._rows = units, HammingSearch(units)
+                self._rows.append(np.zeros((len(self), codes.shape[1]), np.uint8))
+            self._rows.append(codes)
             self._settled |= bool(codes.any())
             self.ids.extend(new)
-        return self
-
-    def remove(self, ids: Iterable[Id] | Id) -> Self:
-        """Remove every hash that has one of `ids`. If this fails, none is removed.
-
-        It copies the hashes that stay, so remove many in one call.
-
-        Args:
-            ids: One id, or several.
-
-        Returns:
-            This index.
-
-        Raises:
-            QueryError: If an id is not in the index.
-            DataError: If the ids are not all strings or all whole numbers.
-        """
-        unwanted = set(listed_ids(ids))
-        with INDEX_LOCK:
-            remaining, stays = self._ids.without(unwanted, "hash")
-            self._ids, self._hashes = remaining, self._hashes.only(stays)
         return self
 
     def search(
@@ -149,7 +119,7 @@ class HashIndex:
             DataError: If these are not hashes of `units` bits.
         """
         with INDEX_LOCK:
-            ids, stored, rows = self.ids, self._hashes, len(self)
+            ids, stored, rows = self.ids, self._rows, len(self)
         if not rows:
             raise QueryError("the index is empty; add hashes first")
         single = is_one_hash(hashes)
@@ -171,9 +141,8 @@ class HashIndex:
             StorageError: If it cannot be written.
         """
         with INDEX_LOCK:
-            meta = {"units": self.units, **self._ids.meta()}
-            arrays = {"hashes": self._hashes.codes, **self._ids.sections()}
-        write_container(path, _KIND, meta, arrays)
+            (meta, ids), units, codes = self._stored_ids(), self.units, self._rows.codes
+        write_container(path, self._KIND, {"units": units, **meta}, {"hashes": codes, **ids})
 
     @classmethod
     def load(cls, path: FileOrLocation) -> Self:
@@ -190,17 +159,12 @@ class HashIndex:
             StorageError: If it cannot be read.
         """
         with header_errors(file := read_container(path)):
-            ids, index = IdList.read(file, _KIND, ["units"], ["hashes"]), cls(file.meta["units"])
-            codes = file.section("hashes", np.uint8, len(ids.listed), index._hashes.codes.shape[1])
-            if ids.listed:
+            (ids, removed), index = cls._read_ids(file, "units", "hashes"), cls(file.meta["units"])
+            codes = file.section("hashes", np.uint8, len(ids), index._rows.codes.shape[1])
+            if ids:
                 index.add(codes, packed=True)
-            index._ids = ids
+        index._ids, index._removed = ids, removed
         return index
-
-    def __getstate__(self) -> bytes:
-        """Pickle as the file's bytes, which every later release can open."""
-        self.save(file := io.BytesIO())
-        return file.getvalue()
 
     def __setstate__(self, state: bytes | dict[str, Any]) -> None:
         if isinstance(state, bytes):
@@ -209,5 +173,5 @@ class HashIndex:
             index = HashIndex(state["units"])
             for codes in state["_parts"]:
                 index.add(codes, packed=True)
-            index._ids = IdList(state["ids"])
+            index._ids = state["ids"]
         vars(self).update(vars(index))

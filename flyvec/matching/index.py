@@ -17,18 +17,16 @@ from flyvec.model.spelling.folding import fold
 from flyvec.pretrained import load_pretrained
 from flyvec.queries.sentences import as_text, spelling_features
 from flyvec.runtime.checks import real_number, whole_number
-from flyvec.search.ids import Id, IdList, listed_ids
+from flyvec.search.ids import Id, Index, listed_ids
 from flyvec.search.searcher import INDEX_LOCK
 from flyvec.storage.container import (
     header_errors,
     pack_strings,
     read_container,
-    unpack_strings,
     write_container,
 )
 from flyvec.storage.locations import FileOrLocation
 
-_KIND = "texts"
 _shipped = functools.cache(load_pretrained)
 
 
@@ -46,7 +44,7 @@ class TextMatch(NamedTuple):
     similarity: float
 
 
-class TextIndex:
+class TextIndex(Index):
     """Finds the same product, question or title, written differently.
 
     Texts are compared by spelling and by meaning; case, accents and punctuation do not count. A
@@ -68,23 +66,18 @@ class TextIndex:
     [[1, 2]]
     """
 
+    _KIND, _ROW = "texts", ("text", "texts")
+    _rows: Catalogue
+
     def __init__(
         self,
         texts: Iterable[Any] = (),
         ids: Iterable[Id] | None = None,
         model: KeyedHashes | FileOrLocation = "english-distilled",
     ) -> None:
-        # `add` only appends to these two, and `remove` replaces them.
-        self._ids, self._catalogue = IdList(), Catalogue(features_of(model))
+        super().__init__()
+        self._rows = Catalogue(features_of(model))
         self.add(texts, ids)
-
-    @property
-    def ids(self) -> list[Any]:
-        """The id of each text, in the order in which they were added."""
-        return self._ids.listed
-
-    def __len__(self) -> int:
-        return len(self.ids)
 
     def add(self, texts: Iterable[Any], ids: Iterable[Id] | None = None) -> Self:
         """Add texts. If this fails, none is added.
@@ -103,31 +96,10 @@ class TextIndex:
             DataError: If the ids do not fit them.
         """
         listed, given = self._listed(texts), None if ids is None else listed_ids(ids)
-        hashed = self._catalogue.hashed(listed)
+        hashed = self._rows.hashed(listed)
         with INDEX_LOCK:
-            self.ids.extend(self._ids.for_next(len(listed), given, "texts"))
-            self._catalogue.append(listed, *hashed)
-        return self
-
-    def remove(self, ids: Iterable[Id] | Id) -> Self:
-        """Remove every text that has one of `ids`. If this fails, none is removed.
-
-        It takes time in proportion to the texts that stay, so remove many in one call.
-
-        Args:
-            ids: One id, or several.
-
-        Returns:
-            This index.
-
-        Raises:
-            QueryError: If an id is not in the index.
-            DataError: If the ids are not all strings or all whole numbers.
-        """
-        unwanted = set(listed_ids(ids))
-        with INDEX_LOCK:
-            remaining, stays = self._ids.without(unwanted, "text")
-            self._ids, self._catalogue = remaining, self._catalogue.only(stays)
+            self.ids.extend(self._next_ids(len(listed), given))
+            self._rows.append(listed, *hashed)
         return self
 
     def search(self, text: Any, topn: int | None = 10, threshold: float = 0) -> Any:
@@ -150,7 +122,7 @@ class TextIndex:
         threshold = real_number("threshold", threshold, most=1, error=QueryError)
         texts = self._listed([text] if isinstance(text, str) else text)
         with INDEX_LOCK:
-            ids, catalogue = self.ids, self._catalogue
+            ids, catalogue = self.ids, self._rows
         answers = [
             [TextMatch(ids[row], catalogue.texts[row], similarity) for row, similarity in found]
             for found in catalogue.search(texts, topn, threshold)
@@ -171,7 +143,7 @@ class TextIndex:
             QueryError: If either is not a text.
         """
         first, second = fold(as_text(text)), fold(as_text(other))
-        return self._catalogue.features.comparer([first, second])(first, [second])[0]
+        return self._rows.features.comparer([first, second])(first, [second])[0]
 
     def duplicates(self, threshold: float | None = None) -> list[list[Any]]:
         """Group the texts that repeat one another.
@@ -188,7 +160,7 @@ class TextIndex:
         """
         least = DUPLICATE_THRESHOLD if threshold is None else threshold
         with INDEX_LOCK:
-            ids, catalogue = self.ids, self._catalogue
+            ids, catalogue = self.ids, self._rows
         twins = catalogue.twins(real_number("threshold", least, most=1, error=QueryError))
         groups: dict[int, list[Any]] = {}
         for row, (first, _) in twins.items():
@@ -204,13 +176,12 @@ class TextIndex:
         Raises:
             StorageError: If it cannot be written.
         """
-        model = self._catalogue.features.model
+        model = self._rows.features.model
         name = next((n for n in NAMES if _shipped(n).fingerprint == model.fingerprint), None)
         held = {} if name else {"model": np.frombuffer(to_bytes(model), np.uint8)}
         with INDEX_LOCK:
-            meta = {"model": name, **self._ids.meta()}
-            arrays = {"texts": pack_strings(self._catalogue.texts), **self._ids.sections(), **held}
-        write_container(path, _KIND, meta, arrays)
+            (meta, ids), texts = self._stored_ids(), pack_strings(self._rows.texts)
+        write_container(path, self._KIND, {"model": name, **meta}, {"texts": texts, **ids, **held})
 
     @classmethod
     def load(cls, path: FileOrLocation) -> Self:
@@ -227,27 +198,22 @@ class TextIndex:
             StorageError: If it cannot be read.
         """
         with header_errors(file := read_container(path, mmap=False)):
-            ids = IdList.read(file, _KIND, ["model"], ["texts", "model"])
+            ids, removed = cls._read_ids(file, "model", "texts", "model")
             if (name := file.meta["model"]) is None:
                 content = file.section("model", np.uint8, None).tobytes()
                 model = KeyedHashes(read_model(container_of(content)))
             else:
                 file.refuse_unknown([name], NAMES)
                 model = _shipped(name)
-            index = cls(unpack_strings(file.section("texts", np.uint8, None)), ids.listed, model)
-        index._ids = ids
+            index = cls(file.strings("texts"), ids, model)
+        index._removed = removed
         return index
-
-    def __getstate__(self) -> bytes:
-        """Pickle as the file's bytes, which every later release can open."""
-        self.save(file := io.BytesIO())
-        return file.getvalue()
 
     def __setstate__(self, state: bytes) -> None:
         vars(self).update(vars(self.load(io.BytesIO(state))))
 
     def _listed(self, texts: Any) -> list[str]:
-        return list(map(as_text, each_text(texts, self._catalogue.features.model.rows, QueryError)))
+        return list(map(as_text, each_text(texts, self._rows.features.model.rows, QueryError)))
 
 
 def features_of(model: Any) -> Features:

@@ -57,6 +57,10 @@ class Container(Header):
         flat = np.frombuffer(self._data, found.dtype, math.prod(found.shape), found.offset)
         return flat.reshape(found.shape)
 
+    def strings(self, name: str) -> list[str]:
+        """The strings that `pack_strings` packed into the section `name`."""
+        return unpack_strings(self.section(name, np.uint8, None))
+
     def _verify(self, name: str) -> None:
         section = self.sections[name]
         if zlib.crc32(self._data[section.offset : section.end]) != section.crc32:
