@@ -17,8 +17,7 @@ from flyvec.corpus.tokenizer import Tokenizer, TokenizerLike
 from flyvec.corpus.vocabulary import MOST_DISTINCT, Vocabulary
 from flyvec.errors import NotTrainedError, SettingsError
 from flyvec.keyed_hashes import KeyedHashes
-from flyvec.learning import gensim_arguments as gensim
-from flyvec.learning import pickling, training
+from flyvec.learning import gensim_arguments as gensim, pickling, training
 from flyvec.learning.checkpoint import Checkpoint
 from flyvec.learning.origin import Origin, base_origin
 from flyvec.learning.plan import Plan, make_plan
@@ -73,9 +72,8 @@ class _State:
         words, tokenizer = self.pending[0].words, self.pending[1]
         spelled = unpack_strings(words.spellings)
         tokenizer = tokenizer.within(spelled)
-        return cast(
-            KeyedHashes, PendingHashes(spelled, words.counts, tokenizer, hashed, self.units)
-        )
+        pending = PendingHashes(spelled, words.counts, tokenizer, hashed, self.units)
+        return cast(KeyedHashes, pending)
 
 
 class BioWord:

@@ -19,10 +19,17 @@ from flyvec.model.data import Model
 from flyvec.model.file import locate, read_model, write_model
 from flyvec.numeric.arrays import Array, Codes, Floats, read_only, unit_length
 from flyvec.numeric.bits import unpack
-from flyvec.queries import context, dense, explanations, gensim_names, neighbours, scoring
-from flyvec.queries import keys as key_forms
-from flyvec.queries import sentences as sentence_queries
-from flyvec.queries import vectors as vector_queries
+from flyvec.queries import (
+    context,
+    dense,
+    explanations,
+    gensim_names,
+    keys as key_forms,
+    neighbours,
+    scoring,
+    sentences as sentence_queries,
+    vectors as vector_queries,
+)
 from flyvec.queries.context import HashedWords
 from flyvec.queries.explanations import SharedUnit
 from flyvec.queries.gensim_names import takes_fname

@@ -5,8 +5,7 @@ import random
 from contextlib import suppress
 
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from hypothesis import given, settings, strategies as st
 
 from flyvec import FlyvecError, KeyedHashes
 from tools.fuzz_mutations import mutate, open_container, seal_container

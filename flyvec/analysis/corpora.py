@@ -155,9 +155,7 @@ def _read(read: Iterable[Passage], numbers: dict[str, int]) -> _Side:
     for _, of_file in itertools.groupby(read, lambda passage: passage.file):
         files.append(len(ids))
         for passage in filter(lambda passage: passage.tokens, of_file):
-            if (
-                passage.file or not passage.offset
-            ):  # An iterable's item may be a book: keep it whole.
+            if passage.file or not passage.offset:  # An iterable's item may be a whole book.
                 sentences.append(len(ids))
             ids.extend([*map(numbers.__getitem__, filter(None, passage.tokens)), SENTENCE_END])
     return _Side(np.asarray(ids), np.array(files if len(files) > 1 else sentences), len(files) > 1)
@@ -174,9 +172,8 @@ def _document_starts(sides: list[_Side]) -> list[Ints]:
         count = min(wanted, len(side.starts))
         starts.append(side.starts[np.arange(count) * len(side.starts) // count])
     in_a, in_b = map(len, starts)
-    if math.comb(in_a + in_b, in_a) < _FEWEST_DEALS * (
-        1 + (in_a == in_b)
-    ):  # A deal, or its mirror.
+    deals = math.comb(in_a + in_b, in_a) // (2 if in_a == in_b else 1)  # Without mirror images.
+    if deals < _FEWEST_DEALS:
         raise CorpusError(
             f"the corpora have {in_a} and {in_b} documents, too few to tell change from chance; "
             "give at least four on each side. A document is a file, so split long works into files"

@@ -66,7 +66,7 @@ class Records:
     ) -> "Records":
         """Gather a table with a row for each loan or purchase, in any order, into records.
 
-        NumberedRows that lack their record or item are skipped, with a warning that counts them.
+        Rows that lack their record or item are skipped, with a warning that counts them.
 
         Args:
             path: The path or URL of a CSV, TSV or JSON Lines file, compressed or not.
@@ -123,9 +123,8 @@ def _top_row(table: Table, given: list[Column | None]) -> list[str]:
 
 def _columns(table: Table, start: int, row: list[str]) -> list[set[str]]:
     """The values in each column of the first rows after `start` lines, but for copies of `row`."""
-    rows = [
-        cells for cells in table.sample(start).values() if len(cells) == len(row) and cells != row
-    ]
+    sample = table.sample(start).values()
+    rows = [cells for cells in sample if len(cells) == len(row) and cells != row]
     return [{cells[at].strip() for cells in rows} - _MISSING for at in range(len(row))]
 
 

@@ -86,14 +86,12 @@ def _text_objects(url: str, bucket: str, pattern: str) -> list[str]:
     if not found and not any(key.startswith(folder) for key in keys):
         raise MissingFileError(f"{shown(url)} names or matches no object; check the address")
 
-    def is_model(key: str) -> bool:
+    def is_text(key: str) -> bool:
         with closing(client.get_object(Bucket=bucket, Key=key)["Body"]) as body:
-            return _is_model(body)
+            return not _is_model(body)
 
     with Pool(_S3_REQUESTS, serial_blas=False) as pool:
-        return [
-            key for key, model in zip(found, pool.map(is_model, found), strict=True) if not model
-        ]
+        return list(itertools.compress(found, pool.map(is_text, found)))
 
 
 def _is_model(source: str | IO[bytes]) -> bool:

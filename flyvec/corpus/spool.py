@@ -11,8 +11,7 @@ import numpy as np
 
 from flyvec.corpus.interning import Words
 from flyvec.numeric.arrays import Array, Ids
-from flyvec.storage.atomic import write_errors
-from flyvec.storage.locations import Location, as_text
+from flyvec.storage.locations import Location, as_text, system_errors
 
 
 class Block(NamedTuple):
@@ -93,7 +92,8 @@ class Spool:
         return offset
 
     def _errors(self) -> AbstractContextManager[None]:
-        return write_errors(os.path.join(self._folder, "<spool>"), " with spool_dir= (--spool-dir)")
+        path = os.path.join(self._folder, "<spool>")
+        return system_errors("write", path, " with spool_dir= (--spool-dir)")
 
     def _write(self, offset: int, arrays: Sequence[Array]) -> None:
         with self._lock, self._errors():

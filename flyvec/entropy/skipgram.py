@@ -2,7 +2,6 @@
 
 import logging
 from collections.abc import Iterable
-from typing import Any
 
 import numpy as np
 
@@ -93,15 +92,7 @@ class SkipGram:
         self.seed = whole_number("seed", seed, 0)
         self.costs_: list[float] = []
         report, corpus = Listeners(self, tuple(callbacks)).report, as_corpus(sentences)
-        reading: dict[str, Any] = {
-            "max_vocab_size": MOST_DISTINCT,
-            "spool_dir": None,
-            "client": None,
-        }
-        with (
-            Pool(workers) as pool,
-            read_corpus(corpus, pool, report, tokenizer=tokenizer, **reading) as read,
-        ):
+        with Pool(workers) as pool, read_corpus(corpus, pool, report, tokenizer=tokenizer) as read:
             assert isinstance(read, SpooledCorpus)  # As there is no Dask client.
             self.wv = self._train(read, pool, report)
 

@@ -154,14 +154,11 @@ def _unnamed_scores(rows: list[Cells], score: int, name: str) -> list[int]:
         return [score]
     scale = max(map(max, columns.values())) - min(map(min, columns.values()))
     are_raters = all(2 * (max(column) - min(column)) >= scale for column in columns.values())
+    used = "their mean, as if each were a rater's" if are_raters else "the first"
     logger.warning(
         "%s has %d columns of numbers, and is scored by %s; to choose, add a header that names "
         "word1, word2, and score or rater1, rater2 and so on",
-        *(
-            name,
-            len(columns),
-            "their mean, as if each were a rater's" if are_raters else "the first",
-        ),
+        *(name, len(columns), used),
     )
     return sorted(columns) if are_raters else [score]
 
@@ -169,9 +166,8 @@ def _unnamed_scores(rows: list[Cells], score: int, name: str) -> list[int]:
 def _splits_decimals(rows: list[Cells], score: int) -> bool:
     """Whether commas split the scores: some rows end at their score, and some in more digits."""
     ends = [row[score:] for row in rows]
-    return any(len(end) == 1 for end in ends) and any(
-        len(end) == 2 and all(map(str.isdecimal, end)) for end in ends
-    )
+    has_split = any(len(end) == 2 and all(map(str.isdecimal, end)) for end in ends)
+    return has_split and any(len(end) == 1 for end in ends)
 
 
 def _is_broken_pair(cells: Cells, width: int, score: int) -> bool:

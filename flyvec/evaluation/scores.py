@@ -106,11 +106,11 @@ def _score_wic(
     tune_on: Location | None,
 ) -> Score:
     """Accuracy, with the context weight and the threshold that do best on the training set."""
-    pairs = read_wic(lines, location, encoding)
+    name, pairs = shown(location), read_wic(lines, location, encoding)
     beside = os.path.join(os.path.dirname(location), "train.data.txt")
     if tune_on is None and not os.path.exists(beside):
         raise QueryError(
-            f"{shown(location)} is a WiC file, whose threshold is chosen on a training set; "
+            f"{name} is a WiC file, whose threshold is chosen on a training set; "
             "put train.data.txt beside it, or name one with tune_on= (--tune-on)"
         )
     source = beside if tune_on is None else as_text(tune_on)
@@ -120,13 +120,11 @@ def _score_wic(
         found, gold = covered(judge.in_context(training, weight), training, shown(source))
         trials += [(np.mean((found >= cut) == gold), weight, cut) for cut in np.unique(found)]
     _, weight, threshold = max(trials)
-    found, gold = covered(judge.in_context(pairs, weight), pairs, shown(location))
+    found, gold = covered(judge.in_context(pairs, weight), pairs, name)
     right = (found >= threshold) == gold
     details = {"context_weight": weight, "threshold": float(threshold)}
     interval = bootstrap(np.mean, right)
-    return Score(
-        shown(location), "accuracy", float(right.mean()), interval, len(gold), len(pairs), details
-    )
+    return Score(name, "accuracy", float(right.mean()), interval, len(gold), len(pairs), details)
 
 
 def correlations(first: Array, second: Array) -> tuple[Any, Any]:

@@ -21,7 +21,6 @@ from flyvec.storage.container import (
     header_errors,
     pack_strings,
     read_container,
-    unpack_strings,
     write_container,
 )
 from flyvec.storage.locations import FileOrLocation
@@ -145,10 +144,8 @@ class Hasher(Estimator, ABC):
             NotTrainedError: Before `fit`.
             DataError: If `X` is no matrix of finite numbers, or has other columns.
         """
-        rows = self._rows_like_fitted(X)
-        return self._map(
-            rows, lambda some: pack(self._bits(some)), code_bytes(self.units_), np.uint8
-        )
+        rows, width = self._rows_like_fitted(X), code_bytes(self.units_)
+        return self._map(rows, lambda some: pack(self._bits(some)), width, np.uint8)
 
     def fit_transform(self, X: Any, y: object = None) -> Any:
         """`fit`, and then `transform` the same rows. It raises what they raise.
@@ -237,7 +234,7 @@ class Hasher(Estimator, ABC):
         """Take what `fit` found from a file, and check it."""
         width, names = whole_number("width", file.meta["width"]), None
         if "columns" in file:
-            names = np.array(unpack_strings(file.section("columns", np.uint8, None)), dtype=object)
+            names = np.array(file.strings("columns"), dtype=object)
             if len(names) != width:
                 raise ValueError(f"{len(names)} columns are named, and there are {width}")
         self._remember_input(width, names)

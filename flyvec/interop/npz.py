@@ -9,6 +9,7 @@ import zipfile
 from typing import IO, Any
 
 import numpy as np
+from numpy.lib import format as npy
 
 from flyvec.errors import FormatError
 from flyvec.interop.building import from_codes
@@ -77,10 +78,8 @@ def read_npy(stream: IO[bytes]) -> Array:
 
 
 def _npy_header(stream: IO[bytes]) -> tuple[tuple[int, ...], bool, np.dtype[Any]]:
-    npy = np.lib.format
-    read = (
-        npy.read_array_header_1_0 if npy.read_magic(stream)[0] == 1 else npy.read_array_header_2_0
-    )
+    version, _ = npy.read_magic(stream)
+    read = npy.read_array_header_1_0 if version == 1 else npy.read_array_header_2_0
     shape, is_fortran, dtype = read(stream)
     if dtype.hasobject or min(shape, default=0) < 0:
         raise ValueError("an array holds pickled objects, or has a negative size")

@@ -125,11 +125,8 @@ def _text_entries(lines: Iterator[str], name: str) -> Entries:
     word, _, numbers = line.rstrip().partition("\t")
     # Where tabs stand between the numbers too, a space may have ended the word before the first.
     spaced = "\t" in numbers and all(_ENDS_IN_NUMBER.match(line) for _, line in first)
-    width = (
-        len(_fields(line, name)) - 1
-        if spaced or not (word and numbers)
-        else len(_fields(numbers, name))
-    )
+    tab_ends_word = word and numbers and not spaced
+    width = len(_fields(numbers, name)) if tab_ends_word else len(_fields(line, name)) - 1
     return _text_rows(itertools.chain(first, filled), width, name)
 
 
@@ -157,9 +154,8 @@ def _text_rows(lines: Iterator[tuple[int, str]], width: int, name: str) -> Entri
             vector = np.array(fields[-width:], dtype=np.float32)
         except ValueError:
             what = f"a word and {width or 'some'} numbers"
-            raise bad_line(
-                name, number, line, what, "give a word2vec, GloVe or .vec file"
-            ) from None
+            remedy = "give a word2vec, GloVe or .vec file"
+            raise bad_line(name, number, line, what, remedy) from None
         yield " ".join(word), vector
 
 
@@ -183,9 +179,8 @@ def write_word2vec(
     refuse_words(words, "[ \t\n\r]", "the word2vec format")
     total = len(words) if total_vec is None else whole_number("total_vec", total_vec)
     first_line = [f"{total} {model.units}\n".encode()] if header else []
-    contents = {
-        as_file_or_text(location): itertools.chain(first_line, _lines(words, model, binary))
-    }
+    lines = itertools.chain(first_line, _lines(words, model, binary))
+    contents = {as_file_or_text(location): lines}
     if fvocab is not None:
         if (vocabulary := as_file_or_text(fvocab)) in contents:
             raise SettingsError("fvocab is the vectors' own file; give it another name")
@@ -213,9 +208,7 @@ def _count_lines(words: list[str], counts: Ints | None) -> Iterator[bytes]:
             "this model has no counts to write to fvocab, since it was imported without any; "
             "leave fvocab out, or import the model with its fvocab"
         )
-    return (
-        f"{word} {count}\n".encode() for word, count in zip(words, counts.tolist(), strict=True)
-    )
+    return (f"{word} {count}\n".encode() for word, count in zip(words, counts, strict=True))
 
 
 def read_counts(

@@ -58,9 +58,8 @@ class Checkpoint:
         return steps
 
     def save(self, rule: Rule, steps: int) -> None:
-        write_container(
-            self._path, _KIND, {"job": _identity(rule.job), "steps": steps}, rule.checkpoint()
-        )
+        meta = {"job": _identity(rule.job), "steps": steps}
+        write_container(self._path, _KIND, meta, rule.checkpoint())
 
     def remove(self) -> None:
         with suppress(FileNotFoundError):
@@ -75,9 +74,7 @@ class Checkpoint:
             raise ModelFileError(f"{self._path} is not a checkpoint; choose another name for one")
         with header_errors(file):
             stored = dict(file.meta["job"])
-        if changed := [
-            name for name, value in _identity(plan).items() if stored.get(name) != value
-        ]:
+        if changed := [name for name, now in _identity(plan).items() if stored.get(name) != now]:
             raise SettingsError(
                 f"cannot resume from {self._path}: it was made with different "
                 f"{' and '.join(changed)}; restore that, or delete the checkpoint to start again"

@@ -97,9 +97,7 @@ class DaskCorpus:
         #: For each share, the worker that had it last, and its number of tokens.
         self._homes, self._tokens = workers[: len(runs)], [0] * len(runs)
         try:
-            self.summary = Summary.of(
-                self._read(Stage(report, "reading", len(runs), "shares")), cap
-            )
+            self.summary = Summary.of(self._read(report), cap)
         except BaseException:
             self.close()
             raise
@@ -129,7 +127,8 @@ class DaskCorpus:
             total += counts
         return total
 
-    def _read(self, stage: Stage) -> Iterator[Summary]:
+    def _read(self, report: Report) -> Iterator[Summary]:
+        stage = Stage(report, "reading", len(self._shares), "shares")
         for number, summary in stage.track(self._on_each_share(lambda share, *_: share.summary)):
             self._tokens[number] = summary.tokens
             self._shares[number] = self._shares[number]._replace(checksum=summary.checksum)

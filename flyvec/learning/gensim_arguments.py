@@ -110,9 +110,8 @@ def summary_from(word_freq: Mapping[str, int], sentences: int) -> Summary:
     """What reading a corpus with these counts of words would find."""
     items = word_freq.items() if isinstance(word_freq, Mapping) else [(word_freq, None)]
     for word, count in items:
-        if not (
-            isinstance(word, str) and word and isinstance(count, Integral) and 0 <= count < 2**48
-        ):
+        is_count = isinstance(count, Integral) and 0 <= count < 2**48
+        if not (isinstance(word, str) and word and is_count):
             raise CorpusError(
                 f"word_freq gives {word!r:.40} the count {count!r:.40}; "
                 "pass a dict from words to whole numbers"

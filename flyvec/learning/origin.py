@@ -61,6 +61,5 @@ def base_origin(model: Model) -> Origin:
     else:
         counts = model.counts.clip(min=1)
     vocabulary = replace(Vocabulary.empty(), words=words_from(pack_strings(model.words), counts))
-    return Origin(
-        model, vocabulary, None, counts, 0, Base(factors.vectors, counts), 0, model.tokenizer, ()
-    )
+    base = Base(factors.vectors, counts)
+    return Origin(model, vocabulary, None, counts, 0, base, 0, model.tokenizer, ())

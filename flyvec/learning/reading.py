@@ -12,6 +12,7 @@ from flyvec.corpus.records import Records
 from flyvec.corpus.text import TextCorpus
 from flyvec.corpus.texts import Texts, texts_or_sentences
 from flyvec.corpus.tokenizer import Tokenizer, TokenizerLike
+from flyvec.corpus.vocabulary import MOST_DISTINCT
 from flyvec.errors import CorpusError, SettingsError
 from flyvec.learning.dask_driver import DaskCorpus
 from flyvec.learning.phrases import add_phrases
@@ -28,9 +29,9 @@ def read_corpus(
     pool: Pool,
     report: Report,
     *,
-    max_vocab_size: int,
-    spool_dir: Location | None,
-    client: Any,
+    max_vocab_size: int = MOST_DISTINCT,
+    spool_dir: Location | None = None,
+    client: Any = None,
     min_count: int = 1,
     tokenizer: TokenizerLike | None = None,
     phrases: Phrases = False,

@@ -130,12 +130,9 @@ class Job(Plan):
     def subsampling(self, sample: float, *purpose: int) -> Subsampling:
         """How one pass subsamples the words, and the rare words after them."""
         counts = np.concatenate([self.seen, self.rare.counts])
-        subsampling = Subsampling.of(
-            counts[counts > 0], sample, self.settings.seed, self.number, *purpose
-        )
-        probabilities = np.zeros(len(counts), dtype=np.uint32)
-        probabilities[counts > 0] = subsampling[0]
-        return Subsampling(probabilities, subsampling.stream)
+        seeds, thresholds = (self.settings.seed, self.number, *purpose), np.zeros(len(counts), "u4")
+        thresholds[counts > 0], stream = Subsampling.of(counts[counts > 0], sample, *seeds)
+        return Subsampling(thresholds, stream)
 
     def stage(self, name: str) -> Stage:
         return Stage(self.report, name, self.corpus.summary.tokens, "tokens")

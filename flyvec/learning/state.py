@@ -55,10 +55,8 @@ class Trained(Origin):
         if self.tokenizer.phrases != self.model.tokenizer.phrases:
             arrays["joined_phrases"] = pack_strings(self.tokenizer.stored()[1])
         if self.phrases is True:
-            threshold = (
-                DEFAULT_THRESHOLD if self.phrase_threshold is None else self.phrase_threshold
-            )
-            header["phrase_threshold"] = float(threshold)
+            given = self.phrase_threshold
+            header["phrase_threshold"] = float(DEFAULT_THRESHOLD if given is None else given)
         elif self.phrases:
             runs = ([run] if isinstance(run, str) else run for run in self.phrases)
             arrays["listed_phrases"] = pack_strings(word for run in runs for word in (*run, ""))
@@ -99,6 +97,7 @@ class Trained(Origin):
             else:
                 hashed = _checked(section("hashed_counts", np.int64, words), 0)
             has_base = settings.rule == "vote" and TRAINING + "base_counts" in file
+            texts = section("texts", np.uint64, None).tolist() if TRAINING + "texts" in file else ()
             numbers: dict[str, Any] = {
                 name: whole_number(name, header[name], 0, _MOST_TOKENS) for name in _NUMBERS
             }
@@ -108,9 +107,7 @@ class Trained(Origin):
                 hashed_counts=hashed,
                 base=_read_base(section, counts, width) if has_base else None,
                 vocabulary=vocabulary,
-                texts=tuple(section("texts", np.uint64, None).tolist())
-                if TRAINING + "texts" in file
-                else (),
+                texts=tuple(texts),
                 **_read_phrases(file, section, model.tokenizer),
                 **numbers,
                 freeze=header.get("freeze") is True,

@@ -24,7 +24,6 @@ from flyvec.storage.container import (
     header_errors,
     pack_strings,
     read_container,
-    unpack_strings,
     write_container,
 )
 from flyvec.storage.locations import FileOrLocation
@@ -103,12 +102,10 @@ def read_model(file: Container) -> Model:
         parts = [part for part in parts_of(kind) if part.kind] if kind else []
         _refuse_unknown(file, parts)
         units = whole_number("units", meta["units"], 2)
-        words = unpack_strings(file.section("words", np.uint8, None))
+        words = file.strings("words")
         codes = file.section("hashes", np.uint8, len(words), code_bytes(units))
         counts = file.section("counts", np.int64, len(words)) if "counts" in file else None
-        phrases = (
-            unpack_strings(file.section("phrases", np.uint8, None)) if "phrases" in file else []
-        )
+        phrases = file.strings("phrases") if "phrases" in file else []
         sizes = {"words": len(words), "units": units}
         values = {part.name: _read_part(file, part, sizes) for part in parts}
         model = Model(

@@ -126,10 +126,8 @@ class Attention:
         # Through a tight frame, a context keeps its length. Otherwise its vector is summed too.
         added, length_from = (own, 0) if synapses.is_tight else (np.hstack([own, vectors]), units)
         constants = self.attention, float(self.repeats), length_from
-        boosts, bits = (
-            self.faded_boosts(synapses, rows, weight),
-            unpack(synapses.codes[rows], units),
-        )
+        boosts = self.faded_boosts(synapses, rows, weight)
+        bits = unpack(synapses.codes[rows], units)
         return WindowWeights(added, weights, vectors, *constants, own, boosts, bits)
 
 

@@ -110,12 +110,8 @@ class Matcher:
         gains = vectors @ self.drive
         gains -= self.own_inhibition
         wanted = self._chance + self._span * wanted_share(neighbours.cosines, self._spread)
-        units = bits.shape[1]
-        scratch = _Scratch(
-            aligned_empty(np.int32, units),
-            aligned_empty(np.int64, units),
-            aligned_empty(np.uint32, units),
-        )
+        kinds = np.int32, np.int64, np.uint32
+        scratch = _Scratch(*(aligned_empty(kind, bits.shape[1]) for kind in kinds))
         near, own = neighbours.anchors, _units_of(bits, self._active.shape[1])
         _match(gains, earlier, self.inhibition, self._active, own, near, wanted, scratch, bits)
 

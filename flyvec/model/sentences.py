@@ -32,11 +32,10 @@ def hash_sentences(
         np.add.at(times, (sentences, places), 1)
         totals = np.zeros((len(times), model.units))
         for block in row_blocks(len(words), _WORDS_AT_ONCE):
-            some = words[block]
-            terms = (
-                _distinctive(model, some, unknown) if distinctive else formula.terms(synapses, some)
-            )
-            totals += times[:, block] @ terms
+            if distinctive:
+                totals += times[:, block] @ _distinctive(model, words[block], unknown)
+            else:
+                totals += times[:, block] @ formula.terms(synapses, words[block])
         distinct = np.count_nonzero(times, axis=1)
         codes[part] = model.hash_of(totals) * (distinct[:, None] > 0)
         # A word alone keeps its own hash.

@@ -9,9 +9,7 @@ def orthonormal(matrix: Array) -> Floats:
     """The nearest matrix with orthonormal rows: its polar factor. Missing directions stay out."""
     wide = matrix.astype(np.float64)
     eigenvalues, eigenvectors = np.linalg.eigh(wide @ wide.T)
-    scales = np.where(
-        eigenvalues > 1e-12 * eigenvalues[-1], eigenvalues.clip(min=1e-300) ** -0.5, 0
-    )
+    scales = eigenvalues.clip(min=1e-300) ** -0.5 * (eigenvalues > 1e-12 * eigenvalues[-1])
     return np.ascontiguousarray((eigenvectors * scales) @ eigenvectors.T @ wide, dtype=np.float32)
 
 

@@ -71,7 +71,7 @@ def distill(
     >>> distill(letters, few, own_weight=0).most_similar("cat", topn=1)
     [('act', 1.0)]
     """
-    from flyvec.model import binarisation
+    from flyvec.model.binarisation import encode as hashed
     from flyvec.runtime.threads import Pool
 
     if not callable(encode) or not isinstance(wv, KeyedHashes):
@@ -94,22 +94,13 @@ def distill(
     stage.advance()
     with Pool() as pool:
         shape = model.units, model.hash_length
-        factors = binarisation.encode(
-            vectors, *shape, rng, pool, rank=_RANK, sweeps=_SWEEPS, spread=0
-        )
+        factors = hashed(vectors, *shape, rng, pool, rank=_RANK, sweeps=_SWEEPS, spread=0)
     stage.advance()
     settings = {"distilled_from": model.fingerprint, "own_weight": own_weight, "seed": seed}
-    made = Model.of_factors(
-        model.words,
-        model.counts,
-        factors,
-        model.hash_length,
-        tokenizer=model.tokenizer,
-        settings=settings,
-    )
-    return KeyedHashes(
-        replace(made, formulas=_tuned(made.formulas, factors, made.frequencies, rng))
-    )
+    made = Model.of_factors(model.words, model.counts, factors, model.hash_length)
+    formulas = _tuned(made.formulas, factors, made.frequencies, rng)
+    made = replace(made, tokenizer=model.tokenizer, settings=settings, formulas=formulas)
+    return KeyedHashes(made)
 
 
 def _tuned(

@@ -111,9 +111,8 @@ def _candidates(judge: HashJudge, questions: Ints, method: str) -> Iterator[Ints
     lookup, model = judge.lookup, judge.lookup.model
 
     def query(question: Ints) -> Query:
-        return [
-            (read_key(lookup, row), sign) for row, sign in zip(question, (-1, 1, 1), strict=True)
-        ]
+        a, b, c = (read_key(lookup, row) for row in question)
+        return [(a, -1), (b, 1), (c, 1)]
 
     if method == "most_similar_cosmul":
         for question in questions:

@@ -89,12 +89,10 @@ def spelling_features(lookup: Lookup) -> Features:
 
 def as_text(sentence: Any) -> str:
     """A text, its tokens or a missing text, as a string."""
+    if isinstance(sentence, str | None):
+        return sentence or ""
     try:
-        return (
-            sentence
-            if isinstance(sentence, str)
-            else " ".join(() if sentence is None else sentence)
-        )
+        return " ".join(sentence)
     except TypeError:
         raise QueryError(
             f"the text is {sentence!r:.60}; pass a string, or a list of them"

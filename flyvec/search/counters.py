@@ -49,9 +49,8 @@ def _operation(signature: Any, write: Callable[..., Any]) -> Any:
         def opened(kind: Any, value: Any) -> Any:
             if isinstance(kind, types.Array):
                 return context.make_array(kind)(context, builder, value).data
-            return (
-                cgutils.unpack_tuple(builder, value) if isinstance(kind, types.UniTuple) else value
-            )
+            is_tuple = isinstance(kind, types.UniTuple)
+            return cgutils.unpack_tuple(builder, value) if is_tuple else value
 
         result = write(builder, *map(opened, signature.args, arguments))
         if isinstance(result, list):
@@ -137,9 +136,7 @@ def _add_by_tables(builder: Any, planes: list[Any], bitmaps: Any, levels: int) -
         return next(bitmaps)
     left, right = (_add_by_tables(builder, planes, bitmaps, levels - 1) for _ in range(2))
     shape = ir.FunctionType(_VECTOR, [_VECTOR, _VECTOR, _VECTOR, cgutils.int32_t])
-    ternary = cgutils.get_or_insert_function(
-        builder.module, shape, "llvm.x86.avx512.pternlog.q.512"
-    )
+    ternary = builder.module.declare_intrinsic("llvm.x86.avx512.pternlog.q.512", fnty=shape)
     total = builder.call(ternary, [planes[levels - 1], left, right, cgutils.int32_t(0x96)])
     planes[levels - 1] = total
     # From the new total, so that no register has to be copied.

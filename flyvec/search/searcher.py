@@ -108,9 +108,8 @@ class Searcher:
             yield from pool.map(search, parts)
 
     def _limits(self, rows: Limit, queries: int) -> Ints:
-        return np.full(
-            queries, len(self.codes) if rows is None else np.minimum(rows, len(self.codes))
-        )
+        stored = len(self.codes)
+        return np.full(queries, stored if rows is None else np.minimum(rows, stored))
 
     def _index(self) -> Array:
         """The inverted index, up to date. Adding rows changes no bit that a search reads."""

@@ -62,11 +62,6 @@ def check_writable(location: FileOrLocation) -> None:
         raise Abandon
 
 
-def write_errors(path: str, how: str = "") -> AbstractContextManager[None]:
-    """Turn the system's errors about writing `path` into ours. `how` is added to the remedy."""
-    return system_errors("write", path, how)
-
-
 def _destination(target: str | IO[bytes]) -> AbstractContextManager[IO[bytes]]:
     """A stream whose bytes reach `target` when its block ends without an error."""
     if not isinstance(target, str):
@@ -81,7 +76,7 @@ def _compressing(file: IO[bytes], target: str | IO[bytes]) -> AbstractContextMan
 
 @contextmanager
 def _copied_to(file: IO[bytes]) -> Iterator[IO[bytes]]:
-    with write_errors(shown(file)), tempfile.SpooledTemporaryFile(_SPOOL_BYTES) as draft:
+    with system_errors("write", shown(file)), tempfile.SpooledTemporaryFile(_SPOOL_BYTES) as draft:
         yield draft
         draft.seek(0)
         shutil.copyfileobj(draft, file)
@@ -95,7 +90,7 @@ def _is_device(path: str) -> bool:
 @contextmanager
 def _replacing(path: str) -> Iterator[IO[bytes]]:
     real = os.path.realpath(path)
-    with write_errors(path), _temporary_name(real) as draft:
+    with system_errors("write", path), _temporary_name(real) as draft:
         if os.path.isdir(path) or not os.path.basename(path):
             raise IsADirectoryError  # Windows would say only that it is not permitted.
         if _is_device(path):

@@ -59,7 +59,5 @@ def status_of(error: Exception) -> int | None:
 def is_outage(error: Exception) -> bool:
     """Whether an error of boto3 says that S3 is out of reach, rather than that it refuses."""
     kinds = require("botocore.exceptions", "boto3", "a s3:// address")
-    silent = isinstance(
-        error, kinds.EndpointConnectionError | kinds.ConnectTimeoutError | kinds.ReadTimeoutError
-    )
-    return silent or status_of(error) in (500, 502, 503, 504)
+    silences = kinds.EndpointConnectionError, kinds.ConnectTimeoutError, kinds.ReadTimeoutError
+    return isinstance(error, silences) or status_of(error) in (500, 502, 503, 504)

@@ -5,8 +5,7 @@ from functools import partial
 
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 
 from flyvec import BioWord, KeyedHashes, Records, TextCorpus, tokenize
 from flyvec.corpus.blocks import token_blocks

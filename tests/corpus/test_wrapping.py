@@ -7,8 +7,7 @@ import tracemalloc
 import numpy as np
 import pytest
 from click.testing import CliRunner
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 
 from flyvec import BioWord, LineSentence, TextCorpus, tokenize
 from flyvec.cli import main

@@ -3,8 +3,7 @@ import tracemalloc
 import numpy as np
 import pytest
 import scipy.sparse
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 
 from flyvec import KeyedHashes
 from flyvec.errors import DataError, ModelFileError, NotTrainedError, SettingsError

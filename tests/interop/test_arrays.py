@@ -9,8 +9,7 @@ import zipfile
 import numpy as np
 import pytest
 import scipy.sparse
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 
 from flyvec import FlyvecError, KeyedHashes
 from flyvec.errors import FormatError

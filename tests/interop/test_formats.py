@@ -9,8 +9,7 @@ import numpy as np
 import pytest
 import scipy.sparse
 from click.testing import CliRunner
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 
 from flyvec import FlyvecError, KeyedHashes
 from flyvec.cli import main

@@ -2,8 +2,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 
 from flyvec.model.contexts import hash_known, hash_unknown, rows_around
 from flyvec.model.windows import hash_windows

@@ -1,8 +1,7 @@
 import numpy as np
 import pytest
 from bitarray import bitarray
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from hypothesis import given, settings, strategies as st
 from hypothesis.extra.numpy import arrays
 
 from flyvec import KeyedHashes

@@ -3,8 +3,7 @@ import pandas as pd
 import pytest
 import scipy.sparse
 from bitarray import bitarray
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 from hypothesis.extra.numpy import arrays
 
 from flyvec.errors import DataError

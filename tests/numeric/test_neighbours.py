@@ -1,6 +1,5 @@
 import numpy as np
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 
 from flyvec.numeric.neighbours import nearest_neighbours
 from flyvec.runtime.threads import Pool

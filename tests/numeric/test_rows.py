@@ -2,8 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import scipy.sparse
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 
 from flyvec.errors import DataError
 from flyvec.numeric.arrays import unit_length

@@ -2,8 +2,7 @@ import os
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from hypothesis import given, settings, strategies as st
 
 from flyvec.numeric.bits import pack
 from flyvec.runtime import warmup

@@ -6,8 +6,7 @@ from email.utils import formatdate
 from types import SimpleNamespace
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 
 from flyvec import BioWord, KeyedHashes
 from flyvec.errors import FlyvecError, StorageError

@@ -1,8 +1,7 @@
 import tempfile
 from pathlib import Path
 
-from hypothesis import example, given, settings
-from hypothesis import strategies as st
+from hypothesis import example, given, settings, strategies as st
 
 from flyvec.corpus.sources import expand
 from flyvec.errors import FlyvecError

@@ -132,10 +132,8 @@ def _pairs(words: list[str], shortest_stem: int, longest_ending: int) -> Array:
     _, starts, sizes = np.unique(stems[cuts], return_index=True, return_counts=True)
     starts = np.repeat(starts, sizes)
     partners = np.minimum(np.arange(len(cuts)) - starts, _PARTNERS)
-    first = cuts[
-        np.repeat(starts - offsets_of(partners)[:-1], partners) + np.arange(partners.sum())
-    ]
-    second = np.repeat(cuts, partners)
+    places = np.repeat(starts - offsets_of(partners)[:-1], partners) + np.arange(partners.sum())
+    first, second = cuts[places], np.repeat(cuts, partners)
     short = np.maximum(after[first], after[second]) <= longest_ending
     wanted = (letters[first] != letters[second]) & (short | (after[first] == 0))
     first, second = first[wanted], second[wanted]

@@ -81,9 +81,8 @@ def with_base_contexts(
     sums = np.zeros((columns, base.vectors.shape[1]), dtype=np.float32)
     add_rows(unit_length(base.vectors[rows]), owners, sums)
     rarities = 1 / (1 + base.counts[rows] / (_FREQUENT_SHARE * base.counts.sum()))
-    weights = np.bincount(owners, rarities, columns) / np.bincount(owners, None, columns).clip(
-        min=1
-    )
+    sizes = np.bincount(owners, minlength=columns).clip(min=1)
+    weights = np.bincount(owners, rarities, columns) / sizes
     return replace(topics, axes=unit_length(sums) * weights.astype(np.float32)[:, None])
 
 

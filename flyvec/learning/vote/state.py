@@ -38,9 +38,7 @@ class VoteState:
     def arrays(self) -> dict[str, Array]:
         projections = {} if self.readout is None else self.readout.projections
         arrays: dict[str, Array] = {
-            "parts": np.array(
-                [[n in self.tables, n in projections] for n in NAMES], dtype=np.uint8
-            ),
+            "parts": np.array([[n in self.tables, n in projections] for n in NAMES], np.uint8),
             "recipe": np.array([RECIPES.index(self.recipe)], dtype=np.uint8),
         }
         for name, table in sorted(self.tables.items()):
@@ -58,9 +56,8 @@ class VoteState:
         cls, section: Section, words: int, rare: int, width: int | None, version: int = 3
     ) -> "VoteState":
         """The inverse of `arrays`, for vectors of `width`. It checks all that a kernel trusts."""
-        names, number = (
-            (NAMES[1:], 0) if version < 3 else (NAMES, section("recipe", np.uint8, 1)[0])
-        )
+        names = NAMES[1:] if version < 3 else NAMES
+        number = 0 if version < 3 else section("recipe", np.uint8, 1)[0]
         _require(number < len(RECIPES))
         parts = section("parts", np.uint8, len(names), 2)
         counted, projected = (list(itertools.compress(names, marks)) for marks in parts.T)
@@ -101,10 +98,8 @@ class VoteState:
         parts = []
         for rows in row_blocks(words, 1024):
             counts = low[rows].astype(np.int64)
-            start, stop = np.searchsorted(cells, [rows.start * columns, rows.stop * columns])
-            counts.reshape(-1)[cells[start:stop] - rows.start * columns] += (
-                carries[start:stop] << 16
-            )
+            own = slice(*np.searchsorted(cells, [rows.start * columns, rows.stop * columns]))
+            counts.reshape(-1)[cells[own] - rows.start * columns] += carries[own] << 16
             parts.append(Table.of(counts[:, : columns_of("topics", clusters)]))
         return cls({"topics": clusters}, {"topics": Table.stacked(parts)}, NGRAMS)
 
@@ -113,9 +108,8 @@ def columns_of(name: str, clusters: Clusters) -> int:
     """How many columns a table or projection has. A small vocabulary has one for each word."""
     if name == "neighbours":
         return 2 * CLASSES.size
-    return min(
-        max(int(np.count_nonzero(clusters >= 0)), int(clusters.max()) + 1), _MOST_COLUMNS[name]
-    )
+    needed = max(int(np.count_nonzero(clusters >= 0)), int(clusters.max()) + 1)
+    return min(needed, _MOST_COLUMNS[name])
 
 
 def _read_table(section: Section, name: str, sizes: tuple[int, int], columns: int) -> Table:
@@ -128,10 +122,8 @@ def _read_table(section: Section, name: str, sizes: tuple[int, int], columns: in
         start, stop = offsets[rows.start], offsets[rows.stop]
         own = cells[start:stop] & (1 << table.bits) - 1
         # A column may repeat only after a full cell, and fall only where a row starts.
-        odd = (own[1:] < own[:-1]) | (
-            (own[1:] == own[:-1])
-            & (cells[start : max(stop - 1, 0)] >> table.bits < table.most_count)
-        )
+        has_room = cells[start:stop] >> table.bits < table.most_count
+        odd = (own[1:] < own[:-1]) | ((own[1:] == own[:-1]) & has_room[:-1])
         _require(np.isin(start + 1 + np.flatnonzero(odd), offsets[rows]).all())
         _require(own.max(initial=0) < max(columns, 1))
     return table

@@ -104,9 +104,8 @@ class Table(NamedTuple):
         if columns is not None:
             moves[: len(columns)] = np.where(columns < 0, self.columns, columns)
         # Cells that pass to a table with more bits for the column may have to be split.
-        split = (
-            np.sum((other.cells >> other.bits) // self.most_count) if self.bits > other.bits else 0
-        )
+        may_split = other.cells if self.bits > other.bits else other.cells[:0]
+        split = np.sum((may_split >> other.bits) // self.most_count)
         total = self.with_room(len(self.cells) + len(other.cells) + int(split))
         moving = columns is not None or self.bits != other.bits
         _add(self.as_input(), other.as_input(), sources, moves, moving, self.new_sums(), total)

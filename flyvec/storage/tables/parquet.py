@@ -6,8 +6,7 @@ from collections.abc import Iterator
 from typing import IO, Any
 
 from flyvec.errors import FlyvecError, FormatError, require
-from flyvec.storage.atomic import write_errors
-from flyvec.storage.locations import shown
+from flyvec.storage.locations import shown, system_errors
 from flyvec.storage.tables.columns import Column, NumberedRows, position
 
 #: The format's mark, and the byte that starts its first page or, if it has none, its footer.
@@ -30,7 +29,8 @@ def parquet_column(
             if file.read(len(PARQUET_MAGIC)) == PARQUET_MAGIC:
                 yield from _read_column(parquet, file, name, column)
                 return
-    with write_errors(tempfile.gettempdir(), " with TMPDIR"), tempfile.TemporaryFile() as copy:
+    errors = system_errors("write", tempfile.gettempdir(), " with TMPDIR")
+    with errors, tempfile.TemporaryFile() as copy:
         copy.writelines(blocks)
         yield from _read_column(parquet, copy, name, column)
 

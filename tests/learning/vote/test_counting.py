@@ -1,8 +1,7 @@
 from contextlib import closing
 
 import numpy as np
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 
 from flyvec.corpus.subsampling import Subsampling
 from flyvec.learning.shares import LocalCorpus
