@@ -2,7 +2,7 @@
 
     python examples/search_documents.py documents.txt "a query"
 
-The file has a document on each line. docs/documents.md explains the steps.
+The file has a document on each line. docs/recipes.md explains the steps.
 """
 
 import sys

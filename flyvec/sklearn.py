@@ -38,7 +38,7 @@ class HashVectorizer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         max_final_vocab: Keep only so many of the most frequent words.
         epochs: Passes over the texts.
         rank: The length of the dense vectors from which the bits are chosen.
-        subwords: Blend each rare word with words that are spelled alike.
+        subwords: Whether words that differ by an affix inform each other.
         tokenizer: `"words"`, `"terms"`, `"whitespace"`, `"icu"`, or a function from a text to its
             tokens. Token lists need none.
         phrases: Join words that often stand together into one.

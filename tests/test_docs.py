@@ -61,7 +61,7 @@ def cluster_addresses(request, topics):
     ],
 )
 def test_a_pages_examples_run_and_give_what_it_shows(page, request, topics, tmp_path):
-    addresses = cluster_addresses(request, topics) if page.endswith("cluster.md") else {}
+    addresses = cluster_addresses(request, topics) if "tcp://" in read(ROOT / page) else {}
     if any(re.search(DATA_FOLDERS, code) for _, code in examples(page)):
         for folder in request.getfixturevalue("data").iterdir():
             (tmp_path / folder.name).symlink_to(folder)

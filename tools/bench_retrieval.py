@@ -1,4 +1,4 @@
-"""Document search: the recipe of docs/documents.md beside stemmed BM25, by nDCG@10.
+"""Document search: the recipe of docs/recipes.md beside stemmed BM25, by nDCG@10.
 
 Scores with a model of the collection are means over seeds.
 """
