@@ -62,7 +62,8 @@ def test_the_page_searches_zooms_and_lists_neighbours_as_text(odd, tmp_path):
 def test_stills_label_words_as_text(odd, tmp_path):
     odd.save(tmp_path / "model")
     for name in ("map.svg", "map.png"):
-        result = CliRunner().invoke(main, f"map {tmp_path}/model -o {tmp_path}/{name} --words 4")
+        files = [str(tmp_path / "model"), "-o", str(tmp_path / name)]
+        result = CliRunner().invoke(main, ["map", *files, "--words", "4"])
         assert result.exit_code == 0, result.output
     draw_map(tmp_path / "map.svg", ODD, np.arange(8.0).reshape(4, 2), ["red"] * 4, 1)
     texts = {element.text for element in ET.parse(tmp_path / "map.svg").iter()}
@@ -97,14 +98,15 @@ def test_the_command_takes_words_from_flags_or_a_file_and_labels_them(wv, tmp_pa
     words = wv.index_to_key[50:55]
     written(tmp_path / "list", ("\r\n\r\n".join(words) + " \r\n").encode("utf-8-sig"))
     near = [word for word, _ in wv.most_similar(words[0], topn=3)]
+    # The output's name has the form of "ESC [" that Windows allows in one.
     for flags, expected in [
         (["--words", ", ".join(words)], words),
         (["--words-file", "list"], words),
         (["--around", words[0], "--neighbours", "3"], [words[0], *near]),
     ]:
-        result = CliRunner().invoke(main, ["map", "model", "-o", "\x1b[2J.svg", *flags])
-        assert result.stdout == f"Drew {len(expected)} words: \\x1b[2J.svg\n"
-        assert {element.text for element in ET.parse("\x1b[2J.svg").iter()} >= set(expected)
+        result = CliRunner().invoke(main, ["map", "model", "-o", "\x9b2J.svg", *flags])
+        assert result.stdout == f"Drew {len(expected)} words: \\x9b2J.svg\n"
+        assert {element.text for element in ET.parse("\x9b2J.svg").iter()} >= set(expected)
 
 
 @pytest.mark.slow
