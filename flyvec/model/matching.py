@@ -112,8 +112,8 @@ class Matcher:
         wanted = self._chance + self._span * wanted_share(neighbours.cosines, self._spread)
         kinds = np.int32, np.int64, np.uint32
         scratch = _Scratch(*(aligned_empty(kind, bits.shape[1]) for kind in kinds))
-        near, own = neighbours.anchors, _units_of(bits, self._active.shape[1])
-        _match(gains, earlier, self.inhibition, self._active, own, near, wanted, scratch, bits)
+        near = neighbours.anchors
+        _match(gains, earlier, self.inhibition, self._active, near, wanted, scratch, bits)
 
 
 class _Scratch(NamedTuple):
@@ -171,7 +171,6 @@ def _match(
     earlier: Bytes,
     inhibition: NDArray[np.int16],
     active: Units,
-    own: Units,
     near: Units,
     wanted: Floats,
     scratch: _Scratch,
@@ -187,15 +186,21 @@ def _match(
         for unit in range(len(sums)):
             sums[unit] = 0
         for place, anchor in enumerate(near[word]):
-            term = np.int64(NEAR_WEIGHT * (wanted[word, place] - 0.5)) << 32 | 1 << place
+            lack = np.int64(NEAR_WEIGHT * (wanted[word, place] - 0.5))
+            for at in range(length):
+                lack -= NEAR_WEIGHT * np.int64(bits[word, active[anchor, at]])
+            term = lack << 32 | 1 << place
             for at in range(length):
                 sums[active[anchor, at]] += term
         for unit in range(len(gains)):
             holders[unit] = sums[unit]
             loyalty = np.int32(earlier[word, unit]) * _LOYALTY
             gains[unit] = np.int32(drives[word, unit]) + (sums[unit] >> 32) + loyalty
-        for unit in own[word]:
-            _switch(gains, inhibition, holders, unit, True)
+        for unit in range(len(gains)):
+            if bits[word, unit]:
+                gains[unit] -= _ACTIVE - NEAR_WEIGHT * _popcount(holders[unit])
+                for other in range(len(gains)):
+                    gains[other] -= inhibition[unit, other]
         highest = gains[0]
         for unit in range(len(gains)):
             highest = max(highest, gains[unit])
