@@ -34,6 +34,7 @@ queries = [
 if hasattr(wv, "hash_words"):
     queries += [wv.hash_words, wv.hash_sentence, wv.most_similar_batch]
     queries += [lambda some: wv.hash_words_batch([some, some])]
+    queries += [lambda some: wv.hash_sentence(some, spelling=0.7)]
 for number, query in zip(range(1000), itertools.cycle(queries)):
     start = time.perf_counter()
     query(words[number : number + 8])

@@ -1,7 +1,6 @@
 """What a model makes of folded texts: weighted character trigrams, and a vector of meaning."""
 
 import functools
-import itertools
 from collections.abc import Callable, Collection, Sequence
 
 import numpy as np
@@ -50,8 +49,10 @@ def _trigram_weights(words: Sequence[str], frequencies: Array) -> Array:
     letters, offsets = _letters(words)
     numbers = _trigrams(letters)
     found = np.bincount(numbers, np.repeat(frequencies[: len(words)], np.diff(offsets)), _TRIGRAMS)
-    weights: Array = (_RAREST * _TRIGRAM_SMOOTHING / (_TRIGRAM_SMOOTHING + found)).clip(min=1)
-    every = np.array(list(itertools.product(b" " + _DIGITS + _LETTERS, repeat=3)), np.uint32)
+    weights, seen = np.full(_TRIGRAMS, float(_RAREST)), np.flatnonzero(found > 0)
+    weights[seen] = (_RAREST * _TRIGRAM_SMOOTHING / (_TRIGRAM_SMOOTHING + found[seen])).clip(min=1)
+    alphabet = np.array(list(b" " + _DIGITS + _LETTERS), np.uint32)
+    every = np.stack(np.meshgrid(*[alphabet] * 3, indexing="ij"), axis=-1).reshape(-1, 3)
     every = every[np.isin(every, list(_DIGITS)).any(axis=1)]
     is_mixed = every.max(axis=1) > ord("9")
     weights[_trigrams(every.ravel())[::3]] = np.where(is_mixed, _MODEL_NUMBER, _NUMBER)
@@ -66,7 +67,8 @@ def _hash_weights() -> Array:
     english = read_model(read_container(FOLDER / "english.flyvec"))
     weights = _trigram_weights(list(map(fold, english.words[:20_000])), english.frequencies)
     # A hash has few units to give, and the trigrams of one slip must not take them all.
-    return np.asarray(np.rint(16 * np.sqrt(weights)), np.uint8)
+    weights *= 256
+    return np.asarray(np.rint(np.sqrt(weights, out=weights), out=weights), np.uint8)
 
 
 def _word_terms(model: Model) -> Array:
@@ -92,8 +94,9 @@ class Features:
         self.model, self.words, self._terms = model, WordTable(*common), _word_terms(model)
         weights = _trigram_weights(*common)
         # The second half is for the trigrams of a text without its spaces.
-        halves = weights, np.where(weights < _NUMBER, 1, 5) * kernels.PLAIN * (weights > 0)
-        self._weights = np.concatenate([np.rint(half).astype(np.uint8) for half in halves])
+        plain = np.uint8(kernels.PLAIN)
+        joined = plain * (weights > 0) + 4 * plain * (weights >= _NUMBER)
+        self._weights = np.concatenate([np.rint(weights, out=weights).astype(np.uint8), joined])
 
     def hashes(self, forms: Sequence[str], spelling: float) -> Codes:
         """A packed hash for each, in which `spelling` is the least share that spelling has."""

@@ -46,6 +46,8 @@ def fold(text: str) -> str:
     >>> fold("Café-Crème's  KX-TS208W, ﬁne!")
     'cafe cremes kxts208w fine'
     """
+    if text.isascii() and text.isalnum():  # As nearly all of a vocabulary is.
+        return text.lower()
     if "\x1b" in text:
         text = _COLOUR_CODE.sub("", text)
     if not text.isascii():

@@ -10,7 +10,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from flyvec.model.spelling.kernels import KEY_MASK, KEY_SHIFT, ROW_MASK, ROW_SHIFT, SLOT_SHIFT
-from flyvec.numeric.arrays import Array, Ints
+from flyvec.numeric.arrays import Array, Ints, offsets_of
 
 #: Words are shorter than this.
 _WIDTH = 32
@@ -23,14 +23,17 @@ _SLIP = 1e-4
 
 def _entries(words: Sequence[str]) -> Ints:
     """The entries of each word: whole, and, if it has only letters, with each of them deleted."""
-    letters = np.array([f"\0{word}" for word in words], f"U{_WIDTH}").view("u4").reshape(-1, _WIDTH)
+    text = "\0".join(["", *(word[: _WIDTH - 1] for word in words)])
+    letters = np.frombuffer(text.encode("utf-32-le"), "<i4")
+    starts, rows = np.flatnonzero(letters == 0), np.cumsum(letters == 0) - 1
+    places = np.arange(len(letters)) - starts[rows]
     # A letter before the deleted one keeps its multiplier, and a later one takes the one before.
-    kept, moved = letters * _MULTIPLIERS, letters * np.roll(_MULTIPLIERS, 1)
-    keys = (kept - moved).cumsum(axis=1) - kept + moved.sum(axis=1, keepdims=True)
-    keys[:, 0], places = kept.sum(axis=1), np.arange(_WIDTH)
-    rows, places = np.nonzero(places <= np.array([len(w) * w.isalpha() for w in words])[:, None])
-    keys, deleted = keys[rows, places] & KEY_MASK, letters[rows, places] & 31
-    return np.sort(keys << KEY_SHIFT | rows << ROW_SHIFT | places << 5 | deleted)
+    kept, moved = letters * _MULTIPLIERS[places], letters * _MULTIPLIERS[places - 1]
+    gains = np.cumsum(kept - moved)
+    keys = gains - kept + (np.add.reduceat(moved, starts) - gains[starts])[rows]
+    keys[starts] = np.add.reduceat(kept, starts)
+    entries = (keys & KEY_MASK) << KEY_SHIFT | rows << ROW_SHIFT | places << 5 | letters & 31
+    return np.sort(entries[np.fromiter(map(str.isalpha, words), bool)[rows] | (places == 0)])
 
 
 class WordTable:
@@ -38,7 +41,8 @@ class WordTable:
 
     def __init__(self, words: Sequence[str], frequencies: Array) -> None:
         self._words, self._frequencies, self._entries = words, frequencies, _entries(words)
-        starts = self._entries.searchsorted(np.arange(0, KEY_MASK, 1 << SLOT_SHIFT) << KEY_SHIFT)
+        slots = self._entries >> KEY_SHIFT + SLOT_SHIFT
+        starts = offsets_of(np.bincount(slots, minlength=KEY_MASK + 1 >> SLOT_SHIFT))[:-1]
         #: What `kernels.sum_words` needs: sorted entries, and where those of each slot start.
         self.arrays = self._entries, starts.astype(np.int32), _MULTIPLIERS
 
