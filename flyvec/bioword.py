@@ -15,6 +15,8 @@ from flyvec.corpus.reading import Corpus
 from flyvec.corpus.summary import Summary
 from flyvec.corpus.tokenizer import Tokenizer, TokenizerLike
 from flyvec.corpus.vocabulary import MOST_DISTINCT, Vocabulary
+from flyvec.embedding.data import Model
+from flyvec.embedding.file import locate
 from flyvec.errors import NotTrainedError, SettingsError
 from flyvec.keyed_hashes import KeyedHashes
 from flyvec.learning import gensim_arguments as gensim, pickling, training
@@ -26,8 +28,6 @@ from flyvec.learning.settings import LARGE_TEXT, Settings, epochs_for_records
 from flyvec.learning.shares import ReadCorpus
 from flyvec.learning.state import Trained
 from flyvec.learning.updating import LoadedFile
-from flyvec.model.data import Model
-from flyvec.model.file import locate
 from flyvec.numeric.arrays import Floats
 from flyvec.queries.dense import predict_word
 from flyvec.queries.gensim_names import no_attribute, takes_fname

@@ -10,13 +10,13 @@ import numpy as np
 from bitarray import frozenbitarray
 
 from flyvec.corpus.tokenizer import TokenizerLike
+from flyvec.embedding import alignment, editing
+from flyvec.embedding.data import Model
+from flyvec.embedding.file import locate, read_model, write_model
 from flyvec.errors import QueryError
 from flyvec.evaluation.analogies import score_analogies
 from flyvec.evaluation.scores import Score, evaluate
 from flyvec.interop import building, formats, matrices, sheets, word2vec
-from flyvec.model import alignment, editing
-from flyvec.model.data import Model
-from flyvec.model.file import locate, read_model, write_model
 from flyvec.numeric.arrays import Array, Codes, Floats, read_only, unit_length
 from flyvec.numeric.bits import unpack
 from flyvec.queries import (

@@ -7,8 +7,8 @@ from pathlib import Path
 import numpy as np
 
 from flyvec import KeyedHashes
+from flyvec.embedding.file import NAMES, locate
 from flyvec.evaluation.scores import spearman
-from flyvec.model.file import NAMES, locate
 from flyvec.numeric.arrays import Array, unit_length
 from flyvec.numeric.bits import unpack
 from flyvec.pretrained.teachers import load_teacher, teacher_folder

@@ -10,7 +10,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from flyvec import BioWord, KeyedHashes, LineSentence, TextCorpus, load_pretrained
-from flyvec.model.editing import select
+from flyvec.embedding.editing import select
 from flyvec.numeric.bits import overlaps
 from flyvec.queries.scoring import HashJudge
 from tools.harness import Workspace, best_times, print_table

@@ -12,7 +12,7 @@ from pathlib import Path
 import numpy as np
 
 from flyvec import BioWord, KeyedHashes, TextCorpus
-from flyvec.model.file import FOLDER
+from flyvec.embedding.file import FOLDER
 from flyvec.numeric.arrays import Array
 from flyvec.pretrained.distilling import Encoder, distill
 from flyvec.pretrained.teachers import load_teacher

@@ -3,10 +3,10 @@
 import numpy as np
 
 from flyvec.analysis.uses import checked_model
+from flyvec.embedding.alignment import shared_rows, vectors_of
+from flyvec.embedding.data import Model
 from flyvec.errors import QueryError
 from flyvec.keyed_hashes import KeyedHashes
-from flyvec.model.alignment import shared_rows, vectors_of
-from flyvec.model.data import Model
 from flyvec.numeric.arrays import Array, Floats, Ints, ranked, row_blocks, unit_length
 from flyvec.numeric.neighbours import best_matches
 from flyvec.runtime.checks import whole_number

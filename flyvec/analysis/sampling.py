@@ -10,8 +10,8 @@ from bitarray import frozenbitarray
 
 from flyvec.analysis.uses import Source, Target
 from flyvec.corpus.passages import Passage
+from flyvec.embedding.contexts import hash_known
 from flyvec.errors import CorpusError
-from flyvec.model.contexts import hash_known
 from flyvec.numeric.arrays import Array, Floats, Ids, Ints, ranked
 from flyvec.numeric.bits import to_bitarray, top_k, unpack
 

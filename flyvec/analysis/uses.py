@@ -10,9 +10,9 @@ import numpy as np
 
 from flyvec.corpus.passages import Passage
 from flyvec.corpus.tokenizer import FUNCTION, Tokenizer
+from flyvec.embedding.data import Model
 from flyvec.errors import QueryError
 from flyvec.keyed_hashes import KeyedHashes
-from flyvec.model.data import Model
 from flyvec.numeric.arrays import Floats, Ids, unit_length
 
 #: A context is so many tokens on each side of a use.

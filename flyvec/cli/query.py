@@ -86,7 +86,7 @@ def explain(model: str, first: str, second: str, topn: int) -> None:
 @common.json_option
 def info(model: str) -> None:
     """Describe a model file."""
-    from flyvec.model.file import describe, locate
+    from flyvec.embedding.file import describe, locate
 
     facts = describe(locate(model))
     flat = {**facts, **facts["settings"]}

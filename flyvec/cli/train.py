@@ -147,8 +147,8 @@ def _model(
     update: str | None, output: str, trainable: bool, freeze: bool | None, settings: dict[str, Any]
 ) -> "flyvec.BioWord":
     """A new model, or the one to `update` with the settings that the command line names."""
+    from flyvec.embedding.file import describe
     from flyvec.learning.updating import canonical
-    from flyvec.model.file import describe
 
     base = settings["base"]
     replaces_start = canonical(output) == canonical(update or base or "") and _exists(output)

@@ -5,9 +5,9 @@ from collections.abc import Iterable
 
 import numpy as np
 
+from flyvec.embedding.editing import select
 from flyvec.errors import QueryError, SettingsError
 from flyvec.keyed_hashes import KeyedHashes
-from flyvec.model.editing import select
 from flyvec.numeric.arrays import Array, Floats, Ids, Ints, highest, unit_length
 from flyvec.numeric.kmeans import member_sums, nearest
 from flyvec.numeric.neighbours import nearest_neighbours

@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
+from flyvec.embedding.editing import select
 from flyvec.entropy import map_words, pictures, probabilities
 from flyvec.entropy.sne import TSNE
 from flyvec.keyed_hashes import KeyedHashes
-from flyvec.model.editing import select
 from flyvec.numeric.arrays import Ints
 from flyvec.runtime.checks import whole_number
 from flyvec.storage.atomic import write_atomically

@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
+from flyvec.embedding.data import Model
 from flyvec.errors import DataError, FormatError
 from flyvec.interop.limits import check_width
 from flyvec.interop.words import first_of_each
-from flyvec.model.data import Model
 from flyvec.numeric.arrays import Array, Codes, Floats, Ints, row_blocks, unit_length
 from flyvec.numeric.bits import as_array, pack
 from flyvec.numeric.codes import as_codes
@@ -82,7 +82,7 @@ def from_vectors(
     counts: Ints | None = None,
 ) -> Model:
     """Hash dense vectors, in the way that the vote rule hashes its own."""
-    from flyvec.model.binarisation import encode
+    from flyvec.embedding.binarisation import encode
     from flyvec.runtime.threads import Pool
 
     units, hash_length = checked_shape(units, hash_length)

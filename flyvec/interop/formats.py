@@ -4,11 +4,11 @@ import os
 from collections.abc import Callable
 from typing import IO
 
+from flyvec.embedding.data import Model
 from flyvec.errors import SettingsError
 from flyvec.interop import matrices, npz, reference, sheets
 from flyvec.interop.building import from_hashes, from_vectors, gathered, is_binary
 from flyvec.interop.word2vec import read_counts, read_word2vec, write_word2vec
-from flyvec.model.data import Model
 from flyvec.runtime.checks import one_of, whole_number
 from flyvec.storage.locations import (
     FileOrLocation,

@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
+from flyvec.embedding.data import Model
 from flyvec.errors import require
 from flyvec.interop.building import from_codes
 from flyvec.interop.limits import parsing, whole_file, whole_text
-from flyvec.model.data import Model
 from flyvec.numeric.arrays import Codes, offsets_of, row_blocks
 from flyvec.numeric.bits import unpack
 from flyvec.storage.atomic import write_together

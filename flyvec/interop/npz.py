@@ -11,12 +11,12 @@ from typing import IO, Any
 import numpy as np
 from numpy.lib import format as npy
 
+from flyvec.embedding.data import Model
 from flyvec.errors import FormatError
 from flyvec.interop.building import from_codes
 from flyvec.interop.limits import check_width, parsing, whole_file
 from flyvec.interop.matrices import to_sparse
 from flyvec.interop.words import refuse_words
-from flyvec.model.data import Model
 from flyvec.numeric.arrays import Array, Codes, row_blocks
 from flyvec.numeric.bits import code_bytes
 from flyvec.numeric.codes import as_codes

@@ -8,14 +8,14 @@ import os
 import numpy as np
 
 from flyvec.corpus.tokenizer import Tokenizer
+from flyvec.embedding.data import Model
+from flyvec.embedding.formulas import Formulas
+from flyvec.embedding.weights import Tables
 from flyvec.errors import FormatError
 from flyvec.interop.building import from_hashes
 from flyvec.interop.gensim_dictionary import read_dictionary
 from flyvec.interop.limits import parsing, whole_file, whole_text
 from flyvec.interop.npz import read_npy
-from flyvec.model.data import Model
-from flyvec.model.formulas import Formulas
-from flyvec.model.weights import Tables
 from flyvec.numeric.arrays import Floats
 from flyvec.numeric.bits import pack
 from flyvec.runtime.checks import checked_shape

@@ -7,11 +7,11 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from flyvec.embedding.data import Model
 from flyvec.errors import FormatError
 from flyvec.interop.building import from_codes
 from flyvec.interop.limits import check_width, parsing
 from flyvec.interop.words import guarded, refuse_words, unguarded
-from flyvec.model.data import Model
 from flyvec.numeric.arrays import Floats
 from flyvec.numeric.bits import to_bitarray
 from flyvec.numeric.codes import as_codes

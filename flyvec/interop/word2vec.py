@@ -13,11 +13,11 @@ from contextlib import closing
 
 import numpy as np
 
+from flyvec.embedding.data import Model
 from flyvec.errors import FormatError, SettingsError
 from flyvec.interop.building import gathered
 from flyvec.interop.limits import check_width
 from flyvec.interop.words import refuse_words
-from flyvec.model.data import Model
 from flyvec.numeric.arrays import Floats, Ints, row_blocks
 from flyvec.numeric.bits import unpack
 from flyvec.runtime.checks import whole_number

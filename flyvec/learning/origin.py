@@ -8,10 +8,10 @@ from numpy.typing import NDArray
 
 from flyvec.corpus.tokenizer import Tokenizer
 from flyvec.corpus.vocabulary import Vocabulary, words_from
-from flyvec.model.binarisation import as_factors
-from flyvec.model.data import Model
-from flyvec.model.formulas import Formulas
-from flyvec.model.weights import Factors
+from flyvec.embedding.binarisation import as_factors
+from flyvec.embedding.data import Model
+from flyvec.embedding.formulas import Formulas
+from flyvec.embedding.weights import Factors
 from flyvec.numeric.arrays import Ints
 from flyvec.storage.container import pack_strings
 

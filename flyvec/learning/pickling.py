@@ -6,8 +6,8 @@ from typing import Any
 
 from flyvec.corpus.tokenizer import Tokenizer, TokenizerLike
 from flyvec.corpus.vocabulary import Vocabulary, words_from
+from flyvec.embedding.file import container_of, write_model
 from flyvec.learning.state import Trained
-from flyvec.model.file import container_of, write_model
 from flyvec.runtime.old_names import Fields
 
 #: What `build_vocab` has fixed for the next `train`, and how its text was split.

@@ -18,10 +18,10 @@ from dataclasses import dataclass
 
 from flyvec.corpus.phrases.options import Phrases
 from flyvec.corpus.vocabulary import Vocabulary
+from flyvec.embedding.data import Model
 from flyvec.errors import SettingsError
 from flyvec.learning.origin import Origin
 from flyvec.learning.settings import Settings
-from flyvec.model.data import Model
 
 logger = logging.getLogger(__name__)
 

@@ -9,13 +9,13 @@ from typing import Any, ClassVar, NamedTuple, Protocol
 import numpy as np
 
 from flyvec.corpus.subsampling import Subsampling, default_sample
+from flyvec.embedding.data import frequencies
+from flyvec.embedding.formulas import COMMON_WORDS, Formulas, RankSum, sentence_sum_for
+from flyvec.embedding.weights import Synapses
 from flyvec.learning.origin import Base
 from flyvec.learning.plan import Plan
 from flyvec.learning.settings import Settings
 from flyvec.learning.shares import ReadCorpus
-from flyvec.model.data import frequencies
-from flyvec.model.formulas import COMMON_WORDS, Formulas, RankSum, sentence_sum_for
-from flyvec.model.weights import Synapses
 from flyvec.numeric.arrays import Array, Codes, Ints
 from flyvec.runtime.progress import Report, Stage
 from flyvec.runtime.threads import Pool
@@ -184,7 +184,7 @@ class Rule(ABC):
         if isinstance(kept.sentence, RankSum):
             is_outgrown = job.grown and job.base is None
         else:  # A large model of version 1 has this formula by right, and not for lack of words.
-            is_outgrown = kept.loyalty == 1 or len(job.kept.words) < COMMON_WORDS
+            is_outgrown = getattr(kept.mixing, "fading", 1) or len(job.kept.words) < COMMON_WORDS
         if is_outgrown and not job.freeze and len(job.words) >= COMMON_WORDS:
             return kept._replace(sentence=sentence_sum_for(synapses, shares))
         return kept

@@ -9,13 +9,13 @@ import numpy as np
 from flyvec.corpus.phrases.options import DEFAULT_THRESHOLD, checked_phrases
 from flyvec.corpus.tokenizer import Tokenizer, TokenizerLike
 from flyvec.corpus.vocabulary import Vocabulary, words_from
+from flyvec.embedding.file import TRAINING, read_model, write_model
 from flyvec.errors import ModelFileError
 from flyvec.learning.origin import Base, Origin
 from flyvec.learning.paper.rule import PaperRule
 from flyvec.learning.rule import Rule, Section
 from flyvec.learning.settings import Settings
 from flyvec.learning.vote.rule import VoteRule
-from flyvec.model.file import TRAINING, read_model, write_model
 from flyvec.numeric.arrays import Array, Ints
 from flyvec.runtime.checks import whole_number
 from flyvec.storage.container import Container, header_errors, pack_strings, unpack_strings

@@ -9,6 +9,7 @@ import numpy as np
 from flyvec.corpus.summary import Summary
 from flyvec.corpus.tokenizer import Tokenizer
 from flyvec.corpus.vocabulary import TokenCounts, Vocabulary
+from flyvec.embedding.data import Model
 from flyvec.errors import CorpusError
 from flyvec.learning.checkpoint import Checkpoint
 from flyvec.learning.plan import Plan
@@ -16,7 +17,6 @@ from flyvec.learning.rule import Job, RareWords, Rule
 from flyvec.learning.settings import LARGE_TEXT, Settings
 from flyvec.learning.shares import ReadCorpus
 from flyvec.learning.state import RULES, Trained
-from flyvec.model.data import Model
 from flyvec.numeric.arrays import Array
 from flyvec.runtime.machine import require_memory
 from flyvec.runtime.progress import Report
@@ -185,6 +185,18 @@ def learn(rule: Rule, checkpoint: Checkpoint | None) -> Iterator[str]:
             checkpoint.save(rule, step + 1)
         if epoch >= 0:
             yield "on_epoch_end"
+
+
+def train_afresh(
+    corpus: ReadCorpus, settings: Settings, pool: Pool, report: Report, binarise: bool = True
+) -> Model:
+    """A new model of a corpus that has been read. Without `binarise`, only its vectors count."""
+    plan = Plan(settings, None, None, False, False)
+    vocabulary = grow_vocabulary(plan.known, corpus.summary, settings, None)
+    rule, _ = start_job(plan, corpus, vocabulary, False, pool, report)
+    for _ in learn(rule, None):
+        pass
+    return finish_job(rule, vocabulary).model
 
 
 def finish_job(rule: Rule, vocabulary: Vocabulary) -> Trained:

@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from flyvec.model.spelling.features import Features, texts_at_once
-from flyvec.model.spelling.folding import fold
+from flyvec.embedding.spelling.features import Features, texts_at_once
+from flyvec.embedding.spelling.folding import fold
 from flyvec.numeric.arrays import Array, Codes, row_blocks
 from flyvec.numeric.bits import overlaps
 from flyvec.runtime.progress import Report, Stage, silent

@@ -8,12 +8,12 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from flyvec.corpus.texts import each_text
+from flyvec.embedding.file import NAMES, container_of, locate, read_model, to_bytes
+from flyvec.embedding.spelling.features import Features
+from flyvec.embedding.spelling.folding import fold
 from flyvec.errors import QueryError
 from flyvec.keyed_hashes import KeyedHashes
 from flyvec.matching.catalogue import DUPLICATE_THRESHOLD, Catalogue
-from flyvec.model.file import NAMES, container_of, locate, read_model, to_bytes
-from flyvec.model.spelling.features import Features
-from flyvec.model.spelling.folding import fold
 from flyvec.pretrained import load_pretrained
 from flyvec.queries.sentences import as_text, spelling_features
 from flyvec.runtime.checks import real_number, whole_number

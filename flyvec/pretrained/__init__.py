@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
+from flyvec.embedding.file import FOLDER, NAMES
 from flyvec.keyed_hashes import KeyedHashes
-from flyvec.model.file import FOLDER, NAMES
 from flyvec.runtime.checks import one_of
 
 

@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
+from flyvec.embedding.data import Model
+from flyvec.embedding.formulas import Attention, Formulas, FramedActivity, SmoothRarity
+from flyvec.embedding.weights import Factors
 from flyvec.errors import DataError, SettingsError
 from flyvec.keyed_hashes import KeyedHashes
-from flyvec.model.data import Model
-from flyvec.model.formulas import Attention, Formulas, FramedActivity, SmoothRarity
-from flyvec.model.weights import Factors
 from flyvec.numeric.arrays import Array, Floats, row_blocks, unit_length
 from flyvec.numeric.bits import unpack
 from flyvec.numeric.pca import orthonormal, principal_components, random_directions, whitening
@@ -71,7 +71,7 @@ def distill(
     >>> distill(letters, few, own_weight=0).most_similar("cat", topn=1)
     [('act', 1.0)]
     """
-    from flyvec.model.binarisation import encode as hashed
+    from flyvec.embedding.binarisation import encode as hashed
     from flyvec.runtime.threads import Pool
 
     if not callable(encode) or not isinstance(wv, KeyedHashes):

@@ -6,10 +6,10 @@ from typing import NamedTuple
 import numpy as np
 from bitarray import frozenbitarray
 
+from flyvec.embedding.contexts import hash_known, hash_unknown, rows_around
+from flyvec.embedding.spelling.folding import fold
+from flyvec.embedding.windows import hash_windows
 from flyvec.errors import QueryError, UnknownWordError
-from flyvec.model.contexts import hash_known, hash_unknown, rows_around
-from flyvec.model.spelling.folding import fold
-from flyvec.model.windows import hash_windows
 from flyvec.numeric.arrays import Codes, Ids, Ints, offsets_of
 from flyvec.numeric.bits import to_bitarray
 from flyvec.queries.lexicon import Lexicon, Sentence

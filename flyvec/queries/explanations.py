@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from flyvec.embedding.data import Model
 from flyvec.errors import QueryError
-from flyvec.model.data import Model
 from flyvec.numeric.arrays import Array, Floats, row_blocks
 from flyvec.numeric.bits import unpack
 from flyvec.queries.keys import read_hash

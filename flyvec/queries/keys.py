@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from bitarray import bitarray, frozenbitarray
 
+from flyvec.embedding.data import Model
 from flyvec.errors import DataError, QueryError
-from flyvec.model.data import Model
 from flyvec.numeric.arrays import Array, Floats, Ints
 from flyvec.numeric.bits import from_bitarray, pack, to_bitarray, unpack
 from flyvec.numeric.codes import as_codes

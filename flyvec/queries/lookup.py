@@ -6,9 +6,9 @@ from functools import cached_property
 import numpy as np
 from bitarray import bitarray
 
+from flyvec.embedding.data import Model
+from flyvec.embedding.weights import Synapses
 from flyvec.errors import QueryError
-from flyvec.model.data import Model
-from flyvec.model.weights import Synapses
 from flyvec.numeric.arrays import Array, Floats, ranked
 from flyvec.queries.lexicon import Lexicon
 from flyvec.runtime.checks import whole_number

@@ -11,10 +11,10 @@ import numpy as np
 from bitarray import frozenbitarray
 
 from flyvec.corpus.texts import each_text
+from flyvec.embedding import sentences as arithmetic
+from flyvec.embedding.spelling.features import Features
+from flyvec.embedding.spelling.folding import fold
 from flyvec.errors import QueryError, UnknownWordError
-from flyvec.model import sentences as arithmetic
-from flyvec.model.spelling.features import Features
-from flyvec.model.spelling.folding import fold
 from flyvec.numeric.arrays import Codes, Ids
 from flyvec.numeric.bits import to_bitarray
 from flyvec.queries.lexicon import Lexicon, Sentence

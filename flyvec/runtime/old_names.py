@@ -34,6 +34,9 @@ _GONE: dict[str, dict[str, str | type]] = {
     "hashes.search": {"Searcher": Fields},
     "hashes.warmup": {"Warmup": Fields},
     "jit": {},
+    "model": {"Model": "embedding.data"},
+    "model.data": {"_from_bytes": "embedding.file:unpickled"},
+    "model.file": {"unpickled": "embedding.file"},
 }
 
 
@@ -43,7 +46,8 @@ class _GoneModule(ModuleType):
         if found is None:
             raise AttributeError(f"module {self.__name__!r} has no attribute {name!r}")
         if isinstance(found, str):
-            return getattr(importlib.import_module(f"flyvec.{found}"), name)
+            home, _, renamed = found.partition(":")
+            return getattr(importlib.import_module(f"flyvec.{home}"), renamed or name)
         return found
 
 

@@ -15,8 +15,8 @@ from flyvec.analysis.clustering import stable_mixture
 from flyvec.analysis.senses import find_senses
 from flyvec.analysis.usages import find_usages
 from flyvec.corpus.tokenizer import Tokenizer
+from flyvec.embedding.file import NAMES
 from flyvec.errors import CorpusError, QueryError, UnknownWordError
-from flyvec.model.file import NAMES
 from flyvec.numeric.arrays import unit_length
 from tests.helpers import written
 

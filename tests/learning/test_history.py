@@ -11,8 +11,8 @@ import pytest
 from hypothesis import given, settings, strategies as st
 
 from flyvec import BioWord, KeyedHashes
+from flyvec.embedding.formulas import RankSum, SharpenedSum
 from flyvec.errors import SettingsError
-from flyvec.model.formulas import RankSum, SharpenedSum
 from tests.helpers import file_bytes
 
 SMALL = {"units": 64, "rank": 8, "workers": 1}

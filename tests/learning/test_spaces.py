@@ -7,12 +7,12 @@ import numpy as np
 import pytest
 
 from flyvec import BioWord, KeyedHashes, Records
+from flyvec.embedding.formulas import Attention
 from flyvec.errors import SettingsError
-from flyvec.model.formulas import Attention
 from flyvec.numeric.bits import top_k
+from tests.embedding.kinds import reloaded
 from tests.helpers import ROOT, file_bytes
 from tests.learning.test_further_training import without
-from tests.model.kinds import reloaded
 
 KINDS = {
     "few words": ("topics", {}),

@@ -8,9 +8,9 @@ import pytest
 from hypothesis import given, strategies as st
 
 from flyvec import BioWord
+from flyvec.embedding.file import container_of, read_model, write_model
 from flyvec.errors import ModelFileError
 from flyvec.learning.vote.state import VoteState
-from flyvec.model.file import container_of, read_model, write_model
 from tests.helpers import file_bytes
 from tests.learning.vote.test_counting import whole
 

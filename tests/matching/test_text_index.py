@@ -10,10 +10,10 @@ from hypothesis import given, strategies as st
 
 import flyvec
 from flyvec import KeyedHashes, TextIndex
+from flyvec.embedding.spelling.folding import fold
 from flyvec.errors import DataError, ModelFileError, QueryError
 from flyvec.hashers import HashIndex
 from flyvec.matching.catalogue import DUPLICATE_THRESHOLD
-from flyvec.model.spelling.folding import fold
 from flyvec.storage.container import pack_strings, write_container
 from tests.helpers import ROOT, file_bytes, python
 

@@ -26,7 +26,7 @@ def test_many_at_once_are_hashed_as_each_alone(wv, monkeypatch, numbers, distinc
             code[:] = np.asarray(wv.hash_sentence(sentence, distinctive=distinctive))
     with monkeypatch.context() as patch:
         patch.setattr("flyvec.queries.sentences._SENTENCES_AT_ONCE", 3)
-        patch.setattr("flyvec.model.sentences._WORDS_AT_ONCE", 5)
+        patch.setattr("flyvec.embedding.sentences._WORDS_AT_ONCE", 5)
         found = wv.hash_sentences(iter(sentences), distinctive=distinctive)
     assert np.array_equal(found.any(axis=1), expected.any(axis=1))
     assert (overlaps(found, expected)[found.any(axis=1)] >= 63).all()  # Rounding may turn a tie.

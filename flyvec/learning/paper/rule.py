@@ -7,12 +7,12 @@ import numpy as np
 
 from flyvec.corpus.interning import SENTENCE_END
 from flyvec.corpus.subsampling import chunks, keep_probabilities
+from flyvec.embedding.formulas import Formulas
+from flyvec.embedding.weights import Synapses, Tables
 from flyvec.errors import nothing_to_learn
 from flyvec.learning.paper.plasticity import Centroids, learn_batch
 from flyvec.learning.rule import Job, Rule, Section
 from flyvec.learning.settings import Settings
-from flyvec.model.formulas import Formulas
-from flyvec.model.weights import Synapses, Tables
 from flyvec.numeric.arrays import Array, Codes, Floats, row_blocks
 from flyvec.numeric.bits import top_k, unpack
 

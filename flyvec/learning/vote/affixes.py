@@ -10,8 +10,8 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from flyvec.model.binarisation import quantised
-from flyvec.model.subwords import is_spelled, trust
+from flyvec.embedding.binarisation import quantised
+from flyvec.embedding.subwords import is_spelled, trust
 from flyvec.numeric.arrays import Array, Floats, Ints, offsets_of, row_blocks, unit_length
 from flyvec.numeric.kmeans import add_rows
 from flyvec.runtime.threads import Pool

@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from flyvec.embedding.anchors import ANCHORS
 from flyvec.learning.vote.counting import Clusters
 from flyvec.learning.vote.table import MOST_CLUSTERS
-from flyvec.model.anchors import ANCHORS
 from flyvec.numeric.arrays import Array, Floats, row_blocks, unit_length
 from flyvec.numeric.kmeans import add_rows, first_centres, lloyd_steps
 from flyvec.runtime.threads import Pool

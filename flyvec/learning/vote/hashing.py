@@ -5,14 +5,14 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
+from flyvec.embedding.anchors import ANCHORS
+from flyvec.embedding.binarisation import encode, quantised, rehash
+from flyvec.embedding.weights import Factors
 from flyvec.learning.rule import BASE_PRIOR, Job
 from flyvec.learning.vote import readout as readouts
 from flyvec.learning.vote.pmi import WHITENING, Projection, WordProjection
 from flyvec.learning.vote.readout import Readout, features_of
 from flyvec.learning.vote.state import VoteState, columns_of
-from flyvec.model.anchors import ANCHORS
-from flyvec.model.binarisation import encode, quantised, rehash
-from flyvec.model.weights import Factors
 from flyvec.numeric.arrays import Array, Floats, row_blocks, unit_length
 from flyvec.numeric.pca import random_directions
 from flyvec.runtime.progress import Stage
@@ -49,7 +49,7 @@ def fit_factors(job: Job, state: VoteState, prior: float) -> tuple[Factors, Read
         shape = settings.units, settings.hash_length
         factors = encode(vectors, *shape, rng, job.pool, rank=settings.rank, spread=recipe.spread)
     else:
-        loyalty = job.kept.formulas.loyalty
+        loyalty = 1 if getattr(job.kept.formulas.mixing, "fading", 1) else 4
         factors = rehash(kept, settings.hash_length, rows, rng, job.pool, loyalty, recipe.spread)
     stage.advance()
     return factors, readout

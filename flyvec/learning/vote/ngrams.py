@@ -3,8 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from flyvec.model.binarisation import quantised
-from flyvec.model.subwords import PRIOR, Subwords
+from flyvec.embedding.binarisation import quantised
+from flyvec.embedding.subwords import PRIOR, Subwords
 from flyvec.numeric.arrays import Array, Floats, Ids, Ints, row_blocks
 from flyvec.runtime.jit import float_kernel, prefetch
 from flyvec.runtime.threads import Pool

@@ -5,11 +5,11 @@ Another one would move every word, and so cost the bits that further training sh
 
 from typing import NamedTuple
 
+from flyvec.embedding.matching import SPREAD
 from flyvec.learning.rule import Job
 from flyvec.learning.vote.affixes import Affixes
 from flyvec.learning.vote.ngrams import Ngrams
 from flyvec.learning.vote.pmi import WHITENING
-from flyvec.model.matching import SPREAD
 
 #: A first text of this many tokens has more to say than `AFFIXES` has room for.
 _HUGE_TEXT = 40_000_000

@@ -10,6 +10,7 @@ from functools import partial
 import numpy as np
 
 from flyvec.corpus.subsampling import Subsampling
+from flyvec.embedding.weights import Factors, Synapses
 from flyvec.learning.rule import Job, Rule, Section
 from flyvec.learning.settings import LARGE_TEXT, Settings
 from flyvec.learning.vote.clusters import CLASSES, TOPICS, Grouping, Vectors, regrouped
@@ -19,7 +20,6 @@ from flyvec.learning.vote.pmi import Projection
 from flyvec.learning.vote.recipes import NGRAMS, first_recipe
 from flyvec.learning.vote.state import VoteState
 from flyvec.learning.vote.table import MOST_COLUMNS, Table
-from flyvec.model.weights import Factors, Synapses
 from flyvec.numeric.arrays import Array, Codes, Ints, unit_length
 
 #: A new model starts with so many random clusters.

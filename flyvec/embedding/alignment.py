@@ -4,10 +4,10 @@ from dataclasses import replace
 
 import numpy as np
 
+from flyvec.embedding.data import Model
+from flyvec.embedding.formulas import Formulas
+from flyvec.embedding.weights import Factors, Selection
 from flyvec.errors import QueryError
-from flyvec.model.data import Model
-from flyvec.model.formulas import Formulas
-from flyvec.model.weights import Factors, Selection
 from flyvec.numeric.arrays import Floats, Ints, row_blocks, unit_length
 from flyvec.numeric.bits import unpack
 from flyvec.numeric.pca import procrustes
@@ -65,7 +65,7 @@ def rotation(a: Model, b: Model) -> Floats:
 
 def aligned_to(model: Model, other: Model) -> Model:
     """The words of `model`, hashed anew in the space of `other`, with its units and hash length."""
-    from flyvec.model.binarisation import by_top_k, quantised, rehash, unhashed
+    from flyvec.embedding.binarisation import by_top_k, quantised, rehash, unhashed
     from flyvec.runtime.threads import Pool
 
     if model.space == other.space:

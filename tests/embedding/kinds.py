@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from flyvec.model.contexts import hash_known, rows_around
-from flyvec.model.file import container_of, read_model, to_bytes
-from flyvec.model.sentences import hash_sentences
+from flyvec.embedding.contexts import hash_known, rows_around
+from flyvec.embedding.file import container_of, read_model, to_bytes
+from flyvec.embedding.sentences import hash_sentences
 
 #: The keys of the fixture `models`.
 KINDS = ["factors", "longer", "uncounted", "tables"]

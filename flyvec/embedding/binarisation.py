@@ -6,9 +6,9 @@ from functools import partial
 import numpy as np
 from numpy.typing import NDArray
 
-from flyvec.model.anchors import ANCHORS, Neighbours, nearest_anchors
-from flyvec.model.matching import MOST_UNITS, SPREAD, Matcher
-from flyvec.model.weights import Factors
+from flyvec.embedding.anchors import ANCHORS, Neighbours, nearest_anchors
+from flyvec.embedding.matching import MOST_UNITS, SPREAD, Matcher
+from flyvec.embedding.weights import Factors
 from flyvec.numeric.arrays import Array, Bytes, Codes, Floats, row_blocks, unit_length
 from flyvec.numeric.bits import code_bytes, pack, top_k, unpack
 from flyvec.numeric.kmeans import kmeans

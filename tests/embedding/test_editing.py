@@ -5,10 +5,10 @@ import pytest
 from hypothesis import given, strategies as st
 
 from flyvec import KeyedHashes
+from flyvec.embedding.editing import select, with_vectors
 from flyvec.errors import DataError, QueryError
-from flyvec.model.editing import select, with_vectors
 from flyvec.numeric.bits import overlaps
-from tests.model.kinds import KINDS, answers, reloaded
+from tests.embedding.kinds import KINDS, answers, reloaded
 
 
 @pytest.mark.parametrize("kind", KINDS)

@@ -11,11 +11,11 @@ from typing import Any, TypeVar
 import numpy as np
 
 from flyvec.corpus.tokenizer import Function, Tokenizer
+from flyvec.embedding.consistency import check_model, check_range
+from flyvec.embedding.data import Model
+from flyvec.embedding.parts import Part, assembled, parts_of
+from flyvec.embedding.weights import Factors, Tables
 from flyvec.errors import ModelFileError
-from flyvec.model.consistency import check_model, check_range
-from flyvec.model.data import Model
-from flyvec.model.parts import Part, assembled, parts_of
-from flyvec.model.weights import Factors, Tables
 from flyvec.numeric.arrays import Array
 from flyvec.numeric.bits import code_bytes
 from flyvec.runtime.checks import one_of, real_number, whole_number
@@ -69,7 +69,7 @@ def write_model(
         "training": training and training[0],
     }
     arrays: dict[str, Array] = {"words": pack_strings(model.words), "hashes": model.codes}
-    versions = [version, *(part.version for part in model.parts)]
+    versions = [version, *(1 + part.optional for part in model.parts)]
     if model.counts is not None:
         arrays["counts"] = model.counts
     if model.kept_space is not None:
@@ -136,7 +136,7 @@ def _read_part(file: Container, part: Part, sizes: dict[str, int]) -> Any:
     """The part's checked value. `sizes` gains the lengths of the axes that it did not have."""
     assert part.kind is not None
     header = file.meta["weights"]
-    if part.version > 1 and part.key not in (file if part.axes else header):
+    if part.optional and part.key not in (file if part.axes else header):
         return part.default
     if not part.axes:
         number: Any = whole_number if part.kind is int else real_number

@@ -4,11 +4,11 @@ import numpy as np
 import pytest
 from hypothesis import given, strategies as st
 
-from flyvec.model.contexts import hash_known, hash_unknown, rows_around
-from flyvec.model.windows import hash_windows
+from flyvec.embedding.contexts import hash_known, hash_unknown, rows_around
+from flyvec.embedding.windows import hash_windows
 from flyvec.numeric.arrays import offsets_of
 from flyvec.numeric.bits import overlaps
-from tests.model.kinds import KINDS
+from tests.embedding.kinds import KINDS
 
 
 @pytest.mark.parametrize("kind", [*KINDS, "loose"])
@@ -22,8 +22,8 @@ def test_the_kernel_hashes_as_numpy_does(models, monkeypatch, kind, sentences, w
     if kind == "loose":
         frame = model.synapses.frame * np.linspace(0.2, 1, len(model.synapses.frame))[:, None]
         model = replace(model, synapses=replace(model.synapses, frame=frame.astype(np.float32)))
-    monkeypatch.setattr("flyvec.model.windows._TASK", 23 * model.units)
-    monkeypatch.setattr("flyvec.model.windows._STEP", 9 * model.units)
+    monkeypatch.setattr("flyvec.embedding.windows._TASK", 23 * model.units)
+    monkeypatch.setattr("flyvec.embedding.windows._STEP", 9 * model.units)
     sentences = [np.array(rows, dtype=np.int32).clip(min=-1) for rows in sentences]
     expected = [
         hash_known(model, row, rows_around(rows, at, window), weight)

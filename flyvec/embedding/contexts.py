@@ -5,7 +5,7 @@ A sentence is given as `rows`: each token's row in the vocabulary, or -1 if it i
 
 import numpy as np
 
-from flyvec.model.data import Model
+from flyvec.embedding.data import Model
 from flyvec.numeric.arrays import Codes, Ids, unit_length
 
 #: Around an unknown word, a word weighs `_SMOOTHING / (_SMOOTHING + its frequency)`. Unknown words

@@ -6,7 +6,7 @@ products, and arithmetic rather than the cache sets its speed.
 
 import numpy as np
 
-from flyvec.model.formulas import WindowWeights
+from flyvec.embedding.formulas import WindowWeights
 from flyvec.numeric.arrays import Floats, Ints
 from flyvec.runtime.jit import float_kernel, inline, prefetch
 

@@ -8,8 +8,8 @@ from collections.abc import Callable
 
 import numpy as np
 
-from flyvec.model.data import Model
-from flyvec.model.formulas import WindowWeights
+from flyvec.embedding.data import Model
+from flyvec.embedding.formulas import WindowWeights
 from flyvec.numeric.arrays import Codes, Floats, Ids, Ints, aligned_empty, offsets_of, row_blocks
 from flyvec.runtime.threads import Pool
 
@@ -35,7 +35,7 @@ def hash_windows(
     """
     find: Callable[..., None] = _find_activity
     if compiled:
-        from flyvec.model.window_sums import find_activity as find
+        from flyvec.embedding.window_sums import find_activity as find
     mixing, units = model.formulas.mixing, model.units
     positions, known_before = np.flatnonzero(rows >= 0), offsets_of(rows >= 0)
     known = rows[positions]

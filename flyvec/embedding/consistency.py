@@ -4,8 +4,8 @@ import re
 
 import numpy as np
 
-from flyvec.model.data import Model
-from flyvec.model.weights import Factors, Synapses
+from flyvec.embedding.data import Model
+from flyvec.embedding.weights import Factors, Synapses
 from flyvec.numeric.arrays import Array
 from flyvec.numeric.bits import overlaps
 

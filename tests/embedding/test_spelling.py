@@ -7,9 +7,9 @@ from hypothesis import given, strategies as st
 
 import flyvec
 from flyvec import KeyedHashes
+from flyvec.embedding.spelling import features, kernels
+from flyvec.embedding.spelling.folding import fold
 from flyvec.errors import QueryError, UnknownWordError
-from flyvec.model.spelling import features, kernels
-from flyvec.model.spelling.folding import fold
 from flyvec.numeric.bits import overlaps
 from flyvec.queries.sentences import spelling_features
 from tests.helpers import python

@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
+from flyvec.embedding.data import Model
+from flyvec.embedding.weights import Factors, Synapses, Tables
 from flyvec.errors import DataError, QueryError
-from flyvec.model.data import Model
-from flyvec.model.weights import Factors, Synapses, Tables
 from flyvec.numeric.arrays import Array, Codes, Floats, Ints, gather, row_blocks, unit_length
 
 #: A new word's other weights, which its dense vector does not give, come from so many neighbours.
@@ -109,7 +109,7 @@ def _encoded(model: Model, synapses: Synapses, given: Floats) -> tuple[Codes, Sy
         weights: Synapses = Tables(mixed(synapses.context), target)
         codes = model.hash_of(target)
     else:
-        from flyvec.model.binarisation import encode_like
+        from flyvec.embedding.binarisation import encode_like
         from flyvec.runtime.threads import Pool
 
         assert isinstance(synapses, Factors)

@@ -8,14 +8,14 @@ from hypothesis import given, strategies as st
 
 from flyvec import BioWord, KeyedHashes
 from flyvec.corpus.tokenizer import Tokenizer
+from flyvec.embedding.editing import select
+from flyvec.embedding.file import container_of, read_model, to_bytes
+from flyvec.embedding.parts import PARTS
 from flyvec.errors import ModelFileError
-from flyvec.model.editing import select
-from flyvec.model.file import container_of, read_model, to_bytes
-from flyvec.model.parts import PARTS
 from flyvec.storage.container import pack_strings, write_container
 from formats.reader import Reader
+from tests.embedding.kinds import KINDS, answers, reloaded
 from tests.helpers import ROOT
-from tests.model.kinds import KINDS, answers, reloaded
 
 GOLDEN = ROOT / "formats" / "golden"
 

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from flyvec.model.weights import Factors, Selection, Synapses
+from flyvec.embedding.weights import Factors, Selection, Synapses
 from flyvec.numeric.arrays import Array, Bytes, Floats, aligned_empty, unit_length
 from flyvec.numeric.bits import unpack
 
@@ -234,8 +234,6 @@ class Formulas(NamedTuple):
     rarity: LogRarity | SmoothRarity = LogRarity()
     #: In a distinctive hash, the length of a word's random direction beside that of its activity.
     signature: float = 1.5
-    #: In further training, a bit changes only for this many times the usual gain.
-    loyalty: int = 1
 
     @classmethod
     def for_factors(cls, factors: Factors, frequencies: Array) -> Self:

@@ -1,6 +1,6 @@
 """The stored parts of a model's weights and formulas, each declared once.
 
-The file's writer, its reader, their checks, its version and the fingerprint all follow from
+The file's writer, its reader, their checks and the fingerprint all follow from
 `PARTS`. A new part is a line there, and a field of that name in the class that uses it.
 """
 
@@ -10,15 +10,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from flyvec.model import formulas
-from flyvec.model.formulas import Formulas
-from flyvec.model.weights import Factors, Synapses, Tables
+from flyvec.embedding import formulas
+from flyvec.embedding.formulas import Formulas
+from flyvec.embedding.weights import Factors, Synapses, Tables
 
 #: Sums and squares of weights up to this stay finite in float32.
 _LARGEST = 1e12
 _WEIGHT = -_LARGEST, _LARGEST
-#: Version 1 chose its bits without `matching`, which would move many for no reason in the text.
-_VERSION_1_LOYALTY = 4
 
 
 class Part(NamedTuple):
@@ -34,8 +32,8 @@ class Part(NamedTuple):
     bounds: tuple[Any, Any] | None = None
     #: A section's shape, in "words", "units" and "width", which is the vectors' length.
     axes: tuple[str, ...] = ()
-    #: The format version that brought it. After version 1, it is stored unless it is `default`.
-    version: int = 1
+    #: An optional part is stored unless it is `default`, and the fingerprint takes its name too.
+    optional: bool = False
     default: float | None = None
     #: Its name in the file, where that differs.
     alias: str = ""
@@ -46,7 +44,7 @@ class Part(NamedTuple):
 
     def is_stored(self, value: Any) -> bool:
         """Whether the file and the fingerprint need to say that this part has `value`."""
-        return self.version == 1 or isinstance(value, np.ndarray) or value != self.default
+        return not self.optional or isinstance(value, np.ndarray) or value != self.default
 
 
 #: In the order in which the fingerprint takes them, so add new ones at the end.
@@ -62,15 +60,17 @@ PARTS = (
     Part("counts", Factors),
     Part("smoothing", Factors, float, (1e-12, 1e12)),
     Part("attention", Factors, int, (0, 16)),
-    Part("fixed_frequencies", Synapses, np.float64, (1e-20, 1), ("words",), 2, alias="frequencies"),
-    Part("signature", Synapses, float, (0, 100), version=2, default=1.5),
-    Part("sentence_smoothing", Synapses, float, (0, 1e6), version=2, default=0.0),
-    Part("rank", Factors, int, (1, "width"), version=2),
-    Part("fading", Factors, float, (0, 100), version=2, default=0.0),
-    Part("taper", Factors, float, (0, 20), version=2, default=0.0),
-    Part("repeats", Factors, float, (0, 1), version=2, default=1.0),
-    Part("background", Factors, np.float32, (0, 1), ("units",), 2),
-    Part("sentence_frame", Factors, np.float32, _WEIGHT, ("width", "units"), 2),
+    Part(
+        "fixed_frequencies", Synapses, np.float64, (1e-20, 1), ("words",), True, alias="frequencies"
+    ),
+    Part("signature", Synapses, float, (0, 100), optional=True, default=1.5),
+    Part("sentence_smoothing", Synapses, float, (0, 1e6), optional=True, default=0.0),
+    Part("rank", Factors, int, (1, "width"), optional=True),
+    Part("fading", Factors, float, (0, 100), optional=True, default=0.0),
+    Part("taper", Factors, float, (0, 20), optional=True, default=0.0),
+    Part("repeats", Factors, float, (0, 1), optional=True, default=1.0),
+    Part("background", Factors, np.float32, (0, 1), ("units",), optional=True),
+    Part("sentence_frame", Factors, np.float32, _WEIGHT, ("width", "units"), optional=True),
 )
 
 #: For each of `Formulas`: the class if its first part is stored, and the class if it is not.
@@ -107,9 +107,6 @@ def assembled(kind: type[Synapses], values: Mapping[str, Any]) -> dict[str, Any]
     chosen = {name: complete[name] for name in Formulas._fields if name in complete}
     for name, (preferred, other) in _CHOICES.items():
         chosen[name] = built(preferred if fields(preferred)[0].name in stored else other)
-    # Further training writes a later version, but never adds `fading`.
-    if kind is Factors and "fading" not in stored:
-        chosen["loyalty"] = _VERSION_1_LOYALTY
     return {
         "synapses": built(kind),
         "formulas": Formulas(**chosen),

@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 from hypothesis import given, strategies as st
 
-from flyvec.model.anchors import nearest_anchors
-from flyvec.model.binarisation import encode, learn_frame, quantised, tight
-from flyvec.model.matching import NEAR_WEIGHT, Matcher, wanted_share
+from flyvec.embedding.anchors import nearest_anchors
+from flyvec.embedding.binarisation import encode, learn_frame, quantised, tight
+from flyvec.embedding.matching import NEAR_WEIGHT, Matcher, wanted_share
 from flyvec.numeric.arrays import unit_length
 from flyvec.numeric.bits import top_k
 from flyvec.numeric.kmeans import kmeans, nearest

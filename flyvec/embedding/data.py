@@ -9,10 +9,10 @@ from typing import Any, Self
 import numpy as np
 
 from flyvec.corpus.tokenizer import Tokenizer
-from flyvec.model.formulas import Formulas
-from flyvec.model.parts import Part, assembled, stored_parts
-from flyvec.model.subwords import Subwords
-from flyvec.model.weights import Factors, Synapses, Tables
+from flyvec.embedding.formulas import Formulas
+from flyvec.embedding.parts import Part, assembled, stored_parts
+from flyvec.embedding.subwords import Subwords
+from flyvec.embedding.weights import Factors, Synapses, Tables
 from flyvec.numeric.arrays import Array, Codes, Floats, Ints, row_blocks
 from flyvec.numeric.bits import top_k
 from flyvec.storage.container import pack_strings
@@ -132,7 +132,7 @@ class Model:
         """A digest of all that a hash depends on."""
         values = [pack_strings(self.words), self.codes, self.hash_length, self.tokenizer.identity]
         for part, value in self.parts.items():
-            values += [value] if part.version == 1 else [part.name, value]
+            values += [part.name, value] if part.optional else [value]
         digest = hashlib.sha256()
         for value in values:
             is_array = isinstance(value, np.ndarray)

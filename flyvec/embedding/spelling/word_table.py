@@ -9,7 +9,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from flyvec.model.spelling.kernels import KEY_MASK, KEY_SHIFT, ROW_MASK, ROW_SHIFT, SLOT_SHIFT
+from flyvec.embedding.spelling.kernels import KEY_MASK, KEY_SHIFT, ROW_MASK, ROW_SHIFT, SLOT_SHIFT
 from flyvec.numeric.arrays import Array, Ints, offsets_of
 
 #: Words are shorter than this.

@@ -13,7 +13,7 @@ import numba
 import numpy as np
 from numpy.typing import NDArray
 
-from flyvec.model.anchors import ANCHORS, Neighbours
+from flyvec.embedding.anchors import ANCHORS, Neighbours
 from flyvec.numeric.arrays import (
     Array,
     Bytes,

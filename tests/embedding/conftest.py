@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from flyvec import KeyedHashes
-from flyvec.model.formulas import FramedActivity, RankSum, SmoothRarity
+from flyvec.embedding.formulas import FramedActivity, RankSum, SmoothRarity
 
 
 @pytest.fixture(scope="session")

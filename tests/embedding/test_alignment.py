@@ -4,11 +4,11 @@ import numpy as np
 import pytest
 
 from flyvec import KeyedHashes
+from flyvec.embedding.alignment import aligned_to, rotation, shared_rows, vectors_of
+from flyvec.embedding.editing import select
 from flyvec.errors import QueryError
-from flyvec.model.alignment import aligned_to, rotation, shared_rows, vectors_of
-from flyvec.model.editing import select
 from flyvec.numeric.bits import overlaps
-from tests.model.kinds import KINDS, reloaded
+from tests.embedding.kinds import KINDS, reloaded
 
 WORDS = [f"w{number}" for number in range(600)]
 VECTORS = np.random.default_rng(0).standard_normal((600, 24))

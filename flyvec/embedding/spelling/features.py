@@ -5,11 +5,11 @@ from collections.abc import Callable, Collection, Sequence
 
 import numpy as np
 
-from flyvec.model.data import Model
-from flyvec.model.file import FOLDER, read_model
-from flyvec.model.spelling import kernels
-from flyvec.model.spelling.folding import fold
-from flyvec.model.spelling.word_table import WordTable
+from flyvec.embedding.data import Model
+from flyvec.embedding.file import FOLDER, read_model
+from flyvec.embedding.spelling import kernels
+from flyvec.embedding.spelling.folding import fold
+from flyvec.embedding.spelling.word_table import WordTable
 from flyvec.numeric.arrays import Array, Codes, Ids, Ints, offsets_of, row_blocks
 from flyvec.numeric.bits import code_bytes, pack
 from flyvec.storage.container import read_container

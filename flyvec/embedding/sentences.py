@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from flyvec.model.data import Model
+from flyvec.embedding.data import Model
 from flyvec.numeric.arrays import Codes, Floats, Ids, Ints, row_blocks, unit_length
 from flyvec.numeric.bits import code_bytes
 

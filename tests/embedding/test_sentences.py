@@ -6,8 +6,8 @@ from hypothesis import given, strategies as st
 from hypothesis.extra.numpy import arrays
 
 from flyvec import KeyedHashes
-from flyvec.model.formulas import SharpenedSum, rank_weights
-from flyvec.model.sentences import hash_sentences
+from flyvec.embedding.formulas import SharpenedSum, rank_weights
+from flyvec.embedding.sentences import hash_sentences
 
 
 @pytest.fixture(scope="module")
