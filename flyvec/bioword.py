@@ -9,6 +9,8 @@ from dataclasses import asdict, dataclass, replace
 from functools import cache, cached_property, partial
 from typing import TYPE_CHECKING, Any, Self, cast
 
+import numpy as np
+
 from flyvec.callbacks import Listeners
 from flyvec.corpus.phrases.options import Phrases, checked_phrases
 from flyvec.corpus.reading import Corpus
@@ -28,7 +30,7 @@ from flyvec.learning.settings import LARGE_TEXT, Settings, epochs_for_records
 from flyvec.learning.shares import ReadCorpus
 from flyvec.learning.state import Trained
 from flyvec.learning.updating import LoadedFile
-from flyvec.numeric.arrays import Floats
+from flyvec.numeric.arrays import Floats, Ints
 from flyvec.queries.dense import predict_word
 from flyvec.queries.gensim_names import no_attribute, takes_fname
 from flyvec.queries.pending import PendingHashes
@@ -133,6 +135,9 @@ class BioWord:
     >>> model.wv["cats"].sum()
     np.float32(64.0)
     """
+
+    #: Whether `train` chooses the bits. If not, the first use of `wv` or `save` does.
+    _BINARISES_AT_ONCE = True
 
     def __init__(
         self,
@@ -529,6 +534,23 @@ class BioWord:
         """The model after the last epoch for a job's callbacks, and as it was for other threads."""
         now: Callable[[], _State] | None = getattr(self._running, "now", None)
         return self._state if now is None else now()
+
+    def _dense(self) -> tuple[list[str], Ints, Tokenizer, Floats]:
+        """The words, their counts, their tokenizer and their dense vectors. It chooses no bits.
+
+        Words that `build_vocab` has added have zeros until they are trained.
+        """
+        state = self._now()
+        if state.pending is None:
+            model = self._trained().model
+            assert model.synapses is not None
+            assert model.counts is not None
+            return model.words, model.counts, model.tokenizer, model.synapses.dense(slice(None))
+        pending: Any = state.wv
+        vectors = np.zeros((len(pending), self.rank), dtype=np.float32)
+        if state.trained and (synapses := state.trained.model.synapses):
+            vectors[: len(state.trained.model.words)] = synapses.dense(slice(None))
+        return pending.index_to_key, pending._counts, pending.splitter, vectors
 
     def _trained(self) -> Trained:
         if (trained := self._now().trained) is None:

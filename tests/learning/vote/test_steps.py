@@ -1,6 +1,6 @@
 """Each step of the rule has a test that fails without it.
 
-Subwords have theirs in `test_rule`, and the frame and the matching in `embedding/test_binarisation`.
+Subwords have theirs in `test_rule`, and the frame and the matching in `test_binarisation`.
 """
 
 import numpy as np
