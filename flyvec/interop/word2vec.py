@@ -8,8 +8,9 @@ import itertools
 import logging
 import os
 import re
-from collections.abc import Iterator
-from contextlib import closing
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import closing, contextmanager
+from typing import Any
 
 import numpy as np
 
@@ -18,13 +19,20 @@ from flyvec.errors import FormatError, SettingsError
 from flyvec.interop.building import gathered
 from flyvec.interop.limits import check_width
 from flyvec.interop.words import refuse_words
-from flyvec.numeric.arrays import Floats, Ints, row_blocks
+from flyvec.numeric.arrays import Array, Floats, Ints
 from flyvec.numeric.bits import unpack
 from flyvec.runtime.checks import whole_number
 from flyvec.storage.atomic import write_together
 from flyvec.storage.locations import FileOrLocation, as_file_or_text, is_url, shown
 from flyvec.storage.streams import read_blocks
-from flyvec.storage.text import bad_line, check_codec, decode_blocks, read_lines, split_lines
+from flyvec.storage.text import (
+    DecodingError,
+    bad_line,
+    check_codec,
+    decode_blocks,
+    read_lines,
+    split_lines,
+)
 
 logger = logging.getLogger(__name__)
 
@@ -42,6 +50,21 @@ class CutOffError(FormatError, EOFError):
     """A vector file ends early. gensim raises `EOFError` for that."""
 
 
+class UndecodableError(DecodingError, UnicodeDecodeError):
+    """A word is not valid in the file's encoding. gensim raises `UnicodeDecodeError` for that."""
+
+    __init__, __str__ = Exception.__init__, Exception.__str__
+
+
+@contextmanager
+def _decoding() -> Iterator[None]:
+    try:
+        yield
+    except DecodingError as error:
+        raise UndecodableError(str(error).replace("pass errors=", "pass unicode_errors=")) from None
+
+
+@_decoding()
 def read_word2vec(
     location: FileOrLocation, limit: int | None, encoding: str | None, errors: str
 ) -> tuple[list[str], Floats]:
@@ -98,7 +121,7 @@ def _binary_entries(
             try:
                 word = codecs.decode(data[start:gap].lstrip(b"\n"), encoding, errors)
             except UnicodeError:
-                raise FormatError(
+                raise DecodingError(
                     f"{name}: the word {data[start:gap][:40]!r} is not valid {encoding}; "
                     "pass encoding= (--encoding) or unicode_errors='replace' (--errors)"
                 ) from None
@@ -160,8 +183,19 @@ def _text_rows(lines: Iterator[tuple[int, str]], width: int, name: str) -> Entri
 
 
 def write_word2vec(
+    location: FileOrLocation, model: Model, binary: bool, header: bool = True, **options: Any
+) -> None:
+    """Write each hash as a 0/1 vector, so that cosines there equal similarities here."""
+    rows = (unpack(code, model.units) for code in model.codes)
+    write_vectors(location, model.words, rows, model.units, model.counts, binary, header, **options)
+
+
+def write_vectors(
     location: FileOrLocation,
-    model: Model,
+    keys: Sequence[object],
+    rows: Iterable[Array],
+    width: int,
+    counts: Iterable[object] | None,
     binary: bool,
     header: bool = True,
     *,
@@ -170,47 +204,43 @@ def write_word2vec(
     prefix: str = "",
     append: bool = False,
 ) -> None:
-    """Write each hash as a 0/1 vector, so that cosines there equal similarities here.
+    """Write each key with its row of `width` numbers, which read back exactly as float32.
 
     The keywords are gensim's: `fvocab` gets the counts, `total_vec` is the number for the header,
-    `prefix` goes before each word, and `append` keeps what the files hold.
+    `prefix` goes before each key, and `append` keeps what the files hold.
     """
-    words = [prefix + word for word in model.words]
+    words = [f"{prefix}{key}" for key in keys]
     refuse_words(words, "[ \t\n\r]", "the word2vec format")
-    total = len(words) if total_vec is None else whole_number("total_vec", total_vec)
-    first_line = [f"{total} {model.units}\n".encode()] if header else []
-    lines = itertools.chain(first_line, _lines(words, model, binary))
-    contents = {as_file_or_text(location): lines}
+    total = len(words) if total_vec is None else whole_number("total_vec", total_vec, 0)
+    first_line = [f"{total} {width}\n".encode()] if header else []
+    entries = zip(words, rows, strict=True)
+    lines = (b"%b %b\n" % (word.encode(), _numbers(row, binary)) for word, row in entries)
+    contents = {as_file_or_text(location): itertools.chain(first_line, lines)}
     if fvocab is not None:
         if (vocabulary := as_file_or_text(fvocab)) in contents:
             raise SettingsError("fvocab is the vectors' own file; give it another name")
-        contents[vocabulary] = itertools.chain(_count_lines(words, model.counts))
-    for target, lines in contents.items():
+        if counts is None:
+            raise FormatError(
+                "this model has no counts to write to fvocab, since it was imported without any; "
+                "leave fvocab out, or import the model with its fvocab"
+            )
+        pairs = zip(words, counts, strict=True)
+        contents[vocabulary] = itertools.chain(f"{word} {n}\n".encode() for word, n in pairs)
+    for target, pieces in contents.items():
         if append and isinstance(target, str) and (is_url(target) or os.path.isfile(target)):
-            contents[target] = itertools.chain(read_blocks(target), lines)
+            contents[target] = itertools.chain(read_blocks(target), pieces)
     write_together(contents)
 
 
-def _lines(words: list[str], model: Model, binary: bool) -> Iterator[bytes]:
-    for rows in row_blocks(len(words), 1024):
-        bits = unpack(model.codes[rows], model.units)
-        # Two bytes a unit in text: a space, and then the digit.
-        vectors = bits.astype("<f4") if binary else (bits.astype("<u2") << 8) + 0x3020
-        gap = b" " if binary else b""
-        for word, vector in zip(words[rows], vectors, strict=True):
-            yield word.encode() + gap + vector.tobytes() + b"\n"
+def _numbers(row: Array, binary: bool) -> bytes:
+    if binary:
+        return row.astype("<f4").tobytes()
+    if row.dtype.kind == "f":
+        return " ".join(map(str, row)).encode()
+    return ((row.astype("<u2") << 8) + 0x3020).tobytes()[1:]  # For each bit, a space and a digit.
 
 
-def _count_lines(words: list[str], counts: Ints | None) -> Iterator[bytes]:
-    """The lines of the vocabulary file, gensim's `fvocab`: a word and its count on each."""
-    if counts is None:
-        raise FormatError(
-            "this model has no counts to write to fvocab, since it was imported without any; "
-            "leave fvocab out, or import the model with its fvocab"
-        )
-    return (f"{word} {count}\n".encode() for word, count in zip(words, counts, strict=True))
-
-
+@_decoding()
 def read_counts(
     location: FileOrLocation, words: list[str], encoding: str | None, errors: str
 ) -> Ints:

@@ -8,7 +8,7 @@ from hypothesis.extra.numpy import arrays
 
 from flyvec import KeyedHashes
 from flyvec.errors import FormatError, SettingsError
-from flyvec.interop.word2vec import read_word2vec
+from flyvec.interop.word2vec import read_word2vec, write_vectors
 from tests.helpers import written
 
 CLEAN = "3 2\ncat 1 2\nnew\xa0york -3 4e-1\n2020 5 6\n"
@@ -25,9 +25,7 @@ def test_gensim_gives_our_similarities_and_we_read_our_hashes_back(gensim, wv, t
     theirs = gensim.models.KeyedVectors.load_word2vec_format(tmp_path / "out", binary=binary)
     assert theirs.index_to_key == wv.index_to_key
     assert theirs.most_similar(0, topn=None) == pytest.approx(wv.most_similar(0, topn=None))
-    assert np.array_equal(
-        KeyedHashes.load_word2vec_format(tmp_path / "out", binary).packed, wv.packed
-    )
+    assert np.array_equal(KeyedHashes.load_word2vec_format(tmp_path / "out").packed, wv.packed)
 
 
 @given(arrays("f4", (3, 4), elements=st.floats(-9, 9, width=32)), st.booleans())
@@ -120,11 +118,19 @@ def test_counts_go_to_gensim_and_back_through_fvocab(gensim, wv, tmp_path, binar
         assert np.array_equal(ours.model.counts, wv.model.counts)
 
 
-def test_a_bool_after_the_path_still_means_binary(wv, tmp_path):
-    wv.save_word2vec_format(tmp_path / "by place", True)
-    wv.save_word2vec_format(path=tmp_path / "by name", binary=True)
-    assert (tmp_path / "by place").read_bytes() == (tmp_path / "by name").read_bytes()
-    assert len(KeyedHashes.load_word2vec_format(tmp_path / "by place", True)) == len(wv)
+@given(
+    arrays("f4", (3, 4), elements=st.floats(width=32, allow_nan=False, allow_infinity=False)),
+    st.booleans(),
+)
+def test_real_numbers_come_back_exactly(tmp_path, vectors, binary):
+    write_vectors(tmp_path / "out", ["é", 1, "b"], vectors, 4, None, binary)
+    assert read(tmp_path / "out") == (["é", "1", "b"], vectors.tolist())
+
+
+@pytest.mark.parametrize("content", [b"1 2\n\xe9 " + bytes(8), b"1 2\n\xe9 1 2\n"])
+def test_a_word_in_another_encoding_is_a_unicode_error_as_in_gensim(tmp_path, content):
+    with pytest.raises(UnicodeDecodeError, match="unicode_errors='replace'"):
+        read(written(tmp_path / "a", content))
 
 
 def test_a_vocabulary_that_does_not_fit_is_explained(tmp_path, caplog):
