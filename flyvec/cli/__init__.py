@@ -13,6 +13,7 @@ import click
 
 import flyvec as flyvec
 from flyvec.cli import analysis, demo, distill, drawing, exchange, hashing, matching, query, train
+from flyvec.cli.outputs import guarded
 from flyvec.errors import FlyvecError
 from flyvec.runtime import warmup
 from flyvec.storage.locations import printable
@@ -63,13 +64,10 @@ def compile_() -> None:
     warmup.compile_kernels()
 
 
-for _command in (
-    *(query.similar, query.explain, query.info, query.evaluate, hashing.hash_),
-    *(matching.match, matching.dedup, demo.demo, train.train, distill.distill),
-    *(exchange.export, exchange.import_, analysis.senses, analysis.compare),
-    *(drawing.map_, drawing.layout),
-):
-    main.add_command(_command)
+for _module in (analysis, demo, distill, drawing, exchange, hashing, matching, query, train):
+    for _command in vars(_module).values():
+        if isinstance(_command, click.Command):
+            main.add_command(guarded(_command))
 
 
 class _Stderr(logging.Handler):

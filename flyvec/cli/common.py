@@ -1,15 +1,14 @@
-"""What several commands share: options, checks of the output, and printing."""
+"""What several commands share: options and printing."""
 
 import functools
 import json
-import os
 from collections.abc import Callable, Iterable
 from typing import Any
 
 import click
 
+from flyvec.cli.outputs import check_output as check_output
 from flyvec.runtime.progress import Bars
-from flyvec.storage.atomic import check_writable
 from flyvec.storage.locations import printable
 
 Decorator = Callable[[Any], Any]
@@ -77,14 +76,6 @@ escape_option = click.option(
 )
 
 
-def check_output(output: str, inputs: Iterable[str | None]) -> None:
-    """Fail now, not after the work, if `output` cannot be written or would replace an input."""
-    for path in filter(os.path.isfile, filter(None, inputs)) if os.path.isfile(output) else ():
-        if os.path.samefile(path, output):
-            raise click.UsageError(f"{output} is also an input; choose another output")
-    check_writable(output)
-
-
 def bars() -> Bars:
     """The running command's progress bars."""
     return Bars(is_on("quiet"))
@@ -97,4 +88,5 @@ def warn(message: object) -> None:
 def show(result: object, lines: Iterable[str | tuple[str, ...]]) -> None:
     """Print `result` with `--json`, and else `lines`. A tuple's cells get tabs between them."""
     for line in [json.dumps(result)] if is_on("json") else lines:
-        click.echo(printable(line) if isinstance(line, str) else "\t".join(map(printable, line)))
+        cells = [line] if isinstance(line, str) else line
+        click.echo("\t".join(map(printable, cells)), err=is_on("stdout_is_taken"))

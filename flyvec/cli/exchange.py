@@ -24,7 +24,6 @@ def _report(verb: str, words: int, output: str) -> None:
 @common.json_option
 def export(model: str, output: str, format_name: str | None, escape_formulas: bool) -> None:
     """Write a model's hashes for another tool."""
-    common.check_output(output, [model])
     wv = flyvec.KeyedHashes.load(model)
     wv.export(output, format_name, escape_formulas=escape_formulas)
     _report("Exported", len(wv), output)
@@ -49,7 +48,6 @@ def import_(source: str, output: str, format_name: str | None, **options: Any) -
     SOURCE may come from word2vec, GloVe, fastText, the reference FlyVec, or `flyvec export`.
     """
 
-    common.check_output(output, [source, options["fvocab"]])
     wv = flyvec.KeyedHashes.import_from(source, format_name, **options)
     wv.save(output)
     _report("Imported", len(wv), output)

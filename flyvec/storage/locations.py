@@ -42,10 +42,18 @@ def as_text(location: object) -> str:
     text = os.fsdecode(location)
     if "\0" in text:
         raise SettingsError(f"{text[:40]!r} holds a null byte, so it is no path or URL; pass one")
-    if text.startswith("file://"):
+    if text.lower().startswith("file://"):
         from urllib.request import url2pathname  # Slow to import, and seldom needed.
 
-        return url2pathname(urlsplit(text).path)
+        _, host, path, *_ = urlsplit(text)
+        if host.lower() in ("", "localhost"):
+            return url2pathname(path)
+        if os.name != "nt":
+            raise StorageError(
+                f"{shown(text)} is on the host {shown(host.rpartition('@')[2])}; give the path at "
+                "which its share is mounted, or write a local file as file:///path"
+            )
+        return os.path.normpath(unquote(host + path if host.endswith(":") else f"//{host}{path}"))
     return text if is_url(text) else os.path.expanduser(text)
 
 
