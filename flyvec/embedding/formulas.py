@@ -234,6 +234,8 @@ class Formulas(NamedTuple):
     rarity: LogRarity | SmoothRarity = LogRarity()
     #: In a distinctive hash, the length of a word's random direction beside that of its activity.
     signature: float = 1.5
+    #: 1 if a sentence's hash is distinctive unless the caller says otherwise, or else 0.
+    distinctive_by_default: int = 0
 
     @classmethod
     def for_factors(cls, factors: Factors, frequencies: Array) -> Self:

@@ -71,6 +71,7 @@ PARTS = (
     Part("repeats", Factors, float, (0, 1), optional=True, default=1.0),
     Part("background", Factors, np.float32, (0, 1), ("units",), optional=True),
     Part("sentence_frame", Factors, np.float32, _WEIGHT, ("width", "units"), optional=True),
+    Part("distinctive_by_default", Synapses, int, (0, 1), optional=True, default=0),
 )
 
 #: For each of `Formulas`: the class if its first part is stored, and the class if it is not.

@@ -30,7 +30,7 @@ _features: weakref.WeakKeyDictionary[Lookup, Features] = weakref.WeakKeyDictiona
 
 
 def hash_sentence(
-    lookup: Lookup, sentence: Sentence, distinctive: bool, spelling: float | None = None
+    lookup: Lookup, sentence: Sentence, distinctive: bool | None, spelling: float | None = None
 ) -> frozenbitarray:
     sentence = sentence if isinstance(sentence, str) else lookup.lexicon.tokens(sentence)
     (code,) = hash_texts(lookup, [sentence], distinctive, spelling)
@@ -45,7 +45,10 @@ def hash_sentence(
 
 
 def hash_sentences(
-    lookup: Lookup, sentences: Iterable[Sentence], distinctive: bool, spelling: float | None = None
+    lookup: Lookup,
+    sentences: Iterable[Sentence],
+    distinctive: bool | None,
+    spelling: float | None = None,
 ) -> Codes:
     if isinstance(sentences, str):
         raise QueryError("hash_sentences takes a list of sentences; for one, use hash_sentence")
@@ -62,13 +65,15 @@ def hash_sentences(
 
 
 def hash_texts(
-    lookup: Lookup, texts: list[Any], distinctive: bool, spelling: float | None = None
+    lookup: Lookup, texts: list[Any], distinctive: bool | None, spelling: float | None = None
 ) -> Codes:
     """A packed hash for each text or list of tokens, or zeros if no word of it counts."""
     lookup.synapses("hash_sentence")
     if spelling is not None:
         share = real_number("spelling", spelling, most=1, error=QueryError)
         return spelling_features(lookup).hashes([fold(as_text(text)) for text in texts], share)
+    if distinctive is None:
+        distinctive = bool(lookup.model.formulas.distinctive_by_default)
     lexicon = lookup.lexicon
     token_lists = [[] if text is None else lexicon.tokens(text, joined=True) for text in texts]
     if lexicon.tokenizer == "terms":
