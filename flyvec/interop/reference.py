@@ -15,7 +15,7 @@ from flyvec.errors import FormatError
 from flyvec.interop.building import from_hashes
 from flyvec.interop.gensim_dictionary import read_dictionary
 from flyvec.interop.limits import parsing, whole_file, whole_text
-from flyvec.interop.npz import read_npy
+from flyvec.interop.npz import check_npy
 from flyvec.numeric.arrays import Floats
 from flyvec.numeric.bits import pack
 from flyvec.runtime.checks import checked_shape
@@ -97,7 +97,8 @@ def _named_file(config: dict[str, str], key: str, path: str) -> str:
 
 def _read_weights(path: str, words: int) -> Floats:
     with parsing(path, "a whole .npy matrix", "fetch it again"):
-        weights = read_npy(io.BytesIO(whole_file(path, b"\x93NUMPY")))
+        check_npy(io.BytesIO(content := whole_file(path, b"\x93NUMPY")), len(content))
+        weights: Floats = np.load(io.BytesIO(content), allow_pickle=False)
     if weights.shape[1:] != (2 * words,) or weights.dtype.kind != "f":
         raise FormatError(
             f"{shown(path)} holds {weights.dtype} and has shape {weights.shape}, and {words} "
