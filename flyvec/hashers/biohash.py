@@ -3,6 +3,7 @@
 from typing import Any, Self
 
 import numpy as np
+from numpy.random import Generator
 
 from flyvec.errors import DataError
 from flyvec.hashers.hasher import Hasher, read_weights
@@ -19,7 +20,6 @@ from flyvec.storage.container import Container
 _SAMPLE_ROWS, _ROWS_A_UNIT, _SAMPLE_CELLS = 8192, 16, 1 << 25
 _BATCH = 256
 _RATE = 0.3
-_FLOAT32_MAX = float(np.finfo(np.float32).max)
 _COMPONENTS, _RIDGE = 100, 0.002
 
 
@@ -103,9 +103,7 @@ class BioHash(Hasher):
         real_number("delta", self.delta, 0, 1)
         whole_number("repelled", self.repelled, 2, units)
 
-    def _learn(
-        self, rows: Rows, units: int, rng: np.random.Generator, pool: Pool
-    ) -> dict[str, Array]:
+    def _learn(self, rows: Rows, units: int, rng: Generator, pool: Pool) -> dict[str, Array]:
         size = max(min(max(_SAMPLE_ROWS, _ROWS_A_UNIT * units), _SAMPLE_CELLS // rows.width), units)
         sample = np.sort(rng.choice(rows.count, min(size, rows.count), replace=False))
         mean = _mean(rows, sample)
@@ -114,16 +112,16 @@ class BioHash(Hasher):
         steps = self.smoothing * min(len(vectors), _SAMPLE_ROWS) // _SAMPLE_ROWS
         if not steps or len(vectors) <= _BATCH:
             centres, wins = self._cluster(vectors, units, rng, pool)
-            return {"mean": mean, "centres": centres, "wins": wins}
-        components = principal_span(vectors, _COMPONENTS, rng)
-        rough = unit_length(vectors @ components.T)
-        smooth = smoothed(rough, steps, pool)
-        centres, wins = self._cluster(smooth, units, rng, pool)
-        centres = self._refitted(centres, smooth, rough) @ components
+        else:
+            components = principal_span(vectors, _COMPONENTS, rng)
+            rough = unit_length(vectors @ components.T)
+            smooth = smoothed(rough, steps, pool)
+            centres, wins = self._cluster(smooth, units, rng, pool)
+            centres = self._refitted(centres, smooth, rough) @ components
         return {"mean": mean, "centres": centres, "wins": wins}
 
     def _cluster(
-        self, vectors: Floats, units: int, rng: np.random.Generator, pool: Pool
+        self, vectors: Floats, units: int, rng: Generator, pool: Pool
     ) -> tuple[Floats, Array]:
         """The centres, and how many of `vectors` each won in the last epoch."""
         centres = first_centres(vectors, units, rng)
@@ -187,11 +185,8 @@ class BioHash(Hasher):
         wins = file.section("wins", np.int64, self.units_)
         if wins.min() < 0 or wins.sum(dtype=np.float64) > 2**62:
             raise ValueError("a centre's number of members is out of range")
-        return {
-            "mean": read_weights(file, "mean", self.n_features_in_, most=_FLOAT32_MAX),
-            "centres": read_weights(file, "centres", self.units_, self.n_features_in_),
-            "wins": wins,
-        }
+        centres = read_weights(file, "centres", self.units_, self.n_features_in_)
+        return self._read_mean(file) | {"centres": centres, "wins": wins}
 
 
 def _mean(rows: Rows, chosen: slice | Array, earlier: Floats | float = 0, count: int = 0) -> Floats:

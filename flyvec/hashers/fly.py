@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
+from numpy.random import Generator
 
 from flyvec.errors import DataError, SettingsError
 from flyvec.hashers.hasher import Hasher
@@ -19,9 +20,7 @@ from flyvec.storage.container import Container
 
 
 class _Fly(Hasher):
-    def _learn(
-        self, rows: Rows, units: int, rng: np.random.Generator, pool: Pool
-    ) -> dict[str, Array]:
+    def _learn(self, rows: Rows, units: int, rng: Generator, pool: Pool) -> dict[str, Array]:
         if rows.width < 2:
             raise DataError("a row of 1 feature(s) is 0 once it is centred; give wider rows")
         each = max(round(rows.width / 10), 1)

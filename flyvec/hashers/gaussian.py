@@ -1,6 +1,7 @@
 """Hashers that project on random Gaussian directions."""
 
 import numpy as np
+from numpy.random import Generator
 
 from flyvec.errors import SettingsError
 from flyvec.hashers.hasher import Hasher, read_weights
@@ -11,11 +12,15 @@ from flyvec.runtime.checks import whole_number
 from flyvec.runtime.threads import Pool
 from flyvec.storage.container import Container
 
+_SAMPLE_ROWS, _SAMPLE_CELLS = 8192, 1 << 25
+#: The mean of fewer rows is no mere offset: without it, alike rows would turn apart.
+_FEWEST_TO_CENTRE = 10
+#: A row whose largest number is so many times the median row's does not count for the mean.
+_OUTLIER = 30
+
 
 class _Gaussian(Hasher):
-    def _learn(
-        self, rows: Rows, units: int, rng: np.random.Generator, pool: Pool
-    ) -> dict[str, Array]:
+    def _learn(self, rows: Rows, units: int, rng: Generator, pool: Pool) -> dict[str, Array]:
         return {"directions": rng.standard_normal((rows.width, units), dtype=np.float32)}
 
     def _read(self, file: Container) -> dict[str, Array]:
@@ -40,7 +45,10 @@ class RandExp(_Gaussian):
 
 
 class SignLSH(_Gaussian):
-    """The signs of a Gaussian projection (Charikar 2002). Two differ in angle / pi of their bits.
+    """The signs of a Gaussian projection of centred rows (Charikar 2002).
+
+    Two hashes differ in angle / pi of their bits, where the angle is seen from the mean of the rows
+    given to `fit`. Outliers do not count for that mean, and fewer than 10 rows are not centred.
 
     Args:
         hash_length: The bits in a hash, since all of them count. 64 by default.
@@ -69,6 +77,18 @@ class SignLSH(_Gaussian):
         bits = whole_number("the number of bits", given.pop() if given else 64)
         return bits, bits
 
+    def _learn(self, rows: Rows, units: int, rng: Generator, pool: Pool) -> dict[str, Array]:
+        arrays = super()._learn(rows, units, rng, pool)
+        size = min(rows.count, _SAMPLE_ROWS, _SAMPLE_CELLS // rows.width)
+        sample = rows[np.sort(rng.choice(rows.count, size, replace=False))]
+        peaks = np.abs(sample).max(axis=1).astype(np.float64)
+        if np.count_nonzero(peaks) >= _FEWEST_TO_CENTRE:
+            usual = sample[peaks <= _OUTLIER * np.median(peaks[peaks > 0])]
+            arrays["mean"] = usual.mean(axis=0, dtype=np.float64).astype(np.float32)
+        return arrays
+
+    def _read(self, file: Container) -> dict[str, Array]:
+        return super()._read(file) | (self._read_mean(file) if "mean" in file else {})
+
     def _bits(self, block: Floats) -> Array:
-        signs: Array = block @ self.arrays_["directions"] > 0
-        return signs
+        return np.asarray(block @ self.arrays_["directions"] > 0)

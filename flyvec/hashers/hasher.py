@@ -7,6 +7,7 @@ from collections.abc import Callable
 from typing import Any, Self
 
 import numpy as np
+from numpy.random import Generator
 
 from flyvec.errors import DataError, ModelFileError
 from flyvec.hashers.estimator import Estimator, column_names
@@ -66,9 +67,7 @@ class Hasher(Estimator, ABC):
         self.hash_length, self.units, self.seed, self.workers = hash_length, units, seed, workers
 
     @abstractmethod
-    def _learn(
-        self, rows: Rows, units: int, rng: np.random.Generator, pool: Pool
-    ) -> dict[str, Array]:
+    def _learn(self, rows: Rows, units: int, rng: Generator, pool: Pool) -> dict[str, Array]:
         """The arrays that `_bits` needs. Rows have an array named `mean` subtracted first."""
 
     @abstractmethod
@@ -243,6 +242,10 @@ class Hasher(Estimator, ABC):
         self.arrays_ = self._read(file)
         file.refuse_unknown(file.meta, ["hasher", "settings", "width", "units", "hash_length"])
         file.refuse_unknown(file.sections, ["columns", *self.arrays_])
+
+    def _read_mean(self, file: Container) -> dict[str, Array]:
+        most = float(np.finfo(np.float32).max)
+        return {"mean": read_weights(file, "mean", self.n_features_in_, most=most)}
 
     @classmethod
     def _named(cls, name: object) -> type[Self] | None:

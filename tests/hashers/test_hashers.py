@@ -80,7 +80,7 @@ def test_the_scale_of_the_numbers_does_not_change_the_hashes(kind, exponent):
     assert np.array_equal(kind(4).fit_transform(np.ldexp(X, exponent)), kind(4).fit_transform(X))
 
 
-@pytest.mark.parametrize("kind", ALL[:-1])
+@pytest.mark.parametrize("kind", [FlyHash, DenseFly, RandExp])
 def test_each_row_may_have_a_scale_of_its_own(kind):
     scaled = np.ldexp(X.astype(np.float64), RNG.integers(-900, 120, (len(X), 1)))
     assert np.array_equal(kind(4).fit_transform(scaled), kind(4).fit_transform(X))
@@ -112,6 +112,13 @@ def test_memory_does_not_follow_the_input(kind):
 def test_the_share_of_differing_signs_is_the_angle_over_pi(angle):
     first, second = SignLSH(20_000).fit_transform([[1, 0, 0], [np.cos(angle), np.sin(angle), 0]])
     assert np.mean(first != second) == pytest.approx(angle / np.pi, abs=0.015)
+
+
+@given(st.floats(-1000, 1000), st.booleans())
+def test_an_offset_of_the_data_hardly_changes_a_sign(offset, has_outlier):
+    shifted = X + offset * np.linspace(0.5, 1, 60)
+    shifted[7] *= 1e9 if has_outlier else 1
+    assert np.mean(SignLSH().fit_transform(shifted) == SignLSH().fit_transform(X)) > 0.995
 
 
 @given(st.integers(1, 150), st.integers(1, 9), st.integers(2, 9))
