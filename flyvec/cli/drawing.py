@@ -55,7 +55,6 @@ def map_(
     from flyvec.entropy.pictures import check_map
 
     check_map(output)
-    common.check_output(output, [model, words_file])
     if words_file is not None:
         words = [word for line in read_lines(words_file, encoding) if (word := line.strip())]
     wv, centres = flyvec.KeyedHashes.load(model), _listed(",".join(around))

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from flyvec.entropy.probabilities import Pairs
-from flyvec.numeric.arrays import Array, Floats, Ids, Ints
+from flyvec.entropy.probabilities import Links, Pairs
+from flyvec.numeric.arrays import Array, Floats, Ids
 from flyvec.numeric.neighbours import nearest_neighbours
 from flyvec.runtime.jit import float_kernel, roll
 from flyvec.runtime.progress import Report, Stage
@@ -20,6 +20,8 @@ _NEARBY = 18
 _PAIRS_VISITED = 6e8
 _FEWEST_SWEEPS, _MOST_SWEEPS = 200, 2000
 _SWAPS_AT_ONCE = 1 << 13
+#: The places around each place, each item's point, each item's place, and each place's item.
+_Shelves = tuple[Ids, Floats, Ids, Ids]
 
 
 def lattice(count: int, dimensions: int) -> Array:
@@ -48,14 +50,12 @@ def anneal(pairs: Pairs, places: Array, rng: np.random.Generator, report: Report
     temperatures = np.median(visits) * np.geomspace(0.3 * radius, 0.005, rounds)
     for temperature in Stage(report, "shelving", rounds, "rounds").track(temperatures):
         draw = int(rng.integers(2**62))
-        _try_swaps(links, visits, nearby, points, place_of, item_at, temperature, draw)
+        _try_swaps(links, visits, (nearby, points, place_of, item_at), temperature, draw)
     return place_of
 
 
 @float_kernel
-def _gain(
-    links: tuple[Ints, Ids, Floats], visits: Array, points: Floats, item: int, other: int
-) -> float:
+def _gain(links: Links, visits: Array, points: Floats, item: int, other: int) -> float:
     """How far the loss of `item` falls if it swaps with `other`, whose distance to it stays.
 
     `links` is the symmetric probabilities as a CSR matrix, and `visits` the probability of
@@ -78,17 +78,10 @@ def _gain(
 
 @float_kernel
 def _try_swaps(
-    links: tuple[Ints, Ids, Floats],
-    visits: Array,
-    nearby: Ids,
-    points: Floats,
-    place_of: Ids,
-    item_at: Ids,
-    temperature: float,
-    draw: int,
+    links: Links, visits: Array, shelves: _Shelves, temperature: float, draw: int
 ) -> None:
     """Propose random swaps, and accept each by the Metropolis rule at this temperature."""
-    starts, partners, _ = links
+    (starts, partners, _), (nearby, points, place_of, item_at) = links, shelves
     for swap in range(_SWAPS_AT_ONCE):
         at = draw + 4 * swap
         anchor = item = roll(at, len(points))

@@ -4,16 +4,15 @@ The kernel k(i, j) of two points at the distance d is `exp(-d^2)` if `gaussian` 
 `1 / (1 + d^2)` (t-SNE). Points always have three coordinates here; unused ones are 0.
 """
 
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
-from flyvec.entropy.probabilities import Pairs
+from flyvec.entropy.probabilities import Links
 from flyvec.numeric.arrays import Array, Ids, Ints, row_blocks
 from flyvec.runtime.jit import allocating_kernel, float_kernel, inline
 from flyvec.runtime.threads import Pool
 
-_ROWS = 1024
 #: A node's points count as one, at their centre of mass, if its size is less than this share of
 #: its distance.
 _THETA = 0.6
@@ -21,55 +20,38 @@ _THETA = 0.6
 _SMALL, _FAR = 0.4, 2.5
 
 
-class _Tree(NamedTuple):
-    """A k-d tree, with its nodes in depth-first order. A subtree of n points has 2n - 1 nodes."""
-
-    #: For each node: its centre of mass (3), its mass, and its longest side squared.
-    bodies: Array
-    #: For each node: the range of its points in `order`.
-    ranges: Ids
-    order: Ints
+#: A k-d tree, with its nodes in depth-first order; a subtree of n points has 2n - 1 nodes. For each
+#: node, `bodies` has its centre of mass (3), its mass and its longest side squared, and `ranges`
+#: has the range of its points in `order`.
+_Tree = tuple[Array, Ids, Ints]
 
 
-def attraction(pairs: Pairs, starts: Ints, points: Array, gaussian: bool, pool: Pool) -> Array:
-    """For each point i: `sum_j p(i, j) (v_i - v_j)`, each term times k(i, j) unless `gaussian`."""
-    sums = np.zeros_like(points)
-
-    def add(rows: slice) -> None:
-        _attract(points, starts, pairs.second, pairs.p, gaussian, rows.start, rows.stop, sums)
-
-    pool.run(add, row_blocks(len(points), 4 * _ROWS))
-    return sums
-
-
-def kernel_sums(points: Array, masses: Array, gaussian: bool, pool: Pool) -> tuple[Array, Array]:
+def kernel_sums(
+    points: Array, masses: Array, gaussian: bool, exact: bool, pool: Pool
+) -> tuple[Array, Array]:
     """For each point i: `sum_j mass_j k(i, j)`, and the repulsion: -1/2 of its gradient."""
-    tree = _Tree(*_build(points, masses))
-    sums = np.empty((len(points), 4))
-    blocks = row_blocks(len(points), _ROWS)
-    pool.run(lambda rows: _repel(tree, points, gaussian, rows.start, rows.stop, sums), blocks)
+    tree, sums = _build(points, masses), np.empty((len(points), 4))
+    blocks = row_blocks(len(points), 1024)
+    pool.run(
+        lambda rows: _repel(tree, points, gaussian, exact, rows.start, rows.stop, sums), blocks
+    )
     return sums[:, 3], sums[:, :3]
 
 
 @float_kernel
-def _attract(
-    points: Array,
-    starts: Ints,
-    others: Ids,
-    p: Array,
-    gaussian: bool,
-    first: int,
-    stop: int,
-    sums: Array,
-) -> None:
-    """Write to `sums` the attraction of the points `first` to `stop`."""
-    for item in range(first, stop):
+def attract(points: Array, links: Links, gaussian: bool, first: int, sums: Array) -> None:
+    """Fill `sums` with `sum_j p(i, j) (v_i - v_j)`, for the points i from `first` on.
+
+    Unless `gaussian`, each term is multiplied by k(i, j).
+    """
+    starts, others, p = links
+    for item in range(first, first + len(sums)):
         x = y = z = 0.0
         for pair in range(starts[item], starts[item + 1]):
             dx, dy, dz = _difference(points, item, points, np.uint32(others[np.uint64(pair)]))
             weight = p[np.uint64(pair)] / (1.0 if gaussian else 1 + dx * dx + dy * dy + dz * dz)
             x, y, z = x + weight * dx, y + weight * dy, z + weight * dz
-        sums[item, 0], sums[item, 1], sums[item, 2] = x, y, z
+        sums[item - first, 0], sums[item - first, 1], sums[item - first, 2] = x, y, z
 
 
 @inline
@@ -79,7 +61,7 @@ def _difference(points: Array, row: int, others: Array, other: Any) -> tuple[flo
 
 
 @allocating_kernel
-def _build(points: Array, masses: Array) -> tuple[Array, Ids, Ints]:
+def _build(points: Array, masses: Array) -> _Tree:
     """Build a `_Tree`, by halving each node's box across its longest side down to single points."""
     bodies = np.zeros((2 * len(points) - 1, 5))
     ranges = np.zeros((len(bodies), 2), np.int32)
@@ -115,7 +97,9 @@ def _build(points: Array, masses: Array) -> tuple[Array, Ids, Ints]:
 
 
 @float_kernel
-def _repel(tree: _Tree, points: Array, gaussian: bool, first: int, stop: int, sums: Array) -> None:
+def _repel(
+    tree: _Tree, points: Array, gaussian: bool, exact: bool, first: int, stop: int, sums: Array
+) -> None:
     """Write to `sums` the repulsion and kernel sum of the points `order[first:stop]`."""
     bodies, ranges, order = tree
     for place in range(first, stop):  # In the tree's order, so that successive walks are alike.
@@ -128,7 +112,7 @@ def _repel(tree: _Tree, points: Array, gaussian: bool, first: int, stop: int, su
                 as_one = size < _SMALL**2 or np.sqrt(square) - np.sqrt(size) > _FAR
             else:
                 as_one = size <= _THETA**2 * square
-            if not as_one or ranges[node, 0] <= place < ranges[node, 1]:
+            if not as_one or (exact and size > 0) or ranges[node, 0] <= place < ranges[node, 1]:
                 node += np.uint64(1)  # Descend to its children.
                 continue
             affinity = np.exp(-square) if gaussian else 1 / (1 + square)

@@ -8,11 +8,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from flyvec.numeric.arrays import Array, Floats, offsets_of, row_blocks
+from flyvec.numeric.arrays import Array, Floats, Ids, Ints, offsets_of, row_blocks
 from flyvec.numeric.neighbours import nearest_neighbours
 from flyvec.runtime.threads import Pool
 
 _MOST_PARTNERS, _MOST_PAIRS = 100, 1 << 23
+#: Pairs as a CSR matrix, for kernels: where each item's begin, their second items, and their p.
+Links = tuple[Ints, Ids, Array]
 
 
 class Pairs(NamedTuple):
@@ -37,12 +39,6 @@ class Pairs(NamedTuple):
     def offsets(self, items: int) -> Array:
         """Where each item's pairs begin, as in a CSR matrix. They must be sorted by `first`."""
         return np.searchsorted(self.first, np.arange(items + 1))
-
-    def matrix(self, items: int) -> Array:
-        """The probabilities as a dense square matrix."""
-        matrix = np.zeros((items, items))
-        np.add.at(matrix, (self.first, self.second), self.p)
-        return matrix
 
 
 def of_records(records: Sequence[Sequence[int]], items: int, rng: np.random.Generator) -> Pairs:

@@ -8,10 +8,10 @@ import numpy as np
 
 from flyvec.callbacks import Listeners
 from flyvec.entropy import probabilities
-from flyvec.entropy.descent import Method, descend, standardised, starting_points
-from flyvec.entropy.gradients import GaussianGradient, StudentGradient
+from flyvec.entropy.gradients import Gradient
+from flyvec.entropy.starting import standardised, starting_points
 from flyvec.errors import DataError
-from flyvec.numeric.arrays import Floats
+from flyvec.numeric.arrays import Array, Floats
 from flyvec.numeric.rows import Rows
 from flyvec.runtime.checks import real_number, whole_number
 from flyvec.runtime.machine import require_memory
@@ -27,7 +27,13 @@ class _NeighbourEmbedding:
     embedding_: Floats
     cost_: float
 
-    _method: Method
+    _gaussian: bool
+    _steps: int
+    #: Early exaggeration: the factor on the attraction in the first third of the steps.
+    _exaggeration: float
+    #: The learning rate is the number of points, divided by this and by the exaggeration.
+    _damping: float
+    _longest_step: float
 
     def __init__(
         self,
@@ -41,7 +47,7 @@ class _NeighbourEmbedding:
     ) -> None:
         self.dimensions = whole_number("dimensions", dimensions, most=3)
         self.perplexity = real_number("perplexity", perplexity, 1)
-        self.steps = self._method.steps if steps is None else whole_number("steps", steps)
+        self.steps = self._steps if steps is None else whole_number("steps", steps)
         self.seed = whole_number("seed", seed, 0)
         self.workers, self.callbacks = workers, tuple(callbacks)
 
@@ -67,13 +73,12 @@ class _NeighbourEmbedding:
         perplexity = min(self.perplexity, probabilities.highest_perplexity(rows.count))
         if perplexity < self.perplexity:
             logger.warning("perplexity is lowered to %.1f, as there are so few rows", perplexity)
-        stage = Stage(Listeners(self, self.callbacks).report, "mapping", self.steps, "steps")
         vectors = standardised(rows)
         with Pool(self.workers) as pool:
             pairs = probabilities.of_neighbourhoods(vectors, perplexity, pool)
-            gradient = self._method.gradient(pairs, rows.count, pool)
+            gradient = Gradient(pairs, rows.count, self._gaussian, pool)
             start = starting_points(vectors, self.dimensions, self.seed)
-            points = descend(start, gradient, self._method, self.steps, stage)
+            points = self._descend(start, gradient)
             self.cost_ = gradient.loss(points)
         self.embedding_ = points[:, : self.dimensions].astype(np.float32)
         return self
@@ -93,6 +98,20 @@ class _NeighbourEmbedding:
             SettingsError: If the map would not fit in memory.
         """
         return self.fit(X).embedding_
+
+    def _descend(self, points: Array, gradient: Gradient) -> Array:
+        """Gradient descent with momentum. A coordinate's gain grows until its gradient turns."""
+        velocity, gains = np.zeros_like(points), np.ones_like(points)
+        stage = Stage(Listeners(self, self.callbacks).report, "mapping", self.steps, "steps")
+        for step in stage.track(range(self.steps)):
+            exaggeration = self._exaggeration if step < self.steps // 3 else 1.0
+            current = gradient(points, exaggeration)
+            gains = np.where(current * velocity < 0, gains + 0.2, gains * 0.8).clip(0.01)
+            rate = len(points) / (self._damping * exaggeration)
+            velocity = 0.8 * velocity - rate * gains * current
+            velocity = velocity.clip(-self._longest_step, self._longest_step)
+            points = points + velocity
+        return np.asarray(points - points.mean(axis=0))
 
 
 class SNE(_NeighbourEmbedding):
@@ -121,7 +140,7 @@ class SNE(_NeighbourEmbedding):
     (8, 2)
     """
 
-    _method = Method(GaussianGradient, steps=400, exaggeration=1, damping=16, longest_step=0.2)
+    _gaussian, _steps, _exaggeration, _damping, _longest_step = True, 400, 1, 16, 0.2
 
 
 class TSNE(_NeighbourEmbedding):
@@ -149,4 +168,4 @@ class TSNE(_NeighbourEmbedding):
     (8, 2)
     """
 
-    _method = Method(StudentGradient, steps=750, exaggeration=12, damping=4, longest_step=5)
+    _gaussian, _steps, _exaggeration, _damping, _longest_step = False, 750, 12, 4, 5

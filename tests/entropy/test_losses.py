@@ -4,7 +4,7 @@ from hypothesis import given, strategies as st
 
 from flyvec.entropy import probabilities
 from flyvec.entropy.annealing import _gain
-from flyvec.entropy.gradients import GaussianGradient, StudentGradient
+from flyvec.entropy.gradients import Gradient
 from flyvec.entropy.layout import walking_loss
 from flyvec.entropy.negative_sampling import DISTANCE_BIAS, Sampler, learn_chunk
 from flyvec.entropy.probabilities import Pairs
@@ -23,33 +23,46 @@ def finite_differences(function, v):
     return np.reshape([function(v + step) - function(v - step) for step in steps], v.shape) / 2e-6
 
 
-def sne_loss(pairs, v):
-    return GaussianGradient(pairs, len(v), None).exact(v)
+def matrix_of(pairs, items):
+    matrix = np.zeros((items, items))
+    np.add.at(matrix, (pairs.first, pairs.second), pairs.p)
+    return matrix
 
 
-def tsne_loss(pairs, v):
-    return StudentGradient(pairs, len(v), None).exact(v)
+def by_definition(pairs, v, gaussian):
+    """The loss of SNE or t-SNE and its gradient, from all pairs."""
+    differences, p = v[:, None] - v, matrix_of(pairs, len(v))
+    squares = np.square(differences).sum(axis=2)
+    kernel = (np.exp(-squares) if gaussian else 1 / (1 + squares)) * (1 - np.eye(len(v)))
+    q = kernel / kernel.sum(axis=1 if gaussian else None, keepdims=True)
+    pulls = (p - q / len(v)) if gaussian else (p - q) * kernel
+    loss = -pairs.p @ np.log(q[pairs.first, pairs.second])
+    return loss, 2 * np.einsum("ij,ijk->ik", pulls + pulls.T, differences)
 
 
-@pytest.mark.parametrize("loss", [sne_loss, tsne_loss])
-@given(seed=st.integers(0, 999), dimensions=st.integers(2, 3))
-def test_each_gradient_matches_finite_differences(loss, seed, dimensions):
+@pytest.mark.parametrize("gaussian", [True, False])
+@given(seed=st.integers(0, 999), dimensions=st.integers(1, 3))
+def test_a_few_points_get_the_exact_loss_and_gradient(gaussian, seed, dimensions):
     rng = np.random.default_rng(seed)
-    pairs, v = random_pairs(rng), rng.standard_normal((N, dimensions))
-    expected = finite_differences(lambda moved: loss(pairs, moved)[0], v)
-    np.testing.assert_allclose(loss(pairs, v)[1], expected, atol=1e-6)
+    v = rng.standard_normal((N, 3)) * (np.arange(3) < dimensions)
+    first = np.arange(N, dtype=np.int32)  # Each point is as likely to be drawn as any other.
+    pairs = Pairs(first, (first + rng.integers(1, N, N, np.int32)) % N, np.full(N, 1 / N))
+    with Pool(1) as pool:
+        gradient = Gradient(pairs, N, gaussian, pool)
+        assert gradient.loss(v) == pytest.approx(by_definition(pairs, v, gaussian)[0])
+        np.testing.assert_allclose(gradient(v, 1), finite_differences(gradient.loss, v), atol=1e-6)
 
 
 def test_each_loss_is_its_formula():
     pairs, v = Pairs(np.array([0]), np.array([1]), np.ones(1)), np.array([[3.0, 4], [3, 5], [3, 2]])
     assert walking_loss(pairs, v) == pytest.approx(5 + 1)
-    assert tsne_loss(pairs, v)[0] == pytest.approx(-np.log(0.5 / 2 / (0.5 + 0.2 + 0.1)))
-    assert sne_loss(pairs, v)[0] == pytest.approx(np.log1p(np.exp(1 - 4)))
+    assert by_definition(pairs, v, False)[0] == pytest.approx(-np.log(0.5 / 2 / (0.5 + 0.2 + 0.1)))
+    assert by_definition(pairs, v, True)[0] == pytest.approx(np.log1p(np.exp(1 - 4)))
 
 
-@pytest.mark.parametrize(("method", "spread"), [(StudentGradient, 10), (GaussianGradient, 1)])
+@pytest.mark.parametrize(("gaussian", "spread"), [(False, 10), (True, 1)])
 @pytest.mark.parametrize("dimensions", [1, 2, 3])
-def test_the_tree_gives_nearly_the_exact_loss_and_gradient(method, spread, dimensions):
+def test_the_tree_gives_nearly_the_exact_loss_and_gradient(gaussian, spread, dimensions):
     rng, points = np.random.default_rng(0), np.zeros((600, 3))
     points[:, :dimensions] = spread * rng.standard_normal((600, dimensions))
     points[:20] = points[0]
@@ -57,9 +70,9 @@ def test_the_tree_gives_nearly_the_exact_loss_and_gradient(method, spread, dimen
         pairs = probabilities.of_neighbourhoods(
             (points + rng.random((600, 3))).astype("f4"), 10, pool
         )
-        gradient = method(pairs, 600, pool)
+        gradient = Gradient(pairs, 600, gaussian, pool)
         loss, slope = gradient.loss(points), gradient(points, 1)
-    exact_loss, exact_slope = gradient.exact(points)
+    exact_loss, exact_slope = by_definition(pairs, points, gaussian)
     assert loss == pytest.approx(exact_loss, rel=0.01)
     assert np.linalg.norm(slope - exact_slope) < 0.08 * np.linalg.norm(exact_slope)
 
@@ -81,7 +94,7 @@ def test_short_records_give_their_exact_pairs(records):
         for item in record:
             others = [other for other in record if other != item] or [item]
             expected[item, others] += 1 / len(others)
-    found = probabilities.of_records(records, N, np.random.default_rng(0)).matrix(N)
+    found = matrix_of(probabilities.of_records(records, N, np.random.default_rng(0)), N)
     np.testing.assert_allclose(found, expected / expected.sum())
 
 
