@@ -146,7 +146,7 @@ def _shared_tokenizer(*corpora: Corpus) -> Tokenizer:
             f"the corpora have the tokenizers {named[0]!r} and {named[1]!r}, so their words would "
             "differ; name the same one for both"
         )
-    return Tokenizer.of(named[0] if named else "words")
+    return Tokenizer.of(named[0] if named else "prose")
 
 
 def _read(read: Iterable[Passage], numbers: dict[str, int]) -> _Side:

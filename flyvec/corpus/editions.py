@@ -83,7 +83,7 @@ def edition_of(name: str | None, number: int, words: Sequence[str] = ()) -> Unic
 
     Text that comes split, or that a function splits, has only ever been read in one way.
     """
-    if number == 3 and name in ("words", "terms", "icu"):
+    if number == 3 and name in ("prose", "words", "terms", "icu"):
         return CompatibilityForms()
     return KnownSpellings(words) if (name, number) == ("words", 1) else UnicodeWords()
 

@@ -69,7 +69,7 @@ class Summary(NamedTuple):
                 "the text is wrapped, so its lines end in mid-sentence, and so does each word's "
                 "context; read it with TextCorpus(sources, paragraphs=True) (--paragraphs)"
             )
-        if self.tokens and tokenizer.name in ("words", "terms", "whitespace"):
+        if self.tokens and tokenizer.name in ("prose", "words", "terms", "whitespace"):
             self._warn_of_unspaced_scripts(tokenizer.name)
 
     def _warn_of_unspaced_scripts(self, name: str) -> None:

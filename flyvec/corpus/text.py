@@ -14,7 +14,7 @@ from typing import Any, Self
 from flyvec.corpus.blocks import Origin, lines_of, text_blocks
 from flyvec.corpus.sources import expand
 from flyvec.corpus.texts import Texts, as_lines, some_of, warn_of
-from flyvec.corpus.tokenizer import Tokenizer, TokenizerLike
+from flyvec.corpus.tokenizer import DEFAULT, Tokenizer, TokenizerLike
 from flyvec.corpus.wrapping import unwrapped
 from flyvec.errors import CorpusError, FlyvecError, SettingsError
 from flyvec.storage.locations import STDIN, Location, as_text, is_url, shown
@@ -27,13 +27,6 @@ OnRead = Callable[[int], None] | None
 #: Consecutive files are read as one part until they have so many stored bytes.
 _PART_BYTES = 1 << 20
 _WIKIEXTRACTOR_TAG = re.compile(r'^(?:<doc id="[^\n]*>|</doc>)[ \t]*$', re.MULTILINE)
-
-
-class _Default(str):
-    """A tokenizer's name that the user did not choose, so that a model's own outranks it."""
-
-
-_WORDS = _Default("words")
 
 
 class TextCorpus:
@@ -76,7 +69,7 @@ class TextCorpus:
     def __init__(
         self,
         sources: Location | Iterable[Location],
-        tokenizer: TokenizerLike | None = _WORDS,
+        tokenizer: TokenizerLike | None = DEFAULT,
         *,
         encoding: str | None = None,
         errors: str = "strict",
@@ -89,8 +82,8 @@ class TextCorpus:
             raise CorpusError("TextCorpus opens files itself; pass the path, or use LineSentence")
         self.sources = [as_text(s) for s in sources] if many else [as_text(sources)]  # type: ignore[union-attr]
         Tokenizer.of(tokenizer)
-        self.names_tokenizer = tokenizer is not None and tokenizer is not _WORDS
-        self.tokenizer: Any = tokenizer if self.names_tokenizer else "words"
+        self.names_tokenizer = tokenizer is not None and tokenizer is not DEFAULT
+        self.tokenizer: Any = tokenizer if self.names_tokenizer else str(DEFAULT)
         check_codec(encoding, errors)
         self.encoding, self.errors, self.field = encoding, errors, field
         self.delimiter, self.paragraphs = checked_delimiter(delimiter), paragraphs

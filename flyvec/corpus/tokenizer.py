@@ -23,6 +23,13 @@ TokenizerLike = str | Function
 Phrase = tuple[str, ...]
 
 
+class _Default(str):
+    """A tokenizer's name that the user did not choose, so that a model's own outranks it."""
+
+
+DEFAULT = _Default("prose")
+
+
 @dataclass(frozen=True)
 class Tokenizer:
     """Splits text as a model's training text was split.
@@ -63,7 +70,7 @@ class Tokenizer:
         if callable(tokenizer):
             return cls(FUNCTION, function=tokenizer)
         if tokenizer is None or (isinstance(tokenizer, str) and tokenizer in RULES):
-            return cls(tokenizer)
+            return cls(tokenizer and str(tokenizer))
         raise SettingsError(
             f"tokenizer is {tokenizer!r:.60}; pass {' or '.join(map(repr, RULES))}, or a function "
             "from a text to a list of strings"
@@ -217,14 +224,16 @@ class Tokenizer:
         return lengths
 
 
-def tokenize(text: str, tokenizer: TokenizerLike = "words") -> list[str]:
+def tokenize(text: str, tokenizer: TokenizerLike = DEFAULT) -> list[str]:
     """Split `text` into tokens, as training does.
 
     Args:
         text: The text to split.
         tokenizer: `"words"` gives lower-case runs of letters and digits, with each Han character
             alone. `"terms"` also keeps inner hyphens, apostrophes, full stops and underscores,
-            decimal numbers, and a closing + or #. `"icu"` gives lower-case words as ICU finds
+            decimal numbers, and a closing + or #. `"prose"` does too, but parts possessives and
+            compounds of longer words.
+            `"icu"` gives lower-case words as ICU finds
             them, also in Chinese, Japanese and Thai. `"whitespace"` gives the pieces between
             white space, with their case. A function takes a text and returns its tokens.
 

@@ -31,8 +31,27 @@ _PLAIN_FORMS = {"\u2019": "'", "\u02bc": "'", "\u2010": "-", "\u2011": "-"}
 _IN_TERM = rf"[^\s{re.escape(CONNECTORS)}]"
 # In text that holds only words, spaces and connectors, what `\w` leaves over is marks.
 _STRAY_MARKS = re.compile(rf"[^\w\s{re.escape(CONNECTORS)}](?<!{_IN_TERM}.)[^\w\s\x00-\x7f]*")
-_TERM = re.compile(
-    rf"{_IN_TERM}+(?:(?:[-'.]|_+|(?<=[0-9]),(?=[0-9])){_IN_TERM}+)*(?:[+#]++(?!{_IN_TERM}))?|\n"
+_LOOSE_CONNECTORS = re.compile(
+    rf"[{re.escape(CONNECTORS)}](?:(?<=[-'.])(?!(?<={_IN_TERM}.){_IN_TERM})"  # Not inside a term.
+    r"|(?<=,)(?!(?<=[0-9],)[0-9])"  # Not between digits.
+    rf"|(?<=_)(?<!__)(?!(?<={_IN_TERM}_)_*{_IN_TERM})_*"  # A run that is not inside a term.
+    rf"|(?<=[+#])(?<![+#].)(?!(?<={_IN_TERM}.)[+#]*+(?!{_IN_TERM}))[+#]*)"  # One that closes none.
+)
+
+#: After these words, 's is "is", "has" or "us", and no possessive.
+CONTRACTED = "it that there here he she what who where how let".split()  # noqa: SIM905
+#: French, Italian and Catalan words that lose their last letter before a vowel: l'eau, dell'arte.
+ELIDED = "c d j l m n s t qu un all dall dell nell sull jusqu lorsqu puisqu".split()  # noqa: SIM905
+_LETTER = rf"[^\s0-9{re.escape(CONNECTORS)}]"
+_AFTER_WORD = rf"(?<=(?<!{_IN_TERM})%s')"
+_PARTING_APOSTROPHE = re.compile(
+    rf"'(?:(?=s(?!{_IN_TERM}))(?!{'|'.join(_AFTER_WORD % word for word in CONTRACTED)})"
+    rf"|(?=[aeiouyh\x80-\U0010ffff])(?:{'|'.join(_AFTER_WORD % word for word in ELIDED)}))"
+)
+# A hyphen holds between a letter and a digit, and beside a first or last part of 1 or 2 letters.
+_PARTING_HYPHEN = re.compile(
+    rf"-(?!(?<={_LETTER}-)[0-9])(?<!(?<!\S){_LETTER}-)(?<!(?<!\S){_LETTER}{_LETTER}-)"
+    rf"(?!{_LETTER}{{1,2}}(?!{_IN_TERM}|-))"
 )
 
 # Terminals' escape sequences (ECMA-48): colours and the like, titles and links, and short ones.
@@ -171,7 +190,12 @@ def words_and_connectors(text: str, form: Form = str) -> str:
 
 def terms(text: str, form: Form = str) -> str:
     """`words`, held together by the punctuation inside a term, and by a closing + or #."""
-    return " ".join(_TERM.findall(words_and_connectors(text, form)))
+    return _LOOSE_CONNECTORS.sub(" ", words_and_connectors(text, form))
+
+
+def prose(text: str, form: Form = str) -> str:
+    """`terms`, cut at possessives, elisions and compounds, which would thin out words' counts."""
+    return _PARTING_HYPHEN.sub(" ", _PARTING_APOSTROPHE.sub(" ", terms(text, form)))
 
 
 def icu(text: str, form: Form = str) -> str:
@@ -189,6 +213,7 @@ def whitespace(text: str, _form: Form = str) -> str:
 
 
 RULES: dict[str, Rule] = {
+    "prose": prose,
     "words": words,
     "terms": terms,
     "icu": icu,

@@ -134,7 +134,7 @@ def test_a_full_stop_ends_no_context(topics):
 )
 def test_an_abbreviation_is_no_full_stop(phrase):
     wv = BioWord([f"with “{phrase}” now"] * 9, tokenizer="words", phrases=[phrase], units=32).wv
-    assert wv.get_vecattr("_".join(tokenize(phrase)), "count") == 9
+    assert wv.get_vecattr("_".join(tokenize(phrase, "words")), "count") == 9
 
 
 def test_a_listed_phrase_that_a_full_stop_parts_is_named(caplog):

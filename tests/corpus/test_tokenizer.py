@@ -59,7 +59,7 @@ def sentences_of(blocks):
     ],
 )
 def test_words_in_many_scripts(text, tokens):
-    assert tokenize(text) == tokens
+    assert tokenize(text, "words") == tokens
 
 
 @pytest.mark.parametrize(
@@ -78,11 +78,30 @@ def test_terms_keep_what_holds_them_together(text, tokens):
     assert sentences_of([separate(text, Tokenizer("terms"))]) == [tokens]
 
 
-@settings(max_examples=300)
-@given(st.text("a1é -'._,+#\n", max_size=12))
-def test_the_kernel_trims_any_run_of_connectors_as_plain_python_does(text):
-    expected = filter(None, (tokenize(line, "terms") for line in text.split("\n")))
-    assert sentences_of([separate(text, Tokenizer("terms"))]) == list(expected)
+@pytest.mark.parametrize(
+    ("text", "tokens"),
+    [
+        ("I won't; it\u2019s 5 o'clock, s'pose.", "i won't it's 5 o'clock s'pose"),
+        ("IL-6, COVID-19, TNF-\u03b1, NF-κB, 5-HT", "il-6 covid-19 tnf-\u03b1 nf-κb 5-ht"),
+        ("3.5 or 1,000 in U.S. C++", "3.5 or 1,000 in u.s c++"),
+        ("e-mail to-day--co-operate", "e-mail to-day co-operate"),
+        ("Tom's dogs' IL-6's", "tom s dogs il-6 s"),
+        ("20-year state-of-the-art 1914-18", "20 year state of the art 1914 18"),
+        ("IL-10-induced G-protein-coupled", "il-10 induced g-protein coupled"),
+        ("L'été qu'il aujourd'hui dell'arte", "l été qu il aujourd'hui dell arte"),
+    ],
+)
+def test_by_default_a_word_stays_whole_and_a_compound_counts_for_its_words(text, tokens):
+    assert tokenize(text) == tokens.split()
+    assert sentences_of([separate(text, Tokenizer("prose"))]) == [tokens.split()]
+
+
+@pytest.mark.parametrize("name", ["prose", "terms"])
+@settings(max_examples=150)
+@given(st.lists(st.sampled_from([*"a1ésl ---''._,+#\n", "it", "qu"]), min_size=40).map("".join))
+def test_the_kernel_trims_any_run_of_connectors_as_plain_python_does(name, text):
+    expected = filter(None, (tokenize(line, name) for line in text.split("\n")))
+    assert sentences_of([separate(text, Tokenizer(name))]) == list(expected)
 
 
 def test_icu_finds_words_in_scripts_without_spaces():
@@ -95,7 +114,7 @@ def test_icu_finds_words_in_scripts_without_spaces():
     assert sentences[2][-2:] == ["ง่าย", "zeitung"]
 
 
-@pytest.mark.parametrize("tokenizer", ["words", "terms"])
+@pytest.mark.parametrize("tokenizer", ["prose", "words", "terms"])
 @given(TEXT)
 def test_a_token_is_its_own_key_in_any_composition(tokenizer, text):
     tokens = tokenize(text, tokenizer)
@@ -109,7 +128,7 @@ def test_folding_makes_look_alikes_equal(pair):
     assert fold(first) == fold(second) != fold(first + "s")
 
 
-@pytest.mark.parametrize("name", ["words", "terms", "icu"])
+@pytest.mark.parametrize("name", ["prose", "words", "terms", "icu"])
 def test_a_stored_tokenizer_splits_as_its_edition_did(name):
     pytest.importorskip("icu4py" if name == "icu" else "re")
     text, phrases = "\ufb01nal \x1b[31merror hot. Dog", ["hot", "dog", ""]
@@ -146,12 +165,12 @@ def test_the_library_never_has_to_sort_a_long_run_of_marks(monkeypatch, marks):
 
     monkeypatch.setattr(unicodedata, "normalize", normalize)
     text, old = "a" + marks * 500, Tokenizer.restored({"tokenizer": "words"}, [], [])
-    for tokenizer in (*map(Tokenizer, ["words", "terms", "whitespace"]), old):
+    for tokenizer in (*map(Tokenizer, ["prose", "words", "terms", "whitespace"]), old):
         assert sentences_of([separate(text, tokenizer)]) == [tokenizer.split(text)]
     assert fold(text)
 
 
-@pytest.mark.parametrize("name", ["words", "terms"])
+@pytest.mark.parametrize("name", ["prose", "words", "terms"])
 @settings(max_examples=300)
 @given(
     st.lists(
@@ -211,7 +230,7 @@ def test_stored_phrases_are_checked(phrases):
         Tokenizer.restored({"tokenizer": "words"}, phrases, [])
 
 
-@pytest.mark.parametrize("tokenizer", ["words", "terms", "whitespace"])
+@pytest.mark.parametrize("tokenizer", ["prose", "words", "terms", "whitespace"])
 @settings(max_examples=300)
 @given(pieces=st.lists(TEXT, max_size=4), size=st.integers(200, 300))
 def test_kernels_give_the_tokens_of_plain_python(tokenizer, pieces, size):
