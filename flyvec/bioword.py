@@ -536,10 +536,7 @@ class BioWord:
         return self._state if now is None else now()
 
     def _dense(self) -> tuple[list[str], Ints, Tokenizer, Floats]:
-        """The words, their counts, their tokenizer and their dense vectors. It chooses no bits.
-
-        Words that `build_vocab` has added have zeros until they are trained.
-        """
+        """Words, counts, tokenizer and dense vectors, which are zeros for untrained words."""
         state = self._now()
         if state.pending is None:
             model = self._trained().model

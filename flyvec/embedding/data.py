@@ -74,6 +74,11 @@ class Model:
         return np.array([self.rows.get(word, -1) for word in words], dtype=np.int64)
 
     @cached_property
+    def splitter(self) -> Tokenizer:
+        """The tokenizer, without the phrases that have no hash, so that their words still count."""
+        return self.tokenizer.within(self.words)
+
+    @cached_property
     def subwords(self) -> Subwords:
         """Which words share each character n-gram."""
         return Subwords(self.words, self.counts)
