@@ -142,12 +142,12 @@ def _tour() -> dict[str, list[object]]:
     load = kernel_cache._Cache.load_overload
 
     def recording(cache, signature, context):
-        groups[step.__name__].append([cache._name, list(map(_described, signature))])
+        name = f"{cache.function.__module__}:{cache.function.__name__}"
+        groups[step.__name__].append([name, list(map(_described, signature))])
         return load(cache, signature, context)
 
     kernel_cache._Cache.load_overload = recording
     warmup._loaded.add("search")  # Nothing is to be loaded just because the old list has it.
-    warmup._helpers["training"] = None
     warnings.simplefilter("ignore")
     logging.disable()
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder, chdir(folder):

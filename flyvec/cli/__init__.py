@@ -15,7 +15,7 @@ import flyvec as flyvec
 from flyvec.cli import analysis, demo, distill, drawing, exchange, hashing, matching, query, train
 from flyvec.cli.outputs import guarded
 from flyvec.errors import FlyvecError
-from flyvec.runtime import warmup
+
 from flyvec.storage.locations import printable
 
 _INTERRUPTED = 130
@@ -61,7 +61,7 @@ def main() -> None:
 @main.command("compile")
 def compile_() -> None:
     """Compile all kernels now, so that no later run has to."""
-    warmup.compile_kernels()
+    flyvec.compile_kernels()
 
 
 for _module in (analysis, demo, distill, drawing, exchange, hashing, matching, query, train):
@@ -87,7 +87,7 @@ def run() -> None:
     atexit.register(gc.freeze)
     logging.basicConfig(handlers=[_Stderr()])
     if not {"-q", "--quiet"} & set(sys.argv):
-        warmup.logger.setLevel(logging.INFO)  # It tells when a command waits for the compiler.
+        logging.getLogger("flyvec.runtime").setLevel(logging.INFO)  # It tells of compiling.
     warnings.showwarning = lambda message, *_, **__: logging.getLogger("flyvec").warning(message)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):

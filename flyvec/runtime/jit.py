@@ -1,14 +1,10 @@
 """The kernel decorator and the intrinsics that numba lacks.
 
-Importing this module imports numba, which takes most of a second: the modules that
+Importing this module imports numba, which takes a third of a second: the modules that
 answer a one-off query reach it only on demand.
 """
 
-import functools
-import re
-import zlib
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
@@ -17,37 +13,16 @@ from llvmlite import ir
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-from flyvec.runtime.kernel_cache import keep_compiled
+from flyvec.runtime.kernel_cache import cached
 
 Function = TypeVar("Function", bound=Callable[..., Any])
-_ROOT = Path(__file__).parents[__name__.count(".")]
-_IMPORT = re.compile(rb"^from (flyvec[\w.]*) import (\([^)]*|.*)", re.MULTILINE)
-_HAS_KERNELS = re.compile(rb"^from flyvec.runtime.jit import|^from numba.extending", re.MULTILINE)
-
-
-@functools.cache
-def _source_checksum(path: Path) -> int:
-    """A checksum of a file, and of the files with kernels that it imports, however indirectly."""
-    source = path.read_bytes()
-    checksum = zlib.crc32(source)
-    for package, names in _IMPORT.findall(source):
-        for module in (package, *(package + b"." + name for name in re.findall(rb"\w+", names))):
-            file = _ROOT.joinpath(*module.decode().split(".")).with_suffix(".py")
-            if file.is_file() and _HAS_KERNELS.search(file.read_bytes()):
-                checksum = zlib.crc32(b"%d" % _source_checksum(file), checksum)
-    return checksum
 
 
 def _compiled(function: Function, **options: Any) -> Function:
-    # The cache files a kernel under this name, so an upgrade leaves no stale helper or constant.
-    function.__qualname__ += f"_{_source_checksum(Path(function.__code__.co_filename)):08x}"
-    # No kernel is called from C, and a wrapper for that would take a tenth of the compiling.
-    options.update(error_model="numpy", no_cfunc_wrapper=True)
-    # Kernels are serial and release the GIL: numba's own `parallel=True` kills forked
-    # children and aborts when two threads enter it.
-    compiled = numba.njit(nogil=True, **options)(function)
-    keep_compiled(compiled)
-    return cast(Function, compiled)
+    # Kernels are serial and release the GIL: numba's own `parallel=True` kills forked children and
+    # aborts when two threads enter it. A wrapper for C callers would add a tenth to the compiling.
+    njit = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options)
+    return cast(Function, cached(function, njit))
 
 
 def kernel(function: Function) -> Function:

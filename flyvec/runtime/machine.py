@@ -1,8 +1,10 @@
-"""What this machine has: cores, memory, and a folder for caches."""
+"""What this machine has: cores, memory, a folder for caches, and forks."""
 
 import functools
 import math
 import os
+import sys
+import threading
 from contextlib import suppress
 from pathlib import Path
 
@@ -26,14 +28,15 @@ def _cpu_quotas() -> list[int]:
 
 def memory() -> int:
     """The bytes of memory that this machine or container has."""
-    import psutil
+    if sys.platform == "win32":
+        import psutil
+
+        return int(psutil.virtual_memory().total)
+    import resource
 
     found = _cgroup_limits("", "memory.max") + _cgroup_limits("memory", "memory.limit_in_bytes")
-    limits = [psutil.virtual_memory().total, *(limit for (limit,) in found)]
-    with suppress(ImportError):
-        import resource
-
-        limits.append(resource.getrlimit(resource.RLIMIT_AS)[0])
+    installed = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
+    limits = [installed, resource.getrlimit(resource.RLIMIT_AS)[0], *(limit for (limit,) in found)]
     return int(min(limit for limit in limits if limit > 0))
 
 
@@ -67,3 +70,12 @@ def require_memory(needed: int, task: str, remedy: str) -> None:
             f"{task} needs about {needed / 1e9:,.1f} GB of memory, "
             f"and this machine has {limit / 1e9:,.1f} GB; {remedy}"
         )
+
+
+def fork_safe_lock() -> "threading.RLock":
+    """A lock that a fork waits for, so that the child finds it free and what it guards whole."""
+    lock = threading.RLock()
+    if hasattr(os, "register_at_fork"):
+        free = lock.release
+        os.register_at_fork(before=lock.acquire, after_in_parent=free, after_in_child=free)
+    return lock

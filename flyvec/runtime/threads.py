@@ -1,8 +1,6 @@
 """A thread pool whose results do not depend on its size."""
 
 import functools
-import os
-import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -11,7 +9,7 @@ from typing import Any, Self, TypeVar
 from threadpoolctl import ThreadpoolController
 
 from flyvec.runtime.checks import whole_number
-from flyvec.runtime.machine import cores
+from flyvec.runtime.machine import cores, fork_safe_lock
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -24,46 +22,22 @@ def _blas() -> Any:
     return ThreadpoolController().select(user_api="blas")
 
 
-class _SerialBlas:
-    """Holds BLAS to one thread while any pool is open: its sums depend on its thread count.
+_BLAS_LOCK = fork_safe_lock()
+#: A limit for each open pool. The first knows how many threads BLAS had before.
+_blas_limits: list[Any] = []
+
+
+def _limit_blas() -> Any:
+    """Hold BLAS to one thread, since its sums depend on its thread count.
 
     Some builds have one limit for the process and some have one for each thread, so every
-    thread that computes sets it.
+    thread that computes calls this.
     """
-
-    def __init__(self) -> None:
-        self.forget_pools()
-
-    def forget_pools(self) -> None:
-        self._lock = threading.Lock()
-        self._pools = 0
-        self._first_limit: Any = None
-
-    def hold(self, pools: int = 1) -> None:
-        with self._lock:
-            limit = _blas().limit(limits=1)
-            self._let_others_set_limits()
-            if self._pools == 0:
-                self._first_limit = limit
-            self._pools += pools
-
-    def release(self) -> None:
-        with self._lock:
-            self._pools -= 1
-            if self._pools == 0:
-                self._first_limit.restore_original_limits()
-                self._let_others_set_limits()
-
-    @staticmethod
-    def _let_others_set_limits() -> None:
+    with _BLAS_LOCK:
+        limit = _blas().limit(limits=1)
         # threadpoolctl 3.8 ignores all other threads until the one that set a limit leaves a block.
         with _blas().limit(limits=None):
-            pass
-
-
-_SERIAL_BLAS = _SerialBlas()
-if hasattr(os, "register_at_fork"):
-    os.register_at_fork(after_in_child=_SERIAL_BLAS.forget_pools)
+            return limit
 
 
 def thread_count(workers: int | None) -> int:
@@ -81,19 +55,21 @@ class Pool:
     def __init__(self, workers: int | None = None, *, serial_blas: bool = True) -> None:
         self.workers = thread_count(workers)
         self._serial_blas = serial_blas
-        start = functools.partial(_SERIAL_BLAS.hold, 0) if serial_blas else None
+        start = _limit_blas if serial_blas else None
         self._executor = ThreadPoolExecutor(self.workers, "flyvec", start)
 
     def __enter__(self) -> Self:
         if self._serial_blas:
-            _SERIAL_BLAS.hold()
+            with _BLAS_LOCK:
+                _blas_limits.append(_limit_blas())
         return self
 
     def __exit__(self, error_type: type[BaseException] | None, *_: object) -> None:
         interrupted = error_type is not None and not issubclass(error_type, Exception)
         self._executor.shutdown(wait=not interrupted, cancel_futures=True)
         if self._serial_blas:
-            _SERIAL_BLAS.release()
+            with _BLAS_LOCK, _blas_limits.pop():
+                pass  # Leaving the block restores the count, which is 1 while other pools are open.
 
     def map(self, task: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
         """Yield `task(item)` in the order of `items`, reading only a little ahead."""

@@ -1,3 +1,4 @@
+import compileall
 import os
 import shutil
 import sys
@@ -30,7 +31,8 @@ def package(tmp_path):
 )
 def test_kernels_are_cached_until_anything_in_them_changes(package, file, old, new):
     def shuffled():
-        return python(SHUFFLE, cwd=package.parent).rsplit(maxsplit=1)
+        environment = os.environ | {"NUMBA_CACHE_DIR": ""}
+        return python(SHUFFLE, cwd=package.parent, env=environment).rsplit(maxsplit=1)
 
     order, _ = shuffled()
     assert shuffled() == [order, "1"]
@@ -65,3 +67,12 @@ def test_a_folder_that_others_can_write_is_not_used_and_the_log_says_so(read_onl
     said = python(code, cwd=read_only.parent, env={"HOME": "/dev/null", "TMPDIR": str(tmp_path)})
     assert said.count("set FLYVEC_CACHE") == 1
     assert not list(tmp_path.glob("**/*.nbi"))
+
+
+def test_kernels_run_and_are_cached_without_their_sources(package, tmp_path):
+    """As in a program that PyInstaller froze."""
+    compileall.compile_dir(package, quiet=1, legacy=True)
+    for source in package.glob("**/*.py"):
+        source.unlink()
+    runs = [python(SHUFFLE, cwd=tmp_path, env=os.environ | {"NUMBA_CACHE_DIR": ""}) for _ in "ab"]
+    assert [run.split()[-1] for run in runs] == ["0", "1"]

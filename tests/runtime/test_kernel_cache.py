@@ -3,6 +3,8 @@ import runpy
 import pytest
 from numba.core.caching import IndexDataCacheFile
 
+from flyvec import compile_kernels
+from flyvec.errors import StorageError
 from flyvec.runtime import kernel_cache
 from tests.helpers import written
 
@@ -19,7 +21,7 @@ def run(tmp_path, monkeypatch):
     """Define a kernel anew and call it. Gives whether its machine code came from the cache."""
     path = written(tmp_path / "kernels.py", SOURCE)
     monkeypatch.setattr("numba.config.CACHE_DIR", str(tmp_path))
-    kernel_cache._warn_once.cache_clear()
+    monkeypatch.setattr(kernel_cache, "said", set())
 
     def run():
         triple = runpy.run_path(str(path), run_name=__name__)["triple"]
@@ -90,3 +92,16 @@ def test_a_folder_that_refuses_is_tried_only_once(run, tmp_path, monkeypatch):
     monkeypatch.setattr(IndexDataCacheFile, "save", refuse_first_folder)
     monkeypatch.setattr("tempfile.TemporaryFile", None)
     assert [run(), run(), len(refused)] == [False, True, 1]
+
+
+def test_a_python_with_another_abi_does_not_share_the_cache(run, monkeypatch):
+    assert [run(), run()] == [False, True]
+    monkeypatch.setattr(kernel_cache, "EXTENSION_SUFFIXES", [".cpython-314t-x86_64-linux-gnu.so"])
+    assert [run(), run()] == [False, True]
+
+
+def test_compiling_fails_if_nothing_can_be_stored(monkeypatch):
+    monkeypatch.setattr("flyvec.runtime.warmup.load", lambda _: None)
+    monkeypatch.setattr(kernel_cache, "said", {kernel_cache.UNSTORED})
+    with pytest.raises(StorageError, match="FLYVEC_CACHE"):
+        compile_kernels()

@@ -11,7 +11,6 @@ import sys
 import pytest
 
 import flyvec
-from flyvec.errors import StorageError
 from flyvec.runtime import warmup
 from tests.helpers import ROOT, python, written
 
@@ -45,7 +44,7 @@ def ask_until_loaded():
     first = ask()
     while "search" not in warmup._loaded:
         assert ask() == first
-        time.sleep(0.2 if warmup._helpers else 0)
+        time.sleep(0.05)
     from numba.core import event
     with event.install_recorder("numba:compiler_lock") as waits:
         assert ask() == first
@@ -54,7 +53,7 @@ def ask_until_loaded():
 
 
 def listed_names():
-    return {name for kernels in warmup._listed().values() for name, _ in kernels}
+    return {name for kernels in json.loads(warmup.LIST.read_text()).values() for name, _ in kernels}
 
 
 def test_every_kernel_is_listed_or_called_by_another():
@@ -77,7 +76,9 @@ def test_the_list_has_all_that_the_tour_calls(tmp_path):
     tour = [sys.executable, "-m", "tools.list_kernels", "--cached", "--output", tmp_path / "list"]
     subprocess.run(tour, check=True, cwd=ROOT)
     for group, kernels in json.loads((tmp_path / "list").read_text()).items():
-        assert sorted(map(str, kernels)) == sorted(map(str, warmup._listed()[group])), RELIST
+        assert sorted(map(str, kernels)) == sorted(
+            map(str, json.loads(warmup.LIST.read_text())[group])
+        ), RELIST
 
 
 def test_queries_answer_alike_while_the_kernels_load_beside_them():
@@ -87,7 +88,7 @@ def test_queries_answer_alike_while_the_kernels_load_beside_them():
 @pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
 def test_a_process_may_fork_and_exit_while_kernels_load():
     code = """
-while not warmup._LOADING.locked():
+while threading.active_count() == 1:
     wv.most_similar("king")
 if not (child := os.fork()):
     ask_until_loaded()
@@ -96,7 +97,7 @@ assert os.waitpid(child, 0)[1] == 0
 """
     done = subprocess.run([sys.executable, "-c", ASK + code], capture_output=True, timeout=300)
     assert (done.returncode, b"Exception" in done.stderr) == (0, False), done.stderr
-    python(ASK + "while not warmup._LOADING.locked(): wv.most_similar(0)", cwd=ROOT)
+    python(ASK + "while threading.active_count() == 1: wv.most_similar(0)", cwd=ROOT)
 
 
 def test_a_few_queries_start_nothing():
@@ -104,17 +105,11 @@ def test_a_few_queries_start_nothing():
     assert python(ASK + code, cwd=ROOT) == "1 False\n"
 
 
-def test_compiling_fails_if_nothing_can_be_stored(monkeypatch):
-    monkeypatch.setattr(warmup, "load", lambda _: None)
-    monkeypatch.setattr(warmup, "unstored", {"flyvec.search.best:_best_rows"})
-    with pytest.raises(StorageError, match="FLYVEC_CACHE"):
-        flyvec.compile_kernels()
-
-
-def test_a_program_that_embeds_python_is_not_started_again(monkeypatch):
-    monkeypatch.setattr("sys.executable", "/usr/bin/uwsgi")
-    monkeypatch.setattr("subprocess.Popen", None)
-    assert warmup._start_helper("search") is None
+def test_under_gevent_queries_are_answered_and_start_nothing():
+    pytest.importorskip("gevent")
+    code = "for _ in range(200): wv.most_similar(0)\nprint('numba' in sys.modules)"
+    patched = "from gevent import monkey; monkey.patch_all()\n"
+    assert python(patched + ASK + code, cwd=ROOT) == "False\n"
 
 
 @pytest.fixture
@@ -126,22 +121,14 @@ def fresh(tmp_path):
 
 
 @pytest.mark.slow
-def test_with_an_empty_cache_a_helper_compiles_for_the_queries(fresh):
+def test_with_an_empty_cache_a_thread_compiles_for_the_queries(fresh):
     code = """
-compiled, before = [], warmup.before_compiling
-warmup.before_compiling = lambda name: (before(name), compiled.append(name))
+def starting(event, _):
+    assert event not in ("subprocess.Popen", "os.fork", "os.posix_spawn")
+sys.addaudithook(starting)
 ask_until_loaded()
-assert warmup._helpers and not compiled, compiled
 """
     python(ASK + code, **fresh)
-
-
-@pytest.mark.slow
-def test_a_helper_does_not_outlive_its_process(fresh):
-    import psutil
-
-    code = "while not warmup._helpers: ask()\nprint(warmup._helpers['search'].pid)"
-    assert not psutil.pid_exists(int(python(ASK + code, **fresh)))
 
 
 @pytest.mark.slow
