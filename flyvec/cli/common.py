@@ -59,9 +59,10 @@ table_options = together(
     click.option("--field", type=column, help="The text's column in a table; numbers start at 0."),
     delimiter_option,
 )
+_PARAGRAPHS = "Sentences end at blank lines, or at each line.  [default: the former, if wrapped]"
 #: The arguments of `TextCorpus`.
 corpus_options = together(
-    click.option("--paragraphs", is_flag=True, help="Wrapped text: sentences end at blank lines."),
+    click.option("--paragraphs/--no-paragraphs", default=None, help=_PARAGRAPHS),
     table_options,
 )
 records_options = together(

@@ -67,7 +67,7 @@ class Warmup:
         if wait:
             _load_search()
         elif is_worth_loading and has_threads and not _loader.is_alive():
-            _loader = threading.Thread(target=_load_in_background, name="flyvec-warmup")
+            _loader = threading.Thread(target=_load_in_background, name="flyvec", daemon=False)
             with suppress(RuntimeError):  # No thread can start, as when Python is exiting.
                 _loader.start()
         return wait
