@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from flyvec.errors import FlyvecError as FlyvecError
 from flyvec.runtime import old_names as old_names  # Released pickles name modules that are gone.
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 
 if TYPE_CHECKING:  # Type checkers would take any misspelled name for one that `__getattr__` gives.
     from flyvec import models as models
@@ -17,6 +17,7 @@ if TYPE_CHECKING:  # Type checkers would take any misspelled name for one that `
     from flyvec.analysis.corpora import Change as Change, compare_corpora as compare_corpora
     from flyvec.analysis.senses import Sense as Sense, find_senses as find_senses
     from flyvec.analysis.usages import Usage as Usage, find_usages as find_usages
+    from flyvec.biodoc import BioDoc as BioDoc
     from flyvec.bioword import BioWord as BioWord
     from flyvec.callbacks import Callback as Callback
     from flyvec.corpus.gensim_corpora import LineSentence as LineSentence
@@ -34,6 +35,7 @@ else:
         "analysis.corpora": ["Change", "compare_corpora"],
         "analysis.senses": ["Sense", "find_senses"],
         "analysis.usages": ["Usage", "find_usages"],
+        "biodoc": ["BioDoc"],
         "bioword": ["BioWord"],
         "callbacks": ["Callback"],
         "corpus.gensim_corpora": ["LineSentence"],

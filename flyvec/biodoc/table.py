@@ -1,0 +1,123 @@
+"""From a corpus to its table of documents by words. A document keeps its row, even if empty."""
+
+import itertools
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from flyvec.corpus.blocks import Origin
+from flyvec.corpus.interning import SENTENCE_END
+from flyvec.corpus.reading import as_corpus
+from flyvec.corpus.text import TextCorpus, tokenizer_of
+from flyvec.corpus.texts import column_of, each_text
+from flyvec.corpus.tokenizer import DEFAULT, FUNCTION, Tokenizer, TokenizerLike
+from flyvec.errors import CorpusError
+from flyvec.numeric.arrays import Array, Ids
+from flyvec.numeric.sparse import Sparse
+from flyvec.runtime.progress import Stage
+from flyvec.runtime.threads import Pool
+
+#: The table comes in parts of about so many tokens, so that memory does not follow the text.
+PART_TOKENS = 1 << 23
+#: Among the rows of words, this ends a document. An unknown word is -1.
+END = -2
+
+
+class Documents:
+    """A corpus as `read_corpus` must get it: with exactly one sentence for each document.
+
+    Attributes:
+        tokenizer: The one that is `named`, else the corpus's, else the default if it holds text.
+        count: How many documents have been read.
+    """
+
+    def __init__(self, corpus: Any, named: TokenizerLike | None) -> None:
+        corpus = as_corpus(corpus)
+        own = tokenizer_of(corpus)
+        self._texts, ahead = itertools.tee(_texts_of(corpus) if own.name else each_text(corpus))
+        self._is_text = isinstance(next((text for text in ahead if text is not None), ""), str)
+        if named is None and self._is_text:
+            named = corpus.tokenizer if own.name and corpus.names_tokenizer else DEFAULT
+        self.tokenizer, self._splitter = named, Tokenizer.of(named)
+        self.count = 0
+
+    def __iter__(self) -> Iterator[Any]:
+        for text in self._texts:
+            self.count += 1
+            if not (self._is_text and isinstance(text, str | None)):
+                yield [] if text is None else text
+            elif self._splitter.name == FUNCTION:
+                yield self._splitter.words(text or "")
+            else:
+                yield (text or "").replace("\n", " ").replace("\r", " ")
+
+
+def _texts_of(corpus: TextCorpus) -> Iterator[str]:
+    """The text of each row of tables, or each line of other files but for blank ones at the end."""
+    in_row, blank, begun = False, 0, list[str]()
+    for piece in itertools.chain(corpus.text(), [Origin(None)]):
+        if isinstance(piece, Origin):
+            if in_row:
+                yield "".join(begun)
+            in_row, blank, begun = piece.row is not None, 0, []
+            continue
+        *ends, rest = [piece] if in_row else piece.split("\n")
+        for end in ends:
+            line, begun = "".join([*begun, end]), []
+            if line.strip():
+                yield from [*[""] * blank, line]
+            # Blank lines only part the paragraphs of wrapped text, which "\r" shows.
+            in_paragraphs = corpus.paragraphs or blank < 0 or "\r" in line
+            blank = -1 if in_paragraphs else 0 if line.strip() else blank + 1
+        begun.append(rest)
+
+
+def keys_of(ids: Iterable[object] | None, documents: int) -> list[str]:
+    """A user's `ids` for so many `documents`, as distinct strings. By default, their numbers."""
+    if isinstance(ids, str | set | frozenset) or not isinstance(ids, Iterable | None):
+        raise CorpusError(f"ids is {ids!r:.40}; pass a list, in the order of the documents")
+    given = range(documents) if ids is None else itertools.islice(column_of(ids), documents + 1)
+    keys = [str(key[0] if isinstance(key, tuple) and len(key) == 1 else key) for key in given]
+    if len(keys) != documents:
+        found = "more" if len(keys) > documents else f"{len(keys):,}"
+        raise CorpusError(
+            f"{documents:,} documents came with {found} ids; give one for each, even if it is empty"
+        )
+    if not all(keys) or len(set(keys)) < documents:
+        key, times = max(Counter(keys).items(), key=lambda entry: (not entry[0], entry[1]))
+        raise CorpusError(
+            f"the id {key!r:.60} is given {times} times; give each document an id of its own"
+        )
+    return keys
+
+
+def table_of(rows: Array, words: int) -> Sparse:
+    """`1 + log(count)` of each word in each document, from the tokens' `rows` and each `END`."""
+    rows = rows[rows != -1]
+    ends = np.flatnonzero(rows == END)
+    offsets = np.append(0, ends - np.arange(len(ends))).astype(np.int32)
+    cells = np.ones(offsets[-1], dtype=np.float32), rows[rows >= 0][: offsets[-1]], offsets
+    table = csr_array(cells, shape=(len(ends), words))
+    # Two transpositions sort each row, in a fraction of the time that sorting takes.
+    table = table.tocsc()
+    table.sum_duplicates()
+    table.data = 1 + np.log(table.data)
+    return table.tocsr()
+
+
+def table_parts(corpus: Any, words: int, pool: Pool, stage: Stage) -> Iterator[Sparse]:
+    """The table of a corpus that has been read, some documents at a time."""
+
+    def word_rows(ids: Ids, rows: Ids, _position: int) -> Array:
+        return np.where(ids == SENTENCE_END, END, np.append(rows, np.int32(-1))[ids])
+
+    waiting: list[Array] = []
+    for block in corpus.map_blocks(word_rows, pool, stage):
+        waiting.append(block)
+        if sum(map(len, waiting)) >= PART_TOKENS and len(ends := np.flatnonzero(block == END)):
+            yield table_of(np.concatenate(waiting), words)
+            waiting = [block[ends[-1] + 1 :]]  # A long document goes on in the next block.
+    yield table_of(np.concatenate(waiting), words)
