@@ -1,11 +1,12 @@
 """How a model mixes a context into a word, and how it sums a sentence.
 
-Each formula that a release has used is a class here. A model keeps those that it was made with,
-so that its hashes never change. formats/README.md states them all.
+A model keeps the formulas and constants that it was made with, so that its hashes stay
+comparable. formats/README.md states them all.
 """
 
 import math
 from dataclasses import dataclass
+from hashlib import shake_128
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -176,50 +177,59 @@ def rank_weights(vectors: NDArray[np.int8], frame: Floats) -> Array:
     return weights
 
 
-def sentence_sum_for(factors: Factors, frequencies: Array) -> SharpenedSum | RankSum:
-    """The best formula for sentences that a vocabulary of this size allows."""
-    if len(frequencies) < COMMON_WORDS:
-        return SharpenedSum()
+def sentence_sum_for(factors: Factors, frequencies: Array) -> RankSum:
+    """The plain sum for a new model, whose most frequent words come first."""
     shares = frequencies[:COMMON_WORDS, None]
     terms = rank_weights(factors.vectors[:COMMON_WORDS], factors.frame)
-    return RankSum(((shares * terms).sum(axis=0) / shares.sum()).astype(np.float32))
+    background = (shares * terms).sum(axis=0) / shares.sum() * (len(shares) == COMMON_WORDS)
+    return RankSum(background.astype(np.float32))
 
 
 @dataclass(frozen=True, eq=False)
-class OwnActivity:
-    """In a distinctive hash, a word has the activity that it has alone."""
+class Distinctive:
+    """A sentence sums each word's activity and its signature, weighted by the word's rarity.
 
-    def __call__(self, synapses: Synapses, rows: Selection) -> Floats:
-        return synapses.activity(rows)
+    A signature is a random direction that depends on the spelling alone. So unknown words count,
+    and further training changes a sentence's hash little.
+    """
 
+    #: The length of a word's signature, where its activity has 1.
+    signature: float = 1.7
+    #: A word of frequency f weighs `s / (s + f)` (Arora et al. 2017), or `log(f) ** 2` if s is 0.
+    sentence_smoothing: float = 1e-3
+    #: If 1, words that begin alike share part of their signatures, and a word's hash stands for
+    #: its activity.
+    stems: int = 1
+    #: If there is one, a word's activity is its vector times this, with no boost.
+    sentence_frame: Floats | None = None
 
-@dataclass(frozen=True, eq=False)
-class FramedActivity:
-    """In a distinctive hash, a word's vector goes through another frame, and gets no boost."""
+    def activity(self, synapses: Synapses, rows: Array, bits: Bytes) -> Floats:
+        """The activity of the words at `rows`, whose hashes are `bits`: centred, of unit length."""
+        if self.sentence_frame is not None:
+            return _centred(synapses.full(rows) @ self.sentence_frame)
+        return _centred(bits.astype(np.float32) if self.stems else synapses.activity(rows))
 
-    sentence_frame: Floats
+    def signatures(self, words: list[str], units: int) -> Floats:
+        if not self.stems:
+            return self.signature * unit_length(_random_bytes(words, units) - 127.5)
+        # The fourth power leaves a few strong units, of which top-k loses less.
+        stems = (_random_bytes([word[:end] for word in words], units) for end in (3, 4, None))
+        return self.signature * _centred(sum(np.square(np.square(s, dtype="f4")) for s in stems))
 
-    def __call__(self, synapses: Synapses, rows: Selection) -> Floats:
-        return synapses.full(rows) @ self.sentence_frame
-
-
-@dataclass(frozen=True)
-class LogRarity:
-    """In a distinctive hash, a word weighs `log(its frequency) ** 2`."""
-
-    def __call__(self, frequencies: Array) -> Array:
+    def rarity(self, frequencies: Array) -> Floats:
+        if smoothing := self.sentence_smoothing:
+            return (smoothing / (smoothing + frequencies)).astype(np.float32)
         return np.square(np.log(frequencies), dtype=np.float32)
 
 
-@dataclass(frozen=True)
-class SmoothRarity:
-    """In a distinctive hash, a word weighs `s / (s + its frequency)` (Arora et al. 2017)."""
+def _centred(rows: Any) -> Floats:
+    return unit_length(rows - rows.mean(axis=1, keepdims=True))
 
-    sentence_smoothing: float
 
-    def __call__(self, frequencies: Array) -> Array:
-        smoothing = self.sentence_smoothing
-        return (smoothing / (smoothing + frequencies)).astype(np.float32)
+def _random_bytes(texts: list[str], count: int) -> Bytes:
+    """For each text, `count` bytes of its SHAKE128 digest."""
+    digests = (shake_128(text.encode("utf-8", "surrogatepass")).digest(count) for text in texts)
+    return np.frombuffer(b"".join(digests), dtype=np.uint8).reshape(-1, count)
 
 
 class Formulas(NamedTuple):
@@ -230,12 +240,9 @@ class Formulas(NamedTuple):
     context_window: int = 5
     mixing: PlainSum | Attention = PlainSum()
     sentence: SharpenedSum | RankSum = SharpenedSum()
-    distinctive: OwnActivity | FramedActivity = OwnActivity()
-    rarity: LogRarity | SmoothRarity = LogRarity()
-    #: In a distinctive hash, the length of a word's random direction beside that of its activity.
-    signature: float = 1.5
+    distinctive: Distinctive = Distinctive()
     #: 1 if a sentence's hash is distinctive unless the caller says otherwise, or else 0.
-    distinctive_by_default: int = 0
+    distinctive_by_default: int = 1
 
     @classmethod
     def for_factors(cls, factors: Factors, frequencies: Array) -> Self:

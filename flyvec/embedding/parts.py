@@ -10,8 +10,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from flyvec.embedding import formulas
-from flyvec.embedding.formulas import Formulas
+from flyvec.embedding.formulas import (
+    Attention,
+    Distinctive,
+    Formulas,
+    PlainSum,
+    RankSum,
+    SharpenedSum,
+)
 from flyvec.embedding.weights import Factors, Synapses, Tables
 
 #: Sums and squares of weights up to this stay finite in float32.
@@ -72,15 +78,8 @@ PARTS = (
     Part("background", Factors, np.float32, (0, 1), ("units",), optional=True),
     Part("sentence_frame", Factors, np.float32, _WEIGHT, ("width", "units"), optional=True),
     Part("distinctive_by_default", Synapses, int, (0, 1), optional=True, default=0),
+    Part("stems", Synapses, int, (0, 1), optional=True, default=0),
 )
-
-#: For each of `Formulas`: the class if its first part is stored, and the class if it is not.
-_CHOICES: dict[str, tuple[type, type]] = {
-    "mixing": (formulas.Attention, formulas.PlainSum),
-    "sentence": (formulas.RankSum, formulas.SharpenedSum),
-    "distinctive": (formulas.FramedActivity, formulas.OwnActivity),
-    "rarity": (formulas.SmoothRarity, formulas.LogRarity),
-}
 
 
 def parts_of(kind: type[Synapses]) -> list[Part]:
@@ -100,16 +99,15 @@ def stored_parts(synapses: Synapses, chosen: Formulas, **others: Any) -> dict[Pa
 def assembled(kind: type[Synapses], values: Mapping[str, Any]) -> dict[str, Any]:
     """The inverse of `stored_parts`: a model's fields, from its parts' `values` by name."""
     complete = {part.name: values.get(part.name, part.default) for part in parts_of(kind)}
-    stored = {part.name for part in parts_of(kind) if part.is_stored(complete[part.name])}
 
     def built(cls: type) -> Any:
-        return cls(**{field.name: complete[field.name] for field in fields(cls)})
+        return cls(**{field.name: complete.get(field.name) for field in fields(cls)})
 
-    chosen = {name: complete[name] for name in Formulas._fields if name in complete}
-    for name, (preferred, other) in _CHOICES.items():
-        chosen[name] = built(preferred if fields(preferred)[0].name in stored else other)
-    return {
-        "synapses": built(kind),
-        "formulas": Formulas(**chosen),
-        "fixed_frequencies": complete["fixed_frequencies"],
-    }
+    formulas = Formulas(
+        mixing=built(Attention if kind is Factors else PlainSum),
+        sentence=built(SharpenedSum if complete.get("background") is None else RankSum),
+        distinctive=built(Distinctive),
+        **{name: complete[name] for name in Formulas._fields if name in complete},
+    )
+    frequencies = complete["fixed_frequencies"]
+    return {"synapses": built(kind), "formulas": formulas, "fixed_frequencies": frequencies}

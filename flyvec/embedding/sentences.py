@@ -1,13 +1,12 @@
 """One hash for a whole sentence: the top k of a sum over its words."""
 
-import hashlib
 from collections.abc import Sequence
 
 import numpy as np
 
 from flyvec.embedding.data import Model
 from flyvec.numeric.arrays import Codes, Floats, Ids, Ints, row_blocks, unit_length
-from flyvec.numeric.bits import code_bytes
+from flyvec.numeric.bits import code_bytes, unpack
 
 _SENTENCES_AT_ONCE, _WORDS_AT_ONCE = 64, 1024
 
@@ -50,18 +49,10 @@ def _distinctive(model: Model, rows: Ids, unknown: Sequence[str]) -> Floats:
     known = rows[rows < len(model.words)]
     words = [model.words[row] for row in known]
     words += [unknown[row - len(model.words)] for row in rows[len(known) :]]
-    terms = np.float32(model.formulas.signature) * _signatures(words, model.units)
-    activity = model.formulas.distinctive(model.synapses, known)
-    terms[: len(known)] += unit_length(activity - activity.mean(axis=1, keepdims=True))
+    formula = model.formulas.distinctive
+    terms, bits = formula.signatures(words, model.units), unpack(model.codes[known], model.units)
+    terms[: len(known)] += formula.activity(model.synapses, known, bits)
     shares = model.frequencies.take(rows, mode="clip")
     if len(known) < len(rows):  # An unknown word weighs as the rarest known one.
         shares[len(known) :] = model.frequencies.min()
-    weighted: Floats = unit_length(terms) * model.formulas.rarity(shares)[:, None]
-    return weighted
-
-
-def _signatures(words: list[str], units: int) -> Floats:
-    """For each word, a random direction that depends on its spelling alone."""
-    spellings = (word.encode("utf-8", "surrogatepass") for word in words)
-    digests = b"".join(hashlib.shake_128(spelling).digest(units) for spelling in spellings)
-    return unit_length(np.frombuffer(digests, dtype=np.uint8).reshape(-1, units) - 127.5)
+    return unit_length(terms) * formula.rarity(shares)[:, None]

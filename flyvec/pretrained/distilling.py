@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from flyvec.embedding.data import Model
-from flyvec.embedding.formulas import Attention, Formulas, FramedActivity, SmoothRarity
+from flyvec.embedding.formulas import Attention, Distinctive, Formulas
 from flyvec.embedding.weights import Factors
 from flyvec.errors import DataError, SettingsError
 from flyvec.keyed_hashes import KeyedHashes
@@ -108,12 +108,11 @@ def _tuned(
 ) -> Formulas:
     """`formulas` as they suit distilled vectors. SCWS, WiC and STS-B chose the constants."""
     taper = 0.0 if factors.rank is None else 0.8  # Longer vectors are on principal components.
+    frame = _sentence_frame(factors, frequencies[:_FREQUENT], rng)
     return formulas._replace(
         context_weight=0.8,
         mixing=Attention(smoothing=5e-4, attention=5, fading=6.0, taper=taper, repeats=0.0),
-        distinctive=FramedActivity(_sentence_frame(factors, frequencies[:_FREQUENT], rng)),
-        rarity=SmoothRarity(_SENTENCE_SMOOTHING),
-        signature=0.7,
+        distinctive=Distinctive(0.7, _SENTENCE_SMOOTHING, 1, frame),
     )
 
 

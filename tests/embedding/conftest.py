@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from flyvec import KeyedHashes
-from flyvec.embedding.formulas import FramedActivity, RankSum, SmoothRarity
+from flyvec.embedding.formulas import Distinctive, RankSum
 
 
 @pytest.fixture(scope="session")
@@ -17,10 +17,8 @@ def models(wv, paper_model):
     # With every optional part of version 2.
     formulas = wv.model.formulas._replace(
         mixing=replace(wv.model.formulas.mixing, taper=1.5, fading=1.0, repeats=0.3),
-        signature=0.7,
-        rarity=SmoothRarity(0.01),
         sentence=RankSum(rng.random(wv.units, dtype=np.float32) / 10),
-        distinctive=FramedActivity(rng.standard_normal(factors.frame.shape, dtype=np.float32)),
+        distinctive=Distinctive(0.7, 0.01, 0, rng.standard_normal(factors.frame.shape, np.float32)),
     )
     return {
         "factors": wv.model,

@@ -9,12 +9,11 @@ from flyvec.numeric.bits import overlaps, pack
 SENTENCES = st.lists(st.lists(st.integers(-20, 119), max_size=12), max_size=8)
 
 
-def test_a_sentence_hash_is_the_top_of_the_summed_sharpened_activity(wv, topics):
-    tokens = topics.sentences[0] + topics.sentences[0][:2]
-    total = sum(np.exp(2.5 * (a - a.max()) / a.std()) for a in map(wv.get_activity, tokens))
-    assert (
-        wv.hash_sentence([*tokens, "?"]).tobytes() == pack(total >= np.sort(total)[-64]).tobytes()
-    )
+def test_a_stored_models_default_is_still_the_top_of_the_summed_sharpened_activity(english):
+    tokens = ["the", "cat", "sat", "on", "the", "mat"]
+    total = sum(np.exp(2.5 * (a - a.max()) / a.std()) for a in map(english.get_activity, tokens))
+    expected = pack(total >= np.sort(total)[-64]).tobytes()
+    assert english.hash_sentence([*tokens, "?"]).tobytes() == expected
 
 
 @given(SENTENCES, st.booleans())
