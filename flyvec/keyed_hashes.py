@@ -1,56 +1,54 @@
-"""The lookup object: its methods and their documentation. The work is done in `flyvec.queries`."""
+"""The table of words and their hashes. `flyvec.queries` has the queries that it inherits."""
 
 import dataclasses
 import io
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable
 from functools import cached_property, partial
-from typing import TYPE_CHECKING, Any, NoReturn, Self, overload
+from typing import Any, Self
 
 import numpy as np
-from bitarray import frozenbitarray
+from bitarray import bitarray, frozenbitarray
 
 from flyvec.corpus.tokenizer import TokenizerLike
 from flyvec.embedding import alignment, editing
 from flyvec.embedding.data import Model
 from flyvec.embedding.file import locate, read_model, write_model
-from flyvec.errors import QueryError
-from flyvec.evaluation.analogies import score_analogies
+from flyvec.errors import QueryError, UnknownWordError
 from flyvec.evaluation.scores import Score, evaluate
 from flyvec.interop import building, formats, matrices, sheets, word2vec
-from flyvec.numeric.arrays import Array, Codes, Floats, read_only, unit_length
-from flyvec.numeric.bits import unpack
+from flyvec.numeric.arrays import Array, Codes, Floats, read_only
+from flyvec.numeric.bits import pack, to_bitarray, unpack
 from flyvec.queries import (
     context,
     dense,
     explanations,
-    gensim_names,
-    keys as key_forms,
-    neighbours,
-    scoring,
+    hash_forms,
+    lexicon,
+    overlaps,
     sentences as sentence_queries,
-    vectors as vector_queries,
 )
 from flyvec.queries.context import HashedWords
 from flyvec.queries.explanations import SharedUnit
-from flyvec.queries.gensim_names import takes_fname
 from flyvec.queries.lexicon import Sentence
-from flyvec.queries.lookup import Key, Lookup, Neighbours, Word
-from flyvec.queries.neighbours import Keys, own_rows
-from flyvec.queries.scoring import HashJudge
-from flyvec.runtime.checks import one_of
+from flyvec.queries.lookup import Lookup
+from flyvec.queries.scoring import HashJudge, Scoring
+from flyvec.queries.terms import WORD_TYPES, Key, Neighbours, Query, Term, Word, best_keys
+from flyvec.runtime.checks import one_of, whole_number
+from flyvec.search.searcher import Searcher
 from flyvec.storage.container import read_container
 from flyvec.storage.locations import FileOrLocation, Location
 
 
-class KeyedHashes:
+class KeyedHashes(Scoring):
     """Words with their sparse binary hashes: gensim's `KeyedVectors`, in bits.
 
     Get one from `BioWord(...).wv`, `load`, `from_vectors` or `flyvec.load_pretrained`. It never
     changes, so threads may share it. In the methods' examples, `wv` is the shipped `english`.
 
-    A *word* is a string, tried as it is and then through the model's tokenizer, or a row number.
-    A *key* is a word or a hash: a bitarray, a 0/1 vector, packed bytes (`bytes`, or a row of
-    `packed`), or a string in hexadecimal or in 0s and 1s. A *sentence* is text or its tokens.
+    A *word* is a row number or a string, which is tried as it is and then as the model's tokenizer
+    writes it, unless that drops characters. A *key* is a word or a hash: a bitarray, a 0/1 vector,
+    packed bytes (`bytes`, or a row of `packed`), or a string in hexadecimal or in 0s and 1s. A
+    *sentence* is text or its tokens.
 
     >>> wv = KeyedHashes.from_hashes(["cat", "dog"], [[1, 1, 0, 0], [0, 1, 1, 0]])
     >>> wv.most_similar("cat")
@@ -58,30 +56,35 @@ class KeyedHashes:
 
     Args:
         model: The data, as training or a reader has made it.
-        *sizes: Refused: gensim's arguments for an empty model to be filled later.
-        **options: Refused likewise.
 
     Attributes:
-        index_to_key: The words, the most frequent first.
+        index_to_key: The words, the most frequent first; further training puts new ones last.
         key_to_index: Each word's row.
         units: The bits in a hash. `vector_size` is gensim's name for it.
         hash_length: The active bits in a hash.
         tokenizer: How the training text was split. None if it came as tokens.
 
     Raises:
-        QueryError: If it is called as gensim's `KeyedVectors(vector_size)` is.
+        QueryError: If `model` is anything else.
     """
 
-    def __init__(self, model: Model | None = None, *sizes: object, **options: object) -> None:
-        if not isinstance(model, Model) or sizes or options:
+    index_to_key: list[str]
+
+    def __init__(self, model: Model) -> None:
+        if not isinstance(model, Model):
             raise QueryError(
                 "KeyedHashes cannot start empty; use BioWord(sentences).wv, KeyedHashes.load(path) "
                 "or KeyedHashes.from_vectors(words, vectors)"
             )
-        self.model, self.lookup = model, Lookup(model)
-        self.index_to_key, self.key_to_index = model.words, self.lookup.lexicon.key_to_index
+        self.model, self.searcher = model, Searcher(model.codes, model.units)
+        self.index_to_key, self.key_to_index = model.words, model.rows
         self.units = self.vector_size = model.units
-        self.hash_length, self.tokenizer = model.hash_length, self.lookup.lexicon.tokenizer
+        self.hash_length, self.tokenizer = model.hash_length, model.tokenizer.name
+
+    @cached_property
+    def lookup(self) -> Any:
+        """Going: use `model`."""
+        return Lookup(self)
 
     def __repr__(self) -> str:
         shape = f"{len(self)} words, {self.hash_length} of {self.units} units"
@@ -91,66 +94,8 @@ class KeyedHashes:
         # As the file's bytes, which every later release can open.
         file = io.BytesIO()
         self.save(file)
-        load = partial(type(self).load, tokenizer=self.lookup.lexicon.splitter.function)
+        load = partial(type(self).load, tokenizer=self.model.tokenizer.function)
         return load, (io.BytesIO(file.getvalue()),)
-
-    if not TYPE_CHECKING:  # Type checkers would take any misspelled name for one that this gives.
-
-        def __getattr__(self, name: str) -> Any:
-            raise gensim_names.no_attribute(self, name, gensim_names.KEYED_VECTORS)
-
-    # The vocabulary
-
-    def __len__(self) -> int:
-        return len(self.index_to_key)
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self.index_to_key)
-
-    def __contains__(self, key: object) -> bool:
-        return key in self.lookup.lexicon
-
-    def has_index_for(self, key: object) -> bool:
-        """Test for a word, as `key in wv` does.
-
-        Args:
-            key: A word.
-
-        Returns:
-            Whether it is in the vocabulary.
-        """
-        return key in self
-
-    def get_index(self, key: Word, default: int | None = None) -> int:
-        """Find a word's row in `index_to_key`, `packed` and `vectors`.
-
-        Args:
-            key: A word.
-            default: What to return for an unknown word, in place of an error.
-
-        Returns:
-            The row, from 0.
-
-        Raises:
-            UnknownWordError: If the word is unknown and there is no `default`. It is a `KeyError`.
-        """
-        return self.lookup.lexicon.get_index(key, default)
-
-    def get_vecattr(self, key: Word, attr: str) -> int:
-        """Tell how often training saw a word.
-
-        Args:
-            key: A word.
-            attr: `"count"`, the one attribute that words have.
-
-        Returns:
-            The count.
-
-        Raises:
-            QueryError: For another attribute, or if the model was imported without counts.
-            UnknownWordError: If the word is unknown.
-        """
-        return self.lookup.lexicon.get_vecattr(key, attr)
 
     def tokenize(self, text: str) -> list[str]:
         """Split text as every query of this model does.
@@ -161,29 +106,9 @@ class KeyedHashes:
         Returns:
             Its tokens, known or not.
         """
-        return self.lookup.lexicon.tokenize(text)
+        return lexicon.tokenize(self.model, text)
 
     # Hashes and vectors
-
-    def __getitem__(self, keys: Key | Iterable[Key]) -> Floats:
-        """Give a key's hash as 0s and 1s, or a row for each of several keys.
-
-        >>> wv["cat"].shape, wv[["cat", "dog"]].shape
-        ((512,), (2, 512))
-
-        Args:
-            keys: A key, or several.
-
-        Returns:
-            A new float32 array.
-
-        Raises:
-            UnknownWordError: If a word is unknown.
-        """
-        return key_forms.vectors_of(self.lookup, keys)
-
-    def __setitem__(self, keys: object, vectors: object) -> NoReturn:
-        raise TypeError(f"cannot assign: {gensim_names.KEYED_VECTORS['add_vectors']}")
 
     @property
     def fingerprint(self) -> str:
@@ -203,12 +128,12 @@ class KeyedHashes:
     @cached_property
     def vectors(self) -> Floats:
         """All hashes as a read-only 0/1 matrix. It takes 32 times the memory of `packed`."""
-        return read_only(unpack(self.model.codes, self.units).astype(np.float32))
+        return read_only(self._vectors(slice(None)))
 
     @property
     def centroids(self) -> Floats:
         """The K x 2V matrix: for each unit, V context weights and then V target weights."""
-        self.lookup.synapses("centroids")
+        dense.synapses_of(self.model, "centroids")
         return self.model.centroids()
 
     def get_hash(self, word: Key) -> frozenbitarray:
@@ -226,57 +151,9 @@ class KeyedHashes:
         Raises:
             UnknownWordError: If the word is unknown.
         """
-        return key_forms.hash_of(self.lookup, word)
-
-    def get_vector(self, key: Key, norm: bool = False) -> Floats:
-        """Give a key's hash as a vector, as `wv[key]` does.
-
-        Args:
-            key: A word or hash.
-            norm: Whether to scale the vector to length 1.
-
-        Returns:
-            `units` numbers.
-
-        Raises:
-            UnknownWordError: If the word is unknown.
-        """
-        return unit_length(self[key]) if norm else self[key]
-
-    def get_normed_vectors(self) -> Floats:
-        """Scale all hashes to length 1.
-
-        Returns:
-            A new matrix with a row for each word.
-        """
-        return unit_length(self.vectors)
-
-    def get_mean_vector(
-        self,
-        keys: Iterable[Key],
-        weights: Sequence[float] | None = None,
-        pre_normalize: bool = True,
-        post_normalize: bool = False,
-        ignore_missing: bool = True,
-    ) -> Floats:
-        """Average several keys' vectors.
-
-        Args:
-            keys: Words, hashes or vectors.
-            weights: A weight for each key. By default they count alike.
-            pre_normalize: Whether to scale words and hashes, but not vectors, to length 1 first.
-            post_normalize: Whether to scale the mean to length 1.
-            ignore_missing: Whether to leave out unknown words.
-
-        Returns:
-            `units` numbers.
-
-        Raises:
-            QueryError: If there are no keys, or not as many weights.
-            UnknownWordError: If a word is unknown and `ignore_missing` is off.
-        """
-        mean = vector_queries.mean_vector(self.lookup, keys, weights, pre_normalize, ignore_missing)
-        return unit_length(mean) if post_normalize else mean
+        row = self._find(word)
+        code = self.model.codes[row] if row >= 0 else pack(self._bits(word))
+        return to_bitarray(code, self.units)
 
     def get_activity(self, word: Word) -> Floats:
         """Give the units' activity for a word. Its hash marks the `hash_length` highest.
@@ -294,8 +171,8 @@ class KeyedHashes:
             QueryError: If the model has hashes alone.
             UnknownWordError: If the word is unknown.
         """
-        row = self.get_index(word)
-        activity: Floats = self.lookup.synapses("get_activity").activity(slice(row, row + 1))[0]
+        rows = np.array([self.get_index(word)])
+        activity: Floats = dense.synapses_of(self.model, "get_activity").activity(rows)[0]
         return activity
 
     def get_dense(self, word: Word | Iterable[Word]) -> Floats:
@@ -314,9 +191,12 @@ class KeyedHashes:
             QueryError: If the model has hashes alone.
             UnknownWordError: If a word is unknown.
         """
-        return dense.vectors_of(self.lookup, word)
+        words: Any = [word] if (is_one := self._is_one(word)) else word
+        rows = np.fromiter(map(self.get_index, words), np.int64)
+        vectors = dense.synapses_of(self.model, "get_dense").dense(rows)
+        return vectors[0] if is_one else vectors
 
-    # Comparing keys
+    # Comparing and searching
 
     def overlap(self, first: Key, second: Key) -> int:
         """Count the active units that two keys share.
@@ -335,231 +215,7 @@ class KeyedHashes:
             QueryError: If a key is no hash of this model's size.
             UnknownWordError: If a word is unknown.
         """
-        return key_forms.overlap(self.lookup, first, second)
-
-    def similarity(self, w1: Key, w2: Key) -> float:
-        """Give two keys' overlap as a share of the hash length. It is their cosine.
-
-        >>> wv.similarity("cat", "dog")
-        0.5
-
-        Args:
-            w1: A word or hash.
-            w2: Another.
-
-        Returns:
-            1 for equal hashes, and about `hash_length / units` for unrelated ones.
-
-        Raises:
-            QueryError: If a key is no hash of this model's size.
-            UnknownWordError: If a word is unknown.
-        """
-        return self.overlap(w1, w2) / self.hash_length
-
-    def distance(self, w1: Key, w2: Key) -> float:
-        """Give the cosine distance between two keys.
-
-        Args:
-            w1: A word or hash.
-            w2: Another.
-
-        Returns:
-            `1 - similarity(w1, w2)`.
-
-        Raises:
-            UnknownWordError: If a word is unknown.
-        """
-        return 1 - self.similarity(w1, w2)
-
-    def distances(self, word_or_vector: Key, other_words: Iterable[Key] = ()) -> Floats:
-        """Give the distances from one key to several.
-
-        Args:
-            word_or_vector: A word, hash or vector.
-            other_words: Words or hashes. If there are none, all words.
-
-        Returns:
-            A distance for each of them, in their order.
-
-        Raises:
-            UnknownWordError: If a word is unknown.
-        """
-        return vector_queries.distances(self.lookup, word_or_vector, other_words)
-
-    def n_similarity(self, ws1: Iterable[Key], ws2: Iterable[Key]) -> float:
-        """Compare two sets of words. Unknown words are left out, and logged.
-
-        Args:
-            ws1: Words or hashes.
-            ws2: Others.
-
-        Returns:
-            The cosine between the two sets' mean vectors. If a set has no known word, 0, with a
-            warning.
-
-        Raises:
-            QueryError: If a set is empty.
-        """
-        return vector_queries.set_similarity(self.lookup, ws1, ws2)
-
-    def relative_cosine_similarity(self, wa: Key, wb: Key, topn: int = 10) -> float:
-        """Relate a similarity to those of the first key's neighbours (Leeuwenberg et al. 2016).
-
-        Args:
-            wa: A word or hash.
-            wb: Another.
-            topn: How many neighbours of `wa` count.
-
-        Returns:
-            `similarity(wa, wb)` over the sum of the neighbours' similarities.
-
-        Raises:
-            QueryError: If no neighbour overlaps with `wa`.
-            UnknownWordError: If a word is unknown.
-        """
-        if not (total := sum(score for _, score in self.most_similar([wa], topn=topn))):
-            raise QueryError(f"{wa!r:.60} has no neighbour to compare with; use similarity")
-        return self.similarity(wa, wb) / total
-
-    def wmdistance(self, document1: Sentence, document2: Sentence, norm: bool = True) -> float:
-        """Give the Word Mover's Distance between two texts. Unknown words are left out.
-
-        Args:
-            document1: Text, or its tokens.
-            document2: Another.
-            norm: Whether to measure between vectors of length 1, not of 0s and 1s.
-
-        Returns:
-            The distance. It is infinite if a text has no known word.
-
-        Raises:
-            MissingDependencyError: If POT is not installed.
-        """
-        return vector_queries.movers_distance(self.lookup, document1, document2, norm)
-
-    @staticmethod
-    def cosine_similarities(vector_1: Array, vectors_all: Array) -> Floats:
-        """Give the cosines between one vector and several.
-
-        Args:
-            vector_1: A vector, such as `wv[word]`.
-            vectors_all: A matrix with a vector in each row, such as `wv[words]`.
-
-        Returns:
-            A cosine for each row.
-
-        Raises:
-            QueryError: If the shapes do not fit.
-        """
-        return vector_queries.cosines(vector_1, vectors_all)
-
-    def rank_by_centrality(
-        self, words: Iterable[str], use_norm: bool = True
-    ) -> list[tuple[float, str]]:
-        """Order words by how near they are to their mean. Unknown words are left out, and logged.
-
-        Args:
-            words: Several words.
-            use_norm: Whether to scale each vector to length 1, which makes the scores cosines.
-
-        Returns:
-            (score, word) pairs, the most central first.
-
-        Raises:
-            QueryError: If no word is known.
-        """
-        return vector_queries.by_centrality(self.lookup, words, use_norm, "rank_by_centrality")
-
-    def doesnt_match(self, words: Iterable[str]) -> str:
-        """Find the odd one out. Unknown words are left out, and logged.
-
-        >>> wv.doesnt_match(["breakfast", "lunch", "dinner", "volcano"])
-        'volcano'
-
-        Args:
-            words: Several words.
-
-        Returns:
-            The one that overlaps least with the others.
-
-        Raises:
-            QueryError: If no word is known.
-        """
-        return vector_queries.by_centrality(self.lookup, words, True, "doesnt_match")[-1][1]
-
-    # Neighbours
-
-    @overload
-    def most_similar(
-        self,
-        positive: Keys = None,
-        negative: Keys = None,
-        topn: int = 10,
-        clip_start: int = 0,
-        clip_end: int | None = None,
-        restrict_vocab: int | None = None,
-        indexer: None = None,
-        *,
-        rerank: bool = False,
-    ) -> Neighbours: ...
-
-    @overload
-    def most_similar(
-        self,
-        positive: Keys = None,
-        negative: Keys = None,
-        *,
-        topn: None,
-        clip_start: int = 0,
-        clip_end: int | None = None,
-        restrict_vocab: int | None = None,
-    ) -> Floats: ...
-
-    def most_similar(
-        self,
-        positive: Keys = None,
-        negative: Keys = None,
-        topn: int | None = 10,
-        clip_start: int = 0,
-        clip_end: int | None = None,
-        restrict_vocab: int | None = None,
-        indexer: object = None,
-        *,
-        rerank: bool = False,
-    ) -> Neighbours | Floats:
-        """Find the words whose hashes overlap most with a query. The search is exact.
-
-        >>> "queen" in dict(wv.most_similar(["king", "woman"], ["man"], topn=3))
-        True
-
-        Args:
-            positive: A key, or several keys or (key, weight) pairs, whose overlaps are added. A key
-                may also be a vector of `units` numbers. Beside it, a word has length 1.
-            negative: The same, for keys whose overlaps are subtracted. As in gensim, a weight here
-                carries its own sign, so it must not be above 0.
-            topn: How many words to return. None returns the similarity of every searched word.
-            clip_start: The first row to search.
-            clip_end: The row before which the search stops.
-            restrict_vocab: Search only so many of the most frequent words, whatever the clips say.
-            indexer: gensim's approximate index. It must be None.
-            rerank: Order the best 200 (or `10 * topn`) by the cosines of their dense vectors, and
-                return these.
-
-        Returns:
-            (word, similarity) pairs, the most similar first, without the query's own words. Ties
-            go to the more frequent word. If a key is a vector, the similarities are cosines.
-
-        Raises:
-            QueryError: If there is no key, or a key or number is malformed.
-            UnknownWordError: If a word is unknown.
-        """
-        if indexer is not None:
-            raise QueryError("most_similar has an exact index of its own; leave out indexer")
-        query = neighbours.read_query(self.lookup, positive, negative)
-        rows = neighbours.searched_rows(self.lookup, restrict_vocab, clip_start, clip_end)
-        if topn is None:
-            return neighbours.similarities(self.lookup, query, rows)
-        return neighbours.most_similar(self.lookup, query, topn, rows, rerank)
+        return int(np.count_nonzero(self._bits(first) & self._bits(second)))
 
     def most_similar_batch(
         self,
@@ -568,6 +224,7 @@ class KeyedHashes:
         *,
         restrict_vocab: int | None = None,
         workers: int | None = None,
+        rerank: bool | None = None,
     ) -> list[Neighbours]:
         """Find the neighbours of many keys at once, faster than one at a time.
 
@@ -577,8 +234,9 @@ class KeyedHashes:
         Args:
             words: Words or hashes, or a matrix of packed hashes.
             topn: How many neighbours to return for each.
-            restrict_vocab: Search only so many of the most frequent words.
+            restrict_vocab: Search only so many of the first rows.
             workers: How many threads search. By default, one for each core.
+            rerank: As in `most_similar`. False leaves ties in the order of their rows.
 
         Returns:
             For each key, what `most_similar` returns.
@@ -587,93 +245,17 @@ class KeyedHashes:
             QueryError: If `words` is a single key, or a key or number is malformed.
             UnknownWordError: If a word is unknown.
         """
-        rows = neighbours.searched_rows(self.lookup, restrict_vocab)
-        return neighbours.most_similar_batch(self.lookup, words, topn, rows, workers)
-
-    def most_similar_cosmul(
-        self,
-        positive: Keys = None,
-        negative: Keys = None,
-        topn: int | None = 10,
-        restrict_vocab: int | None = None,
-    ) -> Neighbours | Floats:
-        """Find words by 3CosMul (Levy and Goldberg 2014), which multiplies the similarities.
-
-        >>> "queen" in dict(wv.most_similar_cosmul(["king", "woman"], ["man"], topn=3))
-        True
-
-        Args:
-            positive: A key, or several, whose similarities are multiplied.
-            negative: Keys by whose similarities the product is divided.
-            topn: How many words to return. None returns the score of every searched word.
-            restrict_vocab: Search only so many of the most frequent words.
-
-        Returns:
-            (word, score) pairs, the highest first, without the query's own words.
-
-        Raises:
-            QueryError: If there is no key, or a key or number is malformed.
-            UnknownWordError: If a word is unknown.
-        """
-        query = neighbours.read_query(self.lookup, positive, negative)
-        rows = neighbours.searched_rows(self.lookup, restrict_vocab)
-        scores, own = vector_queries.cosmul_scores(self.lookup, query, rows), own_rows(query)
-        return scores if topn is None else self.lookup.best_words(scores, topn, own)
-
-    def similar_by_key(
-        self, key: Key, topn: int = 10, restrict_vocab: int | None = None
-    ) -> Neighbours:
-        """Call `most_similar` with one key.
-
-        Args:
-            key: A word or hash.
-            topn: How many words to return.
-            restrict_vocab: Search only so many of the most frequent words.
-
-        Returns:
-            (word, similarity) pairs, the most similar first.
-
-        Raises:
-            UnknownWordError: If the word is unknown.
-        """
-        return self.most_similar([key], topn=topn, restrict_vocab=restrict_vocab)
-
-    def similar_by_word(
-        self, word: Key, topn: int = 10, restrict_vocab: int | None = None
-    ) -> Neighbours:
-        """Call `most_similar` with one word.
-
-        Args:
-            word: A word or hash.
-            topn: How many words to return.
-            restrict_vocab: Search only so many of the most frequent words.
-
-        Returns:
-            (word, similarity) pairs, the most similar first.
-
-        Raises:
-            UnknownWordError: If the word is unknown.
-        """
-        return self.similar_by_key(word, topn, restrict_vocab)
-
-    def similar_by_vector(
-        self, vector: Array, topn: int = 10, restrict_vocab: int | None = None
-    ) -> Neighbours:
-        """Call `most_similar` with one vector.
-
-        Args:
-            vector: Any `units` numbers, such as `wv["king"] - wv["man"]`. For a dense vector, use
-                `similar_by_dense`.
-            topn: How many words to return.
-            restrict_vocab: Search only so many of the most frequent words.
-
-        Returns:
-            (word, similarity) pairs, the most similar first.
-
-        Raises:
-            QueryError: If the vector has another length, or is not finite.
-        """
-        return self.similar_by_key(vector, topn, restrict_vocab)
+        topn = whole_number("topn", topn, 0, error=QueryError)
+        if isinstance(words, np.ndarray) and words.dtype == np.uint8 and self._fits(words):
+            own, bits = np.full(len(words), -1), unpack(words, self.units)
+        else:
+            keys = self._listed(words, "most_similar_batch", may_be_empty=True)
+            own = np.fromiter(map(self._find, keys), np.int64)
+            bits = unpack(self.model.codes[own], self.units)
+            for place in np.flatnonzero(own < 0).tolist():
+                bits[place] = self._bits(keys[place])
+        rows = self._searched(restrict_vocab)
+        return overlaps.batch(self.model, self.searcher, bits, own, topn, rows, workers, rerank)
 
     def similar_by_dense(
         self, vector: Array, topn: int = 10, restrict_vocab: int | None = None
@@ -687,7 +269,7 @@ class KeyedHashes:
         Args:
             vector: As many numbers as `get_dense` gives, such as a sum of its vectors.
             topn: How many words to return.
-            restrict_vocab: Search only so many of the most frequent words.
+            restrict_vocab: Search only so many of the first rows.
 
         Returns:
             (word, cosine) pairs, the most similar first.
@@ -696,70 +278,8 @@ class KeyedHashes:
             QueryError: If the vector has another length, is zero or is not finite, or the model has
                 hashes alone.
         """
-        rows = neighbours.searched_rows(self.lookup, restrict_vocab)
-        return self.lookup.best_words(dense.cosines(self.lookup, vector, rows.stop), topn)
-
-    def most_similar_to_given(self, key1: Key, keys_list: Iterable[Key]) -> Key:
-        """Choose the most similar among some keys.
-
-        Args:
-            key1: A word or hash.
-            keys_list: The keys to choose from.
-
-        Returns:
-            The first of those that are most similar to `key1`.
-
-        Raises:
-            QueryError: If there are none to choose from.
-            UnknownWordError: If a word is unknown.
-        """
-        keys: list[Key] = key_forms.listed(self.lookup, keys_list, "most_similar_to_given")
-        return max(keys, key=lambda key: self.overlap(key1, key))
-
-    def closer_than(self, key1: Key, key2: Key) -> list[str]:
-        """List the words that are more similar to one key than another key is.
-
-        Args:
-            key1: The word or hash to measure from.
-            key2: The word or hash to beat.
-
-        Returns:
-            Those words, the most frequent first, without `key1`.
-
-        Raises:
-            UnknownWordError: If a word is unknown.
-        """
-        return vector_queries.closer_than(self.lookup, key1, key2)
-
-    def words_closer_than(self, word1: Key, word2: Key) -> list[str]:
-        """Call `closer_than` by its older name.
-
-        Args:
-            word1: The word or hash to measure from.
-            word2: The word or hash to beat.
-
-        Returns:
-            The words that are more similar to `word1` than `word2` is.
-
-        Raises:
-            UnknownWordError: If a word is unknown.
-        """
-        return self.closer_than(word1, word2)
-
-    def rank(self, key1: Key, key2: Key) -> int:
-        """Find one key's place among the neighbours of another.
-
-        Args:
-            key1: The word or hash whose neighbours count.
-            key2: The word or hash to place.
-
-        Returns:
-            The place, from 1. Equally similar words share theirs.
-
-        Raises:
-            UnknownWordError: If a word is unknown.
-        """
-        return len(self.closer_than(key1, key2)) + 1
+        cosines = dense.cosines(self._dense_vectors, vector)
+        return best_keys(self.index_to_key, cosines[: self._searched(restrict_vocab).stop], topn)
 
     # Hashing new text
 
@@ -791,7 +311,7 @@ class KeyedHashes:
             QueryError: If the target is not in the sentence, or the model has hashes alone.
             UnknownWordError: If the target is unknown and nothing tells of it.
         """
-        return context.hash_in_context(self.lookup, sentence, target, context_weight, window)
+        return context.hash_in_context(self.model, sentence, target, context_weight, window)
 
     def hash_words(
         self, sentence: Sentence, context_weight: float | None = None, window: int | None = None
@@ -812,7 +332,7 @@ class KeyedHashes:
         Raises:
             QueryError: If an argument is malformed, or the model has hashes alone.
         """
-        return context.hash_words(self.lookup, sentence, context_weight, window)
+        return context.hash_words(self.model, sentence, context_weight, window)
 
     def hash_words_batch(
         self,
@@ -840,7 +360,7 @@ class KeyedHashes:
         Raises:
             QueryError: If an argument is malformed, or the model has hashes alone.
         """
-        return context.hash_words_batch(self.lookup, sentences, context_weight, window, workers)
+        return context.hash_words_batch(self.model, sentences, context_weight, window, workers)
 
     def hash_unseen(self, word: str, *, correct: bool = False) -> frozenbitarray:
         """Hash any word, from the known words that share character n-grams with it.
@@ -860,10 +380,12 @@ class KeyedHashes:
             QueryError: If the model has hashes alone.
             UnknownWordError: If no known word shares an n-gram with it.
         """
-        return context.hash_unseen(self.lookup, word, correct)
+        if word in self:
+            return self.get_hash(word)
+        return context.hash_unseen(self.model, word, correct)
 
     def hash_sentence(
-        self, sentence: Sentence, *, distinctive: bool = False, spelling: float | None = None
+        self, sentence: Sentence, *, distinctive: bool | None = None, spelling: float | None = None
     ) -> frozenbitarray:
         """Give one hash for a whole sentence. The order of its words does not count.
 
@@ -874,9 +396,9 @@ class KeyedHashes:
 
         Args:
             sentence: Text, or its tokens.
-            distinctive: If off, all known words count alike, which suits classifying. If on, rare
-                words count most, and each word, known or not, also stands for itself. That suits
-                comparing short texts, but not searching documents.
+            distinctive: If on, rare words count most, and each word, known or not, also stands for
+                itself, which suits comparing short texts. If off, all known words count alike,
+                which suits classifying. It is on, except in models from before flyvec 0.3.
             spelling: The share of the hash, from 0 to 1, that goes to how the text is spelled; the
                 rest goes to its meaning, and `distinctive` is implied. 0.7 suits finding the same
                 text written differently. Case, accents and punctuation then do not count.
@@ -888,13 +410,13 @@ class KeyedHashes:
             QueryError: If the model has hashes alone.
             UnknownWordError: If the sentence has no word to go by.
         """
-        return sentence_queries.hash_sentence(self.lookup, sentence, distinctive, spelling)
+        return sentence_queries.hash_sentence(self.model, sentence, distinctive, spelling)
 
     def hash_sentences(
         self,
         sentences: Iterable[Sentence],
         *,
-        distinctive: bool = False,
+        distinctive: bool | None = None,
         spelling: float | None = None,
     ) -> Codes:
         """Give one hash for each of many sentences.
@@ -914,7 +436,7 @@ class KeyedHashes:
         Raises:
             QueryError: If `sentences` is one string, or the model has hashes alone.
         """
-        return sentence_queries.hash_sentences(self.lookup, sentences, distinctive, spelling)
+        return sentence_queries.hash_sentences(self.model, sentences, distinctive, spelling)
 
     # Reading the bits
 
@@ -929,7 +451,7 @@ class KeyedHashes:
         Args:
             unit: The unit's number, from 0.
             topn: How many words to return.
-            restrict_vocab: Look only at so many of the most frequent words. None looks at all.
+            restrict_vocab: Look only at so many of the first rows. None looks at all.
 
         Returns:
             (word, activity) pairs, the highest first. A model of hashes alone gives the most
@@ -938,8 +460,7 @@ class KeyedHashes:
         Raises:
             QueryError: If a number is out of range.
         """
-        rows = neighbours.searched_rows(self.lookup, restrict_vocab)
-        return explanations.unit_words(self.lookup, unit, topn, len(rows))
+        return explanations.unit_words(self.model, unit, topn, len(self._searched(restrict_vocab)))
 
     def explain(self, first: Key, second: Key, topn: int = 5) -> list[SharedUnit]:
         """List the units that two keys share.
@@ -958,7 +479,7 @@ class KeyedHashes:
         Raises:
             UnknownWordError: If a word is unknown.
         """
-        return explanations.explain(self.lookup, first, second, topn)
+        return explanations.explain(self.model, [self._bits(first), self._bits(second)], topn)
 
     # Scoring
 
@@ -990,75 +511,6 @@ class KeyedHashes:
             StorageError: If it cannot be read.
         """
         return evaluate(HashJudge(self), file, context_weight, tune_on, encoding, delimiter)
-
-    def evaluate_word_pairs(
-        self,
-        pairs: Location,
-        delimiter: str | None = None,
-        encoding: str | None = None,
-        restrict_vocab: int = 300_000,
-        case_insensitive: bool = True,
-        dummy4unknown: bool = False,
-    ) -> tuple[Any, Any, float]:
-        """Correlate the model's similarities with people's, as gensim does.
-
-        Args:
-            pairs: A file with two words and a number on each line.
-            delimiter: What parts them. By default, the content tells.
-            encoding: The file's encoding, if that is not UTF-8.
-            restrict_vocab: Only so many of the most frequent words count as known.
-            case_insensitive: Whether a word stands for its most frequent form in any case.
-            dummy4unknown: Whether a pair with an unknown word scores 0, or is left out.
-
-        Returns:
-            Pearson's and Spearman's correlation as SciPy gives them, each with its p-value, and
-            the percentage of pairs with an unknown word.
-
-        Raises:
-            FormatError: If the file holds something else.
-            QueryError: If the model knows too few of its words.
-            StorageError: If it cannot be read.
-        """
-        judge = HashJudge(self, restrict_vocab, case_insensitive)
-        return scoring.score_word_pairs(judge, pairs, delimiter, encoding, dummy4unknown)
-
-    def evaluate_word_analogies(
-        self,
-        analogies: Location,
-        restrict_vocab: int = 300_000,
-        case_insensitive: bool = True,
-        dummy4unknown: bool = False,
-        similarity_function: str = "most_similar",
-        *,
-        encoding: str | None = None,
-    ) -> tuple[float, list[dict[str, Any]]]:
-        """Score the model on analogies, as gensim does.
-
-        Args:
-            analogies: A file like word2vec's `questions-words.txt`: four words on each line, and
-                `: title` above each section.
-            restrict_vocab: Only so many of the most frequent words are known and searched.
-            case_insensitive: Whether a word stands for its most frequent form in any case.
-            dummy4unknown: Whether a question with an unknown word counts as failed, or is left out.
-            similarity_function: `"most_similar"`, `"most_similar_cosmul"`, or `"rerank"` for
-                `most_similar` with `rerank=True`.
-            encoding: The file's encoding, if that is not UTF-8.
-
-        Returns:
-            The share of right answers, and a dict for each section and then for all, with its
-            `"section"` title and its `"correct"` and `"incorrect"` questions.
-
-        Raises:
-            FormatError: If the file holds something else.
-            QueryError: If the model knows the words of no question.
-            StorageError: If the file cannot be read.
-        """
-        judge = HashJudge(self, restrict_vocab, case_insensitive)
-        method = one_of("similarity_function", similarity_function, scoring.ANALOGY_METHODS)
-        solve = partial(scoring.solve_analogies, judge, method=method)
-        return score_analogies(
-            analogies, solve, dummy4unknown, upper=case_insensitive, encoding=encoding
-        )
 
     # Making models
 
@@ -1129,7 +581,12 @@ class KeyedHashes:
             FlyvecError: If the words repeat, the vectors do not fit them or are not finite, or the
                 model has hashes alone.
         """
-        entries = key_forms.entries(self.lookup, words)
+        splitter, entries = self.model.tokenizer, []
+        for word in self._listed(words, "with_vectors", may_be_empty=True):
+            if not isinstance(word, str):
+                raise QueryError(f"{word!r:.60} is not a word; pass a list of strings")
+            stays = word in self.key_to_index or lexicon.loses_characters(splitter, word)
+            entries.append(word if stays else splitter.key(word) or word)
         return type(self)(editing.with_vectors(self.model, entries, dense_vectors))
 
     def aligned_to(self, other: "KeyedHashes") -> Self:
@@ -1150,9 +607,7 @@ class KeyedHashes:
             )
         return type(self)(alignment.aligned_to(self.model, other.model))
 
-    def vectors_for_all(
-        self, keys: Iterable[str], allow_inference: bool = True, copy_vecattrs: bool = False
-    ) -> Self:
+    def vectors_for_all(self, keys: Iterable[str]) -> Self:
         """Make a model of some of the words. Unknown ones are left out, and logged.
 
         >>> wv.vectors_for_all(["dog", "cat", "dog"]).index_to_key
@@ -1160,8 +615,6 @@ class KeyedHashes:
 
         Args:
             keys: The words, in the order that they will have.
-            allow_inference: Not used, as in gensim's `KeyedVectors`.
-            copy_vecattrs: Not used: counts are always kept.
 
         Returns:
             A model in the same `space`, with the same hashes.
@@ -1169,34 +622,14 @@ class KeyedHashes:
         Raises:
             QueryError: If no word is known.
         """
-        rows = map(self.get_index, key_forms.known(self.lookup, keys, "vectors_for_all"))
-        return type(self)(editing.select(self.model, np.array(list(dict.fromkeys(rows)))))
-
-    def init_sims(self, replace: bool = False) -> None:
-        """Do nothing. gensim scripts call this, and hashes need no preparing.
-
-        Args:
-            replace: Not used.
-        """
-
-    def fill_norms(self, force: bool = False) -> None:
-        """Do nothing. gensim scripts call this, and all hashes are equally long.
-
-        Args:
-            force: Not used.
-        """
+        terms = self._known(keys := self._listed(keys, "vectors_for_all"), "vectors_for_all")
+        if not (rows := {self.get_index(keys[place]): None for place in terms}):
+            raise QueryError(f"vectors_for_all knows none of {keys!r:.200}; pass a known word")
+        return type(self)(editing.select(self.model, np.array(list(rows))))
 
     # Files and other tools
 
-    @takes_fname
-    def save(
-        self,
-        path: FileOrLocation,
-        separately: object = None,
-        sep_limit: object = None,
-        ignore: object = None,
-        pickle_protocol: object = None,
-    ) -> None:
+    def save(self, path: FileOrLocation) -> None:
         """Write the model, whole or not at all.
 
         >>> wv.save("words.flyvec")
@@ -1205,11 +638,6 @@ class KeyedHashes:
 
         Args:
             path: A path, `s3://` URL or open binary file. An ending such as `.gz` compresses.
-                gensim's names for it, `fname` and `fname_or_handle`, work too, as in `load`.
-            separately: Not used. This and the next three steer gensim's pickling.
-            sep_limit: Not used.
-            ignore: Not used.
-            pickle_protocol: Not used.
 
         Raises:
             StorageError: If it cannot be written.
@@ -1217,7 +645,6 @@ class KeyedHashes:
         write_model(path, self.model)
 
     @classmethod
-    @takes_fname
     def load(
         cls,
         path: FileOrLocation,
@@ -1312,11 +739,10 @@ class KeyedHashes:
         formats.export_model(path, self.model, format, escape_formulas=escape_formulas)
 
     @classmethod
-    @takes_fname
     def load_word2vec_format(
         cls,
-        path: FileOrLocation,
-        fvocab: FileOrLocation | bool | None = None,
+        fname: FileOrLocation,
+        fvocab: FileOrLocation | None = None,
         binary: bool = False,
         encoding: str | None = None,
         unicode_errors: str = "strict",
@@ -1328,8 +754,8 @@ class KeyedHashes:
         """Hash the vectors of a word2vec, GloVe or fastText `.vec` file.
 
         Args:
-            path: A path, URL or open binary file. gensim's name for it, `fname`, works too.
-            fvocab: The vocabulary file, with each word's count. A bool here is taken as `binary`.
+            fname: A path, URL or open binary file.
+            fvocab: The vocabulary file, with each word's count.
             binary: Not needed: the content tells.
             encoding: The words' encoding, if that is not UTF-8.
             unicode_errors: For bytes that do not decode: `"strict"`, `"replace"` or `"ignore"`.
@@ -1345,15 +771,13 @@ class KeyedHashes:
             FormatError: If a file holds something else, or is cut off.
             StorageError: If it cannot be read.
         """
-        counts, _ = gensim_names.fvocab_or_binary(fvocab, binary)
-        options.update(encoding=encoding, errors=unicode_errors, limit=limit, fvocab=counts)
-        return cls.import_from(path, "word2vec", **options)
+        options.update(encoding=encoding, errors=unicode_errors, limit=limit, fvocab=fvocab)
+        return cls.import_from(fname, "word2vec", **options)
 
-    @takes_fname
     def save_word2vec_format(
         self,
-        path: FileOrLocation,
-        fvocab: FileOrLocation | bool | None = None,
+        fname: FileOrLocation,
+        fvocab: FileOrLocation | None = None,
         binary: bool = False,
         total_vec: int | None = None,
         write_header: bool = True,
@@ -1364,8 +788,8 @@ class KeyedHashes:
         """Write the hashes as 0/1 vectors. gensim's cosines of these are our similarities.
 
         Args:
-            path: A path, `s3://` URL or open binary file. gensim's name for it, `fname`, works too.
-            fvocab: Where to write each word's count. A bool here is taken as `binary`.
+            fname: A path, `s3://` URL or open binary file.
+            fvocab: Where to write each word's count.
             binary: Whether to write the binary format, or text.
             total_vec: The number of words for the first line, if more will be appended.
             write_header: Whether the first line gives the numbers of words and of units.
@@ -1379,9 +803,8 @@ class KeyedHashes:
             StorageError: If a file cannot be written.
         """
         one_of("sort_attr", sort_attr, ["count"])
-        counts, binary = gensim_names.fvocab_or_binary(fvocab, binary)
         options: dict[str, Any] = {"total_vec": total_vec, "prefix": prefix, "append": append}
-        word2vec.write_word2vec(path, self.model, binary, write_header, fvocab=counts, **options)
+        word2vec.write_word2vec(fname, self.model, binary, write_header, fvocab=fvocab, **options)
 
     def to_sparse(self) -> Any:
         """Give the hashes to SciPy or scikit-learn.
@@ -1409,3 +832,56 @@ class KeyedHashes:
             Each word's hash as a string of 0s and 1s.
         """
         return dict(zip(self.index_to_key, sheets.bit_strings(self.model), strict=True))
+
+    # What the shared queries need
+
+    @cached_property
+    def _dense_vectors(self) -> Floats:
+        return dense.synapses_of(self.model, "similar_by_dense").dense(slice(None))
+
+    def _vectors(self, rows: Array | slice | int) -> Floats:
+        return unpack(self.model.codes[rows], self.units).astype(np.float32)
+
+    def _attribute(self, name: str) -> Array | None:
+        return self.model.counts if name == "count" else None
+
+    def _find(self, key: Any) -> int:
+        if isinstance(key, str):
+            return lexicon.find(self.key_to_index, lexicon.splitter_of(self.model), key)
+        return super()._find(key)
+
+    def _missing(self, key: object) -> UnknownWordError:
+        return lexicon.missing(self.model, key)
+
+    def _term(self, key: Key) -> Term:
+        if not isinstance(key, WORD_TYPES):
+            return hash_forms.read_term(self.model, key)
+        if (row := self._find(key)) >= 0:
+            return Term(row, unpack(self.model.codes[row], self.units), self.hash_length)
+        if (bits := hash_forms.spelled_bits(self.model, key)) is None:
+            raise self._missing(key)
+        return Term(-1, bits, self.hash_length)
+
+    def _bits(self, key: Key) -> Array:
+        return hash_forms.bits_of(self._term(key))
+
+    def _fits(self, codes: Array) -> bool:
+        return codes.shape[1:] == self.model.codes.shape[1:]
+
+    def _is_one(self, keys: Any) -> bool:
+        return isinstance(keys, bitarray) or hash_forms.is_packed(keys) or super()._is_one(keys)
+
+    def _words_of(self, document: Iterable[Any]) -> list[Any]:
+        return list(lexicon.rows(self.model, lexicon.tokens(self.model, document)))
+
+    def _weighted(self, keys: Any, sign: int) -> Query:
+        is_hash = hash_forms.listed_bits(self.model, keys) is not None
+        return super()._weighted([keys] if is_hash else keys, sign)
+
+    def _similarities(self, query: Query, rows: range, rerank: bool | None = False) -> Floats:
+        return overlaps.similarities(self.model, self.searcher, query, rows, rerank)
+
+    def _nearest(
+        self, query: Query, topn: int, spare: int, rows: range, rerank: bool | None
+    ) -> tuple[Array, Array]:
+        return overlaps.nearest(self.model, self.searcher, query, topn, spare, rows, rerank)

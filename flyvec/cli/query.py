@@ -14,7 +14,7 @@ from flyvec.errors import UnknownWordError
 
 if TYPE_CHECKING:
     from flyvec.evaluation.scores import Score
-    from flyvec.queries.lookup import Key
+    from flyvec.queries.terms import Key
 
 
 @click.command()
@@ -22,8 +22,8 @@ if TYPE_CHECKING:
 @click.argument("words", metavar="WORD...", nargs=-1, required=True)
 @click.option("-n", "--topn", default=10, show_default=True, help="Neighbours to list.")
 @click.option("--negative", multiple=True, help="A word to move away from; makes all one query.")
-@click.option("--restrict-vocab", type=int, help="Search only so many of the most frequent words.")
-@click.option("--rerank", is_flag=True, help="Order the best by their dense vectors.")
+@click.option("--restrict-vocab", type=int, help="Search only so many of the first words.")
+@click.option("--rerank/--no-rerank", default=None, help="Go by dense vectors, or by hashes.")
 @click.option("--unseen", is_flag=True, help="Hash unknown words by their spelling.")
 @common.json_option
 def similar(
@@ -33,12 +33,15 @@ def similar(
 
     A WORD may also be a hash, as `flyvec hash` prints it. Unknown words are named and skipped.
     """
-    from flyvec.queries.keys import is_unknown
+    from flyvec.queries.hash_forms import spelled_bits
 
     wv = flyvec.KeyedHashes.load(model)
 
+    def is_word(text: str) -> bool:
+        return text not in wv and spelled_bits(wv.model, text) is None
+
     def keys(some: Iterable[str]) -> "list[Key]":
-        return [wv.hash_unseen(w) if unseen and is_unknown(wv.lookup, w) else w for w in some]
+        return [wv.hash_unseen(w) if unseen and is_word(w) else w for w in some]
 
     queries = {" ".join(words): words} if negative else {word: [word] for word in words}
     found, unknown = {}, []

@@ -1,8 +1,443 @@
-"""The names of `gensim.models.keyedvectors`."""
+"""`KeyedVectors`: a matrix of real numbers with keys, which stands in for gensim's class."""
 
-from flyvec.keyed_hashes import KeyedHashes
+import io
+import weakref
+from collections.abc import Iterable, Mapping
+from typing import Any, Self
 
-KeyedVectors = Word2VecKeyedVectors = KeyedHashes
-load_word2vec_format = KeyedHashes.load_word2vec_format
+import numpy as np
+
+from flyvec.errors import DataError, QueryError, require
+from flyvec.interop import word2vec
+from flyvec.models import vector_file
+from flyvec.numeric.arrays import Array, Floats, unit_length
+from flyvec.queries.scoring import Scoring
+from flyvec.queries.terms import WORD_TYPES, Query, Word, summed
+from flyvec.runtime.checks import whole_number
+from flyvec.storage.locations import FileOrLocation
+
+REAL = np.float32
+_CACHES = ("_room", "_matrix", "_lent", "_inverse_norms")
+
+
+class KeyedVectors(Scoring):
+    """Keys with a float32 vector each, as in gensim. Similarities are cosines.
+
+    A key is a string or an integer, and must match exactly. A number that is no key stands for a
+    row, unless that row's key is a number too. Queries see every edit at once.
+
+    >>> places = KeyedVectors(2)
+    >>> places.add_vectors(["north", "east", 7], [[0, 2], [1, 0], [0, -1]])
+    >>> places["east"] = [3, 4]
+    >>> places.similarity("north", "east"), places.most_similar("north")[-1]
+    (0.8, (7, -1.0))
+
+    Args:
+        vector_size: The numbers in a vector.
+        count: How many rows of zeros to start with. Their keys are None until others are added.
+        dtype: Not used: the numbers are float32.
+        mapfile_path: Not used, as in gensim.
+
+    Attributes:
+        index_to_key: Each row's key.
+        key_to_index: Each key's row.
+        expandos: For each attribute, such as `"count"`, an array with a value for each row.
+    """
+
+    def __init__(
+        self, vector_size: int, count: int = 0, dtype: object = REAL, mapfile_path: object = None
+    ) -> None:
+        self.index_to_key, self.key_to_index = [None] * whole_number("count", count, 0), {}
+        self.expandos: dict[str, Array] = {}
+        self._hold(np.zeros((count, whole_number("vector_size", vector_size, 0)), REAL))
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}<vector_size={self.vector_size}, {len(self)} keys>"
+
+    def __getstate__(self) -> dict[str, Any]:
+        # The content goes as the file's bytes, which every later release can open.
+        KeyedVectors.save(self, file := io.BytesIO())
+        stored = (*_CACHES, "index_to_key", "key_to_index", "expandos")
+        return {k: v for k, v in vars(self).items() if k not in stored} | {"file": file.getvalue()}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(vars(KeyedVectors.load(io.BytesIO(state.pop("file")))) | state)
+
+    @property
+    def vectors(self) -> Floats:
+        """The matrix, with a row for each key. Write into it, or assign another, which is copied.
+
+        While a caller holds it or a part of it, each search measures the rows' lengths anew.
+        """
+        if (lent := self._lent and self._lent()) is None:
+            # Views of an array over a memoryview keep that array alive, so `_lent` tells of them.
+            lent = np.asarray(self._room.data)
+            if lent.flags.writeable:
+                self._lent, self._inverse_norms = weakref.ref(lent), None
+        return lent[: len(self._matrix)]
+
+    @vectors.setter
+    def vectors(self, matrix: Any) -> None:
+        self._hold(_as_matrix(matrix).copy())
+
+    @property
+    def norms(self) -> Floats:
+        """Each vector's length. Assigning to it does nothing, since it is never out of date."""
+        lengths: Floats = np.sqrt(np.vecdot(self._matrix, self._matrix))
+        return lengths
+
+    @norms.setter
+    def norms(self, _: object) -> None:
+        pass
+
+    def add_vectors(
+        self,
+        keys: Word | Iterable[Word],
+        weights: Any,
+        extras: Mapping[str, Any] | None = None,
+        replace: bool = False,
+    ) -> None:
+        """Add keys with their vectors, all or none. `wv[keys] = weights` also replaces.
+
+        Args:
+            keys: A key, or several. New ones get the next rows.
+            weights: A vector for each key.
+            extras: For each of some attributes, a value for each key.
+            replace: Whether a key that is there already gets the new vector, or keeps its own.
+
+        Raises:
+            DataError: If a key is of another type, or the numbers do not fit or are not finite.
+        """
+        given = [keys] if self._is_one(keys) else keys
+        listed = list(map(_as_key, given))  # type: ignore[arg-type]
+        matrix = _as_matrix(weights, (len(listed), self.vector_size))
+        columns = {name: _as_column(values, len(listed)) for name, values in (extras or {}).items()}
+        places: dict[Word, int] = {}  # Where each key that gets a vector has it.
+        for place, key in enumerate(listed):
+            if replace or not (key in places or key in self.key_to_index):
+                places[key] = place
+        start, new = len(self.key_to_index), [key for key in places if key not in self.key_to_index]
+        self._make_room(size := max(start + len(new), len(self)))
+        self.index_to_key[start : start + len(new)] = new
+        self.key_to_index.update(zip(new, range(start, size), strict=False))
+        rows, chosen = list(map(self.key_to_index.__getitem__, places)), list(places.values())
+        self._matrix[rows] = matrix if len(chosen) == len(matrix) else matrix[chosen]
+        for name, values in columns.items():
+            self._column(name, values.dtype)[rows] = values[chosen]
+
+    def __setitem__(self, keys: Word | Iterable[Word], weights: Any) -> None:
+        self.add_vectors(keys, weights, replace=True)
+
+    def add_vector(self, key: Word, vector: Any) -> int:
+        """Add one key with its vector, or replace the vector that it has.
+
+        Args:
+            key: A key.
+            vector: `vector_size` numbers.
+
+        Returns:
+            The key's row.
+        """
+        self[[key]] = vector
+        return self.key_to_index[key]
+
+    def set_vecattr(self, key: Word, attr: str, val: Any) -> None:
+        """Set an attribute of a key. Other keys have 0 until theirs is set.
+
+        Args:
+            key: A key.
+            attr: The attribute's name.
+            val: Its value. `save` can store numbers, strings, and lists and dicts of these.
+        """
+        row, value = self.get_index(key), _as_column([val], 1)
+        self._column(attr, value.dtype)[row] = value[0]
+
+    def unit_normalize_all(self) -> None:
+        """Scale every vector to length 1."""
+        self._hold(self.get_normed_vectors())
+
+    def init_sims(self, replace: bool = False) -> None:
+        """Scale the vectors, if asked. Nothing else needs preparing.
+
+        Args:
+            replace: Whether to call `unit_normalize_all`.
+        """
+        if replace:
+            self.unit_normalize_all()
+
+    def fill_norms(self, force: bool = False) -> None:
+        """Do nothing, since `norms` is never out of date.
+
+        Args:
+            force: Not used.
+        """
+
+    def add_lifecycle_event(self, event_name: str, **event: object) -> None:
+        """Do nothing. A file keeps no history, so that equal tables have equal bytes.
+
+        Args:
+            event_name: Not used.
+            **event: Not used.
+        """
+
+    def sort_by_descending_frequency(self) -> None:
+        """Put the rows in the order of their `"count"`, the highest first."""
+        keys = [self.index_to_key[row] for row in self._order("count")]
+        vars(self).update(vars(self.vectors_for_all(keys, copy_vecattrs=True)))
+
+    def vectors_for_all(
+        self, keys: Iterable[Word], allow_inference: bool = True, copy_vecattrs: bool = False
+    ) -> "KeyedVectors":
+        """Make a table of some of the keys. Those without a vector are left out.
+
+        Args:
+            keys: The keys, in the order that they will have.
+            allow_inference: Whether unseen words count, in a model that can make their vectors.
+            copy_vecattrs: Whether the keys keep their attributes. If not, counts follow the order.
+
+        Returns:
+            The new table.
+        """
+        has = self.__contains__ if allow_inference else self.has_index_for
+        kept = list(dict.fromkeys(filter(has, self._listed(keys, "vectors_for_all", True))))
+        rows, columns = np.fromiter(map(self._find, kept), np.int64), _ranks(kept)
+        if copy_vecattrs:  # An unseen word's row of -1 takes the appended 0.
+            columns = {k: np.append(v, np.zeros(1, v.dtype))[rows] for k, v in self._all().items()}
+        return KeyedVectors._of(kept, self[kept], columns)
+
+    def to_gensim(self) -> Any:
+        """Copy the table for a library that insists on gensim's own class.
+
+        Returns:
+            A `gensim.models.KeyedVectors`.
+
+        Raises:
+            MissingDependencyError: If gensim is not installed.
+        """
+        theirs = require("gensim.models", "gensim", "to_gensim").KeyedVectors(self.vector_size)
+        theirs.index_to_key, theirs.key_to_index = list(self), dict(self.key_to_index)
+        theirs.vectors, theirs.next_index = self._matrix.copy(), len(self.key_to_index)
+        theirs.expandos = {name: values.copy() for name, values in self._all().items()}
+        return theirs
+
+    def save(self, fname_or_handle: FileOrLocation, *unused: object, **options: object) -> None:
+        """Write the keys, vectors and attributes in flyvec's format, whole or not at all.
+
+        Args:
+            fname_or_handle: A path, `s3://` URL or open binary file.
+            *unused: gensim's arguments that steer its pickling.
+            **options: The same, by name.
+
+        Raises:
+            DataError: If an attribute holds what JSON cannot.
+            StorageError: If the file cannot be written.
+        """
+        vector_file.write(fname_or_handle, self.index_to_key, self._whole(), self._all())
+
+    @classmethod
+    def load(cls, fname: FileOrLocation, mmap: str | None = None) -> Self:
+        """Open what `save` wrote, or take the dense vectors of any word model.
+
+        >>> KeyedVectors.load("english")
+        KeyedVectors<vector_size=100, 60000 keys>
+
+        Args:
+            fname: A path, URL or open binary file, or the name of a shipped model.
+            mmap: `"r"` maps the vectors of a plain local file into memory. `vectors` is then
+                read-only, until another kind of edit copies it.
+
+        Returns:
+            The table. A model of hashes alone gives them as 0s and 1s.
+
+        Raises:
+            ModelFileError: If the file is of another kind, is damaged, or is of a newer version.
+            StorageError: If it cannot be read.
+        """
+        keys, matrix, columns = vector_file.read(fname)
+        return cls._of(keys, matrix if mmap == "r" else np.require(matrix, None, "W"), columns)
+
+    @classmethod
+    def load_word2vec_format(
+        cls,
+        fname: FileOrLocation,
+        fvocab: FileOrLocation | None = None,
+        binary: bool = False,
+        encoding: str = "utf8",
+        unicode_errors: str = "strict",
+        limit: int | None = None,
+        datatype: object = REAL,
+        no_header: bool = False,
+    ) -> Self:
+        """Read the vectors of a word2vec, GloVe or fastText `.vec` file, as they are.
+
+        Args:
+            fname: A path, URL or open binary file.
+            fvocab: The vocabulary file, with the counts. Without it, counts follow the order.
+            binary: Not needed: the content tells.
+            encoding: The words' encoding.
+            unicode_errors: For bytes that do not decode: `"strict"`, `"replace"` or `"ignore"`.
+            limit: Read only so many of the first words.
+            datatype: Not used: the numbers are float32.
+            no_header: Not needed: the content tells.
+
+        Returns:
+            The table.
+
+        Raises:
+            FormatError: If a file holds something else, or is cut off.
+            StorageError: If it cannot be read.
+        """
+        decoding = None if encoding == "utf8" else encoding, unicode_errors
+        limit = whole_number("limit", limit) if limit else None
+        words, matrix = word2vec.read_word2vec(fname, limit, *decoding)
+        counts = fvocab and {"count": word2vec.read_counts(fvocab, words, *decoding)}
+        return cls._of(words, matrix, counts or _ranks(words))
+
+    def save_word2vec_format(
+        self,
+        fname: FileOrLocation,
+        fvocab: FileOrLocation | None = None,
+        binary: bool = False,
+        total_vec: int | None = None,
+        write_header: bool = True,
+        prefix: str = "",
+        append: bool = False,
+        sort_attr: str = "count",
+    ) -> None:
+        """Write the vectors in word2vec's format, from which they read back exactly.
+
+        Args:
+            fname: A path, `s3://` URL or open binary file.
+            fvocab: Where to write each key's `sort_attr`.
+            binary: Whether to write the binary format, or text.
+            total_vec: The number of keys for the first line, if more will be appended.
+            write_header: Whether the first line gives the number of keys and `vector_size`.
+            prefix: Text to put before each key.
+            append: Whether to add to the files, or to replace them.
+            sort_attr: If keys have this attribute, those with the highest are written first.
+
+        Raises:
+            FormatError: If a key holds white space, or there is no `sort_attr` for `fvocab`.
+            StorageError: If a file cannot be written.
+        """
+        order, counts = self._order(sort_attr), self._attribute(sort_attr)
+        keys = [self.index_to_key[row] for row in order]
+        rows = map(self._whole().__getitem__, order)
+        content = keys, rows, self.vector_size, None if counts is None else counts[order]
+        options: Any = {"total_vec": total_vec, "prefix": prefix, "append": append}
+        word2vec.write_vectors(fname, *content, binary, write_header, fvocab=fvocab, **options)
+
+    @classmethod
+    def _of(cls, keys: list[Any], matrix: Floats, columns: dict[str, Array]) -> Self:
+        """A table that takes over these objects."""
+        table = cls(matrix.shape[1])
+        table.index_to_key, table.expandos = keys, columns
+        table.key_to_index = {key: row for row, key in enumerate(keys) if key is not None}
+        table._hold(matrix)
+        return table
+
+    def _hold(self, matrix: Floats) -> None:
+        """Take over `matrix`, which no caller may have."""
+        #: `_matrix` is the first rows of `_room`, so that adding keys one by one takes linear time.
+        self._room = self._matrix = matrix
+        self.vector_size = matrix.shape[1]
+        #: What `vectors` has handed out, and what stays true until someone writes into that.
+        self._lent: weakref.ref[Floats] | None = None
+        self._inverse_norms: Floats | None = None
+
+    def _make_room(self, rows: int) -> None:
+        """Let the matrix have `rows` rows, and prepare for writing into it."""
+        if rows > len(self._room) or not self._room.flags.writeable:
+            room = np.zeros((max(rows, len(self._room) * 5 // 4), self.vector_size), REAL)
+            room[: len(self._matrix)] = self._matrix
+            self._hold(room)
+        self._matrix, self._inverse_norms = self._room[:rows], None
+
+    def _whole(self) -> Floats:
+        """The matrix, which a caller may have replaced with one that does not fit the keys."""
+        if len(self._matrix) != len(self):
+            raise DataError(
+                f"there are {len(self):,} keys and {len(self._matrix):,} vectors; "
+                "assign to vectors a row for each of index_to_key, or use add_vectors"
+            )
+        return self._matrix
+
+    def _column(self, name: str, dtype: Any) -> Array:
+        """An attribute's array, with room for every row and for values of `dtype`."""
+        values = self.expandos.get(name, np.zeros(0, dtype))
+        values = values.astype(np.result_type(values, dtype), copy=False)
+        if len(values) < len(self):
+            values = np.append(values, np.zeros(len(self) - len(values), values.dtype))
+        self.expandos[name] = values
+        return values
+
+    def _attribute(self, name: str) -> Array | None:
+        return self._column(name, bool) if name in self.expandos else None
+
+    def _all(self) -> dict[str, Array]:
+        return {name: self._column(name, bool) for name in list(self.expandos)}
+
+    def _order(self, name: str) -> list[int]:
+        """The rows that have keys, by their attribute `name` if there is one, the highest first."""
+        rows, values = [r for r, key in enumerate(self) if key is not None], self._attribute(name)
+        return rows if values is None else sorted(rows, key=values.item, reverse=True)
+
+    def _vectors(self, rows: Array | slice | int) -> Floats:
+        return self._matrix[rows]
+
+    def _similarities(self, query: Query, rows: range, rerank: bool | None = False) -> Floats:
+        parts = [t.weights * (weight if t.is_vector else weight / t.length) for t, weight in query]
+        part, is_lent = slice(rows.start, rows.stop), self._lent and self._lent() is not None
+        if (inverse := self._inverse_norms) is None:
+            with np.errstate(over="ignore"):
+                norms = self.norms
+            if not np.isfinite(norms).all():
+                raise QueryError(
+                    f"the vector of {self.index_to_key[np.isfinite(norms).argmin()]!r:.80} holds "
+                    "NaN, infinity or too large a number; replace it with wv[key] = vector"
+                )
+            inverse = 1 / np.where(norms > 0, norms, 1)
+            self._inverse_norms = None if is_lent else inverse
+        cosines: Floats = self._whole()[part] @ unit_length(summed(parts))
+        cosines *= inverse[part]
+        return cosines
+
+
+def _as_key(key: object) -> Word:
+    if isinstance(key, bool) or not isinstance(key, WORD_TYPES):
+        raise DataError(f"a key is {key!r:.60}; pass strings or integers")
+    return str(key) if isinstance(key, str) else int(key)
+
+
+def _as_matrix(numbers: Any, shape: tuple[int, int] | None = None) -> Floats:
+    """A caller's finite `numbers` as a matrix, of `shape` if that is given."""
+    try:
+        with np.errstate(over="ignore"):
+            matrix = np.asarray(numbers, REAL)
+    except (TypeError, ValueError):
+        raise DataError("the vectors are no numbers, or differ in length; pass a matrix") from None
+    if shape and matrix.ndim == 1 and shape[0] < 2 and matrix.size == shape[0] * shape[1]:
+        matrix = matrix.reshape(shape)
+    if matrix.ndim != 2 or matrix.shape != (shape or matrix.shape):
+        wanted = "a matrix" if shape is None else "{} by {} numbers".format(*shape)
+        raise DataError(f"the vectors have shape {matrix.shape}; pass {wanted}, a row for each key")
+    if not np.isfinite(matrix).all():
+        raise DataError("a vector holds NaN, infinity or too large a number; remove or correct it")
+    return matrix
+
+
+def _as_column(values: Any, rows: int) -> Array:
+    if len(column := vector_file.column(values)) != rows:
+        raise DataError(f"{rows} keys have {len(column)} values in extras; pass one for each")
+    return column
+
+
+def _ranks(keys: list[Any]) -> dict[str, Array]:
+    """gensim's stand-in for unknown counts, which keeps the order."""
+    return {"count": np.arange(len(keys), 0, -1)}
+
+
+Word2VecKeyedVectors = KeyedVectors
+load_word2vec_format = KeyedVectors.load_word2vec_format
 
 __all__ = ["KeyedVectors", "Word2VecKeyedVectors", "load_word2vec_format"]

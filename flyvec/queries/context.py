@@ -1,4 +1,4 @@
-"""From text to contextual hashes: tokens, positions and checks. `model.contexts` computes them."""
+"""From text to contextual hashes: tokens, positions and checks. `embedding` computes them."""
 
 from collections.abc import Iterable
 from typing import NamedTuple
@@ -7,13 +7,15 @@ import numpy as np
 from bitarray import frozenbitarray
 
 from flyvec.embedding.contexts import hash_known, hash_unknown, rows_around
+from flyvec.embedding.data import Model
 from flyvec.embedding.spelling.folding import fold
 from flyvec.embedding.windows import hash_windows
 from flyvec.errors import QueryError, UnknownWordError
 from flyvec.numeric.arrays import Codes, Ids, Ints, offsets_of
 from flyvec.numeric.bits import to_bitarray
-from flyvec.queries.lexicon import Lexicon, Sentence
-from flyvec.queries.lookup import Lookup
+from flyvec.queries import lexicon
+from flyvec.queries.dense import synapses_of
+from flyvec.queries.lexicon import Sentence
 from flyvec.queries.sentences import spelling_features
 from flyvec.runtime.checks import flag, real_number, whole_number
 
@@ -33,16 +35,16 @@ class HashedWords(NamedTuple):
 
 
 def hash_in_context(
-    lookup: Lookup, sentence: Sentence, target: int | str, weight: float | None, window: int | None
+    model: Model, sentence: Sentence, target: int | str, weight: float | None, window: int | None
 ) -> frozenbitarray:
-    lexicon, model = lookup.lexicon, lookup.model
-    weight, window = _options(lookup, weight, window)
-    tokens, position = _locate(lexicon, sentence, target)
-    rows = lexicon.rows(tokens)
+    weight, window = _options(model, weight, window)
+    tokens, position = _locate(model, sentence, target)
+    rows = lexicon.rows(model, tokens)
     around = rows_around(rows, position, window)
     if rows[position] >= 0:
         return to_bitarray(hash_known(model, rows[position], around, weight), model.units)
-    if (code := hash_unknown(model, lexicon.spelling(tokens[position]), around, weight)) is None:
+    spelled = lexicon.spelling(model, tokens[position])
+    if (code := hash_unknown(model, spelled, around, weight)) is None:
         raise UnknownWordError(
             f"{tokens[position]!r:.200} is not in the vocabulary, and neither its spelling nor its "
             "context tells anything; pass a sentence with known words around it"
@@ -51,11 +53,10 @@ def hash_in_context(
 
 
 def hash_words(
-    lookup: Lookup, sentence: Sentence, weight: float | None, window: int | None
+    model: Model, sentence: Sentence, weight: float | None, window: int | None
 ) -> list[tuple[str, frozenbitarray]]:
-    model = lookup.model
-    weight, window = _options(lookup, weight, window)
-    tokens, rows, offsets = lookup.lexicon.flattened([lookup.lexicon.tokens(sentence)])
+    weight, window = _options(model, weight, window)
+    tokens, rows, offsets = lexicon.flattened(model, [lexicon.tokens(model, sentence)])
     known = np.flatnonzero(rows >= 0).tolist()
     codes = hash_windows(model, rows, offsets, weight, window, None, compiled=False)
     hashes = (to_bitarray(code, model.units) for code in codes)
@@ -63,7 +64,7 @@ def hash_words(
 
 
 def hash_words_batch(
-    lookup: Lookup,
+    model: Model,
     sentences: Iterable[Sentence],
     weight: float | None,
     window: int | None,
@@ -71,23 +72,22 @@ def hash_words_batch(
 ) -> HashedWords:
     if isinstance(sentences, str):
         raise QueryError("hash_words_batch takes a list of sentences; for one, use hash_words")
-    weight, window = _options(lookup, weight, window)
-    _, rows, offsets = lookup.lexicon.flattened(list(lookup.lexicon.token_lists(sentences)))
+    weight, window = _options(model, weight, window)
+    _, rows, offsets = lexicon.flattened(model, list(lexicon.token_lists(model, sentences)))
     compiled = len(rows) > _SMALL_BATCH
-    codes = hash_windows(lookup.model, rows, offsets, weight, window, workers, compiled)
+    codes = hash_windows(model, rows, offsets, weight, window, workers, compiled)
     return HashedWords(rows[rows >= 0], codes, offsets_of(rows >= 0)[offsets])
 
 
-def hash_unseen(lookup: Lookup, word: str, correct: bool = False) -> frozenbitarray:
-    lexicon, model = lookup.lexicon, lookup.model
-    if (row := lexicon.get_index(word, -1)) >= 0:
-        return to_bitarray(model.codes[row], model.units)
-    lookup.synapses("hash_unseen")
+def hash_unseen(model: Model, word: str, correct: bool = False) -> frozenbitarray:
+    synapses_of(model, "hash_unseen")
     if not isinstance(word, str):
         raise QueryError(f"the word is {word!r:.60}; pass a string")
-    if flag("correct", correct) and (row := spelling_features(lookup).words.meant(fold(word))) >= 0:
+    splitter = lexicon.splitter_of(model)
+    written = word.lower() if lexicon.loses_characters(splitter, word) else splitter.key(word)
+    if flag("correct", correct) and (row := spelling_features(model).words.meant(fold(word))) >= 0:
         return to_bitarray(model.codes[row], model.units)
-    if (code := hash_unknown(model, lexicon.splitter.key(word) or word)) is None:
+    if (code := hash_unknown(model, written or word)) is None:
         raise UnknownWordError(
             f"{word!r:.200} shares no part of its spelling with a known word (tokens with digits "
             "never do); use hash_in_context, or train on text that has it"
@@ -95,10 +95,10 @@ def hash_unseen(lookup: Lookup, word: str, correct: bool = False) -> frozenbitar
     return to_bitarray(code, model.units)
 
 
-def _options(lookup: Lookup, weight: float | None, window: int | None) -> tuple[float, int]:
+def _options(model: Model, weight: float | None, window: int | None) -> tuple[float, int]:
     """The context's weight and window, checked, with the model's defaults."""
-    lookup.synapses("a contextual hash")
-    formulas = lookup.model.formulas
+    synapses_of(model, "a contextual hash")
+    formulas = model.formulas
     weight = formulas.context_weight if weight is None else weight
     window = formulas.context_window if window is None else window
     return (
@@ -107,29 +107,31 @@ def _options(lookup: Lookup, weight: float | None, window: int | None) -> tuple[
     )
 
 
-def _locate(lexicon: Lexicon, sentence: Sentence, target: int | str) -> tuple[list[str], int]:
+def _locate(model: Model, sentence: Sentence, target: int | str) -> tuple[list[str], int]:
     """The sentence's tokens, and the position of the target among them."""
-    tokens = lexicon.tokens(sentence)
+    tokens = lexicon.tokens(model, sentence)
     if isinstance(target, int | np.integer) and -len(tokens) <= target < len(tokens):
         return tokens, int(target) % len(tokens)
     if isinstance(target, str):
-        if lexicon.tokenizer is None and isinstance(sentence, str) and target not in lexicon:
-            target = " ".join(lexicon.tokenize(target))
-        row = lexicon.get_index(target, -1)
+        splitter = lexicon.splitter_of(model)
+        row = lexicon.find(model.rows, splitter, target)
+        if row < 0 and splitter.name is None and isinstance(sentence, str):
+            target = " ".join(lexicon.tokenize(model, target))
+            row = lexicon.find(model.rows, splitter, target)
         # A word may be hidden in a phrase of the text, and a phrase may come as several tokens.
-        if isinstance(sentence, str) and lexicon.splitter.phrases:
-            other = lexicon.tokenize(sentence, phrases=False)
+        if isinstance(sentence, str) and splitter.phrases:
+            other = lexicon.tokenize(model, sentence, phrases=False)
         else:
-            other = lexicon.splitter.joined(tokens)
+            other = splitter.joined(tokens)
         for split in (tokens, other):
             if row >= 0:
-                places = np.flatnonzero(lexicon.rows(split) == row).tolist()
+                places = np.flatnonzero(lexicon.rows(model, split) == row).tolist()
             else:
-                places = lexicon.places_of_unknown(target, split)
+                places = lexicon.places_of_unknown(model, target, split)
             if places:
                 return split, places[0]
         if row < 0:
-            raise lexicon.missing(target)
+            raise lexicon.missing(model, target)
     raise QueryError(
         f"the target {target!r:.60} is not in the sentence {tokens!r:.200}; "
         "pass one of its tokens, or a position among them"

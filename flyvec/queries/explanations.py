@@ -8,8 +8,7 @@ from flyvec.embedding.data import Model
 from flyvec.errors import QueryError
 from flyvec.numeric.arrays import Array, Floats, row_blocks
 from flyvec.numeric.bits import unpack
-from flyvec.queries.keys import read_hash
-from flyvec.queries.lookup import Key, Lookup, Neighbours
+from flyvec.queries.terms import Neighbours, best_keys
 from flyvec.runtime.checks import whole_number
 
 #: How many of the most frequent words are candidates for describing a unit.
@@ -23,13 +22,12 @@ class SharedUnit(NamedTuple):
     words: list[str]
 
 
-def unit_words(lookup: Lookup, unit: int, topn: int, rows: int) -> Neighbours:
-    unit = whole_number("unit", unit, 0, lookup.model.units - 1, QueryError)
-    return _most_active(lookup, _activity_of(lookup.model, np.array([unit]), rows)[:, 0], topn)
+def unit_words(model: Model, unit: int, topn: int, rows: int) -> Neighbours:
+    unit = whole_number("unit", unit, 0, model.units - 1, QueryError)
+    return _most_active(model, _activity_of(model, np.array([unit]), rows)[:, 0], topn)
 
 
-def explain(lookup: Lookup, first: Key, second: Key, topn: int) -> list[SharedUnit]:
-    model, bits = lookup.model, [read_hash(lookup, key).weights for key in (first, second)]
+def explain(model: Model, bits: list[Array], topn: int) -> list[SharedUnit]:
     shared = np.flatnonzero(bits[0] & bits[1])
     if (synapses := model.synapses) is not None and len(shared):
         directions = np.array([synapses.to_full(np.arange(model.units) == u) for u in shared])
@@ -37,7 +35,7 @@ def explain(lookup: Lookup, first: Key, second: Key, topn: int) -> list[SharedUn
         shared = shared[np.argsort(-np.minimum(*fits), kind="stable")]
     activity = _activity_of(model, shared, min(FREQUENT, len(model.words)))
     return [
-        SharedUnit(int(unit), [word for word, _ in _most_active(lookup, column, topn)])
+        SharedUnit(int(unit), [word for word, _ in _most_active(model, column, topn)])
         for unit, column in zip(shared, activity.T, strict=True)
     ]
 
@@ -52,5 +50,5 @@ def _activity_of(model: Model, units: Array, rows: int) -> Floats:
     return activity
 
 
-def _most_active(lookup: Lookup, activity: Floats, topn: int) -> Neighbours:
-    return [(word, level) for word, level in lookup.best_words(activity, topn) if level]
+def _most_active(model: Model, activity: Floats, topn: int) -> Neighbours:
+    return [(word, level) for word, level in best_keys(model.words, activity, topn) if level]

@@ -13,19 +13,19 @@ from flyvec.errors import UnknownWordError
 class MissingWord(UnknownWordError):
     """Works out its advice only when shown, so that catching it costs nothing."""
 
-    def __init__(self, word: str, words: list[str], tokenizer: Tokenizer) -> None:
+    def __init__(self, word: object, words: list[Any], tokenizer: Tokenizer | None = None) -> None:
         super().__init__(f"{word!r:.200} is not in the vocabulary")
         self.word, self._words, self._tokenizer = word, words, tokenizer
 
     def __str__(self) -> str:
-        if remedy := self._tokenizer.remedy(self.word):
+        if not isinstance(self.word, str):
+            return f"{self.args[0]}; pass a key of index_to_key, or a row below {len(self._words)}"
+        if self._tokenizer and (remedy := self._tokenizer.remedy(self.word)):
             return f"{self.args[0]}: {remedy}"
-        if near := _near_spellings(self.word, self._words):
+        if near := _near_spellings(self.word, [w for w in self._words if isinstance(w, str)]):
             return f"{self.args[0]}; did you mean {' or '.join(map(repr, near))}?"
-        return (
-            f"{self.args[0]}; test with `word in wv`, or go by its spelling with "
-            "hash_unseen(word) (flyvec similar --unseen)"
-        )
+        unseen = ", or go by its spelling with hash_unseen(word) (flyvec similar --unseen)"
+        return f"{self.args[0]}; test with `word in wv`{unseen if self._tokenizer else ''}"
 
     def __reduce__(self) -> tuple[Any, ...]:
         return UnknownWordError, (str(self),)

@@ -1,140 +1,287 @@
-"""The words most similar to a query, by an exact search over their overlaps."""
+"""The queries that search all rows for the neighbours of a key."""
 
-import math
+from abc import abstractmethod
 from collections.abc import Iterable
-from itertools import pairwise
 from numbers import Real
-from typing import Any
+from typing import Any, overload
 
 import numpy as np
 
 from flyvec.errors import QueryError
-from flyvec.numeric.arrays import Array, Floats, offsets_of, ranked
-from flyvec.queries import dense
-from flyvec.queries.keys import Query, is_one_key, read_hash, read_key, read_keys
-from flyvec.queries.lookup import Key, Lookup, Neighbours
-from flyvec.queries.messages import warn_caller
+from flyvec.numeric.arrays import Array, Floats
+from flyvec.queries.comparing import Comparing
+from flyvec.queries.terms import Key, Neighbours, Query, best_keys, best_rows, named
 from flyvec.runtime.checks import real_number, whole_number
-from flyvec.search.searcher import whole_weights
 
 Keys = Key | Iterable[Key | tuple[Key, float]] | None
 
-#: A vector this long was not meant to stand where gensim expects one of length 1.
-LONG_VECTOR = 1.5
 
+class Searching(Comparing):
+    """Adds the queries that search. A subclass says how all rows are scored."""
 
-def searched_rows(
-    lookup: Lookup, restrict_vocab: int | None, clip_start: int = 0, clip_end: int | None = None
-) -> range:
-    """The rows to search. As in gensim, `restrict_vocab` overrules the other two, and 0 is none."""
-    rows = range(len(lookup.model.words))
-    if restrict_vocab:
-        return rows[: whole_number("restrict_vocab", restrict_vocab, error=QueryError)]
-    if clip_end:
-        rows = rows[: whole_number("clip_end", clip_end, error=QueryError)]
-    if clip_start:
-        rows = rows[whole_number("clip_start", clip_start, 0, error=QueryError) :]
-    return rows
+    @overload
+    def most_similar(
+        self, positive: Keys = None, negative: Keys = None, topn: int = 10, *more: Any, **rest: Any
+    ) -> Neighbours: ...
 
+    @overload
+    def most_similar(
+        self, positive: Keys = None, negative: Keys = None, *, topn: None, **rest: Any
+    ) -> Floats: ...
 
-def read_query(lookup: Lookup, positive: Keys, negative: Keys) -> Query:
-    query = [*_weighted(lookup, positive, 1), *_weighted(lookup, negative, -1)]
-    if not query:
-        raise QueryError("most_similar has no key to start from; pass a word or a hash")
-    lengths = [np.linalg.norm(term.weights) for term, _ in query if term.is_vector]
-    if 0 < len(lengths) < len(query) and max(lengths) > LONG_VECTOR:
-        warn_caller(
-            f"a vector of length {max(lengths):.3g} outweighs the words beside it, which have "
-            "length 1, as in gensim; pass get_vector(word, norm=True) or the word itself"
-        )
-    return query
+    def most_similar(  # type: ignore[misc]  # The overloads abridge the arguments.
+        self,
+        positive: Keys = None,
+        negative: Keys = None,
+        topn: int | None = 10,
+        clip_start: int = 0,
+        clip_end: int | None = None,
+        restrict_vocab: int | None = None,
+        indexer: object = None,
+        *,
+        rerank: bool | None = None,
+    ) -> Neighbours | Floats:
+        """Find the words that are most similar to a query.
 
+        >>> wv.most_similar(["king", "woman"], ["man"], topn=1)[0][0]
+        'queen'
 
-def similarities(lookup: Lookup, query: Query, rows: range) -> Floats:
-    """The similarity of each of `rows` to `query`."""
-    weights, scale = _unit_weights(lookup, query)
-    return (lookup.searcher.scores(weights, rows.stop)[rows.start :] / scale).astype(np.float32)
+        Args:
+            positive: A key, or several keys or (key, weight) pairs, which are added. A key may also
+                be a vector of `vector_size` numbers. Beside it, a word has length 1.
+            negative: The same, for keys that are subtracted. As in gensim, a weight here carries
+                its own sign, so it must not be above 0.
+            topn: How many words to return. None returns the similarity of every searched word.
+            clip_start: The first row to search.
+            clip_end: The row before which the search stops.
+            restrict_vocab: Search only so many of the first rows, whatever the clips say. These
+                are the most frequent words, but that further training puts new ones last.
+            indexer: gensim's approximate index. It must be None.
+            rerank: For hashes. True orders the best 200 (or `10 * topn`) by the cosines of their
+                dense vectors, and returns these. False goes by the hashes alone, and ties go to the
+                earlier row. By default, several keys are reranked, and one key gets its overlaps,
+                with ties in the order of the dense cosine.
 
+        Returns:
+            (word, similarity) pairs, the most similar first, without the query's own words.
 
-def most_similar(lookup: Lookup, query: Query, topn: int, rows: range, rerank: bool) -> Neighbours:
-    topn = whole_number("topn", topn, 0, error=QueryError)
-    weights, scale = _unit_weights(lookup, query)
-    own = own_rows(query)
-    count = (dense.candidates(topn) if rerank else topn) + len(own)
-    if rows.start:  # The index cannot skip rows.
-        scores = lookup.searcher.scores(weights, rows.stop)
-        best = ranked(scores[rows.start :], count) + rows.start
-        scores = scores[best]
-    else:
-        found = lookup.searcher.search(weights[None], count, rows.stop)
-        best, scores = found[0][0], found[1][0]
-    best, scores = dense.reranked(lookup, query, best) if rerank else (best, scores / scale)
-    return lookup.named(best, scores, own)[:topn]
+        Raises:
+            QueryError: If there is no key, or a key or number is malformed.
+            UnknownWordError: If a word is unknown.
+        """
+        if indexer is not None:
+            raise QueryError("most_similar searches all words exactly; leave out indexer")
+        query, own = self._query(positive, negative)
+        rows = self._searched(restrict_vocab, clip_start, clip_end)
+        if topn is None:
+            return self._similarities(query, rows, rerank)
+        topn = whole_number("topn", topn, 0, error=QueryError)
+        best, scores = self._nearest(query, topn, len(own), rows, rerank)
+        return named(self.index_to_key, best, scores, own)[:topn]
 
+    def most_similar_cosmul(
+        self,
+        positive: Keys = None,
+        negative: Keys = None,
+        topn: int | None = 10,
+        restrict_vocab: int | None = None,
+    ) -> Any:
+        """Find words by 3CosMul (Levy and Goldberg 2014), which multiplies the similarities.
 
-def own_rows(query: Query) -> set[int]:
-    """The rows of the query's words, which its answer leaves out."""
-    return {term.row for term, _ in query if term.row >= 0}
+        >>> "queen" in dict(wv.most_similar_cosmul(["king", "woman"], ["man"], topn=3))
+        True
 
+        Args:
+            positive: A key, or several, whose similarities are multiplied. A vector that is longer
+                than 1 is scaled to that length.
+            negative: Keys by whose similarities the product is divided.
+            topn: How many words to return. None returns the score of every searched word.
+            restrict_vocab: Search only so many of the first rows.
 
-def most_similar_batch(
-    lookup: Lookup, keys: Iterable[Key], topn: int, rows: range, workers: int | None
-) -> list[Neighbours]:
-    model = lookup.model
-    if is_one_key(model, keys):
-        raise QueryError("most_similar_batch takes a list of words; for one, use most_similar")
-    topn = whole_number("topn", topn, 0, error=QueryError)
-    own, weights = read_keys(lookup, keys, read_hash, np.int16)
-    # Every result shares one of these objects, which is faster than making a float for each.
-    similarity_of = (np.arange(model.hash_length + 1) / model.hash_length).astype(object)
-    answers: list[Neighbours] = []
-    parts = lookup.searcher.search_in_parts(weights, topn + 1, rows.stop, workers)
-    for part, best, overlaps in parts:
-        kept = best != own[part, None]
-        if best.shape[1] > topn:
-            kept[:, -1] &= ~kept.all(axis=1)
-        words = lookup.word_array.take(best[kept]).tolist()
-        found = list(zip(words, similarity_of.take(overlaps[kept]).tolist(), strict=True))
-        bounds = offsets_of(kept.sum(axis=1)).tolist()
-        answers += [found[start:end] for start, end in pairwise(bounds)]
-    return answers
+        Returns:
+            (word, score) pairs, the highest first, without the query's own words.
 
+        Raises:
+            QueryError: If there is no key, or a key or number is malformed.
+            UnknownWordError: If a word is unknown.
+        """
+        (query, own), rows = self._query(positive, negative), self._searched(restrict_vocab)
+        above, below = np.ones((2, len(rows)))
+        for term, weight in query:
+            cosines = self._similarities([(term, 1)], rows).clip(-1, 1)
+            product = above if weight > 0 else below
+            length = min(term.length, 1) if term.is_vector else 1
+            product *= ((1 + length * cosines) / 2) ** abs(weight)
+        scores = (above / (below + 1e-6)).astype(np.float32)
+        return scores if topn is None else best_keys(self.index_to_key, scores, topn, own)
 
-def _unit_weights(lookup: Lookup, query: Query) -> tuple[Array, float]:
-    """The weight of each unit, and the score that counts as a similarity of 1.
+    def similar_by_key(
+        self, key: Key, topn: int = 10, restrict_vocab: int | None = None
+    ) -> Neighbours:
+        """Call `most_similar` with one key.
 
-    That is a perfect match's score for words and hashes. With a vector, similarities are cosines.
-    """
-    hash_length = lookup.model.hash_length
-    term, weight = query[0]
-    if len(query) == 1 and weight == 1 and not term.is_vector:
-        return term.weights.astype(np.int16), hash_length
-    vectors = sum(term.is_vector for term, _ in query)
-    # gensim scales words to length 1 and leaves vectors alone. This is the same, in whole numbers.
-    gain = math.sqrt(hash_length) if vectors < len(query) else 1.0
-    parts = [t.weights * np.float64(w * gain if t.is_vector else w) for t, w in query]
-    total = np.sum(parts, axis=0)
-    if vectors:
-        if np.abs(total).max() < 1e-6 * np.abs(parts).max():  # Only float32's rounding is left.
-            total[:] = 0
-        return whole_weights(total), math.sqrt(hash_length * (total @ total)) or 1
-    return whole_weights(total), hash_length * (sum(max(weight, 0) for _, weight in query) or 1)
+        Args:
+            key: A key.
+            topn: How many words to return.
+            restrict_vocab: Search only so many of the first rows.
 
+        Returns:
+            (word, similarity) pairs, the most similar first.
 
-def _weighted(lookup: Lookup, keys: Any, sign: int) -> Query:
-    """Read `positive` (sign 1) or `negative` (sign -1): a key, keys, or (key, weight) pairs."""
-    if keys is None:
-        return []
-    is_vector = isinstance(keys, np.ndarray) and keys.ndim == 1 and keys.dtype.kind in "biuf"
-    query: Query = []
-    for key in [keys] if is_vector or is_one_key(lookup.model, keys) else keys:
-        weight: float = sign
-        if isinstance(key, tuple | list) and len(key) == 2 and isinstance(key[1], Real):
-            key, weight = key[0], real_number("a key's weight", key[1], -1e9, 1e9, QueryError)
-        if weight > 0 > sign:
-            raise QueryError(
-                f"{key!r:.60} is in negative with the weight {weight:g}, which gensim would add; "
-                f"pass {-weight:g} to subtract it, or move it to positive"
-            )
-        query.append((read_key(lookup, key), weight))
-    return query
+        Raises:
+            UnknownWordError: If the word is unknown.
+        """
+        return self.most_similar([key], topn=topn, restrict_vocab=restrict_vocab)
+
+    def similar_by_word(
+        self, word: Key, topn: int = 10, restrict_vocab: int | None = None
+    ) -> Neighbours:
+        """Call `most_similar` with one word.
+
+        Args:
+            word: A word.
+            topn: How many words to return.
+            restrict_vocab: Search only so many of the first rows.
+
+        Returns:
+            (word, similarity) pairs, the most similar first.
+
+        Raises:
+            UnknownWordError: If the word is unknown.
+        """
+        return self.similar_by_key(word, topn, restrict_vocab)
+
+    def similar_by_vector(
+        self, vector: Array, topn: int = 10, restrict_vocab: int | None = None
+    ) -> Neighbours:
+        """Call `most_similar` with one vector.
+
+        Args:
+            vector: Any `vector_size` numbers, such as `wv["king"] - wv["man"]`.
+            topn: How many words to return.
+            restrict_vocab: Search only so many of the first rows.
+
+        Returns:
+            (word, similarity) pairs, the most similar first.
+
+        Raises:
+            QueryError: If the vector has another length, or is not finite.
+        """
+        return self.similar_by_key(vector, topn, restrict_vocab)
+
+    def distances(self, word_or_vector: Key, other_words: Iterable[Key] = ()) -> Floats:
+        """Give the cosine distances from one key to several.
+
+        Args:
+            word_or_vector: A key.
+            other_words: Other keys. If there are none, all words.
+
+        Returns:
+            A distance for each of them, in their order.
+
+        Raises:
+            UnknownWordError: If a word is unknown.
+        """
+        term = self._term(word_or_vector)
+        if others := self._listed(other_words, "distances", may_be_empty=True):
+            return 1 - np.array([term.cosine(self._term(key)) for key in others], np.float32)
+        return 1 - self._similarities([(term, 1)], range(len(self)))
+
+    def closer_than(self, key1: Key, key2: Key) -> list[Any]:
+        """List the words that are more similar to one key than another key is.
+
+        Args:
+            key1: The key to measure from.
+            key2: The key to beat.
+
+        Returns:
+            Those words, in the order of their rows, without `key1`.
+
+        Raises:
+            UnknownWordError: If a word is unknown.
+        """
+        term, other = self._term(key1), self._term(key2)
+        scores = self._similarities([(term, 1)], range(len(self)))
+        bar = scores[other.row] if other.row >= 0 else np.float32(term.cosine(other))
+        return [self.index_to_key[row] for row in np.flatnonzero(scores > bar) if row != term.row]
+
+    words_closer_than = closer_than
+
+    def rank(self, key1: Key, key2: Key) -> int:
+        """Find one key's place among the neighbours of another.
+
+        Args:
+            key1: The key whose neighbours count.
+            key2: The key to place.
+
+        Returns:
+            The place, from 1. Equally similar words share theirs.
+
+        Raises:
+            UnknownWordError: If a word is unknown.
+        """
+        return len(self.closer_than(key1, key2)) + 1
+
+    def relative_cosine_similarity(self, wa: Key, wb: Key, topn: int = 10) -> float:
+        """Relate a similarity to those of the first key's neighbours (Leeuwenberg et al. 2016).
+
+        Args:
+            wa: A key.
+            wb: Another.
+            topn: How many neighbours of `wa` count.
+
+        Returns:
+            `similarity(wa, wb)` over the sum of the neighbours' similarities.
+
+        Raises:
+            QueryError: If `wa` has no neighbour.
+            UnknownWordError: If a word is unknown.
+        """
+        if not (total := sum(score for _, score in self.similar_by_key(wa, topn))):
+            raise QueryError(f"{wa!r:.60} has no neighbour to compare with; use similarity")
+        return self.similarity(wa, wb) / total
+
+    @abstractmethod
+    def _similarities(self, query: Query, rows: range, rerank: bool | None = False) -> Floats:
+        """The similarity of each of `rows` to `query`."""
+
+    def _nearest(
+        self, query: Query, topn: int, spare: int, rows: range, rerank: bool | None
+    ) -> tuple[Array, Array]:
+        """At least the `topn + spare` best of `rows`, the best first, and their similarities."""
+        scores = self._similarities(query, rows)
+        best = best_rows(scores, topn + spare)
+        return best + rows.start, scores[best]
+
+    def _searched(self, restrict: int | None, start: int = 0, end: int | None = None) -> range:
+        """The rows to search. As in gensim, `restrict` overrules the other two, and 0 is none."""
+        rows = range(len(self))
+        if restrict:
+            return rows[: whole_number("restrict_vocab", restrict, error=QueryError)]
+        rows = rows[: whole_number("clip_end", end, error=QueryError)] if end else rows
+        return rows[whole_number("clip_start", start, 0, error=QueryError) :] if start else rows
+
+    def _query(self, positive: Keys, negative: Keys) -> tuple[Query, set[int]]:
+        """The weighted terms, and the rows of their words, which an answer leaves out."""
+        if not (query := self._weighted(positive, 1) + self._weighted(negative, -1)):
+            raise QueryError("most_similar has no key to start from; pass a word")
+        return query, {term.row for term, _ in query if term.row >= 0}
+
+    def _weighted(self, keys: Any, sign: int) -> Query:
+        """Read `positive` (sign 1) or `negative` (sign -1): a key, keys, or (key, weight) pairs."""
+        if keys is None:
+            return []
+        is_vector = isinstance(keys, np.ndarray) and keys.ndim == 1 and keys.dtype.kind in "iu"
+        query: Query = []
+        for key in [keys] if is_vector or self._is_one(keys) else keys:
+            weight: float = sign
+            is_pair = isinstance(key, tuple | list) and len(key) == 2 and not self._is_one(key)
+            if is_pair and isinstance(key[1], Real):
+                key, weight = key[0], real_number("a key's weight", key[1], -1e9, 1e9, QueryError)
+            if weight > 0 > sign:
+                raise QueryError(
+                    f"{key!r:.60} is in negative with the weight {weight:g}, which gensim would "
+                    f"add; pass {-weight:g} to subtract it, or move it to positive"
+                )
+            query.append((self._term(key), weight))
+        return query

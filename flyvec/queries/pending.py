@@ -61,8 +61,8 @@ class PendingHashes(Lexicon):
         """`packed` as 0s and 1s."""
         return read_only(unpack(self.packed, self.units).astype(np.float32))
 
-    def __getitem__(self, keys: object) -> Any:
-        return self._of_trained("__getitem__")(keys)
+    def _vectors(self, rows: Any) -> Any:
+        return self._of_trained("__getitem__")(np.array(self.index_to_key, object)[rows])
 
     def __getattr__(self, name: str) -> Any:
         if name.startswith("_"):

@@ -1,4 +1,4 @@
-"""Sentence hashes: tokens and checks. `model.sentences` and `model.spelling` compute them."""
+"""Sentence hashes: tokens and checks. `embedding.sentences` and `.spelling` compute them."""
 
 import itertools
 import logging
@@ -12,13 +12,15 @@ from bitarray import frozenbitarray
 
 from flyvec.corpus.texts import each_text
 from flyvec.embedding import sentences as arithmetic
+from flyvec.embedding.data import Model
 from flyvec.embedding.spelling.features import Features
 from flyvec.embedding.spelling.folding import fold
 from flyvec.errors import QueryError, UnknownWordError
 from flyvec.numeric.arrays import Codes, Ids
 from flyvec.numeric.bits import to_bitarray
-from flyvec.queries.lexicon import Lexicon, Sentence
-from flyvec.queries.lookup import Lookup
+from flyvec.queries import lexicon
+from flyvec.queries.dense import synapses_of
+from flyvec.queries.lexicon import Sentence
 from flyvec.runtime.checks import real_number
 from flyvec.search.searcher import INDEX_LOCK
 
@@ -26,14 +28,14 @@ logger = logging.getLogger(__name__)
 
 _SENTENCES_AT_ONCE = 4096
 _JOINTS = re.compile("[-.]")
-_features: weakref.WeakKeyDictionary[Lookup, Features] = weakref.WeakKeyDictionary()
+_features: weakref.WeakKeyDictionary[Model, Features] = weakref.WeakKeyDictionary()
 
 
 def hash_sentence(
-    lookup: Lookup, sentence: Sentence, distinctive: bool | None, spelling: float | None = None
+    model: Model, sentence: Sentence, distinctive: bool | None, spelling: float | None = None
 ) -> frozenbitarray:
-    sentence = sentence if isinstance(sentence, str) else lookup.lexicon.tokens(sentence)
-    (code,) = hash_texts(lookup, [sentence], distinctive, spelling)
+    sentence = sentence if isinstance(sentence, str) else lexicon.tokens(model, sentence)
+    (code,) = hash_texts(model, [sentence], distinctive, spelling)
     if not code.any():
         raise UnknownWordError(
             f"no word of {as_text(sentence)[:80]!r} is in the vocabulary; "
@@ -41,20 +43,20 @@ def hash_sentence(
             if spelling is None
             else f"{as_text(sentence)[:80]!r} has no letter, digit or emoji; pass a text that has"
         )
-    return to_bitarray(code, lookup.model.units)
+    return to_bitarray(code, model.units)
 
 
 def hash_sentences(
-    lookup: Lookup,
+    model: Model,
     sentences: Iterable[Sentence],
     distinctive: bool | None,
     spelling: float | None = None,
 ) -> Codes:
     if isinstance(sentences, str):
         raise QueryError("hash_sentences takes a list of sentences; for one, use hash_sentence")
-    texts, parts = each_text(sentences, lookup.model.rows, QueryError), [lookup.model.codes[:0]]
+    texts, parts = each_text(sentences, model.rows, QueryError), [model.codes[:0]]
     while some := list(itertools.islice(texts, _SENTENCES_AT_ONCE)):
-        parts.append(hash_texts(lookup, some, distinctive, spelling))
+        parts.append(hash_texts(model, some, distinctive, spelling))
     codes = np.concatenate(parts)
     if len(blank := np.flatnonzero(~codes.any(axis=1))):
         logger.warning(
@@ -65,31 +67,32 @@ def hash_sentences(
 
 
 def hash_texts(
-    lookup: Lookup, texts: list[Any], distinctive: bool | None, spelling: float | None = None
+    model: Model, texts: list[Any], distinctive: bool | None, spelling: float | None = None
 ) -> Codes:
     """A packed hash for each text or list of tokens, or zeros if no word of it counts."""
-    lookup.synapses("hash_sentence")
+    synapses_of(model, "hash_sentence")
     if spelling is not None:
         share = real_number("spelling", spelling, most=1, error=QueryError)
-        return spelling_features(lookup).hashes([fold(as_text(text)) for text in texts], share)
+        return spelling_features(model).hashes([fold(as_text(text)) for text in texts], share)
     if distinctive is None:
-        distinctive = bool(lookup.model.formulas.distinctive_by_default)
-    lexicon = lookup.lexicon
-    token_lists = [[] if text is None else lexicon.tokens(text, joined=True) for text in texts]
-    if lexicon.tokenizer == "terms":
-        token_lists = [list(_without_compounds(lexicon, terms)) for terms in token_lists]
-    tokens, rows, offsets = lexicon.flattened(token_lists)
-    unknown = _number_unknown(lexicon, tokens, rows) if distinctive else []
-    return arithmetic.hash_sentences(lookup.model, rows, offsets, distinctive, unknown)
+        distinctive = bool(model.formulas.distinctive_by_default)
+    token_lists = [
+        [] if text is None else lexicon.tokens(model, text, joined=True) for text in texts
+    ]
+    if model.tokenizer.name == "terms":
+        token_lists = [list(_without_compounds(model, terms)) for terms in token_lists]
+    tokens, rows, offsets = lexicon.flattened(model, token_lists)
+    unknown = _number_unknown(model, tokens, rows) if distinctive else []
+    return arithmetic.hash_sentences(model, rows, offsets, distinctive, unknown)
 
 
-def spelling_features(lookup: Lookup) -> Features:
+def spelling_features(model: Model) -> Features:
     """The model's tables for short texts, which are made at their first use."""
-    lookup.synapses("matching by spelling")
+    synapses_of(model, "matching by spelling")
     with INDEX_LOCK:
-        if lookup not in _features:
-            _features[lookup] = Features(lookup.model)
-        return _features[lookup]
+        if model not in _features:
+            _features[model] = Features(model)
+        return _features[model]
 
 
 def as_text(sentence: Any) -> str:
@@ -104,25 +107,25 @@ def as_text(sentence: Any) -> str:
         ) from None
 
 
-def _without_compounds(lexicon: Lexicon, terms: list[str]) -> Iterator[str]:
+def _without_compounds(model: Model, terms: list[str]) -> Iterator[str]:
     """Yield `terms`, but an unknown compound of known words as those words. "IL-6" stays whole.
 
     Only a sentence hash can do this, since it has no positions that would shift.
     """
-    known = lexicon.key_to_index
+    known = model.rows
     for term in terms:
-        if term in known or term in lexicon:
+        if lexicon.is_token(model, term):
             yield term
         else:
-            parts = _JOINTS.split(lexicon.spelling(term).removesuffix("'s"))
+            parts = _JOINTS.split(lexicon.spelling(model, term).removesuffix("'s"))
             is_compound = all(len(part) > 1 and part.isalpha() and part in known for part in parts)
             yield from parts if is_compound else [term]
 
 
-def _number_unknown(lexicon: Lexicon, tokens: list[str], rows: Ids) -> list[str]:
+def _number_unknown(model: Model, tokens: list[str], rows: Ids) -> list[str]:
     """Give the unknown words rows after the last known one, and list them in that order."""
     numbers: dict[str, int] = {}
     for position in np.flatnonzero(rows < 0).tolist():
-        if word := lexicon.spelling(tokens[position]):
-            rows[position] = len(lexicon) + numbers.setdefault(word, len(numbers))
+        if word := lexicon.spelling(model, tokens[position]):
+            rows[position] = len(model.words) + numbers.setdefault(word, len(numbers))
     return list(numbers)

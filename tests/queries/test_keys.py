@@ -31,7 +31,7 @@ QUERIES = [
     lambda wv, key: wv.most_similar_to_given(key, [3, 4, 5]),
     lambda wv, key: wv.explain(key, 3),
     lambda wv, key: wv.get_mean_vector([key, 3]).tolist(),
-    lambda wv, key: (wv[key].tolist(), wv[[key]].tolist(), wv.get_hash(key)),
+    lambda wv, key: wv.get_hash(key),
 ]
 
 
@@ -40,6 +40,8 @@ def test_every_query_takes_every_form_of_a_hash(wv, form):
     bits = wv.get_hash(7)
     for query in QUERIES:
         assert query(wv, form(bits)) == query(wv, bits)
+    if not isinstance(form(bits), list):
+        assert wv[form(bits)].tolist() == wv[[form(bits)]][0].tolist() == bits.tolist()
     assert wv.most_similar(form(bits), topn=1) == [(wv.index_to_key[7], 1.0)]
 
 
@@ -62,7 +64,7 @@ def test_a_matrix_of_packed_hashes_is_a_list_of_keys(wv, topics):
     assert np.array_equal(wv[wv.packed[:3]], wv.vectors[:3])
 
 
-@pytest.mark.parametrize("key", [b"cat", b"", bytes(63), bytes(512), np.zeros(64, dtype=np.int64)])
+@pytest.mark.parametrize("key", [b"cat", b"", bytes(63), bytes(512), np.full(64, 300)])
 def test_bytes_that_are_no_hash_are_not_taken_for_rows(wv, key):
     for query in (wv.most_similar, wv.get_hash):
         with pytest.raises(QueryError, match="64"):
@@ -102,11 +104,26 @@ def test_a_word_that_looks_like_a_small_hash_stays_a_word():
 def test_a_list_of_bits_is_one_hash_and_not_rows_0_and_1(wv, number):
     bits = list(map(number, wv.get_hash(7)))
     assert wv.most_similar(bits) == wv.most_similar(wv.get_hash(7))
-    assert wv[bits].tolist() == wv[7].tolist()
+    assert wv.get_hash(bits) == wv.get_hash(7)
 
 
-def test_as_many_rows_as_a_hash_has_bytes_are_still_rows(wv):
-    for rows in (list(range(64)), [5, 7, *[0] * 62], np.arange(64)):
-        assert np.array_equal(wv[rows], wv.vectors[rows])
-    assert not wv[[0] * 64].any()  # The hash of a sentence without known words.
-    assert wv.most_similar_batch(wv.packed[:3].astype(int)) == wv.most_similar_batch(wv.packed[:3])
+@given(
+    st.sampled_from([1, 63, 64, 65, 511, 512]),
+    st.sampled_from([0, 1, 3]),
+    st.sampled_from([list, tuple, np.array, lambda rows: np.array(rows, np.int32)]),
+)
+def test_whole_numbers_in_an_index_are_rows_whatever_they_spell(wv, length, row, form):
+    rows = ([row] * 64 + [0] * 448)[:length]
+    assert np.array_equal(wv[form(rows)], wv.vectors[rows])
+    assert np.array_equal(wv[form([rows, rows])], wv.vectors[np.array([rows, rows])])
+    assert len(wv.get_dense(form(rows))) == len(wv.most_similar_batch(form(rows), 1)) == length
+
+
+def test_bytes_in_an_index_are_hashes_whatever_their_length(wv):
+    assert not wv[np.zeros(64, np.uint8)].any()
+    with pytest.raises(QueryError, match="64 packed bytes"):
+        wv[np.zeros(63, np.uint8)]
+
+
+def test_a_batch_takes_hashes_as_json_gives_them_back(wv):
+    assert wv.most_similar_batch(wv.packed[:3].tolist()) == wv.most_similar_batch(wv.packed[:3])

@@ -62,9 +62,12 @@ def test_a_tokenizer_can_be_named_for_a_model_without_one(imported, tmp_path):
     st.sampled_from([None, "words", "terms", "whitespace", lambda text: [text.rstrip("1")]]),
 )
 def test_many_tokens_are_found_as_each_alone(imported, tokens, tokenizer):
-    lexicon = split_by(imported, tokenizer).lookup.lexicon
-    tokens = [*tokens, "cat1"]
-    assert lexicon.rows(tokens).tolist() == list(map(lexicon.find, tokens))
+    wv, tokens = split_by(imported, tokenizer), [*tokens, "cat1"]
+    read = [
+        token if token in wv.key_to_index else wv.model.tokenizer.key(token) for token in tokens
+    ]
+    expected = [wv.key_to_index[token] for token in read if token in wv.key_to_index]
+    assert wv.hash_words_batch([tokens]).rows.tolist() == expected
 
 
 def by_bars(text):
@@ -127,11 +130,28 @@ def test_a_key_that_the_tokenizer_splits_teaches_how_to_keep_it(english, key, ad
 
 
 @pytest.mark.filterwarnings("error")
-def test_a_key_that_matches_only_by_losing_characters_warns(english):
+@pytest.mark.parametrize("tokenizer", ["words", "terms", "whitespace", PHRASES])
+@given(
+    st.sampled_from(["cat", "c", "river bank"]),
+    st.text("<>[]+#@$_.,'!😀 \n", min_size=1),
+    st.data(),
+)
+def test_a_key_is_never_found_by_losing_characters(imported, tokenizer, word, marks, data):
+    wv, cut = split_by(imported, tokenizer), data.draw(st.integers(0, len(marks)))
+    key = marks[:cut] + word + marks[cut:]
+    assert key not in wv
+    assert wv.get_index(key, -1) == -1
+    for query in (wv.__getitem__, wv.most_similar, wv.get_hash, wv.get_dense):
+        with pytest.raises(UnknownWordError):
+            query(key)
+
+
+@pytest.mark.filterwarnings("error")
+def test_case_may_differ_and_the_error_tells_how_to_keep_a_key_whole(english):
     assert english.similarity("Cat", "CAT") == 1
-    with pytest.warns(UserWarning, match="is taken as 'c'.*terms") as caught:
-        assert english.similarity("C++", "C#") == 1
-    assert [warning.filename for warning in caught] == [__file__] * 2
+    with pytest.raises(UnknownWordError, match=r"reads 'C\+\+' as \['c'\]"):
+        english.similarity("C++", "C#")
+    assert english.hash_words(["C++"])[0][1] == english.get_hash("c")  # As stored hashes have it.
 
 
 def test_scoring_folds_case_as_unicode_does(tmp_path):

@@ -68,7 +68,8 @@ def test_hashes_alone_say_what_they_cannot_answer():
 def test_a_first_query_needs_neither_numba_nor_training(wv, tmp_path):
     wv.save(tmp_path / "model")
     code = (
-        "import sys, flyvec.models; wv = flyvec.models.KeyedVectors.load(sys.argv[1])\n"
+        "import sys, flyvec.models; wv = flyvec.KeyedHashes.load(sys.argv[1])\n"
+        "flyvec.models.KeyedVectors.load(sys.argv[1]).most_similar(0)\n"
         "wv.most_similar(0); wv.hash_words(wv.index_to_key[:3]); print(*sys.modules)"
     )
     loaded = set(python(code, tmp_path / "model").split())

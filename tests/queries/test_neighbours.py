@@ -25,9 +25,8 @@ def test_most_similar_is_a_stable_sort_of_summed_overlaps(wv, positive, negative
     )
     order = [row for row in np.argsort(-scores, kind="stable") if row not in positive + negative]
     words = wv.index_to_key
-    found = wv.most_similar(
-        [words[r] for r in positive], [words[r] for r in negative], topn, restrict_vocab=limit
-    )
+    keys = [words[r] for r in positive], [words[r] for r in negative]
+    found = wv.most_similar(*keys, topn, restrict_vocab=limit, rerank=False)
     assert found == [(words[row], float(scores[row]) / 64 / len(positive)) for row in order[:topn]]
 
 

@@ -1,0 +1,93 @@
+"""The keys of a query as numbers, and its answer as keys."""
+
+import math
+from collections.abc import Collection, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from bitarray import bitarray
+
+from flyvec.errors import QueryError
+from flyvec.numeric.arrays import Array, Ints
+from flyvec.runtime.checks import whole_number
+
+#: A word, or its row.
+Word = str | int
+#: A word, a vector, or a hash in any of the forms that `hash_forms` reads.
+Key = Word | bitarray | bytes | bytearray | memoryview | Array
+Neighbours = list[tuple[Any, float]]
+
+WORD_TYPES = (str, int, np.integer)
+#: Sums of numbers up to this size stay within float32.
+_LARGEST = 1e30
+
+
+class Term(NamedTuple):
+    """A word, hash or vector of a query."""
+
+    #: The word's row, or -1.
+    row: int
+    #: Its numbers: uint8 for the bits of a hash, and otherwise float64.
+    weights: Array
+    #: Its squared length. For a hash that is the model's hash length.
+    square: float
+    #: Whether the caller gave the numbers. As in gensim, these are not scaled to length 1.
+    is_vector: bool = False
+
+    @property
+    def length(self) -> float:
+        return math.sqrt(self.square) or 1.0
+
+    def cosine(self, other: "Term") -> float:
+        product = float(self.weights @ other.weights.astype(np.float64))
+        return product / (math.sqrt(self.square * other.square) or 1)
+
+
+#: The keys of a query, each with its weight.
+Query = list[tuple[Term, float]]
+
+
+def vector_term(key: Any, size: int, others: str = "") -> Term:
+    """A caller's vector, checked. `others` tells what else a key may be."""
+    try:
+        vector = np.asarray(key, np.float64)
+    except (TypeError, ValueError):
+        vector = np.array(np.nan)
+    if vector.shape != (size,) or not np.isfinite(vector).all():
+        raise QueryError(
+            f"a key is a {type(key).__name__} of shape {vector.shape}; "
+            f"pass a word or {size} finite numbers{others}"
+        )
+    if np.abs(vector).max() > _LARGEST:
+        raise QueryError(f"a vector holds numbers above {_LARGEST:g}; scale it down")
+    return Term(-1, vector, float(vector @ vector), True)
+
+
+def summed(parts: list[Array]) -> Array:
+    """The sum of some vectors. It is zero if only float32's rounding is left of them."""
+    if len(parts) == 1:
+        return parts[0]
+    total: Array = np.sum(parts, axis=0)
+    return total * (np.abs(total).max() >= 1e-6 * np.abs(parts).max())
+
+
+def best_rows(scores: Array, count: int) -> Ints:
+    """The places of the `count` highest scores, the highest first. Ties go to the earlier."""
+    sample = scores[::16]  # Its best are a bar that few others pass, and are quickly found.
+    bar = np.partition(sample, -count)[-count] if 0 < count <= len(sample) else -np.inf
+    near = np.flatnonzero(scores >= bar)
+    return near[np.argsort(-scores[near], kind="stable")[:count]]
+
+
+def named(keys: Sequence[Any], rows: Array, scores: Array, without: Collection[int]) -> Neighbours:
+    """The key of each of `rows` with its score, leaving out the rows `without`."""
+    found = zip(rows.tolist(), scores.tolist(), strict=True)
+    return [(keys[row], score) for row, score in found if row not in without]
+
+
+def best_keys(
+    keys: Sequence[Any], scores: Array, topn: int, without: Collection[int] = ()
+) -> Neighbours:
+    """The `topn` keys with the highest `scores`, leaving out the rows `without`."""
+    best = best_rows(scores, whole_number("topn", topn, 0, error=QueryError) + len(without))
+    return named(keys, best, scores[best], without)[:topn]
