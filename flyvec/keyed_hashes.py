@@ -581,12 +581,11 @@ class KeyedHashes(Scoring):
             FlyvecError: If the words repeat, the vectors do not fit them or are not finite, or the
                 model has hashes alone.
         """
-        splitter, entries = self.model.tokenizer, []
-        for word in self._listed(words, "with_vectors", may_be_empty=True):
-            if not isinstance(word, str):
-                raise QueryError(f"{word!r:.60} is not a word; pass a list of strings")
-            stays = word in self.key_to_index or lexicon.loses_characters(splitter, word)
-            entries.append(word if stays else splitter.key(word) or word)
+        words = self._listed(words, "with_vectors", may_be_empty=True)
+        if others := [word for word in words if not isinstance(word, str)]:
+            raise QueryError(f"{others[0]!r:.60} is not a word; pass a list of strings")
+        known, splitter = self.key_to_index, self.model.tokenizer
+        entries = [word if word in known else lexicon.written(splitter, word) for word in words]
         return type(self)(editing.with_vectors(self.model, entries, dense_vectors))
 
     def aligned_to(self, other: "KeyedHashes") -> Self:
@@ -847,7 +846,7 @@ class KeyedHashes(Scoring):
 
     def _find(self, key: Any) -> int:
         if isinstance(key, str):
-            return lexicon.find(self.key_to_index, lexicon.splitter_of(self.model), key)
+            return lexicon.find(self.key_to_index, self.model.splitter, key)
         return super()._find(key)
 
     def _missing(self, key: object) -> UnknownWordError:

@@ -2,11 +2,14 @@
 
 import io
 import weakref
+import zlib
 from collections.abc import Iterable, Mapping
 from typing import Any, Self
 
 import numpy as np
 
+from flyvec.embedding.file import locate
+from flyvec.embedding.subwords import Subwords
 from flyvec.errors import DataError, QueryError, require
 from flyvec.interop import word2vec
 from flyvec.models import vector_file
@@ -14,10 +17,11 @@ from flyvec.numeric.arrays import Array, Floats, unit_length
 from flyvec.queries.scoring import Scoring
 from flyvec.queries.terms import WORD_TYPES, Query, Word, summed
 from flyvec.runtime.checks import whole_number
+from flyvec.storage.container import Container, read_container, write_container
 from flyvec.storage.locations import FileOrLocation
+from flyvec.storage.preamble import VERSION
 
 REAL = np.float32
-_CACHES = ("_room", "_matrix", "_lent", "_inverse_norms")
 
 
 class KeyedVectors(Scoring):
@@ -42,6 +46,8 @@ class KeyedVectors(Scoring):
         index_to_key: Each row's key.
         key_to_index: Each key's row.
         expandos: For each attribute, such as `"count"`, an array with a value for each row.
+        subwords: Whether any string has a vector, as in fastText. An unseen word's is the mean of
+            those of the words that are spelled like it.
     """
 
     def __init__(
@@ -49,19 +55,20 @@ class KeyedVectors(Scoring):
     ) -> None:
         self.index_to_key, self.key_to_index = [None] * whole_number("count", count, 0), {}
         self.expandos: dict[str, Array] = {}
+        self.subwords = False
+        self._ngrams: Subwords | None = None
         self._hold(np.zeros((count, whole_number("vector_size", vector_size, 0)), REAL))
 
     def __repr__(self) -> str:
         return f"{type(self).__name__}<vector_size={self.vector_size}, {len(self)} keys>"
 
-    def __getstate__(self) -> dict[str, Any]:
-        # The content goes as the file's bytes, which every later release can open.
-        KeyedVectors.save(self, file := io.BytesIO())
-        stored = (*_CACHES, "index_to_key", "key_to_index", "expandos")
-        return {k: v for k, v in vars(self).items() if k not in stored} | {"file": file.getvalue()}
+    def __contains__(self, key: object) -> bool:
+        return self.has_index_for(key) or (self.subwords and isinstance(key, str))
 
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(vars(KeyedVectors.load(io.BytesIO(state.pop("file")))) | state)
+    def __reduce__(self) -> tuple[Any, ...]:
+        # As the file's bytes, which every later release can open.
+        self.save(file := io.BytesIO())
+        return type(self).load, (io.BytesIO(file.getvalue()),)
 
     @property
     def vectors(self) -> Floats:
@@ -183,7 +190,7 @@ class KeyedVectors(Scoring):
     def sort_by_descending_frequency(self) -> None:
         """Put the rows in the order of their `"count"`, the highest first."""
         keys = [self.index_to_key[row] for row in self._order("count")]
-        vars(self).update(vars(self.vectors_for_all(keys, copy_vecattrs=True)))
+        vars(self).update(vars(self.vectors_for_all(keys, False, True)), subwords=self.subwords)
 
     def vectors_for_all(
         self, keys: Iterable[Word], allow_inference: bool = True, copy_vecattrs: bool = False
@@ -203,7 +210,7 @@ class KeyedVectors(Scoring):
         rows, columns = np.fromiter(map(self._find, kept), np.int64), _ranks(kept)
         if copy_vecattrs:  # An unseen word's row of -1 takes the appended 0.
             columns = {k: np.append(v, np.zeros(1, v.dtype))[rows] for k, v in self._all().items()}
-        return KeyedVectors._of(kept, self[kept], columns)
+        return KeyedVectors._of(self[kept], kept, columns)
 
     def to_gensim(self) -> Any:
         """Copy the table for a library that insists on gensim's own class.
@@ -232,7 +239,30 @@ class KeyedVectors(Scoring):
             DataError: If an attribute holds what JSON cannot.
             StorageError: If the file cannot be written.
         """
-        vector_file.write(fname_or_handle, self.index_to_key, self._whole(), self._all())
+        write_container(fname_or_handle, vector_file.KIND, {}, self.to_sections(), version=VERSION)
+
+    def to_sections(self) -> dict[str, Array]:
+        """Give the content, for another model's file to hold.
+
+        Returns:
+            Arrays by their names, which start with `vectors/`.
+        """
+        content = self._whole(), self.index_to_key, self._all(), self.subwords
+        return vector_file.sections(vector_file.Content(*content))
+
+    @classmethod
+    def from_sections(cls, file: Container, mmap: str | None = None) -> Self:
+        """Do what `load` does, for a file that is open already.
+
+        Args:
+            file: A container with the arrays of `to_sections`, or with a word model.
+            mmap: As in `load`.
+
+        Returns:
+            The table.
+        """
+        matrix, *rest = vector_file.read(file)
+        return cls._of(matrix if mmap == "r" else np.require(matrix, None, "W"), *rest)
 
     @classmethod
     def load(cls, fname: FileOrLocation, mmap: str | None = None) -> Self:
@@ -253,8 +283,7 @@ class KeyedVectors(Scoring):
             ModelFileError: If the file is of another kind, is damaged, or is of a newer version.
             StorageError: If it cannot be read.
         """
-        keys, matrix, columns = vector_file.read(fname)
-        return cls._of(keys, matrix if mmap == "r" else np.require(matrix, None, "W"), columns)
+        return cls.from_sections(read_container(locate(fname)), mmap)
 
     @classmethod
     def load_word2vec_format(
@@ -291,7 +320,7 @@ class KeyedVectors(Scoring):
         limit = whole_number("limit", limit) if limit else None
         words, matrix = word2vec.read_word2vec(fname, limit, *decoding)
         counts = fvocab and {"count": word2vec.read_counts(fvocab, words, *decoding)}
-        return cls._of(words, matrix, counts or _ranks(words))
+        return cls._of(matrix, words, counts or _ranks(words))
 
     def save_word2vec_format(
         self,
@@ -328,10 +357,10 @@ class KeyedVectors(Scoring):
         word2vec.write_vectors(fname, *content, binary, write_header, fvocab=fvocab, **options)
 
     @classmethod
-    def _of(cls, keys: list[Any], matrix: Floats, columns: dict[str, Array]) -> Self:
+    def _of(cls, matrix: Floats, keys: Any, columns: Any, subwords: Any = False) -> Self:
         """A table that takes over these objects."""
         table = cls(matrix.shape[1])
-        table.index_to_key, table.expandos = keys, columns
+        table.index_to_key, table.expandos, table.subwords = keys, columns, subwords
         table.key_to_index = {key: row for row, key in enumerate(keys) if key is not None}
         table._hold(matrix)
         return table
@@ -384,6 +413,18 @@ class KeyedVectors(Scoring):
 
     def _vectors(self, rows: Array | slice | int) -> Floats:
         return self._matrix[rows]
+
+    def _unseen(self, key: str) -> Floats | None:
+        if not self.subwords:
+            return None
+        if self._ngrams is None or len(self._ngrams.weights) != len(self):
+            self._ngrams = Subwords(list(map(str, self)), self._attribute("count"))
+        rows, shares = self._ngrams.relatives(key)
+        if shares.any():
+            return shares @ self._matrix[rows] / shares.sum()
+        # As in fastText, a word that is like no other gets a short vector that its letters fix.
+        rng = np.random.default_rng(zlib.crc32(key.encode(errors="surrogatepass")))
+        return (rng.uniform(-1, 1, self.vector_size) / self.vector_size).astype(REAL)
 
     def _similarities(self, query: Query, rows: range, rerank: bool | None = False) -> Floats:
         parts = [t.weights * (weight if t.is_vector else weight / t.length) for t, weight in query]

@@ -83,11 +83,9 @@ def hash_unseen(model: Model, word: str, correct: bool = False) -> frozenbitarra
     synapses_of(model, "hash_unseen")
     if not isinstance(word, str):
         raise QueryError(f"the word is {word!r:.60}; pass a string")
-    splitter = lexicon.splitter_of(model)
-    written = word.lower() if lexicon.loses_characters(splitter, word) else splitter.key(word)
     if flag("correct", correct) and (row := spelling_features(model).words.meant(fold(word))) >= 0:
         return to_bitarray(model.codes[row], model.units)
-    if (code := hash_unknown(model, written or word)) is None:
+    if (code := hash_unknown(model, lexicon.written(model.splitter, word))) is None:
         raise UnknownWordError(
             f"{word!r:.200} shares no part of its spelling with a known word (tokens with digits "
             "never do); use hash_in_context, or train on text that has it"
@@ -113,7 +111,7 @@ def _locate(model: Model, sentence: Sentence, target: int | str) -> tuple[list[s
     if isinstance(target, int | np.integer) and -len(tokens) <= target < len(tokens):
         return tokens, int(target) % len(tokens)
     if isinstance(target, str):
-        splitter = lexicon.splitter_of(model)
+        splitter = model.splitter
         row = lexicon.find(model.rows, splitter, target)
         if row < 0 and splitter.name is None and isinstance(sentence, str):
             target = " ".join(lexicon.tokenize(model, target))

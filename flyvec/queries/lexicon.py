@@ -4,6 +4,7 @@ import itertools
 import re
 import unicodedata
 import weakref
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
@@ -11,7 +12,7 @@ import numpy as np
 
 from flyvec.corpus.texts import each_text
 from flyvec.corpus.tokenizer import FUNCTION, Tokenizer
-from flyvec.corpus.word_rules import normalized
+from flyvec.corpus.word_rules import fold, normalized
 from flyvec.embedding.data import Model
 from flyvec.errors import QueryError, UnknownWordError
 from flyvec.numeric.arrays import Ids, Ints, offsets_of
@@ -24,31 +25,22 @@ Sentence = str | Iterable[str]
 _WORDS = Tokenizer("words")
 #: Tokens that every named tokenizer leaves as they are.
 _PLAIN = re.compile("[a-z0-9]+")
-#: White space around a key, and control characters in it.
-_UNSEEN = re.compile(r"^\s|\s$|[\x00-\x1f\x7f]")
 #: The models whose user has heard that they have no tokenizer.
 _warned: weakref.WeakSet[Model] = weakref.WeakSet()
-
-
-def splitter_of(model: Model) -> Tokenizer:
-    """The tokenizer, without the phrases that have no hash, so that their words still count."""
-    if "splitter" not in vars(model):
-        vars(model)["splitter"] = model.tokenizer.within(model.words)
-    splitter: Tokenizer = vars(model)["splitter"]
-    return splitter
 
 
 def find(rows: Mapping[str, int], splitter: Tokenizer, key: str) -> int:
     """The row of `key` as it is, or as `splitter` writes it with all its characters; else -1."""
     if (row := rows.get(key)) is not None:
         return row
-    row = _find_token(rows, splitter, key)
-    return -1 if row < 0 or loses_characters(splitter, key) else row
+    token = _token(splitter, key)
+    return rows[token] if token in rows and not _loses(splitter, key, token) else -1
 
 
-def loses_characters(splitter: Tokenizer, key: str) -> bool:
-    """Whether `splitter` would drop a part of `key`, as of "<pad>" or "C++"."""
-    return bool(_UNSEEN.search(key) or splitter.lost(key))
+def written(splitter: Tokenizer, key: str) -> str:
+    """`key` as `splitter` writes it, unless that splits it or drops characters, as of "<pad>"."""
+    token = splitter.key(key)
+    return key if not token or _loses(splitter, key, token) else token
 
 
 def missing(model: Model, key: object) -> UnknownWordError:
@@ -58,7 +50,7 @@ def missing(model: Model, key: object) -> UnknownWordError:
 
 def tokenize(model: Model, text: str, phrases: bool = True) -> list[str]:
     """Split `text` as the training text was split, or else at white space."""
-    splitter = splitter_of(model)
+    splitter = model.splitter
     if splitter.name is not None:
         return splitter.split(text) if phrases else splitter.words(text)
     pieces = [piece if piece in model.rows else _known_form(model, piece) for piece in text.split()]
@@ -76,7 +68,7 @@ def tokens(model: Model, sentence: Sentence, joined: bool = False) -> list[str]:
         raise QueryError(
             f"the sentence is {sentence!r:.60}; pass text, or a list of strings"
         ) from None
-    return splitter_of(model).joined(listed) if joined else listed
+    return model.splitter.joined(listed) if joined else listed
 
 
 def token_lists(model: Model, sentences: Any) -> Iterator[list[str]]:
@@ -109,8 +101,8 @@ def flattened(model: Model, token_lists: list[list[str]]) -> tuple[list[str], Id
 def spelling(model: Model, token: str) -> str:
     """`token` as the tokenizer writes it, known or not. Empty if it is no word at all."""
     if model.tokenizer.name == FUNCTION:
-        return splitter_of(model).key(token) or token
-    return " ".join(splitter_of(model).split(token))
+        return model.splitter.key(token) or token
+    return " ".join(model.splitter.split(token))
 
 
 def places_of_unknown(model: Model, word: str, tokens: list[str]) -> list[int]:
@@ -123,23 +115,30 @@ def places_of_unknown(model: Model, word: str, tokens: list[str]) -> list[int]:
 
 def is_token(model: Model, token: str) -> bool:
     """Whether the tokenizer reads `token` as one known word."""
-    return token in model.rows or _find_token(model.rows, splitter_of(model), token) >= 0
+    return token in model.rows or _token(model.splitter, token) in model.rows
 
 
-def _find_token(rows: Mapping[str, int], splitter: Tokenizer, text: str) -> int:
+def _token(splitter: Tokenizer, text: str) -> str | None:
     token = splitter.key(text)
     if token is None and " " in text and splitter.name not in (None, FUNCTION):
         # A phrase that was learned under `freeze` has a hash, but is not joined in text.
-        token = "_".join(splitter.words(text))
-    return -1 if token is None else rows.get(token, -1)
+        return "_".join(splitter.words(text))
+    return token
+
+
+def _loses(splitter: Tokenizer, key: str, token: str) -> bool:
+    """Whether `token` lacks characters of `key`. A user's function may drop letters, to stem."""
+    before, after = (Counter(fold(normalized("NFKC", re.sub(r"\s", "_", t)))) for t in (key, token))
+    return any(splitter.name != FUNCTION or not lost.isalnum() for lost in before - after)
 
 
 def _find_in_text(model: Model, token: str) -> int:
     """An unknown possessive term has the row of its stem."""
-    row = _find_token(model.rows, splitter_of(model), token)
-    if row < 0 and model.tokenizer.name == "terms":
+    if (found := _token(model.splitter, token)) in model.rows:
+        return model.rows[found]
+    if model.tokenizer.name == "terms":
         return model.rows.get(spelling(model, token).removesuffix("'s"), -1)
-    return row
+    return -1
 
 
 def _known_form(model: Model, piece: str) -> str:

@@ -10,7 +10,7 @@ from flyvec.queries.terms import Key as Key
 class Lookup:
     def __init__(self, wv: Any) -> None:
         self.model, self.searcher, self.lexicon = wv.model, wv.searcher, self
-        self.splitter, self.get_index = lexicon.splitter_of(wv.model), wv.get_index
+        self.splitter, self.get_index = wv.model.splitter, wv.get_index
 
     def __contains__(self, key: Any) -> bool:
         return bool(self.get_index(key, -1) >= 0)

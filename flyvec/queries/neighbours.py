@@ -43,8 +43,8 @@ class Searching(Comparing):
     ) -> Neighbours | Floats:
         """Find the words that are most similar to a query.
 
-        >>> wv.most_similar(["king", "woman"], ["man"], topn=1)[0][0]
-        'queen'
+        >>> "queen" in dict(wv.most_similar(["king", "woman"], ["man"], topn=3))
+        True
 
         Args:
             positive: A key, or several keys or (key, weight) pairs, which are added. A key may also

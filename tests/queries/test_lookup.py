@@ -30,10 +30,10 @@ def test_a_caller_cannot_change_the_model(wv):
 
 
 def test_the_exact_key_comes_first_and_then_the_models_tokenizer(tmp_path):
-    from_text = BioWord(written(tmp_path / "text", "Paris café New_York"), min_count=1).wv
+    from_text = BioWord(written(tmp_path / "text", "Paris café New York"), min_count=1).wv
     assert from_text.get_hash("Paris") == from_text.get_hash("paris")
     assert "CAFE\u0301" in from_text
-    assert "New_York" not in from_text
+    assert "Paris!" not in from_text
     from_tokens = BioWord([["New_York", "paris"]], min_count=1).wv
     assert "New_York" in from_tokens
     assert "Paris" not in from_tokens
