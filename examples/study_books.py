@@ -29,7 +29,7 @@ def measure(books):
 
 folder, picture, *more = sys.argv[1:]
 files = sorted(Path(folder).glob("[!.]*"))
-books = [list(flyvec.TextCorpus(file, "terms", paragraphs=True)) for file in files]
+books = [list(flyvec.TextCorpus(file)) for file in files]
 draws = np.random.default_rng(1).integers(len(books), size=(int(*more or [100]), len(books)))
 results = [measure([books[number] for number in draw]) for draw in draws]
 low, middle, high = np.percentile(results, [2.5, 50, 97.5], axis=0)

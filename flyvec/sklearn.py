@@ -2,22 +2,50 @@
 
 import warnings
 from collections.abc import Callable, Collection, Iterable
+from functools import cached_property
 from typing import Any, Self
 
 from flyvec.bioword import BioWord
 from flyvec.corpus.texts import each_text
-from flyvec.errors import QueryError, require
+from flyvec.corpus.tokenizer import DEFAULT
+from flyvec.errors import FlyvecError, QueryError, require
 from flyvec.hashers.estimator import not_fitted, output_kind, unit_names
 from flyvec.interop.matrices import to_sparse
 from flyvec.keyed_hashes import KeyedHashes
 from flyvec.numeric.arrays import Array
-from flyvec.storage.locations import Location
+from flyvec.storage.locations import Location, is_url, shown
 
 require("sklearn", "scikit-learn", "flyvec.sklearn")
 
+from scipy.sparse import csr_array  # noqa: E402
+from sklearn import get_config  # noqa: E402
 from sklearn.base import BaseEstimator, TransformerMixin  # noqa: E402
 
 __all__ = ["HashVectorizer"]
+
+
+class _SecretURL(str):
+    """A model's URL with a password or a signature, which its repr leaves out.
+
+    Pipelines and notebooks show each setting's own repr, never the vectorizer's.
+    """
+
+    def __repr__(self) -> str:
+        return repr(shown(self))
+
+    def __deepcopy__(self, memo: object) -> Self:
+        return self
+
+    @cached_property
+    def wv(self) -> KeyedHashes:
+        return KeyedHashes.load(self)
+
+    def for_pickle(self) -> KeyedHashes | str:
+        """The model itself, so that workers and later fits need no secret; or else the bare URL."""
+        try:
+            return self.wv
+        except FlyvecError:
+            return shown(self)
 
 
 class HashVectorizer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
@@ -28,9 +56,10 @@ class HashVectorizer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
 
     Args:
         model: A `KeyedHashes`, a model's file or the name of a shipped model. With None, `fit`
-            learns a model from its texts.
+            learns a model from its texts. If a URL has a password or a query, a pickle holds the
+            model in its place.
         distinctive: Let rare words count most, and unknown ones count too. That suits search and
-            clustering; the default suits classifying.
+            clustering; off, it suits classifying.
         units: The bits in a hash, which is the number of features.
         hash_length: How many of them are 1.
         window: How many words on each side count as a word's context.
@@ -39,8 +68,8 @@ class HashVectorizer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         epochs: Passes over the texts.
         rank: The length of the dense vectors from which the bits are chosen.
         subwords: Whether words that differ by an affix inform each other.
-        tokenizer: `"words"`, `"terms"`, `"whitespace"`, `"icu"`, or a function from a text to its
-            tokens. Token lists need none.
+        tokenizer: A tokenizer's name, or a function from a text to its tokens. Token lists need
+            none.
         phrases: Join words that often stand together into one.
         base: A model to start from, given as `model` is.
         seed: The same seed and texts give the same model.
@@ -94,13 +123,14 @@ class HashVectorizer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
             SettingsError: If a setting is out of range.
             ModelFileError: If the model's file is damaged, or holds no model.
         """
-        given = {name: v for name, v in self.get_params(deep=False).items() if v is not None}
+        settings = self.get_params(deep=False).items()
+        given = {k: v.wv if isinstance(v, _SecretURL) else v for k, v in settings if v is not None}
         model = given.pop("model", None)
         given.pop("distinctive", None)
         if model is None:
             texts = [text for text in _texts(X) if text]
             if any(isinstance(text, str) for text in texts):
-                given.setdefault("tokenizer", "words")
+                given.setdefault("tokenizer", DEFAULT)
             self.wv_ = BioWord(texts, **given).wv
             return self
         if unused := ", ".join(sorted(given.keys() - {"seed", "workers"})):
@@ -116,8 +146,8 @@ class HashVectorizer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
             X: Texts or token lists: a list, a column, or a data frame of one column.
 
         Returns:
-            A float32 CSR matrix of 0s and 1s with a row for each text, or the data frame that
-            `set_output` asks for.
+            A float32 CSR matrix of 0s and 1s with a row for each text, or the sparse array or the
+            data frame that scikit-learn's `sparse_interface` or `set_output` asks for.
 
         Raises:
             NotFittedError: Before `fit`.
@@ -126,6 +156,8 @@ class HashVectorizer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         wv = self._fitted()
         hashes = wv.hash_sentences(_texts(X, wv.key_to_index), distinctive=self.distinctive)
         features = to_sparse(hashes, wv.units)
+        if get_config().get("sparse_interface") == "sparray":
+            features = csr_array(features)
         return features if output_kind(self) == "default" else features.toarray()
 
     def fit_transform(self, X: Any, y: object = None) -> Any:
@@ -162,9 +194,18 @@ class HashVectorizer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         tags.input_tags.two_d_array, tags.transformer_tags.preserves_dtype = False, []
         return tags
 
+    def __setattr__(self, name: str, value: Any) -> None:
+        is_secret = type(value) is str and is_url(value) and shown(value) != value
+        super().__setattr__(name, _SecretURL(value) if is_secret else value)
+
+    def __getstate__(self) -> dict[str, Any]:
+        state = super().__getstate__().items()
+        return {name: v.for_pickle() if isinstance(v, _SecretURL) else v for name, v in state}
+
     def __setstate__(self, state: dict[str, Any]) -> None:
         """A pickle from an earlier release lacks the later settings."""
         super().__setstate__(vars(HashVectorizer()) | state)
+        self.set_params(**self.get_params(deep=False))  # It may hold a secret URL, too.
 
     def _fitted(self) -> KeyedHashes:
         if not hasattr(self, "wv_"):

@@ -29,7 +29,6 @@ def distill(teacher: str, model: str, output: str, **options: Any) -> None:
     """
     from flyvec.pretrained.teachers import load_teacher
 
-    common.check_output(output, [model])
     wv = flyvec.KeyedHashes.load(model)
     if common.is_on("quiet"):  # The teacher's libraries draw bars of their own.
         os.environ["HF_HUB_DISABLE_PROGRESS_BARS"] = "1"
