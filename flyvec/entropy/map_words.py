@@ -54,7 +54,7 @@ def known_rows(wv: KeyedHashes, words: Iterable[str]) -> list[int]:
         raise QueryError(f"{odd[0]!r:.60} is not a word; pass strings")
     unknown = [word for word in listed if word not in wv]
     if unknown and len(unknown) == len(listed):
-        raise wv.lookup.lexicon.missing(unknown[0])
+        wv.get_index(unknown[0])  # It raises, and suggests other words.
     if unknown:
         logger.warning("the map leaves out unknown words (%d): %.200r", len(unknown), unknown)
     return list(dict.fromkeys(wv.get_index(word) for word in listed if word in wv))

@@ -1,7 +1,6 @@
 """Words with dense vectors, as `SkipGram` learns them."""
 
 import dataclasses
-from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -11,11 +10,12 @@ from flyvec.errors import QueryError
 from flyvec.interop.building import from_vectors
 from flyvec.keyed_hashes import KeyedHashes
 from flyvec.numeric.arrays import Floats, Ints, ranked, unit_length
-from flyvec.queries.lexicon import Lexicon
+from flyvec.queries.keyed import Keyed
+from flyvec.queries.lexicon import find
 from flyvec.runtime.checks import whole_number
 
 
-class WordVectors(Lexicon):
+class WordVectors(Keyed):
     """The `wv` of a `SkipGram`, which makes it. `wv[word]` is a word's vector.
 
     Args:
@@ -34,19 +34,14 @@ class WordVectors(Lexicon):
         vectors: Floats,
         by_distance: bool,
     ) -> None:
-        super().__init__(words, counts, tokenizer)
-        self.vectors, self.vector_size, self._by_distance = vectors, vectors.shape[1], by_distance
+        self.index_to_key, self.key_to_index = words, {word: row for row, word in enumerate(words)}
+        self.vectors, self.vector_size = vectors, vectors.shape[1]
+        self._counts, self._given, self._by_distance = counts, tokenizer, by_distance
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        if "_given" not in state:  # The first release kept only the tokenizer's name.
-            words = state["index_to_key"]
-            super().__init__(words, state["_counts"], Tokenizer.restored(state, [], words))
         vars(self).update(state)
-
-    def __getitem__(self, keys: str | Iterable[str]) -> Floats:
-        if isinstance(keys, str) or not isinstance(keys, Iterable):
-            return np.array(self.vectors[self.get_index(keys)])
-        return self.vectors[list(map(self.get_index, keys))]
+        if "_given" not in state:  # The first release kept only the tokenizer's name.
+            self._given = Tokenizer.restored(state, [], self.index_to_key)
 
     def similarity(self, first: str, second: str) -> float:
         """Measure how alike two words are.
@@ -82,6 +77,17 @@ class WordVectors(Lexicon):
         best = [row for row in ranked(scores, topn + 1) if row != own][:topn]
         return [(self.index_to_key[row], float(scores[row])) for row in best]
 
+    def tokenize(self, text: str) -> list[str]:
+        """Split a text as the training text was split.
+
+        Args:
+            text: The text.
+
+        Returns:
+            Its tokens.
+        """
+        return self._given.split(text)
+
     def to_hashes(
         self, units: int = 512, hash_length: int | None = None, seed: int = 1
     ) -> KeyedHashes:
@@ -100,12 +106,22 @@ class WordVectors(Lexicon):
         """
         vectors = self.vectors - self.vectors.mean(axis=0) if self._by_distance else self.vectors
         model = from_vectors(self.index_to_key, vectors, units, hash_length, seed, self._counts)
-        return KeyedHashes(dataclasses.replace(model, tokenizer=self.splitter))
+        return KeyedHashes(dataclasses.replace(model, tokenizer=self._given))
 
     def _similarities(self, vectors: Floats, vector: Floats) -> Floats:
-        scores: Floats = (
-            -np.linalg.norm(vectors - vector, axis=1)
-            if self._by_distance
-            else unit_length(vectors) @ unit_length(vector)
+        if self._by_distance:
+            return np.asarray(-np.linalg.norm(vectors - vector, axis=1))
+        return unit_length(vectors) @ unit_length(vector)
+
+    def _vectors(self, rows: Any) -> Floats:
+        return np.array(self.vectors[rows])
+
+    def _attribute(self, name: str) -> Ints | None:
+        return self._counts if name == "count" else None
+
+    def _find(self, key: Any) -> int:
+        return (
+            find(self.key_to_index, self._given, key)
+            if isinstance(key, str)
+            else super()._find(key)
         )
-        return scores
