@@ -13,13 +13,40 @@ Name = str | re.Pattern[str]
 #: Each row's number in its file, and its values.
 NumberedRows = Iterator[tuple[int, list[Any]]]
 
+#: What stands between the cells in a text that is made of several.
+BETWEEN_FIELDS = " | "
+
 _FULL_WIDTH_TO_ASCII = {code + 0xFEE0: code for code in range(0x21, 0x7F)}
 # The digits are bounded, so that the number and its square are finite.
 _NUMBER = re.compile(r"[-+]?(\d{1,30}([.,]\d*)?|[.,]\d+)([eE][+-]?\d{1,2})?")
+#: How databases, R, pandas, spreadsheets and people write a missing value.
+_MISSING = re.compile(
+    r"[-\u2013\u2014?.]*|\\N|NaT|[(<]?(null|NULL|Null|None|NONE|none|nil|NA)[>)]?|-?(nan|NaN)"
+    r"|(?i:#?n/a|n\.a\.|undefined)|#(NA|NULL!|REF!|VALUE!|NAME\?|NUM!|DIV/0!)"
+)
 
 
 class MissingFieldError(FormatError):
     """A table has no column of some name."""
+
+
+class Digits(int):
+    """A column that was typed as a number: a name if the table has it, and else a position."""
+
+    name: str
+
+
+def typed_column(text: str) -> Column:
+    """The column that `text` stands for on the command line."""
+    if not text.isdecimal():
+        return text
+    (column := Digits(text)).name = text
+    return column
+
+
+def is_missing(cell: str) -> bool:
+    """Whether `cell` is blank, or stands for a value that is not known."""
+    return _MISSING.fullmatch(cell.strip()) is not None
 
 
 def narrowed(text: str) -> str:

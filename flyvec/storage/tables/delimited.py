@@ -2,6 +2,7 @@
 
 import importlib.util
 import itertools
+import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from typing import Any, TypeVar
@@ -14,21 +15,13 @@ T = TypeVar("T")
 DELIMITERS = ("\t", ",", ";", "|", "::")
 #: The most lines in a row, and the most delimiters in a line.
 MAX_ROW_PARTS = 1_000_000
+_QUOTE_BY_SPACE = re.compile(r'"(?:[ \t\xa0]|(?<=[ \t\xa0]"))')
 
-
-def _own_csv_module() -> Any:
-    """A second instance of the C module behind `csv`, which has its own limit on a cell's size.
-
-    `csv.field_size_limit` would change the limit for the whole process.
-    """
-    spec: Any = importlib.util.find_spec("_csv")
-    module = importlib.util.module_from_spec(spec)
-    spec.loader.exec_module(module)
-    module.field_size_limit(MAX_LINE_CHARS)
-    return module
-
-
-_csv = _own_csv_module()
+# A second instance of the C module behind `csv`, as its limit on a cell holds for all its users.
+_spec: Any = importlib.util.find_spec("_csv")
+_csv: Any = importlib.util.module_from_spec(_spec)
+_spec.loader.exec_module(_csv)
+_csv.field_size_limit(MAX_LINE_CHARS)
 
 
 def checked_delimiter(delimiter: object) -> str | None:
@@ -52,9 +45,9 @@ def split_line(line: str, delimiter: str) -> list[str]:
     """The cells of one line. Quotes that do not enclose a whole cell are part of its text."""
     if delimiter == " ":
         return line.split(maxsplit=MAX_ROW_PARTS)
-    if '"' in line and len(delimiter) == 1 and line.count(delimiter) <= MAX_ROW_PARTS:
+    if '"' in line and len(delimiter) == 1:
         with suppress(_csv.Error):
-            cells: list[str] = next(_csv.reader([line], delimiter=delimiter, strict=True))
+            cells: list[str] = next(_reader([line], delimiter, []))
             if delimiter != "\t" or len(cells) == line.count("\t") + 1:
                 return cells
     return line.removesuffix("\n").split(delimiter, MAX_ROW_PARTS)
@@ -70,7 +63,7 @@ def parse_line(
 def split_rows(
     lines: Iterable[str], name: str, delimiter: str, start: int = 0, width: int = 0
 ) -> Iterator[tuple[int, list[str]]]:
-    """Yield the line number and the cells of each row that is not blank, after `start` lines.
+    """Yield the line number and the cells of each row after `start` lines. A blank line is no row.
 
     A quoted cell may span lines, as in RFC 4180. But most programs write TSV without quoting, so
     there the first quote that does not fit makes each further line a row of its own.
@@ -80,12 +73,11 @@ def split_rows(
     row_lines: list[str] = []
     if len(delimiter) == 1 and delimiter != " ":
         try:
-            recorded = _recording(row_lines, lines, delimiter)
-            for cells in _csv.reader(recorded, delimiter=delimiter, strict=True):
+            for cells in _reader(lines, delimiter, row_lines):
                 if delimiter == "\t" and _joins_whole_rows(cells, row_lines, width or len(cells)):
                     break
-                if "".join(cells).strip():
-                    width = len(cells)
+                if len(cells) > 1 or row_lines[0].strip():
+                    width = len(cells) if any(cells) else width
                     yield number, cells
                 number += len(row_lines)
                 row_lines.clear()
@@ -97,24 +89,32 @@ def split_rows(
                     f"{delimiter!r} does not part the cells, pass delimiter= (--delimiter)"
                 ) from None
     for offset, line in enumerate(itertools.chain(row_lines, lines)):
-        if filled(cells := split_line(line, delimiter)):
-            yield number + offset, cells
+        if line.strip(" \n"):
+            yield number + offset, split_line(line, delimiter)
 
 
-def _recording(row_lines: list[str], lines: Iterable[str], delimiter: str) -> Iterator[str]:
-    """Yield `lines` within the limits on a row, and append each to `row_lines`.
+def _reader(lines: Iterable[str], delimiter: str, row_lines: list[str]) -> Iterator[list[str]]:
+    """A CSV reader that keeps to the limits on a row, and allows spaces around a quoted cell.
 
-    The caller empties that list after each row.
+    It appends each line to `row_lines`, which the caller empties after each row.
     """
-    size = 0
-    for line in lines:
-        size = len(line) + (size if row_lines else 0)
-        row_lines.append(line)
-        if size > MAX_LINE_CHARS + 1:
-            raise _csv.Error(f"the row exceeds the limit of {MAX_LINE_CHARS:,} characters")
-        if len(row_lines) > MAX_ROW_PARTS or line.count(delimiter) > MAX_ROW_PARTS:
-            raise _csv.Error(f"the row exceeds the limit of {MAX_ROW_PARTS:,} lines or delimiters")
-        yield line
+    other = f"[^{re.escape(delimiter)}\n]"
+    padded = re.compile(rf'(?<!{other})[ \t\xa0]*+("(?:[^"]++|"")*+(?:"|\Z))[ \t\xa0]*+(?!{other})')
+
+    def checked() -> Iterator[str]:
+        size = 0
+        for line in lines:
+            # A row goes on only inside quotes.
+            size, opening = (size + len(line), '"') if row_lines else (len(line), "")
+            row_lines.append(line)
+            if size > MAX_LINE_CHARS + 1:
+                raise _csv.Error(f"it exceeds the limit of {MAX_LINE_CHARS:,} characters")
+            if max(len(row_lines), line.count(delimiter)) > MAX_ROW_PARTS:
+                raise _csv.Error(f"it exceeds the limit of {MAX_ROW_PARTS:,} lines or delimiters")
+            is_plain = delimiter == "\t" or '"' not in line or not _QUOTE_BY_SPACE.search(line)
+            yield line if is_plain else "".join(padded.split(opening + line))[len(opening) :]
+
+    return iter(_csv.reader(checked(), delimiter=delimiter, strict=True))
 
 
 def _joins_whole_rows(cells: list[str], row_lines: list[str], width: int) -> bool:

@@ -15,6 +15,8 @@ from flyvec.storage.text import MAX_LINE_CHARS
 #: Each object of a table, after its number and its place as a message gives it.
 Objects = Iterator[tuple[int, str, dict[Any, Any]]]
 
+#: It keeps numbers as they are written, since a title may be 1984, and a version 1.10.
+DECODER = json.JSONDecoder(parse_int=str, parse_float=str)
 _KEYS_TO_NAME = 20
 _START = re.compile(r'\s*(\{\s*(["}]|$)|\[\s*([{"]|\]\s*$|$))')
 
@@ -61,7 +63,7 @@ def json_objects(lines: Iterator[str], name: str) -> Objects:
             return
         row = None
         with suppress(ValueError, RecursionError):
-            row = json.loads(line.lstrip("\ufeff"))  # Joined files keep their BOMs.
+            row = DECODER.decode(line.lstrip("\ufeff"))  # Joined files keep their BOMs.
         if not isinstance(row, dict):
             raise FormatError(
                 f"{name}, line {number} is not a JSON object; put one whole object on each line"
@@ -79,7 +81,7 @@ def _array_objects(lines: Iterator[str], name: str) -> Objects:
                 "make JSON Lines of it, which may be of any size: jq -c '.[]'"
             )
     try:
-        rows = json.loads(text.getvalue())
+        rows = DECODER.decode(text.getvalue())
     except (ValueError, RecursionError) as error:
         raise FormatError(
             f"{name} is not one whole JSON array ({error}); correct it, or give JSON Lines"

@@ -13,7 +13,7 @@ from contextlib import suppress
 from flyvec.errors import FormatError
 from flyvec.runtime.checks import whole_number
 from flyvec.storage.tables import delimited
-from flyvec.storage.tables.columns import Column, Name, NumberedRows, position, positions
+from flyvec.storage.tables.columns import Column, Digits, Name, NumberedRows, position, positions
 from flyvec.storage.tables.delimited import DELIMITERS, filled, split_line, split_rows
 from flyvec.storage.tables.json_rows import json_columns, json_objects, starts_as_json
 
@@ -22,6 +22,7 @@ MAX_TITLE_LINES = 20
 SAMPLE_LINES = 200
 _SAMPLE_CHARS = 1 << 20
 _QUOTED_OR_DECIMAL_COMMA = re.compile(r'"[^"]*"|(?<=\d),(?=\d)')
+_NUMBER = re.compile(r"\s*[-+]?[\d.,]+\s*")
 
 #: The first rows of a table, by their line numbers.
 Sample = dict[int, list[str]]
@@ -55,17 +56,35 @@ class Table:
         if self.is_json:
             return True
         headers = [
-            (number, delimiter, cells)
-            for number, line in enumerate(self._head[: MAX_TITLE_LINES + 1], 1)
+            (end, delimiter, cells)
+            for start in range(self.start, min(len(self._head), MAX_TITLE_LINES + 1))
             for delimiter in ([self.delimiter] if self.delimiter else DELIMITERS)
-            for cells in [split_line(line, delimiter)]
-            if number > self.start and all(positions(name, cells) for name in wanted)
+            for end, cells in [self._row_at(start, delimiter)]
+            if all(positions(name, cells) for name in wanted)
         ]
         # A title or a text may spell a column's name too.
         likely = (header for header in headers if self._heads_a_table(*header))
         if headers:
             self.start, self.delimiter, self.names = next(likely, headers[0])
         return bool(headers)
+
+    def resolved(self, column: Column) -> Column:
+        """`column`, or its name if it is `Digits` that the table's header has.
+
+        A row of data may hold that number too, so the row must show itself to be a header: by
+        having that number above words, or a word above numbers.
+        """
+        if not isinstance(column, Digits) or self.is_json:
+            return column.name if isinstance(column, Digits) else column
+        width = _usual_width(sample := self.sample(0))
+        top, *rows = [cells for cells in sample.values() if len(cells) == width] or [[]]
+        if not (found := positions(column.name, top)):
+            return column
+        below = [{bool(_NUMBER.fullmatch(row[at])) for row in rows} for at in range(width)]
+        words = [at for at, cell in enumerate(top) if not _NUMBER.fullmatch(cell) and at != column]
+        is_header = below[found[0]] == {False} or any(below[at] == {True} for at in words)
+        is_no_position = column >= width or column.name != str(column)
+        return column.name if is_header or is_no_position else column
 
     def require_header(self, names: Sequence[str]) -> None:
         """Find the header that has `names`, or raise."""
@@ -90,10 +109,11 @@ class Table:
             "name what parts them with delimiter= (--delimiter)",
         )
 
-    def read(self, columns: Sequence[Column]) -> NumberedRows:
+    def read(self, columns: Sequence[Column], blanks: bool = False) -> NumberedRows:
         """Yield each row's line number and its cells in `columns`.
 
-        A header that is repeated further down, as in joined files, is skipped.
+        A header that is repeated further down, as in joined files, is skipped. So are rows of
+        empty cells, unless `blanks` asks for them.
         """
         if self.is_json:
             yield from json_columns(self._objects, self.name, columns)
@@ -102,9 +122,11 @@ class Table:
         delimiter, needed = self._find_delimiter(), max(places) + 1
         width = len(self.names) or self._width_without_header(delimiter, needed)
         for number, cells in split_rows(self._lines, self.name, delimiter, self.start, width):
-            if len(cells) < needed or (width and "".join(cells[width:]).strip()):
+            if not "".join(cells).strip():
+                yield from [(number, [""] * len(places))] * blanks
+            elif len(cells) < needed or (width and "".join(cells[width:]).strip()):
                 raise self._uneven(number, cells, max(needed, width), delimiter)
-            if cells != self.names or len(cells) == 1:
+            elif cells != self.names or len(cells) == 1:
                 yield number, [cells[at] for at in places]
 
     def position(self, column: Column) -> int:
@@ -115,11 +137,18 @@ class Table:
 
     def sample(self, start: int, delimiter: str | None = None) -> Sample:
         """The first rows after `start` lines, split at `delimiter` or else at the table's own."""
-        delimiter = delimiter or self._find_delimiter()
+        rows = split_rows(self._head, "", delimiter or self._find_delimiter(), start)
         sample: Sample = {}
         with suppress(FormatError):  # The sample may end inside a quoted cell.
-            sample.update(split_rows(self._head, "", delimiter, start))
+            sample.update(row for row in rows if filled(row[1]))
         return sample
+
+    def _row_at(self, start: int, delimiter: str) -> tuple[int, list[str]]:
+        """The last line's number and the cells of the row that follows `start` lines."""
+        with suppress(FormatError, StopIteration):
+            number, cells = next(split_rows(self._head, "", delimiter, start))
+            return number + "".join(cells).count("\n"), cells
+        return start + 1, split_line(self._head[start], delimiter)
 
     def _heads_a_table(self, number: int, delimiter: str, cells: list[str]) -> bool:
         below = self.sample(number, delimiter)

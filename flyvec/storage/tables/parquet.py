@@ -1,57 +1,129 @@
-"""Reading one column of a Parquet file, a batch of rows at a time."""
+"""Parquet: reading some columns a batch of rows at a time, and copying some rows."""
 
+import io
+import json
 import os
+import re
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import IO, Any
 
 from flyvec.errors import FlyvecError, FormatError, require
 from flyvec.storage.locations import shown, system_errors
-from flyvec.storage.tables.columns import Column, NumberedRows, position
+from flyvec.storage.tables.columns import Column, NumberedRows, position, positions
 
 #: The format's mark, and the byte that starts its first page or, if it has none, its footer.
 PARQUET_MAGIC = b"PAR1\x15"
 _BATCH_ROWS = 1024
 _BUFFER_BYTES = 1 << 20
+#: A logical type in a printed schema. `Int` is left out, as an integer means the same without it.
+_LOGICAL_TYPE = re.compile(r" \((?!Int\()(\w+(?:\(isAdjustedToUTC=\w+)?)")
 
 
-def parquet_column(
-    blocks: Iterator[bytes], location: str | IO[bytes], column: Column
+def parquet_columns(
+    blocks: Iterator[bytes], location: str | IO[bytes], columns: Sequence[Column]
 ) -> NumberedRows:
-    """Yield each row's number and its value in `column`. `blocks` are the bytes at `location`.
+    """Yield each row's number and its values in `columns`. `blocks` are the bytes at `location`.
 
     Parquet's index is at its end, so all but a plain local file is first copied to a temporary one.
     """
-    name = shown(location)
-    parquet = require("pyarrow.parquet", "pyarrow", f"reading the Parquet file {name}")
     if isinstance(location, str) and os.path.isfile(location):
         with open(location, "rb") as file:
             if file.read(len(PARQUET_MAGIC)) == PARQUET_MAGIC:
-                yield from _read_column(parquet, file, name, column)
+                yield from enumerate(_values(file, shown(location), columns), 1)
                 return
     errors = system_errors("write", tempfile.gettempdir(), " with TMPDIR")
     with errors, tempfile.TemporaryFile() as copy:
         copy.writelines(blocks)
-        yield from _read_column(parquet, copy, name, column)
+        yield from enumerate(_values(copy, shown(location), columns), 1)
 
 
-def _read_column(parquet: Any, file: IO[bytes], name: str, column: Column) -> NumberedRows:
-    import pyarrow
-
-    try:
+def _values(file: IO[bytes], name: str, columns: Sequence[Column]) -> Iterator[list[Any]]:
+    with _pyarrow(name) as parquet:
         # Without a buffer's size, pyarrow would read a row group's whole column at once.
         table = parquet.ParquetFile(file, buffer_size=_BUFFER_BYTES, pre_buffer=False)
-        names = table.schema_arrow.names
-        by_position = isinstance(column, int) and 0 <= column < len(names)
-        chosen = names[column if by_position else position(column, names, name)]
-        batches = table.iter_batches(_BATCH_ROWS, columns=[chosen], use_threads=False)
-        values = (value for batch in batches for value in batch.column(chosen).to_pylist())
-        for number, value in enumerate(values, 1):
-            yield number, [value]
+        names, chosen = table.schema_arrow.names, []
+        for column in columns:
+            typed = getattr(column, "name", None)
+            is_place = column in range(len(names)) and not (typed and positions(typed, names))
+            chosen.append(names[column if is_place else position(typed or column, names, name)])
+        for batch in table.iter_batches(_BATCH_ROWS, columns=chosen, use_threads=False):
+            yield from map(
+                list, zip(*(batch[column].to_pylist() for column in chosen), strict=True)
+            )
+
+
+def parquet_rows(content: bytes, name: str, kept: Sequence[int]) -> bytes:
+    """The Parquet file `content` with only the rows `kept`. If a type would change, it raises."""
+    with _pyarrow(name) as parquet:
+        from pyarrow import array
+
+        # Spark's INT96 timestamps span more years than 64 bits of nanoseconds do.
+        source = parquet.ParquetFile(io.BytesIO(content), coerce_int96_timestamp_unit="us")
+        table, schema, options = source.read(), str(source.schema), {}
+        if int96 := schema.count(" int96 "):
+            options["use_deprecated_int96_timestamps"] = True
+            table = _with_nanoseconds(table, parquet.ParquetFile(io.BytesIO(content)).read())
+        if "(Time(isAdjustedToUTC=true" in schema and "write_time" in parquet.write_table.__doc__:
+            options["write_time_adjusted_to_utc"] = True
+        table = _with_index(table).take(array(kept, "int64"))
+        parquet.write_table(table, copy := io.BytesIO(), **options)
+        written = str(parquet.ParquetFile(copy).schema)
+        if lost := set(_LOGICAL_TYPE.findall(schema)) - set(_LOGICAL_TYPE.findall(written)):
+            raise NotImplementedError(f"it would change a column of type {min(lost)}")
+        if written.count(" int96 ") != int96:
+            raise NotImplementedError("it would turn all timestamps into INT96")
+    return copy.getvalue()
+
+
+def _with_nanoseconds(coarse: Any, fine: Any) -> Any:
+    """Of a table read in microseconds and in nanoseconds, each column that has lost nothing."""
+    for at, (micro, nano) in enumerate(zip(coarse.columns, fine.columns, strict=True)):
+        if micro.type != nano.type and micro.cast(nano.type, safe=False) != nano:
+            if nano.cast(micro.type, safe=False) != micro:
+                raise NotImplementedError(f"it would change the times in {fine.field(at).name!r}")
+            coarse = coarse.set_column(at, fine.field(at), nano)
+    return coarse
+
+
+def _with_index(table: Any) -> Any:
+    """`table` with a column for pandas' index, if that is a range other than the row numbers."""
+    from pyarrow import array
+
+    about = table.schema.pandas_metadata or {}
+    index = (about.get("index_columns") or [None])[0]
+    if not isinstance(index, dict):
+        return table
+    labels = range(index["start"], index["stop"], index["step"])
+    if len(labels) != len(table) or (labels == range(len(table)) and index["name"] is None):
+        return table
+    name = "__index_level_0__" if index["name"] in (None, *table.column_names) else index["name"]
+    column = {"name": index["name"], "field_name": str(name), "metadata": None}
+    about["columns"].append(column | {"pandas_type": "int64", "numpy_type": "int64"})
+    metadata = table.schema.metadata | {
+        b"pandas": json.dumps(about | {"index_columns": [str(name)]})
+    }
+    return table.append_column(str(name), array(labels, "int64")).replace_schema_metadata(metadata)
+
+
+@contextmanager
+def _pyarrow(name: str) -> Iterator[Any]:
+    """Give `pyarrow.parquet`, and explain its errors about the file `name`."""
+    parquet = require("pyarrow.parquet", "pyarrow", f"reading the Parquet file {name}")
+    from pyarrow import ArrowException
+
+    try:
+        yield parquet
     except FlyvecError:
         raise
-    except (pyarrow.ArrowException, OSError, ValueError, KeyError, OverflowError) as error:
+    except (ArrowException, NotImplementedError, OSError, ValueError, KeyError, OverflowError) as e:
+        if isinstance(e, NotImplementedError):
+            raise FormatError(
+                f"{name} has a type that pyarrow does not support ({str(e)[:200]!r}); store that "
+                "column as text, or upgrade pyarrow"
+            ) from None
         raise FormatError(
-            f"{name} is a Parquet file that is cut off or damaged ({str(error)[:200]!r}); "
+            f"{name} is a Parquet file that is cut off or damaged ({str(e)[:200]!r}); "
             "fetch or copy it again"
         ) from None

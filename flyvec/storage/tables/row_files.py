@@ -2,72 +2,98 @@
 
 import io
 import itertools
-import json
-from collections.abc import Sequence
+import re
+from collections.abc import Hashable, Sequence
 from typing import Any
 
-from flyvec.errors import SettingsError
-from flyvec.storage.atomic import write_atomically
+from flyvec.errors import FormatError
 from flyvec.storage.locations import Location, as_text, shown
 from flyvec.storage.streams import read_blocks
-from flyvec.storage.tables import Column, check_plain_text, read_numbered_field
-from flyvec.storage.tables.json_rows import starts_as_json
-from flyvec.storage.tables.parquet import PARQUET_MAGIC
+from flyvec.storage.tables import Column, read_fields
+from flyvec.storage.tables.columns import BETWEEN_FIELDS, is_missing
+from flyvec.storage.tables.json_rows import DECODER, is_json_lines, starts_as_json
+from flyvec.storage.tables.parquet import PARQUET_MAGIC, parquet_rows
 from flyvec.storage.text import byte_order_mark, read_lines
+
+_TABLE_ENDING = re.compile(r"\.(csv|tsv|jsonl?)(?:\.\w+)?$")
 
 
 class RowFile:
-    """A text, CSV, JSON or Parquet file, held in memory. Without a `field`, each line is a row.
+    """A text, CSV, JSON or Parquet file, held in memory.
+
+    Args:
+        source: The file's path or URL.
+        fields: The columns that make a row's text. Without any, each line is a row.
+        whole_lines: Let the lines of a CSV file be rows too, if no cell spans several.
+        **how: `encoding`, `errors` and `delimiter`.
 
     Attributes:
-        texts: Each row's text, or "" where it is null.
+        texts: Each row's text. Different cells never give the same one.
+        compared: `texts`, but "" for each row whose fields are all missing.
+        formats: The endings that suit the name of a file with this content.
     """
 
-    def __init__(self, source: Location, field: Column | None = None, **how: Any) -> None:
-        """`how` may hold `encoding`, `errors` and `delimiter`."""
-        location = as_text(source)
-        self._content = b"".join(read_blocks(location))
-        self._encoding, self._errors = how.get("encoding"), how.get("errors", "strict")
-        self._may_be_json = field is not None and how.get("delimiter") is None
-        file = io.BytesIO(self._content)
-        file.name = shown(location)  # For messages.
-        if field is not None:
-            rows = list(read_numbered_field(file, field, **how))
-        elif how.get("delimiter") is not None:
-            raise SettingsError("delimiter= is for tables; also name the text's column (--field)")
-        else:
-            lines = [line.rstrip("\n") for line in read_lines(file, self._encoding, self._errors)]
-            check_plain_text(next(filter(str.strip, lines), ""), file.name)
-            rows = list(enumerate(lines, 1))
-        self._numbers = [number for number, _ in rows]
-        self.texts = [text or "" for _, text in rows]
+    def __init__(
+        self, source: Location, fields: Sequence[Column] = (), whole_lines: bool = False, **how: Any
+    ) -> None:
+        self._name, self._content = shown(as_text(source)), b"".join(read_blocks(as_text(source)))
+        self._mark, self._encoding = byte_order_mark(self._content, how.get("encoding"))
+        head = self._content[len(self._mark) : 1 << 16].decode(self._encoding, "replace").lstrip()
+        file, endings = io.BytesIO(self._content), _TABLE_ENDING.findall(self._name.lower())
+        file.name, self.formats = self._name, ["txt", "csv", "tsv"]
+        if not fields:
+            delimiter = how.pop("delimiter", None)
+            self.texts = self.compared = [line.rstrip("\n") for line in read_lines(file, **how)]
+            self._starts: Sequence[int] = range(len(self.texts))
+            is_json = is_json_lines(next(filter(str.strip, self.texts), ""))
+            spans_lines = endings == ["csv"] and any(line.count('"') % 2 for line in self.texts)
+            may_be_lines = whole_lines and endings in (["csv"], ["tsv"]) and not spans_lines
+            if is_json or delimiter or (endings and not may_be_lines):
+                kind = "JSON Lines" if is_json else "a table"
+                raise FormatError(f"{self._name} is {kind}; name the text's column with --field")
+            return
+        self.texts, self.compared, starts = [], [], []
+        for number, values in read_fields(file, fields, kinds=Hashable, **how):
+            cells = ["" if value is None else str(value) for value in values]
+            escaped = (cell.replace("|", "||") for cell in cells)
+            self.texts.append(BETWEEN_FIELDS.join(escaped) if cells[1:] else cells[0])
+            self.compared.append("" if all(map(is_missing, cells)) else self.texts[-1])
+            starts.append(number - 1)
+        self._starts, self.formats = (
+            starts,
+            ["tsv" if "\t" in head[:1000] else "csv", *endings, "txt"],
+        )
+        if self._content.startswith(PARQUET_MAGIC):
+            self.formats = ["parquet", "pq"]
+        elif how.get("delimiter") is None and starts_as_json(head):
+            self.formats = ["json"] if head.startswith("[") else ["jsonl", "ndjson", "json", "txt"]
 
-    def write(self, output: Location, kept: Sequence[int]) -> None:
-        """Write the rows at the positions `kept`, and whatever stands above the first row.
+    def only(self, kept: Sequence[int]) -> bytes:
+        """The file with the rows at the positions `kept`, and whatever stands above the first row.
 
-        Lines are copied byte for byte. Parquet and a JSON array keep their values.
+        Text is copied byte for byte, and Parquet keeps its values and types.
         """
-        with write_atomically(output) as file:
-            if self._content.startswith(PARQUET_MAGIC):
-                import pyarrow
-                import pyarrow.parquet as parquet
-
-                table = parquet.read_table(pyarrow.BufferReader(self._content))
-                parquet.write_table(table.take(pyarrow.array(kept, pyarrow.int64())), file)
-            else:
-                file.write(self._text_with(kept))
-
-    def _text_with(self, kept: Sequence[int]) -> bytes:
-        mark, encoding = byte_order_mark(self._content, self._encoding)
-        # Latin-1 carries any bytes, and finds the line ends of all encodings but these.
-        codec = encoding if encoding.startswith(("utf-16", "utf-32")) else "latin-1"
-        text = self._content[len(mark) :].decode(codec, "replace")
-        if self._may_be_json and starts_as_json(text) and text.lstrip().startswith("["):
-            rows = json.loads(self._content[len(mark) :].decode(encoding, self._errors))
-            escape = not encoding.startswith("utf")
-            array = json.dumps([rows[at] for at in kept], ensure_ascii=escape, indent=1) + "\n"
-            return mark + array.encode(encoding, "backslashreplace")  # For lone surrogates.
-        lines = io.StringIO(text, newline="").readlines()
-        starts = [*(number - 1 for number in self._numbers), len(lines)]
-        spans = (lines[starts[at] : starts[at + 1]] for at in kept)
-        return mark + "".join(itertools.chain(lines[: starts[0]], *spans)).encode(codec)
+        if len(kept) == len(self.texts):
+            return self._content
+        if "parquet" in self.formats:
+            return parquet_rows(self._content, self._name, kept)
+        is_wide, is_array = (
+            self._encoding.startswith(("utf-16", "utf-32")),
+            self.formats == ["json"],
+        )
+        # Latin-1 carries any bytes, and finds the line ends of all encodings but the wide ones.
+        codec = self._encoding if is_wide or is_array else "latin-1"
+        errors = "replace" if is_wide else "surrogateescape"
+        text = self._content[len(self._mark) :].decode(codec, errors)
+        if is_array:
+            ends = [text.index("[") + 1]
+            for _ in self.texts:
+                ends.append(DECODER.raw_decode(text, text.index("{", ends[-1]))[1])
+            objects = (re.sub(r"\A\s*,", "", text[ends[at] : ends[at + 1]]) for at in kept)
+            parts = [text[: ends[0]], ",".join(objects), text[ends[-1] :]]
+        else:
+            lines = io.StringIO(text, newline="").readlines()
+            starts = [*self._starts, len(lines)]
+            spans = (lines[starts[at] : starts[at + 1]] for at in kept)
+            parts = [*lines[: starts[0]], *itertools.chain(*spans)]
+        return self._mark + "".join(parts).encode(codec, errors)

@@ -12,7 +12,7 @@ from flyvec.storage.tables import (
     read_columns,
     read_numbered_field,
 )
-from flyvec.storage.tables.columns import MissingFieldError
+from flyvec.storage.tables.columns import MissingFieldError, typed_column
 from tests.helpers import written
 
 CELLS = st.text('ab ,;|"\n\t', max_size=6).map("x{}".format)
@@ -38,6 +38,14 @@ def test_what_a_csv_writer_wrote_is_read_back(texts, delimiter, by_name):
         assert column(content.getvalue(), "text") == texts
     else:
         assert column(content.getvalue(), 1, delimiter) == ["text", *texts]
+
+
+@given(st.lists(CELLS, min_size=1, max_size=4), *[st.sampled_from(["", " ", " \t"])] * 2)
+def test_spaces_around_a_quoted_cell_do_not_count(texts, before, after):
+    quoted = [text.replace('"', '""') for text in ["text", *texts]]
+    content = "".join(f'id,{before}"{text}"{after}, z\n' for text in quoted)
+    assert column(content, "text") == texts
+    assert set(column(content, 2, ",")) == {" z"}
 
 
 @given(st.lists(st.tuples(*[st.sampled_from(["a b", '"a b', 'a b"', '"a" b'])] * 2), min_size=1))
@@ -66,6 +74,17 @@ def test_a_stray_quote_far_down_a_tsv_loses_nothing():
         ("text\ntext, and more\nless\ntext\n", "text", ["text, and more", "less", "text"]),
         ("Text,,\nid,text,x\n1,a,\nid,text,x\n2,b,\n", "text", ["a", "b"]),
         ("Text,text\na,b\n", "text", ["b"]),
+        ('1, "Oak, red fox"\n2, "Elm, owl"\n', 1, ["Oak, red fox", "Elm, owl"]),
+        ('id,title,"Price\n(EUR)"\n1,a,2\n', "title", ["a"]),
+        ('Sales\n"Our\nid";"Price\n(EUR)";title\n1;2;a\n', "price (eur)", ["2"]),
+        ('{"text": 1984}\n{"text": 1.10}\n', "text", ["1984", "1.10"]),
+        ("id,03,01,name\n1,2,3,a\n", typed_column("03"), ["2"]),
+        ("id,2,1,name\n7,8,9,a\n", typed_column("1"), ["9"]),
+        ("Sales\nwho,2024\na,5\nb,6\n", typed_column("2024"), ["5", "6"]),
+        (",0,1\n0,a,b\n1,c,d\n", typed_column("0"), ["a", "c"]),
+        ("1,1984\n2,Heat\n", typed_column("1"), ["1984", "Heat"]),
+        ("1,Heat\n2,1984\n", typed_column("1"), ["Heat", "1984"]),
+        ('{"3": "a", "03": "b"}', typed_column("03"), ["b"]),
         ("{A1},text\n{B2},a\n", "text", ["a"]),
         ('[{"text": "a"}, {"Text": "b"}]', "text", ["a", "b"]),
         ('\n[\n  {\n    "text": "a"\n  }\n]\n', "text", ["a"]),
