@@ -5,7 +5,6 @@ import gc
 import itertools
 import json
 import lzma
-import sys
 import time
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
@@ -13,38 +12,17 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import rensa
 from scipy.stats import spearmanr
 from sklearn.feature_extraction.text import TfidfVectorizer
-from sparse_dot_topn import sp_matmul_topn
-from wordllama import WordLlama
 
 import flyvec
 from flyvec.hashers import HashIndex
-from flyvec.matching.catalogue import DUPLICATE_THRESHOLD
 from flyvec.numeric.bits import overlaps
-from tools.harness import THREADS, Workspace, measure, print_table
+from tools.harness import THREADS, Workspace, print_table
 
 CATALOGUES = ("amazon-google", "abt-buy", "films")
 _QUERIES, _TOPN = 10_000, 10
-_THRESHOLDS = DUPLICATE_THRESHOLD, 0.9, 0.95
-#: A million texts are the 200,000, and each one's first half with four others' second halves.
-_GROWTH = """
-import itertools, json, lzma, sys, time, flyvec
-some = [json.loads(line)["text"] for line in lzma.open(sys.argv[1])]
-mixed = (
-    a[: len(a) // 2] + b[len(b) // 2 :]
-    for shift in range(1, 5) for a, b in zip(some, some[shift:] + some[:shift])
-)
-texts = list(itertools.islice(itertools.chain(some, mixed), int(len(some) * float(sys.argv[2]))))
-flyvec.TextIndex(texts[:2000]).duplicates(0.3)
-times = [time.perf_counter()]
-index = flyvec.TextIndex(texts)
-for step in (lambda: None, lambda: index.search(texts[:10_000]), index.duplicates):
-    step()
-    times.append(time.perf_counter())
-print(len(texts), *(f"{later - earlier:.1f}" for earlier, later in itertools.pairwise(times)))
-"""
+_THRESHOLDS = 0.8, 0.9, 0.95
 
 Texts = list[str]
 #: One way to compare texts: the similarities of pairs, and each query's best row of a catalogue.
@@ -67,6 +45,8 @@ def _tfidf() -> TfidfVectorizer:
 
 
 def _tfidf_search(queries: Texts, catalogue: Texts, topn: int = 1) -> Any:
+    from sparse_dot_topn import sp_matmul_topn
+
     stored = (vectorizer := _tfidf()).fit_transform(catalogue)
     asked = vectorizer.transform(queries)
     best = sp_matmul_topn(asked, stored.T.tocsr(), topn, n_threads=THREADS)
@@ -81,8 +61,10 @@ def _tfidf_pairs(first: Texts, second: Texts) -> Any:
 @functools.cache
 def _wordllama() -> Any:
     """The model that is in WordLlama's wheel."""
-    folder = Path(sys.modules["wordllama"].__file__ or "").parent
-    return WordLlama.load(cache_dir=folder, disable_download=True)
+    import wordllama
+
+    folder = Path(wordllama.__file__ or "").parent
+    return wordllama.WordLlama.load(cache_dir=folder, disable_download=True)
 
 
 def _by_hashes(model: str, **options: Any) -> Method:
@@ -105,16 +87,14 @@ def _by_index(model: str) -> Method:
     )
 
 
-def _quality(data: Path, peers: bool) -> Iterator[list[object]]:
+def _quality(data: Path, model: str, peers: bool) -> Iterator[list[object]]:
     methods = {
-        "`TextIndex`": _by_index("english-distilled"),
-        "Hashes, `spelling=0.7`": _by_hashes("english-distilled", spelling=0.7),
+        "`TextIndex`": _by_index(model),
+        "Hashes, `spelling=0.7`": _by_hashes(model, spelling=0.7),
     }
     if peers:
         embed = functools.partial(_wordllama().embed, norm=True)
         methods |= {
-            '`TextIndex(model="english")`': _by_index("english"),
-            "Hashes, `distinctive=True`": _by_hashes("english-distilled", distinctive=True),
             "TF-IDF of character trigrams": (_tfidf_pairs, _tfidf_search),
             "WordLlama": (
                 lambda first, second: (embed(first) * embed(second)).sum(axis=1),
@@ -145,6 +125,8 @@ def _quality(data: Path, peers: bool) -> Iterator[list[object]]:
 
 def _minhash_pairs(texts: Texts) -> set[tuple[int, int]]:
     """The pairs whose character 4-grams have an estimated Jaccard index of a half or more."""
+    import rensa
+
     index, hashes, pairs = rensa.RMinHashLSH(0.5, 128, 32), [], set()
     for row, text in enumerate(map(str.lower, texts)):
         hashes.append(own := rensa.RMinHash(128, 1))
@@ -167,21 +149,27 @@ def _timed(call: Callable[[], Any]) -> tuple[Any, str, str]:
     return call(), f"{time.perf_counter() - wall:.2f}", f"{time.process_time() - cpu:.2f}"
 
 
-def _duplicates(records: list[dict[str, Any]]) -> Iterator[list[object]]:
-    texts, groups = _texts(records), defaultdict(list)
-    for row, record in enumerate(records):
-        groups[record["group"]].append(row)
+def _scores(found: set[tuple[int, int]], labels: Sequence[Any]) -> list[str]:
+    """The precision, recall and F1 of the pairs `found`, if rows of one label are duplicates."""
+    groups = defaultdict(list)
+    for row, label in enumerate(labels):
+        groups[label].append(row)
     right = _pairs(groups.values())
+    sizes = len(found) or 1, len(right) or 1, (len(found) + len(right)) / 2 or 1
+    return [f"{len(found & right) / size:.3f}" for size in sizes]
+
+
+def _duplicates(records: list[dict[str, Any]], peers: bool) -> Iterator[list[object]]:
+    texts = _texts(records)
     calls: dict[str, Callable[[], Any]] = {
         f"`TextIndex.duplicates({threshold})`": functools.partial(
             lambda threshold: _pairs(flyvec.TextIndex(texts).duplicates(threshold)), threshold
         )
         for threshold in _THRESHOLDS
     }
-    for name, call in (calls | {"rensa": lambda: _minhash_pairs(texts)}).items():
+    for name, call in (calls | ({"rensa": lambda: _minhash_pairs(texts)} if peers else {})).items():
         found, *seconds = _timed(call)
-        sizes = len(found) or 1, len(right), (len(found) + len(right)) / 2
-        yield [name, *(f"{len(found & right) / size:.3f}" for size in sizes), *seconds]
+        yield [name, *_scores(found, [record["group"] for record in records]), *seconds]
 
 
 def _variants(data: Path) -> Iterator[list[object]]:
@@ -193,7 +181,7 @@ def _variants(data: Path) -> Iterator[list[object]]:
 
 
 def _speeds(texts: Texts) -> Iterator[list[object]]:
-    wv, some = flyvec.load_pretrained("english-distilled"), texts[:50_000]
+    wv, some = flyvec.load_pretrained(), texts[:50_000]
     wv.hash_sentences(texts[:2000], spelling=0.7)
     queries = [text[: len(text) * 3 // 4] for text in texts[:_QUERIES]]
     hashing, matching = (
@@ -202,7 +190,6 @@ def _speeds(texts: Texts) -> Iterator[list[object]]:
     )
     calls: dict[str, Callable[[], Any]] = {
         f"{hashing}, `spelling=0.7`": lambda: wv.hash_sentences(some, spelling=0.7),
-        f"{hashing}, `distinctive=True`": lambda: wv.hash_sentences(some, distinctive=True),
         f"{hashing}, TF-IDF": lambda: _tfidf().fit_transform(some),
         f"{hashing}, WordLlama": lambda: _wordllama().embed(some),
         f"{matching}, `TextIndex`": lambda: flyvec.TextIndex(texts).search(queries, _TOPN),
@@ -211,30 +198,54 @@ def _speeds(texts: Texts) -> Iterator[list[object]]:
     return ([name, *_timed(call)[1:]] for name, call in calls.items())
 
 
-def _growth(path: Path) -> Iterator[list[object]]:
-    for factor in (0.5, 1, 2.5, 5):
-        usage = measure([sys.executable, "-c", _GROWTH, path, factor])
-        yield [*usage.output.split(), round(usage.megabytes)]
+def _growth(records: list[dict[str, Any]]) -> Iterator[list[object]]:
+    """`duplicates(0.8)` on a tenth of the groups, and on all, among four times as many other texts.
+
+    Each of those joins thirds of three sentences, so the two lists are alike but for their size.
+    """
+    rng, first = np.random.default_rng(0), 0.0
+    for step in (10, 1):
+        some = [record for record in records if record["group"] % step == 0]
+        texts, labels = _texts(some), [record["group"] for record in some]
+        thirds = [
+            [text[len(text) * n // 3 : len(text) * (n + 1) // 3] for text in texts]
+            for n in range(3)
+        ]
+        for picks in rng.integers(len(some), size=(4 * len(some), 3)).tolist():
+            texts.append("".join(third[pick] for third, pick in zip(thirds, picks, strict=True)))
+            labels.append(-len(labels))
+        order = rng.permutation(len(texts)).tolist()
+        index, indexing, _ = _timed(functools.partial(flyvec.TextIndex, [texts[n] for n in order]))
+        groups, wall, cpu = _timed(functools.partial(index.duplicates, 0.8))
+        first = first or float(cpu) or 1
+        scores = _scores(_pairs(groups), [labels[n] for n in order])
+        yield [f"{len(texts):,}", indexing, wall, cpu, float(cpu) / first, *scores]
 
 
 def main() -> None:
     parser = Workspace.parser(__doc__)
     parts = ["quality", "duplicates", "variants", "speed", "growth"]
     parser.add_argument("--only", nargs="+", choices=parts, default=parts)
-    parser.add_argument("--no-peers", action="store_true", help="score only flyvec's quality")
+    parser.add_argument("--no-peers", action="store_true", help="score only flyvec")
+    parser.add_argument(
+        "--model", default="english-distilled", help="the model whose quality is scored"
+    )
     arguments = parser.parse_args()
-    data = Workspace(arguments).data
-    records = _records(path := data / "matching" / "duplicates")
+    data, peers = Workspace(arguments).data, not arguments.no_peers
+    records = _records(data / "matching" / "duplicates")
     flyvec.TextIndex(_texts(records[:2000])).duplicates(0.3)  # It loads the model and the kernels.
     sets, seconds = ["STS-B dev", *CATALOGUES, "Banking77", "Mean"], ["Seconds", "CPU seconds"]
     tables = {
-        "quality": (sets, lambda: _quality(data, not arguments.no_peers)),
-        "duplicates": (["Precision", "Recall", "F1", *seconds], lambda: _duplicates(records)),
+        "quality": (sets, lambda: _quality(data, arguments.model, peers)),
+        "duplicates": (
+            ["Precision", "Recall", "F1", *seconds],
+            lambda: _duplicates(records, peers),
+        ),
         "variants": ([f"Dropped at {t}, %" for t in _THRESHOLDS], lambda: _variants(data)),
         "speed": (seconds, lambda: _speeds(_texts(records))),
         "growth": (
-            ["Index, s", "10,000 queries, s", "Duplicates, s", "Peak MB"],
-            lambda: _growth(path.with_suffix(".jsonl.xz")),
+            ["Index, s", "Duplicates, s", "CPU seconds", "Ratio", "Precision", "Recall", "F1"],
+            lambda: _growth(records),
         ),
     }
     for part in arguments.only:

@@ -1,6 +1,5 @@
 """Exact search among hashes that have ids."""
 
-import io
 from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple, Self
 
@@ -10,7 +9,7 @@ from flyvec.errors import DataError, QueryError
 from flyvec.numeric.codes import as_codes, is_one_hash
 from flyvec.runtime.checks import whole_number
 from flyvec.search.hamming import HammingSearch
-from flyvec.search.ids import Id, Index, listed_ids
+from flyvec.search.ids import Id, Index, ids_of
 from flyvec.search.searcher import INDEX_LOCK
 from flyvec.storage.container import header_errors, read_container, write_container
 from flyvec.storage.locations import FileOrLocation
@@ -77,6 +76,7 @@ class HashIndex(Index):
         Raises:
             DataError: If these are not hashes of `units` bits, or the ids do not fit them.
         """
+        given = ids_of(hashes, ids)
         hashes = list(hashes) if isinstance(hashes, Iterator) else hashes
         rows = [hashes] if is_one_hash(hashes) else hashes
         try:
@@ -85,19 +85,15 @@ class HashIndex(Index):
             if self._settled:
                 raise
             codes, units = as_codes(rows, None, packed)
-        given = None if ids is None else listed_ids(ids)
         with INDEX_LOCK:
-            new = self._next_ids(len(codes), given)
-            if not new:
-                return self
-            if units != self.units:
-                if self._settled:  # Another thread's first hashes came between.
-                    raise DataError(f"the hashes have {units} units; give hashes of {self.units}")
-                self.units, self._rows = units, HammingSearch(units)
-                self._rows.append(np.zeros((len(self), codes.shape[1]), np.uint8))
-            self._rows.append(codes)
-            self._settled |= bool(codes.any())
-            self.ids.extend(new)
+            new, settled = self._next_ids(len(codes), given), self._settled or bool(codes.any())
+            if units == self.units:
+                self._append(new, codes, _settled=settled)
+            elif new and self._settled:  # Another thread's first hashes came between.
+                raise DataError(f"the hashes have {units} units; give hashes of {self.units}")
+            elif new:
+                (wider := HammingSearch(units)).append(np.pad(codes, ((len(self), 0), (0, 0))))
+                vars(self).update(units=units, _rows=wider, _ids=self._ids + new, _settled=settled)
         return self
 
     def search(
@@ -119,7 +115,7 @@ class HashIndex(Index):
             DataError: If these are not hashes of `units` bits.
         """
         with INDEX_LOCK:
-            ids, stored, rows = self.ids, self._rows, len(self)
+            (ids, stored), rows = self._state(), len(self)
         if not rows:
             raise QueryError("the index is empty; add hashes first")
         single = is_one_hash(hashes)
@@ -168,10 +164,9 @@ class HashIndex(Index):
 
     def __setstate__(self, state: bytes | dict[str, Any]) -> None:
         if isinstance(state, bytes):
-            index = HashIndex.load(io.BytesIO(state))
-        else:  # The first release pickled its attributes, and took whole numbers of any size.
-            index = HashIndex(state["units"])
-            for codes in state["_parts"]:
-                index.add(codes, packed=True)
-            index._ids = state["ids"]
-        vars(self).update(vars(index))
+            return super().__setstate__(state)
+        # The first release pickled its attributes, and took whole numbers of any size.
+        index = HashIndex(state["units"])
+        for codes in state["_parts"]:
+            index.add(codes, packed=True)
+        return vars(self).update(vars(index), _ids=state["ids"])

@@ -7,26 +7,29 @@ import numpy as np
 
 from flyvec.embedding.spelling.features import Features, texts_at_once
 from flyvec.embedding.spelling.folding import fold
+from flyvec.matching.differences import differ, numbers_and_signs, plain
+from flyvec.matching.neighbours import earlier_neighbours
 from flyvec.numeric.arrays import Array, Codes, row_blocks
-from flyvec.numeric.bits import overlaps
 from flyvec.runtime.progress import Report, Stage, silent
 from flyvec.search.hamming import HammingSearch
 
-#: Chosen on generated duplicates; docs/benchmarks.md has its precision and recall.
-DUPLICATE_THRESHOLD = 0.8
+#: Texts with no trigram in common stay below this similarity, unless their meanings are close.
+RELATED = 0.05
 _SPELLING = 0.7
 #: How many candidates a search judges at least, and how many for each match that it wants.
 _CANDIDATES, _CANDIDATES_A_MATCH = 50, 3
-#: A possible duplicate is compared with the groups of so many earlier texts.
-_EARLIER = 8
-_FORMS_AT_ONCE = 1 << 14
+_TEXTS_AT_ONCE = 1 << 14
+#: The similarity of texts that are not equal, but have the same folded form.
+_ALMOST = 0.999999
+#: If two texts `differ`, only a tenth of their similarity above this counts.
+_DIFFERENT = 0.9
 
 #: A row, and its similarity.
 Found = tuple[int, float]
 
 
 class Catalogue:
-    """A list of texts. Those with one folded form share a hash, so copies cost next to nothing.
+    """A list of texts. Equal ones share a key, which is their `plain` text, and a hash.
 
     One thread may append while others search.
     """
@@ -34,101 +37,140 @@ class Catalogue:
     def __init__(self, features: Features) -> None:
         self.features = features
         self.texts: list[str] = []
-        #: The distinct forms but the empty one, in the order of their hashes.
+        #: The distinct keys but the empty one, in the order of their hashes, and their forms.
+        self._keys: list[str] = []
         self._forms: list[str] = []
-        #: Each form's first row, and its later rows if it has any.
+        #: Each key's first row, and its later rows if it has any.
         self._first: dict[str, int] = {}
         self._copies: dict[str, list[int]] = {}
         self._hashes = HammingSearch(features.model.units)
 
-    def hashed(self, texts: Sequence[str], report: Report = silent) -> tuple[list[str], Codes]:
-        """The forms and hashes of `texts`."""
-        stage, forms = Stage(report, "hashing", len(texts), "texts"), list(map(fold, texts))
-        parts = [self._hashes.codes[:0]]
-        for block in row_blocks(len(forms), _FORMS_AT_ONCE):
+    def hashed(
+        self, texts: Sequence[str], report: Report = silent
+    ) -> tuple[list[str], list[str], Codes]:
+        """The keys, folded forms and hashes of `texts`."""
+        stage, keys = Stage(report, "hashing", len(texts), "texts"), list(map(plain, texts))
+        forms, parts = list(map(fold, texts)), [self._hashes.codes[:0]]
+        for block in row_blocks(len(forms), _TEXTS_AT_ONCE):
             parts.append(self.features.hashes(forms[block], _SPELLING))
             stage.advance(len(parts[-1]))
-        return forms, np.concatenate(parts)
+        return keys, forms, np.concatenate(parts)
 
-    def append(self, texts: Sequence[str], forms: Sequence[str], codes: Codes) -> None:
+    def append(self, texts: list[str], keys: list[str], forms: list[str], codes: Codes) -> None:
         """Add `texts`, with what `hashed` gave for them."""
         first, new = len(self.texts), []
         self.texts += texts
-        for place, form in enumerate(forms):
-            if form in self._first:
-                self._copies.setdefault(form, []).append(first + place)
-            elif form:
-                self._first[form] = first + place
+        for place, key in enumerate(keys):
+            if key in self._first:
+                self._copies.setdefault(key, []).append(first + place)
+            elif key:
+                self._first[key] = first + place
                 new.append(place)
+        self._keys += map(keys.__getitem__, new)
         self._forms += map(forms.__getitem__, new)
         self._hashes.append(codes[new])
 
-    def only(self, stays: Array) -> "Catalogue":
-        """A new catalogue of the rows at which `stays` is true."""
-        numbers = np.full(len(stays), -1)
-        for number, form in enumerate(self._forms):
-            for row in self._rows(form):
-                numbers[row] = number
-        forms, kept = [*self._forms, ""], numbers[stays]
+    def only(self, rows: Array) -> "Catalogue":
+        """A new catalogue of `rows`. An unfinished `append` does not harm the rows before it."""
+        numbers = {row: number for number, key in enumerate(self._keys) for row in self._rows(key)}
+        kept = [numbers.get(row, -1) for row in rows.tolist()]
+        keys, forms = [*self._keys, ""], [*self._forms, ""]
         codes = np.pad(self._hashes.codes, ((0, 1), (0, 0)))[kept]
-        smaller = Catalogue(self.features)
-        smaller.append(list(itertools.compress(self.texts, stays)), [forms[n] for n in kept], codes)
+        texts, smaller = [self.texts[row] for row in rows.tolist()], Catalogue(self.features)
+        smaller.append(texts, [keys[n] for n in kept], [forms[n] for n in kept], codes)
         return smaller
+
+    def similarity(self, text: str, other: str) -> float:
+        """The similarity of any two texts."""
+        forms = fold(text), fold(other)
+        return _judged(
+            plain(text), plain(other), *self.features.comparer(forms)(forms[0], forms[1:])
+        )
 
     def search(
         self, texts: Sequence[str], topn: int | None, threshold: float, count: int = _CANDIDATES
     ) -> Iterator[list[Found]]:
-        """For each text, the best `topn` rows that reach `threshold`. Ties go to early rows."""
+        """For each text, the best `topn` rows that reach `threshold`."""
         count = max(count, _CANDIDATES_A_MATCH * (topn or 0))
         at_once = 16 * texts_at_once(self._forms[-1000:], 64) // count + 1
         for block in row_blocks(len(texts), min(at_once, texts_at_once(texts, 64))):
-            forms, codes = self.hashed(texts[block])
+            keys, forms, codes = self.hashed(asked := list(dict.fromkeys(texts[block])))
             nearest = self._hashes.nearest(codes, count, len(self._hashes.codes), None)
-            candidates = [[self._forms[number] for number in best] for best, _, _ in nearest]
-            compare = self.features.comparer([*forms, *itertools.chain(*candidates)])
-            for form, near in zip(forms, candidates, strict=True):
-                if form in self._first and form not in near:  # Many texts may have its hash.
-                    near.append(form)
-                scores = dict(zip(near, compare(form, near), strict=True)) if form else {}
-                passed = [other for other, score in scores.items() if score >= threshold]
-                may_lack_some = count < min(_CANDIDATES_A_MATCH * len(passed), len(self._forms))
+            near = [{self._keys[n]: self._forms[n] for n in best} for best, _, _ in nearest]
+            compare = self.features.comparer([*forms, *(f for one in near for f in one.values())])
+            answers = {}
+            for text, key, form, others in zip(asked, keys, forms, near, strict=True):
+                alike = zip(others.items(), compare(form, list(others.values())), strict=True)
+                scores = {k: _judged(key, k, score) for (k, f), score in alike if form and f}
+                scores |= {key: 1.0} if key in self._first else {}  # Many may have its hash.
+                passed = {other: score for other, score in scores.items() if score >= threshold}
+                may_lack_some = count < min(_CANDIDATES_A_MATCH * len(passed), len(self._keys))
                 if topn is None and may_lack_some:
-                    yield from self.search([form], None, threshold, 4 * count)
+                    [answers[text]] = self.search([text], None, threshold, 4 * count)
                 else:
-                    passed.sort(key=lambda other: (-scores[other], self._first[other]))
-                    found = [(row, scores[f]) for f in passed[:topn] for row in self._rows(f, topn)]
-                    yield sorted(found, key=lambda match: (-match[1], match[0]))[:topn]
+                    answers[text] = self._ranked(text, key, passed, topn)
+            yield from map(answers.__getitem__, texts[block])
+
+    def _ranked(
+        self, text: str, key: str, scores: dict[str, float], topn: int | None
+    ) -> list[Found]:
+        """The best rows of the keys in `scores`. Ties go to `text` itself, then to early rows."""
+        best = sorted(scores, key=lambda other: (-scores[other], self._first[other]))[:topn]
+        rows = ((row, scores[k]) for k in best for row in self._rows(k, None if k == key else topn))
+        return sorted(rows, key=lambda m: (-m[1], self.texts[m[0]] != text, m[0]))[:topn]
 
     def twins(self, threshold: float, report: Report = silent) -> dict[int, Found]:
-        """For each row that repeats an earlier one, the first row of its group.
+        """For each row that repeats an earlier one, in order, the first row of its group."""
+        leaders = self._leaders(threshold, report) if threshold < 1 else {}
+        twins = {}
+        for key in {*leaders, *list(self._copies)}:
+            leader, score = leaders.get(key, (key, 1.0))
+            kept = self._first[leader]
+            twins.update({row: (kept, score) for row in self._rows(key) if row != kept})
+        return dict(sorted(twins.items()))
+
+    def _leaders(self, threshold: float, report: Report) -> dict[str, tuple[str, float]]:
+        """For each key that is near an earlier one, its group's first key, and their similarity.
 
         A text joins the group whose first text is most like it. As it is never judged by a later
         member, a group cannot grow into a chain.
         """
-        codes, forms = self._hashes.codes, self._forms
-        stage = Stage(report, "comparing", len(codes), "texts")
+        codes, keys, forms = self._hashes.codes, self._keys, self._forms
+        numbers: dict[tuple[str, ...], int] = {}
+        signs = map(numbers_and_signs, itertools.islice(keys, len(codes)))
+        classes = np.fromiter((numbers.setdefault(some, len(numbers)) for some in signs), np.int64)
         # Texts that reach the threshold nearly always have hashes that overlap by this much.
-        least = (0.75 * threshold - 0.05) * self.features.model.hash_length
-        leaders, scores = list(range(len(codes))), [1.0] * len(codes)
-        for block, best in self._hashes.earlier(codes, _EARLIER, quick=threshold >= 0.75):
-            own = np.arange(block.start, block.stop)[:, None]
-            is_near = (best < own) & (overlaps(codes[best], codes[own]) >= least)
-            # Each line has a form's number, and its candidates. Itself fills the other places.
-            lines = np.hstack([own, np.where(is_near, best, own)])[is_near.any(axis=1)]
+        least = max((0.75 * threshold - 0.05) * self.features.model.hash_length, 1)
+        near = earlier_neighbours(codes, classes, least, report)
+        doubtful, leaders, found = (
+            np.flatnonzero(near.max(axis=1) >= 0),
+            list(range(len(codes))),
+            {},
+        )
+        for block in row_blocks(len(doubtful), texts_at_once(forms[-1000:], 64)):
+            lines = np.column_stack([doubtful[block], near[doubtful[block]]])
             compare = self.features.comparer([forms[leaders[n]] for n in np.unique(lines)])
-            for number, *near in lines.tolist():
-                firsts = sorted({leaders[other] for other in near} - {number})
-                found = compare(forms[number], [forms[first] for first in firsts])
-                if max(found) >= threshold:
-                    leaders[number], scores[number] = firsts[found.index(max(found))], max(found)
-            stage.advance(len(best))
-        twins = {}
-        for form, leader, score in zip(forms, leaders, scores, strict=False):
-            if form != forms[leader] or form in self._copies:
-                kept = self._first[forms[leader]]
-                twins.update({row: (kept, score) for row in self._rows(form) if row != kept})
-        return dict(sorted(twins.items()))
+            for number, *others in lines.tolist():
+                firsts = sorted({leaders[other] for other in others if other >= 0})
+                scores = compare(forms[number], [forms[first] for first in firsts])
+                for score, first in sorted(zip(scores, firsts, strict=True), key=lambda m: -m[0]):
+                    if min(score, _ALMOST) >= threshold and not differ(keys[number], keys[first]):
+                        leaders[number], found[keys[number]] = (
+                            first,
+                            (keys[first], min(score, _ALMOST)),
+                        )
+                        break
+        return found
 
-    def _rows(self, form: str, most: int | None = None) -> list[int]:
-        """The first row that has `form`, and at `most` so many of the later ones."""
-        return [self._first[form], *self._copies.get(form, [])[:most]]
+    def _rows(self, key: str, most: int | None = None) -> list[int]:
+        """The first row that has `key`, and at `most` so many of the later ones."""
+        return [self._first[key], *self._copies.get(key, [])[:most]]
+
+
+def _judged(key: str, other: str, score: float) -> float:
+    """The similarity of two `plain` texts, whose folded forms have the similarity `score`."""
+    if key == other:
+        return float(key != "")
+    if score > _DIFFERENT and differ(key, other):
+        return round(_DIFFERENT + (score - _DIFFERENT) / 10, 6)
+    return min(score, _ALMOST)

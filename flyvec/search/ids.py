@@ -6,12 +6,13 @@ An index's ids are all strings, or all whole numbers that a file's int64 can hol
 import io
 import itertools
 from abc import ABC, abstractmethod
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence, Sized
 from typing import Any, Self
 
 import numpy as np
 
-from flyvec.errors import DataError, ModelFileError, QueryError
+from flyvec.corpus.texts import column_of
+from flyvec.errors import CorpusError, DataError, ModelFileError, QueryError
 from flyvec.numeric.arrays import Array
 from flyvec.runtime.checks import whole_number
 from flyvec.search.searcher import INDEX_LOCK
@@ -21,10 +22,15 @@ from flyvec.storage.locations import FileOrLocation
 Id = int | str
 
 
-def listed_ids(ids: Iterable[Id] | Id) -> list[Any]:
-    """Several ids, or a single one, as a checked list of Python's own strings or integers."""
-    several = ids if isinstance(ids, Iterable) and not isinstance(ids, str | bytes) else [ids]
-    listed: list[Any] = [key.item() if isinstance(key, np.generic) else key for key in several]
+def listed_ids(ids: Any) -> list[Any]:
+    """One id, or several in any form that texts have, as checked Python strings or integers."""
+    is_many = isinstance(ids, Iterable | Sized) or hasattr(ids, "fetchall")
+    try:
+        listed = list(column_of(ids)) if is_many and not isinstance(ids, str | bytes) else [ids]
+    except CorpusError:
+        raise DataError("the ids are a dict, or a table of several columns; pass one") from None
+    if not set(map(type, listed)) <= {int, str}:
+        listed = list(map(_bare, listed))
     kinds = set(map(type, listed))
     if not (kinds <= {int} or kinds == {str}):
         names = " and ".join(sorted(kind.__name__ for kind in kinds))
@@ -37,39 +43,63 @@ def listed_ids(ids: Iterable[Id] | Id) -> list[Any]:
     return listed
 
 
+def _bare(key: Any) -> Any:
+    """An id without the database's row, or the NumPy or Arrow scalar, that holds it."""
+    is_row = (isinstance(key, Sequence) or type(key).__name__ == "Row") and len(key) == 1
+    key = key[0] if is_row and not isinstance(key, bytes) else key
+    return key.item() if isinstance(key, np.generic) else getattr(key, "as_py", lambda: key)()
+
+
+def ids_of(rows: Any, ids: Any) -> list[Any] | None:
+    """The `ids` that were given for `rows`, if any, as a checked list."""
+    if ids is not None and any(isinstance(some, set | frozenset) for some in (rows, ids)):
+        raise DataError("a set has no order by which to pair entries and ids; pass two lists")
+    return None if ids is None else listed_ids(ids)
+
+
 class Index(ABC):
     """Rows with ids.
 
     `add` only appends to `_ids` and `_rows`, and `remove` replaces them, each under `INDEX_LOCK`.
-    So a search that has taken them and their length needs no lock.
+    So a search that has taken them and their length needs no lock. An `add` that fails, as under
+    Ctrl-C, is taken back by whatever uses the index next, as a rollback could be interrupted too.
     """
 
     #: What its file's header calls it, and what messages call one row and several.
     _KIND: str
     _ROW: tuple[str, str]
-    #: Its `only(stays)` copies the rows at which `stays` is true.
+    #: Its `only(rows)` copies the rows that have these numbers.
     _rows: Any
 
     def __init__(self) -> None:
         self._ids: list[Any] = []
         #: How many rows were removed. Their default ids are not given out again.
         self._removed = 0
+        #: During an `add`, and after one that failed, the number of rows before it.
+        self._whole: int | None = None
 
     @abstractmethod
     def save(self, path: FileOrLocation) -> None: ...
 
+    @classmethod
+    @abstractmethod
+    def load(cls, path: FileOrLocation) -> Self: ...
+
     @property
     def ids(self) -> list[Any]:
         """The id of each entry, in the order in which they were added."""
-        return self._ids
+        return self._state()[0]
 
     def __len__(self) -> int:
-        return len(self._ids)
+        return len(self.ids)
 
     def __getstate__(self) -> bytes:
         """Pickle as the file's bytes, which every later release can open."""
         self.save(file := io.BytesIO())
         return file.getvalue()
+
+    def __setstate__(self, state: bytes) -> None:
+        vars(self).update(vars(self.load(io.BytesIO(state))))
 
     def remove(self, ids: Iterable[Id] | Id) -> Self:
         """Remove every entry that has one of `ids`. If this fails, none is removed.
@@ -88,16 +118,33 @@ class Index(ABC):
         """
         unwanted = set(listed_ids(ids))
         with INDEX_LOCK:
-            gone = np.fromiter(map(unwanted.__contains__, self._ids), bool, len(self))
+            gone = np.fromiter(map(unwanted.__contains__, self.ids), bool)
             if absent := unwanted.difference(itertools.compress(self._ids, gone.tolist())):
                 raise QueryError(
                     f"the index has no {self._ROW[0]} with the id {min(absent)!r:.80}, so nothing "
                     "was removed; pass only ids that are in its `ids`"
                 )
-            remaining = list(itertools.compress(self._ids, (~gone).tolist()))
-            self._ids, self._rows = remaining, self._rows.only(~gone)
-            self._removed += int(gone.sum())
+            self._keep(np.flatnonzero(~gone), _removed=self._removed + int(gone.sum()))
         return self
+
+    def _state(self) -> tuple[list[Any], Any]:
+        """The ids and the rows, without anything that a failed `add` has left."""
+        with INDEX_LOCK:
+            if self._whole is not None:
+                self._keep(np.arange(self._whole))
+            return self._ids, self._rows
+
+    def _keep(self, rows: Array, **more: Any) -> None:
+        """In one step, drop all but `rows`, and set the attributes `more`."""
+        ids = list(map(self._ids.__getitem__, rows.tolist()))
+        vars(self).update(_ids=ids, _rows=self._rows.only(rows), _whole=None, **more)
+
+    def _append(self, ids: list[Any], *rows: Any, **more: Any) -> None:
+        """Append `ids` and `rows`, and set the attributes `more`. The caller holds `INDEX_LOCK`."""
+        self._whole = len(self)
+        self._ids.extend(ids)
+        self._rows.append(*rows)
+        vars(self).update(_whole=None, **more)
 
     def _next_ids(self, count: int, given: list[Any] | None) -> list[Any]:
         """The ids for `count` more rows: those `given`, checked, or else the next numbers."""
@@ -111,7 +158,7 @@ class Index(ABC):
     def _stored_ids(self) -> tuple[dict[str, int], dict[str, Array]]:
         """What a file's header holds of the ids, and their section."""
         meta = {"removed": self._removed} if self._removed else {}
-        if self._ids and isinstance(self._ids[0], str):
+        if self.ids and isinstance(self._ids[0], str):
             return meta, {"names": pack_strings(self._ids)}
         return meta, {"numbers": np.array(self._ids, dtype=np.int64)}
 

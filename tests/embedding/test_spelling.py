@@ -79,7 +79,7 @@ def test_a_hash_has_the_models_shape_and_depends_on_its_text_alone(wv, paper_mod
 def test_python_and_the_compiled_kernels_agree(english, texts):
     def results():
         forms = list(map(fold, texts))
-        tables = spelling_features(english.lookup)
+        tables = spelling_features(english.model)
         return tables.hashes(forms, 0.7).tolist(), tables.comparer(forms)(forms[0], forms)
 
     with pytest.MonkeyPatch.context() as patch:

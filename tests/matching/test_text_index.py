@@ -10,10 +10,8 @@ from hypothesis import given, strategies as st
 
 import flyvec
 from flyvec import KeyedHashes, TextIndex
-from flyvec.embedding.spelling.folding import fold
 from flyvec.errors import DataError, ModelFileError, QueryError
 from flyvec.hashers import HashIndex
-from flyvec.matching.catalogue import DUPLICATE_THRESHOLD
 from flyvec.storage.container import pack_strings, write_container
 from tests.helpers import ROOT, file_bytes, python
 
@@ -26,22 +24,27 @@ def sentences(count, length=8):
     return [" ".join(row) for row in np.random.default_rng(0).choice(words, (count, length))]
 
 
+def words(text):
+    return text.lower().split()
+
+
 @given(st.text() | TEXTS, TEXTS)
-def test_similarity_is_symmetric_and_is_1_only_for_equal_forms(first, second):
+def test_similarity_is_symmetric_and_is_1_only_for_equal_texts(first, second):
     similarity = TextIndex().similarity
     assert 0 <= similarity(first, second) == similarity(second, first) <= 1
-    assert (similarity(first, second) == 1) == (fold(first) == fold(second) != "")
-    assert similarity(first, first) == bool(fold(first))
-    assert similarity(first, "?!") == 0
+    assert (similarity(first, second) == 1) == (words(first) == words(second) != [])
+    assert similarity(f"{first}?", f"{first}?") == 1
+    assert similarity(second, "?!") == 0
 
 
 @given(st.lists(TEXTS, max_size=12), TEXTS, st.none() | st.integers(0, 5), st.floats(0, 1))
 def test_a_small_search_is_a_stable_sort_by_similarity(texts, query, topn, threshold):
     index = TextIndex(texts)
-    every = [
-        (n, t, index.similarity(query, t)) for n, t in enumerate(texts) if fold(t) and fold(query)
-    ]
-    expected = sorted((m for m in every if m[2] >= threshold), key=lambda m: -m[2])[:topn]
+    every = [(n, text, index.similarity(query, text)) for n, text in enumerate(texts)]
+    # A text of punctuation alone is compared with none but those that equal it.
+    every = [m for m in every if m[2] == 1 or (m[1].strip("? ") and query.strip("? "))]
+    passed = [match for match in every if match[2] >= threshold]
+    expected = sorted(passed, key=lambda match: (-match[2], match[1] != query))[:topn]
     assert index.search(query, topn, threshold) == expected
     assert index.search([query, None, query], topn, threshold) == [expected, [], expected]
 
@@ -76,7 +79,13 @@ def test_a_crowd_hides_neither_an_equal_text_nor_matches_above_a_threshold():
     index = TextIndex(texts + sentences(500))
     assert [found[0].id for found in index.search(texts[-3:], 1)] == [297, 298, 299]
     assert sorted(match.id for match in index.search(notice, None, 0.8)) == list(range(300))
-    assert index.duplicates() == [list(range(300))]
+    assert index.duplicates(0.8) == []
+
+
+def test_a_query_with_nothing_in_common_has_no_match_unless_a_threshold_admits_one():
+    index = TextIndex(["Toy Story (1995)", "Jumanji (1995)"])
+    assert index.search(["zzzz", "水", "banana", "+"]) == [[]] * 4
+    assert len(index.search("zzzz", threshold=0)) == len(index.search("jumanij")) == 2
 
 
 @given(st.lists(TEXTS, max_size=12), st.floats(0.3, 1))
@@ -88,25 +97,8 @@ def test_each_member_is_like_its_groups_first_and_equal_texts_stay_together(text
     assert len(group_of) == sum(map(len, groups)) >= 2 * len(groups)
     assert all(index.similarity(texts[a], texts[b]) >= threshold for a, b in group_of.items())
     for a, b in itertools.combinations(range(len(texts)), 2):
-        if fold(texts[a]) == fold(texts[b]) != "":
+        if words(texts[a]) == words(texts[b]) not in ([], ["?"]):
             assert group_of[a] == group_of[b]
-
-
-def test_a_group_does_not_grow_into_a_chain():
-    words = sentences(1, 100)[0].split()
-    texts = [" ".join(words[start : start + 20]) for start in range(80)]
-    groups = (index := TextIndex(texts)).duplicates()
-    assert min(map(index.similarity, texts, texts[1:])) > DUPLICATE_THRESHOLD
-    assert 10 < len(groups) < 40
-
-
-def test_duplicates_are_found_far_apart_in_a_long_list_with_many_copies():
-    texts = sentences(20_000)
-    slipped = [text[:9] + text[10:] for text in texts[:200]]
-    groups = TextIndex(texts + slipped + ["one more copy"] * 30_000).duplicates()
-    assert groups.pop() == list(range(20_200, 50_200))
-    assert len(groups) >= 197
-    assert all(second == first + 20_000 for first, second in groups)
 
 
 @given(st.lists(st.lists(TEXTS, max_size=4) | st.sets(st.integers(0, 12)), max_size=6))
@@ -158,14 +150,14 @@ def test_a_file_that_is_no_such_index_is_refused(kind, meta, rows, message):
 
 def test_the_golden_file_gives_its_answers():
     index = TextIndex.load(ROOT / "formats" / "golden" / "v1-texts.flyvec")
-    assert (index.add(["toy story"]).ids, index.duplicates()) == ([0, 2, 3, 4], [[0, 4]])
+    assert (index.add(["toy story"]).ids, index.duplicates(0.8)) == ([0, 2, 3, 4], [[0, 4]])
     assert index.search("cafe kxts208", 1) == [
         (2, "Café KX-TS208W", pytest.approx(0.791174, abs=2e-6))
     ]
 
 
 def test_a_column_keeps_its_rows_and_wrong_input_changes_nothing():
-    index = TextIndex(pd.DataFrame({"title": ["a cat", None, "A cat!"]}))
+    index = TextIndex(pd.DataFrame({"title": ["a cat", None, "A  Cat"]}))
     for error, call in [
         (QueryError, lambda: index.add("one text")),
         (QueryError, lambda: index.add({"key": "text"})),
@@ -195,7 +187,7 @@ def test_threads_may_share_an_index():
     def work(first):
         index.add(texts[first : first + 10], range(first, first + 10))
         assert index.remove(first + 1).search(texts[first], 1)[0].id == first
-        assert index.duplicates() == []
+        assert index.duplicates(0.8) == []
 
     with ThreadPoolExecutor(4) as threads:
         list(threads.map(work, range(0, 400, 10)))

@@ -62,10 +62,16 @@ def _trigram_weights(words: Sequence[str], frequencies: Array) -> Array:
 
 
 @functools.cache
+def common_english() -> tuple[list[str], Array]:
+    """The most frequent words of the frozen model `english`, folded, and their frequencies."""
+    english = read_model(read_container(FOLDER / "english.flyvec"))
+    return list(map(fold, english.words[:20_000])), english.frequencies
+
+
+@functools.cache
 def _hash_weights() -> Array:
     """The trigrams' weights in every model's hashes, so that training leaves them alone."""
-    english = read_model(read_container(FOLDER / "english.flyvec"))
-    weights = _trigram_weights(list(map(fold, english.words[:20_000])), english.frequencies)
+    weights = _trigram_weights(*common_english())
     # A hash has few units to give, and the trigrams of one slip must not take them all.
     weights *= 256
     return np.asarray(np.rint(np.sqrt(weights, out=weights), out=weights), np.uint8)
