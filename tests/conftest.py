@@ -58,7 +58,7 @@ def _own_cache(tmp_path, monkeypatch):
 
 @pytest.fixture
 def server(monkeypatch):
-    monkeypatch.setattr("flyvec.storage.http.RETRY_SECONDS", (0, 0, 0))
+    monkeypatch.setattr("flyvec.storage.http.BACKOFF_SECONDS", 0)
     monkeypatch.setenv("NO_PROXY", "127.0.0.1")
     with Server() as running:
         yield running

@@ -29,7 +29,7 @@ class Page:
     states_size: bool = True
     omits: tuple = ()
     shift: int = 0
-    heeds_if_range: bool = True
+    heeds_conditions: bool = True
 
 
 class _Handler(BaseHTTPRequestHandler):
@@ -48,14 +48,17 @@ class _Handler(BaseHTTPRequestHandler):
     def do_GET(self):
         page = self.server.pages.get(self.path.partition("?")[0], Page(status=404))
         self.server.requests.append(wanted := self.headers.get("Range"))
-        self.server.conditions.append(condition := self.headers.get("If-Range"))
+        condition = self.headers.get("If-Match") or self.headers.get("If-Unmodified-Since")
+        self.server.conditions.append(condition)
         time.sleep(page.delay)
         status, headers, body = page.status, dict(page.headers), page.body
         page.body, page.headers = page.next_body or body, page.next_headers or page.headers
         holds = condition in (None, headers.get("ETag"), headers.get("Last-Modified"))
         if page.failures:
             status, body = page.failures.pop(0), b""
-        elif page.ranges and wanted and (holds or not page.heeds_if_range):
+        elif page.heeds_conditions and not holds:
+            status, body = 412, b""
+        elif page.ranges and wanted:
             start = int(wanted.removeprefix("bytes=").rstrip("-")) + page.shift
             size, body = len(body), body[start:][: page.most]
             span = f"{start}-{start + len(body) - 1}" if body else "*"
@@ -82,7 +85,7 @@ class _Handler(BaseHTTPRequestHandler):
 class Server(ThreadingHTTPServer):
     def __init__(self):
         super().__init__(("127.0.0.1", 0), _Handler)
-        #: `requests` and `conditions` hold the `Range` and `If-Range` of each GET.
+        #: `requests` and `conditions` hold the `Range` and the precondition of each GET.
         self.pages, self.requests, self.conditions = {}, [], []
 
     def __enter__(self):

@@ -46,7 +46,7 @@ def search() -> None:
     """Everything that a single query needs."""
     english = flyvec.load_pretrained()
     for wv in (english, KeyedHashes.from_hashes(english.index_to_key[:99], english.vectors[:99])):
-        wv.lookup.searcher.warmup.free_queries = 0
+        wv.searcher.warmup.free_queries = 0
         for weight in (1, 3, 32):
             wv.most_similar([(0, weight)], [1] if weight > 1 else [])
     (index := flyvec.TextIndex(english.index_to_key[:999])).duplicates(0.5)

@@ -1,6 +1,7 @@
 """The `flyvec` command: arguments, progress on stderr, and results on stdout."""
 
 import atexit
+import errno
 import gc
 import io
 import logging
@@ -15,7 +16,6 @@ import flyvec as flyvec
 from flyvec.cli import analysis, demo, distill, drawing, exchange, hashing, matching, query, train
 from flyvec.cli.outputs import guarded
 from flyvec.errors import FlyvecError
-
 from flyvec.storage.locations import printable
 
 _INTERRUPTED = 130
@@ -44,17 +44,19 @@ class _Commands(click.Group):
 def _explained(error: Exception) -> str:
     if isinstance(error, FlyvecError):
         return str(error)
+    if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EFBIG):
+        return f"the output is incomplete: {error.strerror}; free some space, or write elsewhere"
     if isinstance(error, MemoryError):
         return "out of memory; close other programs, or use fewer words or units"
     return f"{type(error).__name__}: {error}; set FLYVEC_DEBUG=1 to see where this came from"
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
-@click.version_option(package_name="flyvec", prog_name="flyvec")
+@click.version_option(flyvec.__version__, prog_name="flyvec")
 def main() -> None:
     """Learn sparse binary word codes from text, and query them.
 
-    MODEL is a path, a URL, or a model that comes with flyvec: `english` or `english-distilled`.
+    MODEL is a path, a URL, or a model that comes with flyvec, such as `english-2`.
     """
 
 
@@ -89,6 +91,9 @@ def run() -> None:
     if not {"-q", "--quiet"} & set(sys.argv):
         logging.getLogger("flyvec.runtime").setLevel(logging.INFO)  # It tells of compiling.
     warnings.showwarning = lambda message, *_, **__: logging.getLogger("flyvec").warning(message)
+    if isinstance(getattr(sys.stdout, "buffer", None), io.RawIOBase):
+        # Under PYTHONUNBUFFERED, Python drops what a write leaves over. click flushes each line.
+        sys.stdout = io.TextIOWrapper(os.fdopen(1, "wb", closefd=False), sys.stdout.encoding)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             # Windows would write a file or pipe in its code page, which lacks most letters.
@@ -98,7 +103,8 @@ def run() -> None:
         # Patterns are ours to expand. click would turn `**` into folders and also their files.
         main(prog_name="flyvec", windows_expand_args=False)
     except SystemExit as stop:
-        if stop.code == _INTERRUPTED:
-            # Files are cleaned up by now. Do not wait for a thread that is compiling a kernel.
-            os._exit(_INTERRUPTED)
+        if isinstance(stop.code, int) and stop.code:
+            # Files are cleaned up by now. Wait neither for a thread that is compiling a kernel, nor
+            # for a second try at output that could not be written.
+            os._exit(stop.code)
         raise

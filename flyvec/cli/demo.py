@@ -16,7 +16,7 @@ import flyvec
 from flyvec.runtime.progress import Bars
 
 if TYPE_CHECKING:
-    from flyvec.queries.lookup import Key
+    from flyvec.queries.terms import Key
 
 # A pattern, because parsing the whole library would take longer than training on it.
 _DOCSTRING = re.compile(r'(?::|\A(?:\s*#.*\n)*)\s*[rR]?"""((?s:.*?))"""')

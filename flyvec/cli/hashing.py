@@ -10,11 +10,12 @@ from bitarray import frozenbitarray
 
 import flyvec
 from flyvec.cli import common
-from flyvec.storage.locations import printable
-from flyvec.storage.text import check_codec, read_lines
+from flyvec.storage.locations import as_text, printable
+from flyvec.storage.text import read_lines
 
 Hashes = Iterable[tuple[str, frozenbitarray]]
 _LINES_AT_ONCE = 256
+_DISTINCTIVE = "Whether rare words count most in a whole hash.  [default: the model's choice]"
 
 
 @click.command("hash")
@@ -23,61 +24,50 @@ _LINES_AT_ONCE = 256
 @click.option("--target", help="Hash only this word.")
 @click.option("--whole", is_flag=True, help="One hash for the whole sentence.")
 @click.option("--file", help="One hash for each line of this file; - is standard input.")
-@click.option("--distinctive", is_flag=True, help="A whole hash in which rare words count most.")
+@click.option("--distinctive/--no-distinctive", default=None, help=_DISTINCTIVE)
 @click.option("--spelling", type=float, help="A whole hash with this share for spelling, as 0.7.")
 @common.weight_option
 @click.option("--window", type=int, help="Context words on each side.")
 @click.option("--tokenizer", help="How to split text, for a model that has no tokenizer.")
 @common.decoding_options
 @common.json_option
-def hash_(
-    model: str,
-    sentence: tuple[str, ...],
-    target: str | None,
-    whole: bool,
-    file: str | None,
-    distinctive: bool,
-    spelling: float | None,
-    tokenizer: str | None,
-    encoding: str | None,
-    errors: str,
-    **context: Any,
-) -> None:
+def hash_(model: str, sentence: tuple[str, ...], target: Any, file: Any, **given: Any) -> None:
     """Hash the words of a sentence in their context, or whole lines.
 
     Each known word, or each line, is printed with its hash, in hexadecimal.
     """
-
+    weighting = {name: given[name] for name in ("distinctive", "spelling")}
+    context = {name: given[name] for name in ("context_weight", "window")}
+    whole = given["whole"] or set(weighting.values()) != {None}
     if bool(sentence) == (file is not None):
         raise click.UsageError("give either a SENTENCE or --file")
-    whole = whole or distinctive or spelling is not None
     if target is not None and (whole or file is not None):
         raise click.UsageError("--target excludes --whole, --distinctive, --spelling and --file")
-    check_codec(encoding, errors)
-    wv, text = flyvec.KeyedHashes.load(model, tokenizer=tokenizer), " ".join(sentence)
-    hashes: Hashes
+    wv, text = flyvec.KeyedHashes.load(model, tokenizer=given["tokenizer"]), " ".join(sentence)
     if file is not None:
-        hashes = _hash_lines(wv, read_lines(file, encoding, errors), distinctive, spelling)
+        _show(
+            _hash_lines(
+                wv, read_lines(as_text(file), given["encoding"], given["errors"]), weighting
+            )
+        )
     elif whole:
-        hashes = [(text, wv.hash_sentence(text, distinctive=distinctive, spelling=spelling))]
+        _show([(text, wv.hash_sentence(text, **weighting))])
     elif target is not None:
-        hashes = [(target, wv.hash_in_context(text, target, **context))]
-    elif not (hashes := wv.hash_words(text, **context)):
+        _show([(target, wv.hash_in_context(text, target, **context))])
+    elif hashes := wv.hash_words(text, **context):
+        _show(hashes)
+    else:
         raise click.ClickException(f"no word of {text!r} is in the vocabulary; try other words")
-    _show(hashes)
 
 
-def _hash_lines(
-    wv: "flyvec.KeyedHashes", lines: Iterator[str], distinctive: bool, spelling: float | None
-) -> Hashes:
+def _hash_lines(wv: "flyvec.KeyedHashes", lines: Iterator[str], weighting: Any) -> Hashes:
     """Each line with its hash, as it is read. A line with no word to go by keeps its place."""
     from flyvec.numeric.bits import to_bitarray
     from flyvec.queries.sentences import hash_texts
 
     done = blank = first_blank = 0
     while texts := [line.rstrip("\n") for line in itertools.islice(lines, _LINES_AT_ONCE)]:
-        codes = hash_texts(wv.lookup, texts, distinctive, spelling)
-        for text, code in zip(texts, codes, strict=True):
+        for text, code in zip(texts, hash_texts(wv.model, texts, **weighting), strict=True):
             done += 1
             if not code.any():
                 blank, first_blank = blank + 1, first_blank or done

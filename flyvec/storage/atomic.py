@@ -1,19 +1,20 @@
 """Writing a file, or several that belong together, atomically: whole, or not at all."""
 
+import errno
 import os
-import secrets
 import shutil
 import tempfile
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext, suppress
-from typing import IO
+from pathlib import Path
+from typing import IO, TypeGuard
 
 from flyvec.errors import StorageError
-from flyvec.storage import cloud
+from flyvec.storage import cloud, s3
 from flyvec.storage.locations import (
     FileOrLocation,
     as_file_or_text,
-    is_http,
+    descriptor,
     is_url,
     shown,
     suffix,
@@ -28,11 +29,11 @@ _SPOOL_BYTES = 1 << 26
 def write_atomically(location: FileOrLocation) -> Iterator[IO[bytes]]:
     """Give a stream whose bytes replace `location` only if the block ends without an error.
 
-    A name that ends in `.gz`, `.bz2`, `.xz` or `.zst` is compressed. An open file gets the
-    bytes at its current position, uncompressed, and stays open.
+    A name that ends in `.gz`, `.bz2`, `.xz` or `.zst` is compressed. An open file, a pipe or
+    `/dev/stdout` gets the bytes at its current position, and stays open.
     """
     target = as_file_or_text(location)
-    with _destination(target) as file, _compressing(file, target) as stream:
+    with _draft_of(target) as file, _compressing(file, target) as stream:
         yield stream
 
 
@@ -41,32 +42,32 @@ def write_together(contents: Mapping[str | IO[bytes], Iterable[bytes]]) -> None:
 
     If one then cannot be replaced, local files that already were get their old content back.
     """
+    targets = list(map(as_file_or_text, contents))
     with ExitStack() as rollbacks, ExitStack() as drafts:
-        for target, pieces in contents.items():
-            file = drafts.enter_context(_destination(target))
-            with _compressing(file, target) as stream:
+        for target, pieces in zip(targets, contents.values(), strict=True):
+            with _compressing(file := drafts.enter_context(_draft_of(target)), target) as stream:
                 stream.writelines(pieces)
             file.flush()
-        for target in list(contents)[1:]:  # The first is replaced last.
-            if isinstance(target, str) and not is_url(target) and not _is_device(target):
-                rollbacks.enter_context(_restored_on_error(os.path.realpath(target)))
+        for path in filter(_is_replaceable, targets[1:]):  # The first is replaced last.
+            rollbacks.enter_context(_restored_on_error(os.path.realpath(path)))
 
 
 def check_writable(location: FileOrLocation) -> None:
     """Raise now what a write to `location` would raise after hours of work. Changes nothing."""
-
-    class Abandon(BaseException):
-        pass
-
-    with suppress(Abandon), write_atomically(location):
-        raise Abandon
+    with suppress(GeneratorExit), write_atomically(location):
+        raise GeneratorExit
 
 
-def _destination(target: str | IO[bytes]) -> AbstractContextManager[IO[bytes]]:
+def _draft_of(target: str | IO[bytes]) -> AbstractContextManager[IO[bytes]]:
     """A stream whose bytes reach `target` when its block ends without an error."""
-    if not isinstance(target, str):
-        return _copied_to(target)
-    return _upload(target) if is_url(target) else _replacing(target)
+    return _replacing(target) if _is_replaceable(target) else _copied_to(target)
+
+
+def _is_replaceable(target: str | IO[bytes]) -> TypeGuard[str]:
+    """Whether `target` is a local path, and no pipe, device or descriptor that is open already."""
+    if not isinstance(target, str) or is_url(target) or descriptor(target):
+        return False
+    return not os.path.exists(target) or os.path.isfile(target) or os.path.isdir(target)
 
 
 def _compressing(file: IO[bytes], target: str | IO[bytes]) -> AbstractContextManager[IO[bytes]]:
@@ -75,46 +76,66 @@ def _compressing(file: IO[bytes], target: str | IO[bytes]) -> AbstractContextMan
 
 
 @contextmanager
-def _copied_to(file: IO[bytes]) -> Iterator[IO[bytes]]:
-    with system_errors("write", shown(file)), tempfile.SpooledTemporaryFile(_SPOOL_BYTES) as draft:
+def _copied_to(target: str | IO[bytes]) -> Iterator[IO[bytes]]:
+    url = target if isinstance(target, str) and is_url(target) else ""
+    errors = cloud.cloud_errors("write", url) if url else system_errors("write", shown(target))
+    with errors, ExitStack() as stack, tempfile.SpooledTemporaryFile(_SPOOL_BYTES) as draft:
+        if url and cloud.checked_scheme(url) in ("http", "https"):
+            raise StorageError(
+                f"cannot write {shown(url)}: HTTP addresses are read-only; "
+                "save to a path or to s3://, and upload the file"
+            )
+        if s3.is_s3(url):  # A bad address fails early. SSH and FTP would empty the file now.
+            target = stack.enter_context(cloud.open_url(url, "wb"))
         yield draft
+        if isinstance(target, str) and url:
+            target = stack.enter_context(cloud.open_url(url, "wb"))
+        elif isinstance(target, str):
+            number = descriptor(target)
+            target = stack.enter_context(open(os.dup(number) if number else target, "wb"))
         draft.seek(0)
-        shutil.copyfileobj(draft, file)
-
-
-def _is_device(path: str) -> bool:
-    """Whether `path` is a pipe or a device, which is written in place."""
-    return os.path.exists(path) and not os.path.isfile(path)
+        shutil.copyfileobj(draft, target)
 
 
 @contextmanager
 def _replacing(path: str) -> Iterator[IO[bytes]]:
-    real = os.path.realpath(path)
+    real, nameless = os.path.realpath(path), None
     with system_errors("write", path), _temporary_name(real) as draft:
         if os.path.isdir(path) or not os.path.basename(path):
             raise IsADirectoryError  # Windows would say only that it is not permitted.
-        if _is_device(path):
-            with open(path, "wb") as device:
-                yield device
-            return
-        with _draft(draft) as file:
+        with suppress(AttributeError, OSError):  # A draft with no name leaves nothing after a kill.
+            os.stat("/proc/self/fd")
+            nameless = os.open(os.path.dirname(real), os.O_TMPFILE | os.O_WRONLY, 0o666)
+        with open(draft if nameless is None else nameless, "wb") as file:
             yield file
+            file.flush()
+            os.fsync(file.fileno())
+            if nameless is not None:
+                # Passing a descriptor, unused for an absolute path, makes Python follow the link.
+                os.link(f"/proc/self/fd/{nameless}", draft, src_dir_fd=nameless)
         with suppress(OSError):
             shutil.copymode(real, draft)
         try:
             os.replace(draft, real)  # Whoever has the old file mapped keeps its bytes.
-        except PermissionError:  # Windows does not replace a file that is open or mapped.
-            os.rename(draft, kept := f"{real}.{secrets.token_hex(3)}.new")
+        except OSError as error:
+            if error.errno == errno.ENOSPC:
+                raise
+            os.rename(draft, kept := f"{real}.{os.urandom(3).hex()}.new")
+            # A file that is mounted into a container can only be overwritten.
+            with suppress(OSError):
+                if error.errno == errno.EBUSY and real not in Path("/proc/self/maps").read_text():
+                    shutil.copyfile(kept, real)
+                    return os.unlink(kept)
             raise StorageError(
-                f"cannot replace {shown(path)}, which is protected or open in another program; "
-                f"the new file is kept as {shown(kept)}, so free the old one and rename that"
+                f"cannot replace {shown(path)}, which is protected or open in another program "
+                f"({error.strerror}); the new file is kept as {shown(kept)}, so use that"
             ) from None
 
 
 @contextmanager
 def _temporary_name(beside: str) -> Iterator[str]:
     """Give an unused name in the folder of `beside`, and remove what is left under it."""
-    name = os.path.join(os.path.dirname(beside), f".flyvec-{secrets.token_hex(8)}.tmp")
+    name = os.path.join(os.path.dirname(beside), f".flyvec-{os.urandom(8).hex()}.tmp")
     try:
         yield name
     finally:
@@ -135,37 +156,3 @@ def _restored_on_error(path: str) -> Iterator[None]:
             with suppress(OSError):
                 os.replace(backup, path) if existed else os.unlink(path)
             raise
-
-
-@contextmanager
-def _draft(path: str) -> Iterator[IO[bytes]]:
-    """Write `path`. On Linux it has no name until it is whole, so a kill leaves nothing."""
-    nameless = None
-    if hasattr(os, "O_TMPFILE") and os.path.isdir("/proc/self/fd"):
-        with suppress(OSError):
-            nameless = os.open(os.path.dirname(path), os.O_TMPFILE | os.O_WRONLY, 0o666)
-    with open(path if nameless is None else nameless, "wb") as file:
-        yield file
-        file.flush()
-        os.fsync(file.fileno())
-        if nameless is not None:
-            # Passing a descriptor, unused for an absolute path, makes Python follow the link.
-            os.link(f"/proc/self/fd/{nameless}", path, src_dir_fd=nameless)
-
-
-@contextmanager
-def _upload(url: str) -> Iterator[IO[bytes]]:
-    if is_http(url):
-        raise StorageError(
-            f"cannot write {shown(url)}: HTTP addresses are read-only; "
-            "save to a path or to s3://, and upload the file"
-        )
-    with cloud.cloud_errors("write", url), ExitStack() as stack, tempfile.TemporaryFile() as file:
-        remote = None
-        if cloud.can_abort(url):  # Then opening it first is safe, and a bad address fails early.
-            remote = stack.enter_context(cloud.open_url(url, "wb"))
-        yield file
-        if remote is None:
-            remote = stack.enter_context(cloud.open_url(url, "wb"))
-        file.seek(0)
-        shutil.copyfileobj(file, remote)

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from flyvec.runtime.machine import cache_folder
 from flyvec.storage import cloud, s3
-from flyvec.storage.atomic import write_atomically
+from flyvec.storage.atomic import write_together
 from flyvec.storage.locations import UnreachableError, is_http, shown
 
 logger = logging.getLogger(__name__)
@@ -24,36 +24,26 @@ def cached_copy(url: str, download: Callable[[], Iterable[bytes]]) -> Path | Non
     with suppress(OSError):
         folder.mkdir(parents=True, exist_ok=True)
     copies = sorted(folder.glob(f"{_digest(url)}-*"))
+    version = None
     try:
-        version = _current_version(url)
-    except UnreachableError as error:
-        if copies:
-            return _possibly_outdated(copies[0], error)
-        version = None
-    path = folder / f"{_digest(url)}-{_digest(version or '')}"
-    if version and path in copies:
-        return path
-    if not os.access(folder, os.W_OK):
-        logger.warning("cannot cache %s in %s; set FLYVEC_CACHE", shown(url), folder)
-        return None
-    logger.info("downloading %s", shown(url))
-    try:
-        with write_atomically(path) as file:
-            file.writelines(download())
+        # Without a copy to fall back on, the download may have more luck, as it tries again.
+        with suppress(*[] if copies else [UnreachableError]), cloud.cloud_errors("read", url):
+            version = _current_version(url)
+        path = folder / f"{_digest(url)}-{_digest(version or '')}"
+        if not (version and path in copies):
+            if not os.access(folder, os.W_OK):
+                logger.warning("cannot cache %s in %s; set FLYVEC_CACHE", shown(url), folder)
+                return None
+            logger.info("downloading %s", shown(url))
+            write_together({str(path): download()})
     except UnreachableError as error:
         if version or not copies:  # A copy that is known to be outdated is never used.
             raise
-        return _possibly_outdated(copies[0], error)
+        logger.warning("using a cached copy, which may be outdated: %s", error)
+        return copies[0]
     for outdated in set(copies) - {path}:
         outdated.unlink(missing_ok=True)
     return path
-
-
-def _possibly_outdated(copy: Path, error: UnreachableError) -> Path:
-    logger.warning(
-        "using a cached copy, which may be outdated, as the server is out of reach: %s", error
-    )
-    return copy
 
 
 def _digest(text: str) -> str:
@@ -66,7 +56,4 @@ def _current_version(url: str) -> str | None:
         from flyvec.storage import http
 
         return http.current_version(url)
-    if parts := s3.split(url):
-        with cloud.cloud_errors("read", url):
-            return s3.current_version(*parts)
-    return None
+    return s3.current_version(*parts) if (parts := s3.split(url)) else None

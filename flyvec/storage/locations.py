@@ -5,7 +5,7 @@ import io
 import os
 import re
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import IO, cast
 from urllib.parse import unquote, urlsplit
 
@@ -17,6 +17,7 @@ FileOrLocation = Location | IO[bytes]
 STDIN = "-"
 
 _URL = re.compile(r"([A-Za-z][A-Za-z0-9+.-]+://)(.*)", re.DOTALL)
+_DESCRIPTOR = re.compile(r"/(?:dev|proc/self)/fd/(\d+)|/dev/std(out|err)")
 # Controls, line and paragraph separators, overrides of the direction of text, and surrogates.
 _UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 
@@ -69,6 +70,15 @@ def as_file_or_text(location: object) -> str | IO[bytes]:
     return cast(IO[bytes], location)
 
 
+def descriptor(path: str) -> int:
+    """The number of the open file that `path` leads to, as `/dev/stdout` does; else 0."""
+    with suppress(OSError):
+        while os.path.islink(path) and not _DESCRIPTOR.fullmatch(path) and os.stat(path):
+            path = os.path.abspath(os.path.join(os.path.dirname(path), os.readlink(path)))
+    found = _DESCRIPTOR.fullmatch(path)
+    return int(found[1] or {"out": 1, "err": 2}[found[2]]) if found else 0
+
+
 def shown(location: str | IO[bytes]) -> str:
     """The location as messages give it: without a URL's secrets, and with controls escaped."""
     if not isinstance(location, str):
@@ -103,7 +113,7 @@ def without_secrets(message: str, location: str) -> str:
     for secret in re.split(r"[:@?&#]", f"{before}&{after}"):
         if len(secret) > 2:
             message = message.replace(secret, "...").replace(unquote(secret), "...")
-    return re.sub(r"\?\S+", "", message)
+    return re.sub(r"\?\S+|(?<=//)[^/\s]*@", "", message)
 
 
 def suffix(location: str) -> str:

@@ -1,11 +1,10 @@
 """Reading a path, a URL, an open file or standard input as blocks of unpacked bytes."""
 
 import io
-import itertools
 import re
 import sys
 from collections.abc import Callable, Generator, Iterator
-from contextlib import ExitStack, closing
+from contextlib import closing
 from typing import IO, Any, Literal
 
 from flyvec.errors import FlyvecError, FormatError, StorageError
@@ -28,6 +27,7 @@ _BLOCK_BYTES = 1 << 20
 _PIECE_BYTES = 1 << 16  # Small, so that the count of stored bytes stays close to what is unpacked.
 
 Blocks = Generator[bytes, None, None]
+OnRead = Callable[[int], None] | None
 
 
 class DamagedArchiveError(StorageError):
@@ -35,9 +35,7 @@ class DamagedArchiveError(StorageError):
 
 
 def stream_blocks(
-    location: str | IO[bytes],
-    on_read: Callable[[int], None] | None = None,
-    block_bytes: int = _BLOCK_BYTES,
+    location: str | IO[bytes], on_read: OnRead = None, block_bytes: int = _BLOCK_BYTES
 ) -> Blocks:
     """Yield the unpacked content of `location`, however long, for a caller that keeps none of it.
 
@@ -45,14 +43,12 @@ def stream_blocks(
     each read, before unpacking. An open file is read from its current
     position, and stays open.
     """
-    with closing(_stored_pieces(location, on_read or (lambda _: None))) as stored:
-        yield from _unpacked(stored, shown(location), block_bytes, _MAX_LAYERS)
+    with closing(_stored_pieces(location)) as stored:
+        yield from _unpacked(_PieceStream(stored, on_read), shown(location), block_bytes)
 
 
 def read_blocks(
-    location: str | IO[bytes],
-    on_read: Callable[[int], None] | None = None,
-    block_bytes: int = _BLOCK_BYTES,
+    location: str | IO[bytes], on_read: OnRead = None, block_bytes: int = _BLOCK_BYTES
 ) -> Blocks:
     """Like `stream_blocks`, but refuse a compression bomb: for a caller that keeps the content."""
     stored = unpacked = 0
@@ -83,47 +79,37 @@ def through_codec(file: Any, codec: str, mode: Literal["rb", "wb"]) -> IO[bytes]
     return xopen(file, mode, compresslevel=level, threads=0, format=codec[1:])
 
 
-def _stored_pieces(location: str | IO[bytes], on_read: Callable[[int], None]) -> Blocks:
+def _stored_pieces(location: str | IO[bytes]) -> Blocks:
     if isinstance(location, str) and is_http(location):
         from flyvec.storage import http
 
-        yield from http.body(location, on_read)
-        return
-    with closing(_file_pieces(location)) as pieces:
-        for piece in pieces:
-            on_read(len(piece))  # Out here, so that its errors are not taken for the file's.
-            yield piece
+        with cloud.cloud_errors("read", location):
+            yield from http.body(location)
+    elif isinstance(location, str) and is_url(location):
+        with cloud.cloud_errors("read", location), cloud.open_url(location, "rb") as file:
+            yield from _pieces(file)
+    elif isinstance(location, str) and location != STDIN:
+        with system_errors("read", location), open(location, "rb") as file:
+            yield from _pieces(file)
+    else:
+        with system_errors("read", shown(location)):
+            yield from _pieces(sys.stdin.buffer if isinstance(location, str) else location)
 
 
-def _file_pieces(location: str | IO[bytes]) -> Blocks:
-    with ExitStack() as stack:
-        if not isinstance(location, str) or location == STDIN:
-            stack.enter_context(system_errors("read", shown(location)))
-            file = sys.stdin.buffer if isinstance(location, str) else location
-        elif is_url(location):
-            stack.enter_context(cloud.cloud_errors("read", location))
-            file = stack.enter_context(cloud.open_url(location, "rb"))
-        else:
-            stack.enter_context(system_errors("read", location))
-            file = stack.enter_context(open(location, "rb"))
-        while piece := file.read(_PIECE_BYTES):
-            yield piece
+def _pieces(file: IO[bytes], size: int = _PIECE_BYTES) -> Iterator[bytes]:
+    return iter(lambda: file.read(size), b"")
 
 
-def _unpacked(pieces: Iterator[bytes], name: str, size: int, layers: int) -> Blocks:
-    """Yield `pieces` as blocks of `size`, after unpacking up to `layers` layers of compression."""
-    head = b""
-    for piece in pieces:
-        if len(head := head + piece) >= _MAGIC_BYTES:
-            break
-    source = io.BufferedReader(raw := _PieceStream(itertools.chain([head], pieces)))
-    codec = next((codec for codec in CODECS if layers and re.match(CODECS[codec], head)), None)
+def _unpacked(raw: "_PieceStream", name: str, size: int, layers: int = _MAX_LAYERS) -> Blocks:
+    """Yield `raw` as blocks of `size`, after unpacking up to `layers` layers of compression."""
+    source = io.BufferedReader(raw)
+    codec = next((codec for codec in CODECS if layers and re.match(CODECS[codec], raw.head)), None)
     if codec is None:
-        yield from iter(lambda: source.read(size), b"")
+        yield from _pieces(source, size)
         return
     try:
         with through_codec(source, codec, "rb") as file:
-            yield from _unpacked(iter(lambda: file.read(size), b""), name, size, layers - 1)
+            yield from _unpacked(_PieceStream(_pieces(file, size)), name, size, layers - 1)
     except Exception as error:  # Each codec has errors of its own.
         if error is raw.failure or isinstance(error, FlyvecError | ImportError | MemoryError):
             raise
@@ -134,22 +120,30 @@ def _unpacked(pieces: Iterator[bytes], name: str, size: int, layers: int) -> Blo
 
 
 class _PieceStream(io.RawIOBase):
-    """An iterator of bytes as a file."""
+    """An iterator of bytes as a file, whose `head` can be seen before it is read."""
 
-    def __init__(self, pieces: Iterator[bytes]) -> None:
-        self._pieces, self._rest = filter(None, pieces), memoryview(b"")
-        #: What `pieces` raised, such as an exception from a user's callback.
+    def __init__(self, pieces: Iterator[bytes], on_read: OnRead = None) -> None:
+        self._pieces, self._on_read, self.head = pieces, on_read, b""
+        #: What `pieces` or `on_read` raised, which is no fault of the compressed data.
         self.failure: Exception | None = None
+        while len(self.head) < _MAGIC_BYTES and (piece := self._next()):
+            self.head += piece
+        self._rest = memoryview(self.head)
+
+    def _next(self) -> bytes:
+        try:
+            if (piece := next(self._pieces, b"")) and self._on_read:
+                self._on_read(len(piece))
+        except Exception as error:
+            self.failure = error
+            raise
+        return piece
 
     def readable(self) -> bool:
         return True
 
     def readinto(self, buffer: Any) -> int:
-        try:
-            self._rest = self._rest or memoryview(next(self._pieces, b""))
-        except Exception as error:
-            self.failure = error
-            raise
+        self._rest = self._rest or memoryview(self._next())
         size = min(len(buffer), len(self._rest))
         buffer[:size], self._rest = self._rest[:size], self._rest[size:]
         return size

@@ -3,6 +3,7 @@
 import codecs
 import io
 import itertools
+import json
 import logging
 from collections.abc import Callable, Iterable, Iterator
 from typing import IO
@@ -10,7 +11,7 @@ from typing import IO
 from flyvec.errors import FormatError, SettingsError
 from flyvec.storage import sniff
 from flyvec.storage.locations import shown
-from flyvec.storage.streams import read_blocks, stream_blocks
+from flyvec.storage.streams import OnRead, read_blocks, stream_blocks
 
 logger = logging.getLogger(__name__)
 
@@ -18,15 +19,6 @@ Warn = Callable[[str], None]
 
 #: The longest line, with its end, for readers that take a line at a time.
 MAX_LINE_CHARS = 1 << 26
-
-# UTF-32's little-endian mark starts with UTF-16's, so it comes first.
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32-le"),
-    (codecs.BOM_UTF32_BE, "utf-32-be"),
-    (codecs.BOM_UTF8, "utf-8"),
-    (codecs.BOM_UTF16_LE, "utf-16-le"),
-    (codecs.BOM_UTF16_BE, "utf-16-be"),
-)
 
 
 class DecodingError(FormatError):
@@ -49,7 +41,7 @@ def read_text(
     location: str | IO[bytes],
     encoding: str | None = None,
     errors: str = "strict",
-    on_read: Callable[[int], None] | None = None,
+    on_read: OnRead = None,
     warn: Warn = logger.warning,
 ) -> Iterator[str]:
     """Yield the text at `location` in pieces that may end anywhere. A BOM outranks `encoding`.
@@ -59,10 +51,18 @@ def read_text(
     return decode_blocks(stream_blocks(location, on_read), shown(location), encoding, errors, warn)
 
 
+def _codec(head: bytes, encoding: str | None) -> str:
+    """The codec for a file that starts with `head`: that of its BOM, else `encoding`."""
+    found = json.detect_encoding(head)
+    return found if found in ("utf-8-sig", "utf-16", "utf-32") else encoding or "utf-8"
+
+
 def byte_order_mark(head: bytes, encoding: str | None) -> tuple[bytes, str]:
-    """The BOM that `head` starts with, if any, and the encoding that then applies."""
-    marked = (known for known in _MARKS if head.startswith(known[0]))
-    return next(marked, (b"", codecs.lookup(encoding or "utf-8").name))
+    """The BOM that `head` starts with, if any, and the encoding of what follows it."""
+    name = codecs.lookup(_codec(head, encoding)).name.removesuffix("-sig")
+    name += ("-le" if head[:1] == b"\xff" else "-be") * (name in ("utf-16", "utf-32"))
+    mark = "\ufeff".encode(name, "ignore")
+    return mark * head.startswith(mark), name
 
 
 def decode_blocks(
@@ -74,64 +74,51 @@ def decode_blocks(
 ) -> Iterator[str]:
     """Decode the `blocks` of the file `name`, as `read_text` does.
 
-    At the end, `warn` is told of any harm that `encoding` or `errors` did to the text.
+    At the end, `warn` is told how many characters `errors` replaced or dropped.
     """
     check_codec(encoding, errors)
     first = next(blocks, b"")
-    mark, encoding = byte_order_mark(first, encoding)
-    first = first[len(mark) :]
-    _refuse_other_than_text(first[: sniff.HEAD_BYTES], name, encoding)
-    # The two decoders inside `io.TextIOWrapper`, which itself cannot tell the line of a bad byte.
-    decoder = codecs.getincrementaldecoder(encoding)(errors)
+    codec, blocks = _codec(first, encoding), itertools.chain([first], blocks)
+    _refuse_other_than_text(first[: sniff.HEAD_BYTES], name, codec)
+    if errors != "strict":
+        blocks = _counting_invalid(blocks, name, codec, errors, warn)
     newlines, line = io.IncrementalNewlineDecoder(None, translate=True), 1
-    blocks = itertools.chain([first] if first else [], blocks, [b""])
-    if errors != "strict" or not encoding.startswith("utf"):
-        blocks = _audited(blocks, name, encoding, errors, warn)
-    for block in blocks:
-        try:
-            text = decoder.decode(block, final=not block)
-        except UnicodeError as error:
-            problem = f"{error}"
-            if isinstance(error, UnicodeDecodeError):
-                before = error.object[: error.start].decode(encoding, "replace")
-                line += newlines.decode(before, final=True).count("\n")
-                problem = f"byte 0x{error.object[error.start]:02x} is not valid {encoding}"
-            raise DecodingError(
-                f"{name}, line {line}: {problem}; name the file's encoding, as in "
-                "encoding='cp1252' (--encoding), or pass errors='replace' (--errors)"
-            ) from None
-        if "\r" in text or newlines.getstate()[1]:  # Looking is far faster than translating.
-            text = newlines.decode(text, final=not block)
-        line += text.count("\n")
-        yield text
+    try:
+        for text in codecs.iterdecode(blocks, codec, errors):
+            if "\r" in text or newlines.getstate()[1]:  # Looking is far faster than translating.
+                text = newlines.decode(text)
+            line += text.count("\n")
+            yield text
+    except UnicodeError as error:
+        problem = f"{error}"
+        if isinstance(error, UnicodeDecodeError):
+            before = error.object[: error.start].decode(error.encoding, "replace")
+            line += newlines.decode(before, final=True).count("\n")
+            problem = f"byte 0x{error.object[error.start]:02x} is not valid {codec}"
+        raise DecodingError(
+            f"{name}, line {line}: {problem}; name the file's encoding, as in "
+            "encoding='cp1252' (--encoding), or pass errors='replace' (--errors)"
+        ) from None
+    yield newlines.decode("", final=True)
 
 
-def _audited(
-    blocks: Iterator[bytes], name: str, encoding: str, errors: str, warn: Warn
+def _counting_invalid(
+    blocks: Iterator[bytes], name: str, codec: str, errors: str, warn: Warn
 ) -> Iterator[bytes]:
-    """Yield `blocks`, and then warn if they had invalid bytes, or were UTF-8 after all."""
-    count_invalid, count_not_utf8 = _invalid_counter(encoding), _invalid_counter("utf-8")
-    invalid, is_ascii, is_utf8 = 0, True, not encoding.startswith("utf")
-    for block in blocks:
+    """Yield `blocks`, and then warn if they had invalid bytes."""
+    marking, dropping = map(codecs.getincrementaldecoder(codec), ("replace", "ignore"))
+    invalid = 0
+    for block in itertools.chain(filter(None, blocks), [b""]):
         yield block
-        invalid += count_invalid(block) if errors != "strict" else 0
-        is_ascii, is_utf8 = is_ascii and block.isascii(), is_utf8 and not count_not_utf8(block)
-    if is_utf8 and not is_ascii:
-        warn(f"{name} is valid UTF-8, but was read as {encoding}, which garbles all but ASCII")
+        invalid += len(marking.decode(block, not block)) - len(dropping.decode(block, not block))
     if invalid:
         verb = "dropped" if errors == "ignore" else "replaced"
-        warn(f"{name}: {verb} {invalid:,} characters that are not valid {encoding}")
+        warn(f"{name}: {verb} {invalid:,} characters that are not valid {codec}")
 
 
-def _invalid_counter(encoding: str) -> Callable[[bytes], int]:
-    """A function that counts the invalid sequences in each block in turn. b"" is the last block."""
-    marking, dropping = map(codecs.getincrementaldecoder(encoding), ("replace", "ignore"))
-    return lambda data: len(marking.decode(data, not data)) - len(dropping.decode(data, not data))
-
-
-def _refuse_other_than_text(head: bytes, name: str, encoding: str) -> None:
-    if encoding.startswith(("utf-16", "utf-32")):
-        head = head.decode(encoding, "ignore").encode()
+def _refuse_other_than_text(head: bytes, name: str, codec: str) -> None:
+    if codecs.lookup(codec).name.startswith(("utf-16", "utf-32")):
+        head = head.decode(codec, "ignore").encode()
     if kind := sniff.describe(head):
         remedy = sniff.remedy(kind) or "extract its text, or check the name"
         raise FormatError(f"{name} is {kind}, not plain text; {remedy}")

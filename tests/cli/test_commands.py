@@ -95,7 +95,7 @@ def test_each_line_of_a_file_gets_a_hash(wv, topics, tmp_path, distinctive):
     lines = [*topics.text().splitlines()[:300], "", f"{wv.index_to_key[0]}\tßß"]
     expected = [code.tobytes().hex() for code in wv.hash_sentences(lines, distinctive=distinctive)]
     written(tmp_path / "lines", "\r\n".join(lines).encode("utf-8-sig"))
-    command = f"hash model {'--distinctive' * distinctive} --file"
+    command = f"hash model --{'' if distinctive else 'no-'}distinctive --file"
     for result in (run(f"{command} lines"), run(f"{command} -", input="\n".join(lines))):
         assert [line.split("\t")[1] for line in result.stdout.splitlines()] == expected
         assert "1 of 302 lines" in result.stderr

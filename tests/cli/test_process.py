@@ -1,11 +1,14 @@
 """What the command does with its process's arguments and streams."""
 
 import os
+import shlex
 import subprocess
 import sys
 
+import pytest
+
 from flyvec import KeyedHashes
-from tests.helpers import ROOT, written
+from tests.helpers import FLYVEC, ROOT, written
 
 
 def run(*arguments, **variables):
@@ -35,3 +38,27 @@ def test_evaluate_expands_a_pattern_that_the_shell_left_alone(tmp_path):
         written(tmp_path / name, "cat dog 9\ncat car 1\nking queen 8\nking apple 0\n")
     lines = run("evaluate", "english", tmp_path / "*.txt").stdout.splitlines()
     assert [line.split(b"\t")[0][-5:] for line in lines] == [b"a.txt", b"b.txt", b"mean"]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="limits the size of files")
+@pytest.mark.parametrize("unbuffered", ["", "1"])
+def test_output_that_is_cut_short_is_an_error(tmp_path, unbuffered):
+    written(tmp_path / "names", "".join(f"name {number}\n" for number in range(100)))
+    command = shlex.join([*FLYVEC, "match", "names", "names", "--model", "english"])
+    done = subprocess.run(
+        ["sh", "-c", f"ulimit -f 1; {command} > out"],
+        cwd=tmp_path,
+        env=os.environ | {"PYTHONUNBUFFERED": unbuffered, "PYTHONDONTWRITEBYTECODE": "1"},
+        capture_output=True,
+    )
+    assert (tmp_path / "out").stat().st_size == 512
+    assert (done.returncode, b"File too large" in done.stderr) == (1, True)
+    assert b"Exception ignored" not in done.stderr
+
+
+def test_a_file_on_standard_output_comes_without_the_summary(wv, tmp_path):
+    wv.save(tmp_path / "model")
+    wv.export(tmp_path / "vectors.txt")
+    done = run("export", tmp_path / "model", "-o", "-", "--format", "word2vec")
+    assert done.stdout == (tmp_path / "vectors.txt").read_bytes()
+    assert b"Exported 120 words" in done.stderr

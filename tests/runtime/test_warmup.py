@@ -48,7 +48,7 @@ def ask_until_loaded():
     from numba.core import event
     with event.install_recorder("numba:compiler_lock") as waits:
         assert ask() == first
-    assert not waits.buffer and wv.lookup.searcher._bitmaps is not None
+    assert not waits.buffer and wv.searcher._bitmaps is not None
 """
 
 

@@ -1,3 +1,4 @@
+import errno
 import os
 import re
 import signal
@@ -9,7 +10,7 @@ import pytest
 from flyvec import KeyedHashes
 from flyvec.errors import StorageError
 from flyvec.storage.atomic import check_writable, write_atomically, write_together
-from tests.helpers import COMPRESSORS, file_bytes, written
+from tests.helpers import COMPRESSORS, file_bytes, python, written
 
 linux = pytest.mark.skipif(sys.platform != "linux", reason="needs Linux")
 
@@ -105,3 +106,59 @@ def test_a_file_that_another_program_holds_loses_neither_version(tmp_path, monke
     (kept,) = set(tmp_path.iterdir()) - {path}
     assert (path.read_text(), kept.read_text()) == ("old", "new")
     assert kept.name in str(caught.value)
+
+
+@pytest.fixture
+def mounted(tmp_path, monkeypatch, wv):
+    """A model's file that cannot be replaced, like one that is mounted into a container."""
+
+    def refuse(*_):
+        raise OSError(errno.EBUSY, "Device or resource busy")
+
+    wv.save(tmp_path / "model")
+    monkeypatch.setattr(os, "replace", refuse)
+    return tmp_path / "model"
+
+
+@linux
+def test_a_mounted_file_is_overwritten(mounted, paper_model):
+    paper_model.wv.save(mounted)
+    assert [file.read_bytes() for file in mounted.parent.iterdir()] == [file_bytes(paper_model.wv)]
+
+
+@linux
+def test_a_mounted_file_that_is_mapped_stays_and_so_does_the_new_one(mounted, wv, paper_model):
+    mapped = KeyedHashes.load(mounted)
+    with pytest.raises(StorageError, match="is kept as"):
+        paper_model.wv.save(mounted)
+    (kept,) = mounted.parent.glob("*.new")
+    assert (mapped.fingerprint, kept.read_bytes()) == (wv.fingerprint, file_bytes(paper_model.wv))
+
+
+@linux
+@pytest.mark.parametrize("mode", ["w", "a"])
+def test_an_open_descriptor_is_written_where_it_stands(tmp_path, mode):
+    (tmp_path / "link").symlink_to("/dev/stdout")
+    names = ["/dev/stdout", "/dev/fd/1", "/proc/self/fd/1", "file:///dev/stderr", "link"]
+    code = (
+        "import sys; from flyvec.storage.atomic import write_together\n"
+        "for name in sys.argv[1:]: write_together({name: [b'new ']})"
+    )
+    with (tmp_path / "log").open(mode) as log:
+        print("before ", end="", file=log, flush=True)
+        subprocess.run([sys.executable, "-c", code, *names], stdout=log, stderr=log, cwd=tmp_path)
+        log.write("after")
+    assert (tmp_path / "log").read_text() == "before " + "new " * len(names) + "after"
+
+
+@linux
+def test_a_check_does_not_open_a_pipe_whose_reader_would_then_leave(tmp_path):
+    os.mkfifo(tmp_path / "pipe")
+    python("from flyvec.storage.atomic import *; check_writable('pipe')", cwd=tmp_path)
+
+
+@linux
+def test_a_file_url_keeps_its_host(wv, tmp_path):
+    wv.save(f"FILE://localhost{tmp_path}/model")
+    with pytest.raises(StorageError, match="on the host server"):
+        KeyedHashes.load(f"file://server{tmp_path}/model")

@@ -1,7 +1,10 @@
 import gzip
 import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
 from types import SimpleNamespace
 
+import boto3
 import pytest
 import smart_open.transport
 
@@ -46,11 +49,12 @@ def test_a_deleted_model_is_not_served_from_the_cache(s3, wv):
         KeyedHashes.load(url)
 
 
-def test_two_versions_of_an_object_are_never_spliced(s3):
+@pytest.mark.parametrize("start", ["s3://", "s3a://", "s3n://", "s3://test:test@"])
+def test_two_versions_of_an_object_are_never_spliced(s3, start):
     s3.put_object(Bucket="bucket", Key="moving", Body=b"old " * 100_000)
 
     def read_across_a_change():
-        with cloud_errors("read", url := "s3://bucket/moving"), open_url(url, "rb") as file:
+        with cloud_errors("read", url := f"{start}bucket/moving"), open_url(url, "rb") as file:
             s3.put_object(Bucket="bucket", Key="moving", Body=b"new " * 100_000)
             file.seek(300_000)  # It makes a new request, as a broken connection does.
             file.read()
@@ -128,3 +132,24 @@ def test_a_version_id_names_the_version_that_is_read(s3, wv, paper_model):
 def test_azure_is_refused_with_a_way_round(use):
     with pytest.raises(StorageError, match=r"azure:// addresses are not supported.*https://"):
         use("azure://container/blob")
+
+
+def test_threads_take_turns_at_boto3s_session(s3, monkeypatch):
+    inside, most, make = [], [], boto3.client
+
+    def client(*arguments, **options):
+        inside.append(None)
+        time.sleep(0.02)
+        most.append(len(inside))
+        inside.pop()
+        return make(*arguments, **options)
+
+    def copy(number):
+        with write_atomically(url := f"s3a://bucket/thread{number}") as file:
+            file.write(b"text")
+        return list(TextCorpus(url))
+
+    monkeypatch.setattr(boto3, "client", client)
+    with ThreadPoolExecutor(3) as threads:
+        assert list(threads.map(copy, range(3))) == [[["text"]]] * 3
+    assert set(most) == {1}

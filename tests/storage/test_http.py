@@ -40,7 +40,7 @@ def test_redirects_are_followed(server):
     ids=["gzip", "twice", "zlib", "deflate", "zstd"],
 )
 def test_content_encoding_is_undone_even_across_a_break(server, encoding, body):
-    url = server.serve("/text", body, headers={"Content-Encoding": encoding}, cuts=[500])
+    url = server.serve("/text", body, headers={"Content-Encoding": encoding}, cuts=[9000])
     assert fetched(url) == BODY
 
 
@@ -75,6 +75,13 @@ def test_without_a_strong_validator_a_download_starts_again(server, headers):
 
 
 SHORT = BODY[:300]
+
+
+@pytest.fixture
+def _small_pieces(monkeypatch):
+    monkeypatch.setattr("flyvec.storage.http._PIECE", 8)
+
+
 SERVERS = st.fixed_dictionaries(
     {
         "chunked": st.booleans(),
@@ -82,20 +89,22 @@ SERVERS = st.fixed_dictionaries(
         "most": st.sampled_from([None, 120]),
         "omits": st.sampled_from([(), ("Last-Modified",), ("ETag", "Last-Modified")]),
         "shift": st.sampled_from([0, 0, -5, 5]),
-        "heeds_if_range": st.booleans(),
+        "heeds_conditions": st.booleans(),
         "ranges": st.sampled_from([True, True, False]),
     }
 )
 
 
+@pytest.mark.usefixtures("_small_pieces")
 @given(SERVERS, st.integers(0, 310))
 def test_however_a_server_sends_ranges_the_whole_file_arrives(server, behaviour, cut):
     behaviour["shift"] = min(behaviour["shift"], 0 if cut > 290 else 5)  # No 416 for bytes it has.
     assert fetched(server.serve("/text", SHORT, headers=TAGGED, cuts=[cut], **behaviour)) == SHORT
 
 
+@pytest.mark.usefixtures("_small_pieces")
 @given(
-    SERVERS, st.integers(10, 290), st.sampled_from([SHORT.upper(), SHORT[:5], SHORT[:-1] + b"?"])
+    SERVERS, st.integers(20, 290), st.sampled_from([SHORT.upper(), SHORT[:5], SHORT[:-1] + b"?"])
 )
 def test_two_versions_are_never_spliced(server, behaviour, cut, changed):
     later = {"next_body": changed, "next_headers": {"ETag": '"2"'}}
@@ -117,12 +126,13 @@ def test_a_part_that_was_not_asked_for_is_not_taken_for_the_whole(server):
 @pytest.mark.parametrize(("status", "form"), [(429, "6"), (503, "date"), (429, "soon")])
 def test_retry_after_is_heeded(server, monkeypatch, status, form):
     pauses = []
-    monkeypatch.setattr("flyvec.storage.http.time", SimpleNamespace(sleep=pauses.append))
+    clock = SimpleNamespace(sleep=pauses.append, time=time.time)
+    monkeypatch.setattr("urllib3.util.retry.time", clock)
     wait = formatdate(time.time() + 6.5, usegmt=True) if form == "date" else form
     assert (
         fetched(server.serve("/a", BODY, failures=[status], headers={"Retry-After": wait})) == BODY
     )
-    assert pauses == [pytest.approx(0 if form == "soon" else 6, abs=3 * (form == "date"))]
+    assert sum(pauses) == pytest.approx(0 if form == "soon" else 6, abs=3 * (form == "date"))
 
 
 def test_a_long_retry_after_is_reported_at_once(server):
@@ -167,15 +177,17 @@ def test_a_silent_server_times_out(server, monkeypatch):
         {"status": 500},
         {"status": 302, "headers": {"Location": "/text?token=t0ken"}},
         {"body": BODY, "cuts": [10] * 99, "ranges": False},
+        {"body": BODY, "delay": 0.3},
         {"body": b"<html>"},
         {"body": b"caf\xe9"},
     ],
-    ids=["404", "403", "500", "loop", "cut", "page", "bytes"],
+    ids=["404", "403", "500", "loop", "cut", "silent", "page", "bytes"],
 )
 @pytest.mark.parametrize("opener", [BioWord, KeyedHashes.load])
-def test_no_message_holds_a_secret(server, caplog, behaviour, opener):
+def test_no_message_holds_a_secret(server, caplog, monkeypatch, behaviour, opener):
+    monkeypatch.setattr("flyvec.storage.http.TIMEOUT_SECONDS", 0.05 if "delay" in behaviour else 30)
     url = server.serve("/text", **behaviour).replace("//", "//me:passw0rd@") + "?token=t0ken"
-    with caplog.at_level("INFO", "flyvec"), pytest.raises(FlyvecError) as caught:
+    with caplog.at_level("INFO"), pytest.raises(FlyvecError) as caught:
         opener(url)
     said = "".join(traceback.format_exception(caught.value)) + caplog.text
     assert "/text" in said
@@ -194,3 +206,9 @@ def test_a_url_is_fetched_once_and_leaves_no_trace_in_the_model(server, topics, 
     (tmp_path / "text").write_text(topics.text())
     assert file_bytes(BioWord(url)) == file_bytes(BioWord(tmp_path / "text"))
     assert len(server.requests) == 1
+
+
+def test_a_change_is_noticed_though_the_second_download_breaks_too(server):
+    later = {"next_body": BODY.upper(), "next_headers": {"ETag": '"2"'}}
+    with pytest.raises(StorageError, match="changed on the server"):
+        fetched(server.serve("/text", BODY, cuts=[50_000, 20_000], **later))

@@ -9,7 +9,7 @@ from hypothesis import given, strategies as st
 from flyvec.errors import FormatError, StorageError
 from flyvec.storage import sniff
 from flyvec.storage.streams import read_blocks
-from flyvec.storage.text import decode_blocks, read_lines, split_lines
+from flyvec.storage.text import byte_order_mark, decode_blocks, read_lines, split_lines
 from tests.helpers import COMPRESSORS, written
 
 TEXTS = st.text("aé\u010a😀 \r\n\x85\u2028")
@@ -101,13 +101,14 @@ def test_what_errors_changed_is_counted(errors, verb, parts, size):
     assert said == [f"file: {verb} {bad} characters that are not valid utf-8"] * (bad > 0)
 
 
-@given(st.sampled_from(["cp1252", "latin-1", "gbk"]), st.integers(4, 9))
-def test_utf8_that_is_read_in_another_encoding_is_named(encoding, size):
-    def warnings(content):
-        said = []
-        list(decode_blocks(in_pieces(content, size), "file", encoding, warn=said.append))
-        return "".join(said)
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be"])
+def test_a_bom_names_the_encoding_and_a_bad_byte_is_located_in_it(encoding):
+    content = "\ufeffé\n\u0a00\n".encode(encoding)
+    assert byte_order_mark(content, "cp1252") == ("\ufeff".encode(encoding), encoding)
+    with pytest.raises(FormatError, match="line 3"):
+        list(decode_blocks(iter([content, "\udc00a".encode(encoding, "surrogatepass")]), "file"))
 
-    assert "file is valid UTF-8, but was read as" in warnings("plain, then café".encode())
-    for sound in (b"plain", "plain, then café".encode(encoding), "\ufeffcafé".encode()):
-        assert not warnings(sound)
+
+@pytest.mark.parametrize("encoding", ["cp1252", "gbk", "utf-16-le", "UTF-16BE", "utf_32_le"])
+def test_a_file_without_a_bom_is_read_in_the_encoding_that_is_named(encoding):
+    assert "".join(decode_blocks(iter(["café\n".encode(encoding)]), "file", encoding)) == "café\n"
