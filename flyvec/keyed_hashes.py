@@ -24,17 +24,16 @@ from flyvec.queries import (
     explanations,
     hash_forms,
     lexicon,
-    overlaps,
     sentences as sentence_queries,
 )
 from flyvec.queries.context import HashedWords
 from flyvec.queries.explanations import SharedUnit
 from flyvec.queries.lexicon import Sentence
 from flyvec.queries.lookup import Lookup
+from flyvec.queries.overlaps import Overlaps
 from flyvec.queries.scoring import HashJudge, Scoring
 from flyvec.queries.terms import WORD_TYPES, Key, Neighbours, Query, Term, Word, best_keys
 from flyvec.runtime.checks import one_of, whole_number
-from flyvec.search.searcher import Searcher
 from flyvec.storage.container import read_container
 from flyvec.storage.locations import FileOrLocation, Location
 
@@ -76,7 +75,7 @@ class KeyedHashes(Scoring):
                 "KeyedHashes cannot start empty; use BioWord(sentences).wv, KeyedHashes.load(path) "
                 "or KeyedHashes.from_vectors(words, vectors)"
             )
-        self.model, self.searcher = model, Searcher(model.codes, model.units)
+        self.model, self.searcher = model, Overlaps(model)
         self.index_to_key, self.key_to_index = model.words, model.rows
         self.units = self.vector_size = model.units
         self.hash_length, self.tokenizer = model.hash_length, model.tokenizer.name
@@ -224,7 +223,6 @@ class KeyedHashes(Scoring):
         *,
         restrict_vocab: int | None = None,
         workers: int | None = None,
-        rerank: bool | None = None,
     ) -> list[Neighbours]:
         """Find the neighbours of many keys at once, faster than one at a time.
 
@@ -236,7 +234,6 @@ class KeyedHashes(Scoring):
             topn: How many neighbours to return for each.
             restrict_vocab: Search only so many of the first rows.
             workers: How many threads search. By default, one for each core.
-            rerank: As in `most_similar`. False leaves ties in the order of their rows.
 
         Returns:
             For each key, what `most_similar` returns.
@@ -250,12 +247,12 @@ class KeyedHashes(Scoring):
             own, bits = np.full(len(words), -1), unpack(words, self.units)
         else:
             keys = self._listed(words, "most_similar_batch", may_be_empty=True)
-            own = np.fromiter(map(self._find, keys), np.int64)
+            row_of = self.key_to_index.get
+            own = np.array([row_of(key, -1) if isinstance(key, str) else -1 for key in keys], int)
             bits = unpack(self.model.codes[own], self.units)
             for place in np.flatnonzero(own < 0).tolist():
-                bits[place] = self._bits(keys[place])
-        rows = self._searched(restrict_vocab)
-        return overlaps.batch(self.model, self.searcher, bits, own, topn, rows, workers, rerank)
+                own[place], bits[place] = self._find(keys[place]), self._bits(keys[place])
+        return self.searcher.batch(bits, own, topn, self._searched(restrict_vocab), workers)
 
     def similar_by_dense(
         self, vector: Array, topn: int = 10, restrict_vocab: int | None = None
@@ -878,9 +875,9 @@ class KeyedHashes(Scoring):
         return super()._weighted([keys] if is_hash else keys, sign)
 
     def _similarities(self, query: Query, rows: range, rerank: bool | None = False) -> Floats:
-        return overlaps.similarities(self.model, self.searcher, query, rows, rerank)
+        return self.searcher.similarities(query, rows, rerank)
 
     def _nearest(
         self, query: Query, topn: int, spare: int, rows: range, rerank: bool | None
     ) -> tuple[Array, Array]:
-        return overlaps.nearest(self.model, self.searcher, query, topn, spare, rows, rerank)
+        return self.searcher.nearest(query, topn, spare, rows, rerank)

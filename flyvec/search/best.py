@@ -5,7 +5,8 @@ below zero by the score that a row needs to get among the best so far, so their 
 whether any of hundreds of rows does. Nearly always, none does.
 
 The best so far are a min-heap of results. A result has the score in its upper half and the
-inverted row in its lower, so that the earlier row wins a tie.
+inverted row in its lower, so that the earlier row wins a tie. A heap may have `spare` places below
+the wanted ones, for the rows that tie with the last of these.
 """
 
 import numpy as np
@@ -25,7 +26,9 @@ from flyvec.search.counters import (
     start_counters,
     store_counters,
 )
-from flyvec.search.heaps import replace_least, sort_best_first
+from flyvec.search.heaps import KEPT_SORTED, replace_least, sort_best_first
+
+Weights = NDArray[np.int16]
 
 _ROW_MASK = (1 << 32) - 1
 #: So many queries read most of a tile between them.
@@ -35,11 +38,15 @@ _DEPTHS = (8, 12, 24)
 
 
 def best_rows(
-    bitmaps: Lanes, weights: NDArray[np.int16], rows: Ints, count: int
+    bitmaps: Lanes, weights: Weights, rows: Ints, count: int, spare: int
 ) -> tuple[Ints, Ints]:
-    """For each row of unit `weights`, the best `count` of its first `rows`, and their scores."""
+    """For each row of unit `weights`, the best `count` of its first `rows`, and their scores.
+
+    Of the last `spare` of them, only those that tie with the one before these can be relied on.
+    """
+    spare *= count <= KEPT_SORTED  # Only a sorted heap shows where the wanted places end.
     for depth in _DEPTHS:
-        best, scores = _best_rows(bitmaps, weights, rows, count, (0,) * depth)
+        best, scores = _best_rows(bitmaps, weights, rows, count, spare, (0,) * depth)
         if len(best):
             break
     return best, scores
@@ -47,7 +54,7 @@ def best_rows(
 
 @allocating_kernel
 def _best_rows(
-    bitmaps: Lanes, weights: NDArray[np.int16], rows: Ints, count: int, depth: tuple[int, ...]
+    bitmaps: Lanes, weights: Weights, rows: Ints, count: int, spare: int, depth: tuple[int, ...]
 ) -> tuple[Ints, Ints]:
     """`best_rows`, or no rows if counters of `len(depth)` planes could overflow.
 
@@ -59,7 +66,7 @@ def _best_rows(
     seeds = np.empty((queries, len(depth)), np.uint64)
     if queries:
         planes = np.empty(len(depth) * WIDTH, np.uint64)
-        _search(bitmaps, terms, bounds, rows, depth, seeds, planes, scores)
+        _search(bitmaps, terms, bounds, rows, spare, depth, seeds, planes, scores)
     for query in range(queries):
         sort_best_first(scores[query])
         for place, result in enumerate(scores[query]):
@@ -73,6 +80,7 @@ def _search(
     terms: Terms,
     bounds: Ints,
     rows: Ints,
+    spare: int,
     depth: tuple[int, ...],
     seeds: Lanes,
     planes: Lanes,
@@ -84,7 +92,7 @@ def _search(
         most_rows = max(most_rows, rows[query])
         for place in range(heaps.shape[1]):  # Below any score.
             heaps[query, place] = (bounds[2 * query] - bounds[2 * query + 1] - 1) << 32
-        _seed(seeds[query], heaps[query], bounds[2 * query + 1] > bounds[2 * query])
+        _seed(seeds[query], _bar(heaps[query], spare), bounds[2 * query + 1] > bounds[2 * query])
     lines_a_turn = tile_words // RUN * WIDTH // LINE // queries + 1
     for first in range(0, most_rows, 64 * WIDTH):
         tile, word = first // TILE_ROWS, first % TILE_ROWS // 64
@@ -107,24 +115,32 @@ def _search(
                 counters = add_group(counters, piece, terms, term)
             if any_not_negative(counters):
                 store_counters(counters, planes)
-                _collect(planes, depth, first, rows[query], heaps[query])
-                _seed(seeds[query], heaps[query], middle > start)
+                _collect(planes, depth, first, rows[query], heaps[query], spare)
+                _seed(seeds[query], _bar(heaps[query], spare), middle > start)
 
 
 @inline
-def _seed(seeds: Lanes, heap: Ints, subtracts: bool) -> None:
-    """Start the counters so that they end at 0 or more only for rows that belong in the heap."""
-    start = heap[0] >> 32 if subtracts else ~(heap[0] >> 32)
+def _bar(heap: Ints, spare: int) -> int:
+    """The score that a row must beat to belong in the heap."""
+    return int(max(heap[0] >> 32, (heap[spare] >> 32) - 1))
+
+
+@inline
+def _seed(seeds: Lanes, bar: int, subtracts: bool) -> None:
+    """Start the counters so that they end at 0 or more only for rows that beat the `bar`."""
+    start = bar if subtracts else ~bar
     for plane in range(len(seeds)):
         seeds[plane] = -(start >> plane & 1)
 
 
 @kernel
-def _collect(planes: Lanes, depth: tuple[int, ...], first: int, rows: int, heap: Ints) -> None:
+def _collect(
+    planes: Lanes, depth: tuple[int, ...], first: int, rows: int, heap: Ints, spare: int
+) -> None:
     """Offer to the heap the rows whose counters are not negative."""
-    lowest, sign_plane = (heap[0] >> 32) + 1, len(depth) - 1
+    lowest, sign_plane = _bar(heap, spare) + 1, len(depth) - 1
     for lane in range(WIDTH):
-        marked, risen = ~planes[sign_plane * WIDTH + lane], (heap[0] >> 32) - lowest
+        marked, risen = ~planes[sign_plane * WIDTH + lane], _bar(heap, spare) - lowest
         if marked and risen >= 0:  # Earlier lanes have raised the bar: keep the counters above it.
             above = np.uint64(0)
             for plane in range(sign_plane):

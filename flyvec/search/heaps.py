@@ -4,13 +4,13 @@ from flyvec.numeric.arrays import Ints
 from flyvec.runtime.jit import inline, kernel
 
 #: A heap this small is kept sorted: rewriting all of it takes less time than a wrong branch.
-_KEPT_SORTED = 256
+KEPT_SORTED = 256
 
 
 @inline
 def replace_least(heap: Ints, value: int) -> None:
     """Replace the heap's least number with `value`, which is higher."""
-    if len(heap) > _KEPT_SORTED:
+    if len(heap) > KEPT_SORTED:
         _sift_down(heap, len(heap), value)
     else:
         for place in range(len(heap) - 1):
@@ -21,7 +21,7 @@ def replace_least(heap: Ints, value: int) -> None:
 @kernel
 def sort_best_first(heap: Ints) -> None:
     """Sort a heap in place, the highest first."""
-    if len(heap) > _KEPT_SORTED:
+    if len(heap) > KEPT_SORTED:
         for last in range(len(heap) - 1, 0, -1):
             value, heap[last] = heap[last], heap[0]
             _sift_down(heap, last, value)

@@ -72,24 +72,30 @@ class Searcher:
         best = ranked(scores, count)
         return best, scores[best]
 
-    def search(self, weights: Array, count: int, rows: Limit = None) -> tuple[Ints, Array]:
-        """What `scan` gives for each row of `weights`. The index serves those of type int16."""
+    def search(
+        self, weights: Array, count: int, rows: Limit = None, ties: int = 0
+    ) -> tuple[Ints, Array]:
+        """What `scan` gives for each row of `weights`. The index serves those of type int16.
+
+        Up to `ties` more columns follow, of which only those that tie with the last one count.
+        """
         limits = self._limits(rows, len(weights))
-        count = min(count, int(limits.min(initial=len(self.codes))))
-        if not count or not len(weights):
-            nothing = np.empty((len(weights), count), dtype=np.int64)
+        wanted, count = count, min(count + ties, int(limits.min(initial=len(self.codes))))
+        if not wanted or not count or not len(weights):
+            nothing = np.empty((len(weights), min(wanted, count)), dtype=np.int64)
             return nothing, nothing
         indexable = weights.dtype == np.int16 and self.units == weights.shape[1] <= _MOST_UNITS
         is_long = len(weights) >= _FEWEST_QUERIES and len(weights) * len(self.codes) > _LONG_SCAN
         if indexable and self.warmup.use_kernels(len(weights), wait=is_long):
             from flyvec.search.best import best_rows
 
-            return best_rows(self._index(), np.ascontiguousarray(weights), limits, count)
+            spare = max(count - wanted, 0)
+            return best_rows(self._index(), np.ascontiguousarray(weights), limits, count, spare)
         found = [self.scan(query, count, n) for query, n in zip(weights, limits, strict=True)]
         return np.stack([best for best, _ in found]), np.stack([score for _, score in found])
 
     def search_in_parts(
-        self, weights: Array, count: int, rows: Limit, workers: int | None
+        self, weights: Array, count: int, rows: Limit, workers: int | None, ties: int = 0
     ) -> Iterator[tuple[slice, Ints, Array]]:
         """`search` on threads. The caller can use each part while the next are searched."""
         from flyvec.runtime.threads import Pool, thread_count
@@ -97,7 +103,7 @@ class Searcher:
         limits = self._limits(rows, len(weights))
 
         def search(part: slice) -> tuple[slice, Ints, Array]:
-            return part, *self.search(weights[part], count, limits[part])
+            return part, *self.search(weights[part], count, limits[part], ties)
 
         size = -(-len(weights) // (4 * thread_count(workers)))
         parts = list(row_blocks(len(weights), min(max(size, _FEWEST_QUERIES), _MOST_QUERIES)))
