@@ -81,8 +81,8 @@ class Attention:
     smoothing: float
     #: times `(1 + its cosine with the target) ** attention`.
     attention: int
-    #: In a context of weight w, `exp(-fading * w)` of the boosts is left. They suit the word
-    #: alone, and are noise once it has moved.
+    #: In a context of weight w, `exp(-fading * w)` of the boosts is left. They were chosen
+    #: for the word without a context, and only add noise to it in one.
     fading: float
     #: As the boosts fade, a vector's numbers shrink, the last by `exp(-taper)`. Plain top-k keeps
     #: more of a vector that has fewer strong directions.
@@ -136,9 +136,6 @@ class Attention:
 class SharpenedSum:
     """A sentence sums its words' activity, each scaled to 1 at its peak and falling fast below."""
 
-    #: Whether the top k of one word's term are that word's hash.
-    KEEPS_HASHES = True
-
     def terms(self, synapses: Synapses, rows: Selection) -> Array:
         """What each word adds to the activity of a sentence."""
         wide = synapses.activity(rows).astype(np.float64)
@@ -150,8 +147,6 @@ class SharpenedSum:
 @dataclass(frozen=True, eq=False)
 class RankSum:
     """A sentence sums its words' `rank_weights`. It needs `Factors`."""
-
-    KEEPS_HASHES = False
 
     #: The mean `rank_weights` of running text. They are taken off each word's, or the units of
     #: common words would be active in all sentences.

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from flyvec.embedding.data import Model
+from flyvec.embedding.formulas import RankSum
 from flyvec.numeric.arrays import Codes, Floats, Ids, Ints, row_blocks, unit_length
 from flyvec.numeric.bits import code_bytes, unpack
 
@@ -37,8 +38,8 @@ def hash_sentences(
                 totals += times[:, block] @ formula.terms(synapses, words[block])
         distinct = np.count_nonzero(times, axis=1)
         codes[part] = model.hash_of(totals) * (distinct[:, None] > 0)
-        # A word alone keeps its own hash.
-        if not (formula.KEEPS_HASHES or distinctive) and (alone := distinct == 1).any():
+        if isinstance(formula, RankSum) and not distinctive and (alone := distinct == 1).any():
+            # A word alone keeps its own hash.
             codes[part][alone] = model.codes[words[times[alone].argmax(axis=1)]]
     return codes
 

@@ -79,7 +79,7 @@ def hash_texts(
     token_lists = [
         [] if text is None else lexicon.tokens(model, text, joined=True) for text in texts
     ]
-    if model.tokenizer.name == "terms":
+    if model.tokenizer.name in ("prose", "terms"):
         token_lists = [list(_without_compounds(model, terms)) for terms in token_lists]
     tokens, rows, offsets = lexicon.flattened(model, token_lists)
     unknown = _number_unknown(model, tokens, rows) if distinctive else []

@@ -16,8 +16,11 @@ from tests.embedding.kinds import KINDS
     sentences=st.lists(st.lists(st.integers(-20, 119), max_size=25), max_size=4),
     weight=st.sampled_from([0.3, 3]),
     window=st.sampled_from([0, 1, 6, 1 << 40]),
+    compiled=st.booleans(),
 )
-def test_the_kernel_hashes_as_numpy_does(models, monkeypatch, kind, sentences, weight, window):
+def test_in_bulk_words_are_hashed_as_each_alone(
+    models, monkeypatch, kind, sentences, weight, window, compiled
+):
     model = models.get(kind, models["factors"])
     if kind == "loose":
         frame = model.synapses.frame * np.linspace(0.2, 1, len(model.synapses.frame))[:, None]
@@ -32,7 +35,9 @@ def test_the_kernel_hashes_as_numpy_does(models, monkeypatch, kind, sentences, w
         if row >= 0
     ]
     rows = np.concatenate([np.empty(0, np.int32), *sentences])
-    found = hash_windows(model, rows, offsets_of(list(map(len, sentences))), weight, window, 1)
+    found = hash_windows(
+        model, rows, offsets_of(list(map(len, sentences))), weight, window, 1, compiled
+    )
     lost = model.hash_length - overlaps(found, np.array(expected, np.uint8).reshape(found.shape))
     assert lost.sum() <= 1  # Rounding may turn a tie.
 

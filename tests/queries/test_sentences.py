@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from hypothesis import given, strategies as st
 
-from flyvec import KeyedHashes
+from flyvec import BioWord, KeyedHashes
 from flyvec.errors import QueryError
 from flyvec.numeric.bits import overlaps, pack
 
@@ -51,19 +51,53 @@ def test_a_distinctive_hash_is_the_same_for_text_and_for_its_tokens(english):
     assert english.hash_sentence(["Who", "invented", "Qwxzturf", "?"], distinctive=True) == expected
 
 
-def test_a_words_signature_never_changes(english):
+def test_a_words_signature_never_changes(english, wv):
     """Users store these hashes beside the model's fingerprint."""
-    assert list(english.hash_sentence("qwxzturf", distinctive=True).search(1))[:5] == [
-        4,
-        5,
-        6,
-        9,
-        15,
-    ]
+    old, new = (model.hash_sentence("qwxzturf", distinctive=True) for model in (english, wv))
+    assert list(old.search(1))[:5] == [4, 5, 6, 9, 15]
+    assert list(new.search(1))[:5] == [4, 5, 9, 14, 24]
+
+
+@pytest.fixture(scope="module", params=["vote", "paper"])
+def new(request, wv, paper_model):
+    return wv if request.param == "vote" else paper_model.wv
+
+
+def test_a_new_models_default_is_distinctive_and_its_file_says_so(new, topics, tmp_path):
+    new.save(tmp_path / "model")
+    sentences = [[*sentence, "unknown"] for sentence in topics.sentences[:5]]
+    found = KeyedHashes.load(tmp_path / "model").hash_sentences(sentences)
+    assert np.array_equal(found, new.hash_sentences(sentences, distinctive=True))
+    assert not np.array_equal(found, new.hash_sentences(sentences, distinctive=False))
+
+
+def test_by_default_unknown_words_count_and_their_forms_are_near(wv):
+    texts = ["metformin dosage", "metformin dosages", "metoprolol dosage", "rivaroxaban dosage"]
+    codes = wv.hash_sentences([*texts, "rivaroxaban price"])
+    _, form, alike, other, nothing = overlaps(codes, codes[0])
+    assert form > alike + 4 > other + 4 > nothing + 8
+
+
+def test_the_nearest_words_name_a_sentences_subject(wv, topics):
+    for own in topics.words:
+        ((nearest, _),) = wv.most_similar(wv.hash_sentence([*own[:3], "unknown"]), topn=1)
+        assert nearest in own
+
+
+def test_stored_sentence_hashes_find_their_sentences_after_a_toy_has_grown():
+    ranks = np.random.default_rng(0).zipf(1.2, (1500, 12)) % 5000
+    sentences = [[f"{rank}w" for rank in row] for row in ranks]
+    model = BioWord(sentences[:150], workers=1)
+    stored, words = model.wv.hash_sentences(sentences[:100]), len(model.wv)
+    model.build_vocab(sentences[150:], update=True)
+    model.train(sentences[150:])
+    assert len(model.wv) > 3 * words
+    later = model.wv.hash_sentences(sentences[:100])
+    assert [overlaps(later, code).argmax() for code in stored] == list(range(100))
 
 
 def test_a_sentence_without_a_hash_is_spoken_of(wv, caplog):
-    assert not wv.hash_sentences([wv.index_to_key[0], "ßßßß", ""])[1:].any()
+    assert not wv.hash_sentences([wv.index_to_key[0], "ßßßß", ""], distinctive=False)[1:].any()
     assert "2 sentences have no known word" in caplog.text
     with pytest.raises(KeyError, match="no word"):
         wv.hash_sentence("", distinctive=True)
