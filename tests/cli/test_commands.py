@@ -61,7 +61,8 @@ def test_queries_print_what_the_library_gives(wv):
     assert as_json(f"hash model {first} {second} --target {first}")[0]["units"] == list(
         bits.search(1)
     )
-    assert as_json(f"hash model {first} --whole")[0]["hash"] == wv.get_hash(first).tobytes().hex()
+    whole = wv.hash_sentence(first).tobytes().hex()
+    assert as_json(f"hash model {first} --whole")[0]["hash"] == whole
     assert len(as_json(f"explain model {first} {second}")) == wv.overlap(first, second)
     assert wv.fingerprint in run("info model").stdout
     assert as_json("info model")["space"] == wv.space
