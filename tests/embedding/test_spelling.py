@@ -159,7 +159,7 @@ def test_what_cannot_be_hashed_is_refused_by_name(wv):
     with pytest.raises(UnknownWordError, match=r"'\?!' has no letter"):
         wv.hash_sentence("?!", spelling=0.7)
     with pytest.raises(UnknownWordError, match="🙂"):
-        wv.hash_sentence("🙂")
+        wv.hash_sentence("🙂", distinctive=False)
     with pytest.raises(QueryError, match="list"):
         wv.hash_sentences([["cat", 7]], spelling=0.7)
 

@@ -46,8 +46,11 @@ class WordTable:
         #: What `kernels.sum_words` needs: sorted entries, and where those of each slot start.
         self.arrays = self._entries, starts.astype(np.int32), _MULTIPLIERS
 
-    def meant(self, word: str) -> int:
-        """The row of the word that was most likely meant, up to about two slips away, or -1."""
+    def meant(self, word: str, rival: float = 0.0) -> int:
+        """The row of the word that was most likely meant, up to about two slips away, or -1.
+
+        It must be likelier than `rival`, the probability that `word` is spelled as it was meant.
+        """
         if not word.isalpha() or len(word) >= _WIDTH:
             return -1
         places, rows = range(len(word)), set()
@@ -57,7 +60,8 @@ class WordTable:
             rows.update((self._entries[start:stop] >> ROW_SHIFT & ROW_MASK).tolist())
         costs = {row: _edit_cost(word, self._words[row]) for row in sorted(rows)}
         near = [row for row, cost in costs.items() if cost <= len(word) / 3]
-        return max(near, key=lambda row: self._frequencies[row] * _SLIP ** costs[row], default=-1)
+        chances = {row: self._frequencies[row] * _SLIP ** costs[row] for row in near} | {-1: rival}
+        return max(chances, key=chances.__getitem__)
 
 
 @functools.lru_cache(4096)
