@@ -13,8 +13,7 @@ from gensim.models.word2vec import LineSentence
 
 from flyvec import BioWord, KeyedHashes, TextCorpus
 from flyvec.corpus.phrases.options import DEFAULT_THRESHOLD
-from flyvec.corpus.reading import SpooledCorpus
-from flyvec.corpus.vocabulary import MOST_DISTINCT
+from flyvec.corpus.reading import Options, SpooledCorpus
 from flyvec.queries.scoring import HashJudge
 from flyvec.runtime.progress import silent
 from flyvec.runtime.threads import Pool
@@ -26,7 +25,7 @@ _LINE_OF_70 = re.compile(r"(.{1,70})(?: |$)")
 
 def _read(corpus: TextCorpus) -> None:
     with Pool(THREADS) as pool:
-        SpooledCorpus(corpus, pool, silent, MOST_DISTINCT, None, quiet=True).close()
+        SpooledCorpus(corpus, pool, silent, Options()).close()
 
 
 def _train(source: object, corpus: str, **options: object) -> KeyedHashes:

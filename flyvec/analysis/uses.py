@@ -105,7 +105,7 @@ class Target:
             )
         self.model, self.synapses, self._rows = model, model.synapses, model.rows
         self.row = wv.get_index(word)
-        self.word, self.tokenizer = model.words[self.row], wv.lookup.lexicon.splitter
+        self.word, self.tokenizer = model.words[self.row], wv.model.splitter
         self._phrase = next((p for p in self.tokenizer.phrases if "_".join(p) == self.word), ())
         # Without the mean, which imported vectors may have, unrelated words are at right angles.
         self._mean = self.synapses.dense(slice(_FREQUENT)).mean(axis=0)

@@ -6,19 +6,26 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, NamedTuple, Self
 
 from flyvec.errors import CorpusError
-from flyvec.numeric.arrays import Array
+from flyvec.numeric.arrays import Array, Bytes
 
 BLOCK_SIZE = 1 << 20
 _TOKENS_AT_ONCE = 1 << 16
 #: A line end inside a paragraph. It is white space to every tokenizer, and means nothing else,
 #: since reading turns all other line ends into "\n".
 SOFT_BREAK = "\r"
+#: Where a long line is cut, if it can be: after a space, other white space, a list's commas, before
+#: a Han character, or, in one absurd token, before any character.
+_PLACES_TO_CUT = [
+    re.compile(b".*%s" % place, re.DOTALL)
+    for place in (b" (?=.)", rb"\s(?=.)", rb"[,;|](?=.)|.+(?=[\xe5-\xe9])", rb".(?=[^\x80-\xbf])")
+]
+_SPACE_TO_FF = bytes.maketrans(b" ", b"\xff")
 
 
 class Separated(NamedTuple):
     """Tokens in UTF-8, with one byte value between tokens and another after each sentence."""
 
-    data: bytes
+    data: bytes | Bytes
     space: int = ord(" ")
     newline: int = ord("\n")
     #: For each `newline` in turn, whether it stands for a full stop inside a sentence instead.
@@ -41,54 +48,57 @@ class Origin(str):
         return origin
 
 
-def text_blocks(pieces: Iterable[str], size: int = BLOCK_SIZE) -> Iterator[str]:
-    """Join and cut `pieces` into blocks of about `size` characters that end between tokens."""
-    waiting: list[str] = []
+def to_utf8(text: str) -> bytes:
+    return text.encode("utf-8", "surrogatepass")
+
+
+def from_utf8(data: bytes) -> str:
+    return data.decode("utf-8", "surrogatepass")
+
+
+def utf8_blocks(pieces: Iterable[str], size: int = BLOCK_SIZE) -> Iterator[bytes]:
+    """Join and cut `pieces` into blocks of about `size` bytes that end between tokens."""
+    waiting: list[bytes] = []
     length, enough = 0, size // 2
-    for piece in pieces:
+    for piece in map(to_utf8, pieces):
         waiting.append(piece)
-        length += len(piece)
-        if length < enough:
+        if (length := length + len(piece)) < enough:
             continue
-        text, start = "".join(waiting), 0
+        text, start = b"".join(waiting), 0
         while len(text) - start >= size // 2 and (end := _cut(text, start, size)) > start:
             yield text[start:end]
             start = end
         waiting, length = [text[start:]], len(text) - start
         enough = size // 2 if length < size // 2 else 2 * size  # A long line has begun.
-    text, start = "".join(waiting) + "\n", 0
+    text, start = b"".join([*waiting, b"\n"]), 0
     while start < len(text):
-        end = _cut(text, start, size)
-        yield text[start:end]
-        start = end
+        yield text[start : (start := _cut(text, start, size))]
 
 
-def _cut(text: str, start: int, size: int) -> int:
+def text_blocks(pieces: Iterable[str], size: int = BLOCK_SIZE) -> Iterator[str]:
+    """`utf8_blocks` as text."""
+    return map(from_utf8, utf8_blocks(pieces, size))
+
+
+def _cut(text: bytes, start: int, size: int) -> int:
     """The end of the block that begins at `start`, or `start` if more text is needed to tell."""
     stop = start + 2 * size
-    if (end := text.rfind("\n", start, stop) + 1) > start:
-        return end
-    if stop > len(text):
-        return start
+    if (end := text.rfind(b"\n", start, stop) + 1) > start or stop >= len(text):
+        return max(end, start)
     # Only a line longer than a block is cut, and where it is cut does not depend on other lines.
-    if (end := text.rfind(" ", start, stop) + 1) > start:
-        return end
-    # Megabytes without a space: tabs, Chinese, a list with commas, or one absurd token.
-    for pattern in (r"\s", r"[\u4e00-\u9fff,;|]"):
-        if match := re.compile(f".*{pattern}", re.DOTALL).match(text, start, stop):
-            return match.end()
-    return stop
+    matches = (place.match(text, start, stop + 1) for place in _PLACES_TO_CUT)
+    return next(filter(None, matches)).end()
 
 
-def lines_of(pieces: Iterable[str], paragraphs: bool = False) -> Iterator[str]:
+def lines_of(pieces: Iterable[str], paragraphs: bool | None = False) -> Iterator[str]:
     """The lines that are not blank, without their ends.
 
-    A line comes whole, however long. One of `paragraphs` is cut, as it may be a whole file.
+    A line comes whole, however long. A paragraph is cut, as it may be a whole file.
     """
     begun = ""
     for block in text_blocks(pieces, BLOCK_SIZE // 8):
         lines = block.replace(SOFT_BREAK, " ").split("\n")
-        if paragraphs or len(lines) > 1:
+        if paragraphs or len(lines) > 1 or SOFT_BREAK in block:
             lines[0], begun = begun + lines[0], ""
             yield from filter(str.strip, lines)
         else:  # Only the part of a long line has no line end.
@@ -96,36 +106,26 @@ def lines_of(pieces: Iterable[str], paragraphs: bool = False) -> Iterator[str]:
 
 
 def token_blocks(sentences: Iterable[Any], size: int = BLOCK_SIZE) -> Iterator[Separated]:
-    """Check that `sentences` are lists of strings, and pack them into blocks."""
-    parts: list[bytes] = []
-    length = 0
-    for part in _packed_sentences(sentences):
-        parts.append(part)
-        length += len(part)
-        if length >= size:
-            yield Separated(b"".join(parts), 0xFF, 0xFE)
-            parts, length = [], 0
-    yield Separated(b"".join(parts), 0xFF, 0xFE)
+    """Check that `sentences` are lists of strings, and pack them into blocks.
 
-
-_SPACE_TO_FF = bytes.maketrans(b" ", b"\xff")
-
-
-def _packed_sentences(sentences: Iterable[Any]) -> Iterator[bytes]:
-    """Tokens may hold any character, so they are parted by bytes that UTF-8 never uses."""
+    Tokens may hold any character, so bytes that UTF-8 never uses part them (0xFF) and end each
+    sentence (0xFE).
+    """
+    block = bytearray()
     for number, sentence in enumerate(sentences, 1):
-        if type(sentence) is list and len(sentence) <= _TOKENS_AT_ONCE:
-            yield _pack(sentence, number) + b"\xfe"
-            continue
-        yield from (_pack(tokens, number) + b"\xff" for tokens in token_runs(sentence, number))
-        yield b"\xfe"
-
-
-def _pack(tokens: list[Any], number: int) -> bytes:
-    joined = joined_tokens(tokens, number).encode("utf-8", "surrogatepass")
-    if joined.count(b" ") < len(tokens):
-        return joined.translate(_SPACE_TO_FF)
-    return b"\xff".join([token.encode("utf-8", "surrogatepass") for token in tokens])
+        is_short = type(sentence) is list and len(sentence) <= _TOKENS_AT_ONCE
+        for tokens in [sentence] if is_short else token_runs(sentence, number):
+            if len(block) >= size:
+                yield Separated(bytes(block), 0xFF, 0xFE)
+                block.clear()
+            joined = to_utf8(joined_tokens(tokens, number))
+            is_plain = joined.count(b" ") < len(tokens)
+            block += (
+                joined.translate(_SPACE_TO_FF) if is_plain else b"\xff".join(map(to_utf8, tokens))
+            )
+            block.append(0xFF)
+        block.append(0xFE)
+    yield Separated(bytes(block), 0xFF, 0xFE)
 
 
 def joined_tokens(tokens: list[Any], number: int) -> str:
@@ -148,7 +148,7 @@ def token_runs(sentence: Any, number: int, size: int = _TOKENS_AT_ONCE) -> Itera
     if isinstance(sentence, str | bytes):
         raise CorpusError(
             f"sentence {number} is a string, not a list of words; name a tokenizer, as in "
-            'BioWord(texts, tokenizer="words"), pass text.split() or flyvec.tokenize(text) for '
+            'BioWord(texts, tokenizer="prose"), pass text.split() or flyvec.tokenize(text) for '
             "each sentence, or, if these are paths, pass TextCorpus(paths)"
         )
     if isinstance(sentence, set | frozenset):

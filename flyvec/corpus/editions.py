@@ -17,6 +17,8 @@ class UnicodeWords:
     number = 2
     #: Finds the marks that no phrase crosses, if there are any.
     full_stop: re.Pattern[str] | None = None
+    #: Whether `respell` may change a token.
+    respells = False
 
     def stripped(self, text: str) -> str:
         """`text` without what is not text, in any script."""
@@ -26,10 +28,9 @@ class UnicodeWords:
         """`stripped` text, rewritten so that white space alone parts its tokens."""
         return rule(text, str)
 
-    @cached_property
-    def respelled(self) -> dict[str, str]:
-        """The tokens of `spaced` text that the vocabulary spells otherwise, with its spelling."""
-        return {}
+    def respell(self, tokens: list[str]) -> list[str]:
+        """The tokens of `spaced` text, as the model's vocabulary spells them."""
+        return tokens
 
 
 class KnownSpellings(UnicodeWords):
@@ -38,7 +39,7 @@ class KnownSpellings(UnicodeWords):
     Their words are split as they were then, and all others as in edition 2.
     """
 
-    number = 1
+    number, respells = 1, True
 
     def __init__(self, words: Sequence[str]) -> None:
         self._words = words
@@ -53,6 +54,9 @@ class KnownSpellings(UnicodeWords):
         has_old_spelling = any(w in known and rule(w, str).strip() != w for w in old.split())
         only_old_is_known = set(old.split()) <= known and not set(new.split()) <= known
         return old if has_old_spelling or only_old_is_known else new
+
+    def respell(self, tokens: list[str]) -> list[str]:
+        return list(map(self.respelled.get, tokens, tokens)) if self.respelled else tokens
 
     @cached_property
     def respelled(self) -> dict[str, str]:
@@ -78,11 +82,30 @@ class CompatibilityForms(UnicodeWords):
         return rule(text, word_rules.compatible)
 
 
+class KnownCase(CompatibilityForms):
+    """Edition 3 of "cased": a token that the vocabulary has only in another case takes that one."""
+
+    respells = True
+
+    def __init__(self, words: Sequence[str]) -> None:
+        self._words = words
+
+    def respell(self, tokens: list[str]) -> list[str]:
+        known, by_lower_case = self._forms
+        return [t if t in known else by_lower_case.get(t.lower(), t) for t in tokens]
+
+    @cached_property
+    def _forms(self) -> tuple[set[str], dict[str, str]]:
+        return set(self._words), {word.lower(): word for word in reversed(self._words)}
+
+
 def edition_of(name: str | None, number: int, words: Sequence[str] = ()) -> UnicodeWords:
     """Edition `number` of the tokenizer `name`, for a model of `words`.
 
     Text that comes split, or that a function splits, has only ever been read in one way.
     """
+    if name == "cased":
+        return KnownCase(words)
     if number == 3 and name in ("prose", "words", "terms", "icu"):
         return CompatibilityForms()
     return KnownSpellings(words) if (name, number) == ("words", 1) else UnicodeWords()

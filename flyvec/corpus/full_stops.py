@@ -6,19 +6,16 @@ import re
 import numpy as np
 
 from flyvec.corpus import word_rules as rules
-from flyvec.corpus.interning import eight_bytes
+from flyvec.corpus.scanning import PADDING, eight_bytes
 from flyvec.numeric.arrays import Array, Bytes, Ints
 from flyvec.runtime.jit import kernel
 
 _MARK, _AFTER, _LETTER, _CAPITAL, _CONSONANT, _IN_WORD = range(6)
-#: So many spaces on each side of a block let the kernel look around any byte.
-_MARGIN = 8
 _SPACE, _NEWLINE, _DOT = b" \n."
 
 
-def cut_at_stops(utf8: Bytes) -> tuple[Bytes, Array]:
-    """The text with a line end for each full stop, and for each line end whether it is such."""
-    data = np.pad(utf8, _MARGIN, constant_values=_SPACE)
+def cut_at_stops(data: Bytes) -> tuple[Bytes, Array]:
+    """Padded text with a line end for each full stop, and for each line end whether it is such."""
     cut, is_stop = data.copy(), np.empty(len(data), dtype=np.bool_)
     others = np.array([int.from_bytes(mark.encode(), "little") for mark in rules.OTHER_STOPS])
     return cut, is_stop[: _cut(data, _classes(), others, cut, is_stop)]
@@ -61,7 +58,7 @@ def _ends_sentence(data: Bytes, mark: int, classes: Array) -> bool:
 def _cut(data: Bytes, classes: Array, others: Ints, cut: Bytes, is_stop: Array) -> int:
     """Fill in `cut`, a copy of `data`, and `is_stop`. Return the number of line ends."""
     ends, marks = 0, classes[_MARK]
-    for at in range(_MARGIN, len(data) - _MARGIN):
+    for at in range(len(data) - PADDING):
         byte = data[np.uint64(at)]
         if not marks[byte]:
             continue

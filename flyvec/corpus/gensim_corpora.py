@@ -6,7 +6,7 @@ from typing import IO, Any
 
 from flyvec.corpus.blocks import text_blocks
 from flyvec.corpus.sources import expand
-from flyvec.corpus.text import OnRead, TextCorpus
+from flyvec.corpus.text import OnRead, Part, TextCorpus
 from flyvec.runtime.checks import whole_number
 from flyvec.storage.locations import Location, as_text
 from flyvec.storage.text import decode_blocks
@@ -21,7 +21,7 @@ class _Pretokenized(TextCorpus):
     def __init__(
         self, sources: Any, max_sentence_length: int | None, limit: int | None, **options: Any
     ) -> None:
-        super().__init__(sources, "whitespace", **options)
+        super().__init__(sources, "whitespace", paragraphs=False, **options)
         self.limit = None if limit is None else whole_number("limit", limit, 0)
         if max_sentence_length is not None:
             max_sentence_length = whole_number("max_sentence_length", max_sentence_length)
@@ -75,16 +75,23 @@ class LineSentence(_Pretokenized):
         """
         return super().is_divisible() and self._file is None and self.limit is None
 
-    def text(self, on_read: OnRead = None) -> Iterator[str]:
-        """Read the text, up to `limit`.
+    def parts(self, files: list[str], on_read: OnRead, notes: list[str]) -> list[Part]:
+        """Divide the reading. An open file, or all the text up to `limit`, is one source.
 
         Args:
+            files: The files and URLs behind `source`.
             on_read: Hears how many stored bytes each read took.
+            notes: Gets a note of any harm to the text.
 
         Returns:
-            Pieces of the text, which may end anywhere.
+            The parts, in order.
         """
-        return self._cut(super().text(on_read) if self._file is None else self._open_file_text())
+        parts = super().parts(files, on_read, notes)
+        if self._file is not None:
+            parts = [[self._open_file_text()]]
+        elif self.limit is not None:
+            parts = [[(piece for part in parts for source in part for piece in source)]]
+        return [map(self._cut, part) for part in parts]
 
     def _open_file_text(self) -> Iterator[str]:
         if self._file.seekable():

@@ -3,14 +3,40 @@
 import itertools
 from collections import defaultdict, deque
 from collections.abc import Callable, Iterable, Iterator
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
+from flyvec.corpus.blocks import BLOCK_SIZE
 from flyvec.runtime.threads import Pool
 
 Item = TypeVar("Item")
 
 #: Each open part holds a decompressor and a few blocks.
 _MOST_PARTS_AT_ONCE = 8
+
+
+class Batch(NamedTuple):
+    """What a thread splits at once: a block of a large source, or several small sources whole."""
+
+    texts: list[bytes]
+    #: Whether each text is the last of its source.
+    ends: bool
+
+
+def batches(sources: Iterable[Iterator[bytes]]) -> Iterator[Batch]:
+    """The blocks of consecutive `sources`. Those that are a single block share batches."""
+    small, size = list[bytes](), 0
+    for blocks in sources:
+        head = list(itertools.islice(blocks, 2))
+        if small and (len(head) > 1 or size + len(head[0]) > BLOCK_SIZE):
+            yield Batch(small, ends=True)
+            small, size = [], 0
+        if len(head) == 1:
+            small += head
+            size += len(head[0])
+        else:
+            yield from (Batch([block], ends=False) for block in itertools.chain(head, blocks))
+            yield Batch([b""], ends=True)
+    yield Batch(small or [b""], ends=True)
 
 
 def side_by_side(parts: list[Iterator[Item]], pool: Pool) -> Iterator[tuple[int, Item | None]]:

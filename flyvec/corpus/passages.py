@@ -8,6 +8,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
 from flyvec.corpus.blocks import SOFT_BREAK, Origin, joined_tokens, text_blocks, token_runs
+from flyvec.corpus.sources import expand, stored_bytes
 from flyvec.corpus.text import TextCorpus, tokenizer_of
 from flyvec.corpus.texts import Texts, each_text, texts_or_sentences
 from flyvec.corpus.tokenizer import Tokenizer
@@ -51,11 +52,13 @@ def passages(corpus: Corpus, tokenizer: Tokenizer, report: Report) -> Iterator[P
     if isinstance(corpus, str | os.PathLike):
         corpus = TextCorpus(corpus)
     if isinstance(corpus, TextCorpus) and (own := tokenizer_of(corpus)).name:
-        text = corpus.text(Stage(report, "reading", corpus.stored_bytes(), "B").advance)
+        text = corpus.text(
+            Stage(report, "reading", stored_bytes(expand(corpus.sources)), "B").advance
+        )
         # Text that is split at white space is tokens already.
         return _of_files(text, own if own.name == "whitespace" else tokenizer)
     sentences = texts_or_sentences(corpus, tokenizer)
-    rows = sentences.text() if isinstance(sentences, Texts) else each_text(sentences)
+    rows = sentences.text([]) if isinstance(sentences, Texts) else each_text(sentences)
     numbered = enumerate(Stage(report, "reading", None, "sentences").track(rows))
     return (p for n, row in numbered if row is not None for p in of_sentence(row, tokenizer, n))
 

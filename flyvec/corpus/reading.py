@@ -1,109 +1,111 @@
 """Reading any corpus, once, into a spool of ids and token counts."""
 
-import copy
-import dataclasses
 import itertools
 import os
 import zlib
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
-from flyvec.corpus.blocks import Separated, lines_of, text_blocks, token_blocks
-from flyvec.corpus.interning import SENTENCE_END, STOP, Words
-from flyvec.corpus.numbering import intern
-from flyvec.corpus.parts import in_order, side_by_side
+from flyvec.corpus.blocks import Separated, from_utf8, lines_of, token_blocks, utf8_blocks
+from flyvec.corpus.digests import Lines, Source
+from flyvec.corpus.interning import STOP, Words
+from flyvec.corpus.numbering import intern, respelled
+from flyvec.corpus.parts import Batch, batches, in_order, side_by_side
 from flyvec.corpus.records import Records
+from flyvec.corpus.sources import expand, stored_bytes
 from flyvec.corpus.splitting import separate
-from flyvec.corpus.spool import Block, Spool
+from flyvec.corpus.spool import Place, Spool
 from flyvec.corpus.subsampling import Subsampling, shuffle_sentences, subsample
 from flyvec.corpus.summary import Summary
-from flyvec.corpus.text import OnRead, TextCorpus, tokenizer_of
+from flyvec.corpus.text import TextCorpus, tokenizer_of
 from flyvec.corpus.texts import Texts, column_of
 from flyvec.corpus.tokenizer import FUNCTION
-from flyvec.corpus.vocabulary import TokenCounts, respell
-from flyvec.corpus.wrapping import is_wrapped
+from flyvec.corpus.vocabulary import MOST_DISTINCT, TokenCounts
 from flyvec.errors import FlyvecError
 from flyvec.numeric.arrays import Ids
 from flyvec.runtime.progress import Report, Stage
 from flyvec.runtime.threads import Pool
 from flyvec.storage.locations import Location
 
-__all__ = ["Corpus", "SpooledCorpus", "Summary", "as_corpus", "tokenizer_of", "with_stops"]
-
 Corpus = Location | Iterable[Iterable[str]]
 Result = TypeVar("Result")
+
+_NO_WORDS = Words.with_room(0, 0)
 
 
 def as_corpus(corpus: object) -> Iterable[Any]:
     """A path, folder, glob or URL stands for `TextCorpus` of it, and a frame for its column."""
-    if isinstance(corpus, str | os.PathLike):
-        return TextCorpus(corpus)
-    return column_of(corpus)
+    return TextCorpus(corpus) if isinstance(corpus, str | os.PathLike) else column_of(corpus)
 
 
-def with_stops(corpus: Any) -> Any:
-    """`corpus`, set to have its full stops noted, as phrases will be sought in it."""
-    if (tokenizer := tokenizer_of(corpus)).name is not None:
-        corpus = copy.copy(corpus)
-        corpus.tokenizer = dataclasses.replace(tokenizer, seeks_phrases=True)
-    return corpus
+def _packed(sentences: Iterable[Any]) -> Iterator[Any]:
+    return (block.data for block in token_blocks(sentences))
+
+
+class Options(NamedTuple):
+    """How to read a corpus."""
+
+    #: The most distinct tokens to count, and where to put the spool.
+    cap: int = MOST_DISTINCT
+    folder: Location | None = None
+    #: The digests of sources to leave out, if they have at least `least_repeat` tokens.
+    known: Collection[int] = ()
+    least_repeat: int = 1
+    #: Whether the tokenizer is to suit the script in which the text begins.
+    follows_script: bool = False
+
+    def leaves_out(self, source: Source) -> bool:
+        return source.digest in self.known and source.tokens >= max(self.least_repeat, 1)
+
+
+class _Block(NamedTuple):
+    """A block in the spool. Each numbers its own words, so threads fill blocks independently."""
+
+    ids: Place
+    keys: Place
+    tokens: int
 
 
 class _Stored(NamedTuple):
-    """A block in the spool, and what the summary needs of it."""
+    """A batch that has been spooled, and what the summary needs of it."""
 
-    block: Block
-    checksum: int
-    #: How many sentences end in it after one of its own tokens.
-    sentences: int
-    starts_with_end: bool
-    ends_with_token: bool
-    is_wrapped: bool
+    block: _Block
+    words: Callable[[], Words]
+    #: The lines of each of its texts, and whether those end their sources.
+    texts: list[Lines]
+    ends: bool
+    skipped: int = 0
 
 
 class SpooledCorpus:
     """A corpus that was read to its end, and can be passed over any number of times."""
 
-    def __init__(
-        self,
-        corpus: Iterable[Any] | Texts,
-        pool: Pool,
-        report: Report,
-        cap: int,
-        folder: Location | None,
-        *,
-        quiet: bool = False,
-    ) -> None:
+    def __init__(self, corpus: Any, pool: Pool, report: Report, options: Options) -> None:
         self.unordered, self.tokenizer = isinstance(corpus, Records), tokenizer_of(corpus)
-        # Only files can be read by paragraph, and gensim's corpora have no such option.
-        self._may_be_wrapped = type(corpus) is TextCorpus and not corpus.paragraphs
+        self._options, self._spool, self._blocks = options, Spool(options.folder), list[_Block]()
         self._has_stops = self.tokenizer.notes_stops
-        self._spool = Spool(folder)
-        #: Tokens that `rewrite` added, such as phrases, and their vocabulary rows. In each block,
-        #: their ids follow those of the block's own words.
+        #: Tokens that `rewrite` added, such as phrases. Their ids follow those of a block's words.
         self._added: list[str] = []
-        self._added_rows = np.empty(0, dtype=np.int32)
         try:
-            self.summary = self._read(corpus, pool, report, cap)
+            notes: list[str] = []
+            summary = Summary.of(self._kept(self._read(corpus, pool, report, notes)), options.cap)
+            self.summary = summary._replace(notes=notes)
         except BaseException as error:
             self.close()
             if isinstance(error, Exception) and not isinstance(error, FlyvecError):
                 error.add_note("flyvec: reading the corpus raised this, so nothing was learned")
             raise
-        if not quiet:
-            self.summary.log(self.tokenizer)
 
     def close(self) -> None:
         self._spool.close()
 
     def use_vocabulary(self, vocabulary: Words, pool: Pool) -> None:
         """Map each word to its row in `vocabulary` for later passes, and other words to -1."""
-        table, spool = TokenCounts(vocabulary), self._spool
-        pool.run(lambda block: spool.set_rows(block, table.find(spool.words(block))), spool.blocks)
-        self._added_rows = table.rows_of(self._added)
+        self._vocabulary = TokenCounts(vocabulary)
+        self._added_rows = self._vocabulary.rows_of(self._added)
 
     def subsampled(self, subsampling: Subsampling, pool: Pool, stage: Stage) -> Iterator[Ids]:
         """One pass over the corpus, a block at a time."""
@@ -123,72 +125,96 @@ class SpooledCorpus:
 
         The ids hold `SENTENCE_END`, and `STOP` too if `stops` are asked for.
         """
+        blocks = self._blocks
+        positions = [0, *itertools.accumulate(block.tokens for block in blocks)]
 
-        def on_block(block: Block) -> Result:
-            ids, rows = self._spool.ids_and_rows(block)
-            ids = ids if stops else self._without_stops(ids)
-            return task(ids, np.concatenate([rows, self._added_rows]), block.position)
+        def on_block(number: int) -> Result:
+            ids, keys = map(self._spool.read, blocks[number][:2])
+            ids = ids[ids != STOP] if self._has_stops and not stops else ids
+            rows = np.append(self._vocabulary.find(_NO_WORDS._replace(keys=keys)), self._added_rows)
+            return task(ids.astype(np.int32, copy=False), rows, positions[number])
 
-        blocks = self._spool.blocks
-        for block, result in zip(blocks, pool.map(on_block, blocks), strict=True):
+        for block, result in zip(blocks, pool.map(on_block, range(len(blocks))), strict=True):
             yield result
             stage.advance(block.tokens)
 
-    def rewrite(self, blocks: Iterable[Ids], added: list[str]) -> None:
+    def rewrite(self, new_ids: Iterable[Ids], added: list[str]) -> None:
         """Give each block new ids, without stops. Those after its own words stand for `added`."""
-        self._spool.rewrite(blocks)
+        self._blocks = [
+            _Block(self._spool.write(ids), block.keys, int(np.count_nonzero(ids >= 0)))
+            for block, ids in zip(self._blocks, new_ids, strict=True)
+        ]
         self._added, self._has_stops = added, False
 
-    def _read(self, corpus: Any, pool: Pool, report: Report, cap: int) -> Summary:
+    def _read(self, corpus: Any, pool: Pool, report: Report, notes: list[str]) -> Iterator[_Stored]:
         reads: deque[int] = deque()  # Any thread appends, and this one reports.
-        if in_bytes := isinstance(corpus, TextCorpus) and self.tokenizer.name is not None:
-            corpus = corpus.replaced(reading_notes=[])
-        size, unit = (corpus.stored_bytes(), "B") if in_bytes else (None, "tokens")
-        stage = Stage(report, "reading", size, unit)
-        blocks = side_by_side(self._parts(corpus, reads.append), pool)
-
-        def summaries() -> Iterator[Summary]:
-            unfinished = False
-            for stored in in_order(pool.map(self._store, blocks)):
-                block, read = stored.block, sum(reads.popleft() for _ in range(len(reads)))
-                if done := read if in_bytes else block.tokens:
-                    stage.advance(done)
-                if block.length:
-                    self._spool.add(block)
-                    sentences = stored.sentences + (unfinished and stored.starts_with_end)
-                    words, wrapped = self._spool.words(block), stored.is_wrapped * block.tokens
-                    yield Summary(words, block.tokens, sentences, stored.checksum, (), wrapped)
-                    unfinished = stored.ends_with_token
-
-        summary = Summary.of(summaries(), cap)
-        return summary._replace(notes=corpus.reading_notes if self.tokenizer.name else ())
-
-    def _parts(self, corpus: Any, on_read: OnRead) -> list[Iterator[Any]]:
-        """For each part of the corpus, its blocks: of text, or of tokens that are split already."""
-        if self.tokenizer.name is None:
-            return [token_blocks(corpus)]
+        name, parts, stage = self.tokenizer.name, list[Any](), None
         if isinstance(corpus, Texts):  # One part, since a cursor belongs to its thread.
-            texts = [corpus.text()]
+            parts = [[corpus.text(notes)]]
+        elif name is not None:
+            parts = corpus.parts(files := expand(corpus.sources), reads.append, notes)
+            stage = Stage(
+                report, "reading", stored_bytes(files) if corpus.is_divisible() else None, "B"
+            )
+        if name is None:
+            parts = [[_packed(corpus)]]
+        elif name == FUNCTION:  # One part, since it may not be safe for threads.
+            lines = (lines_of(text, corpus.paragraphs) for part in parts for text in part)
+            parts = [(_packed(map(self.tokenizer.words, some)) for some in lines)]
         else:
-            texts = [part.text(on_read) for part in corpus.divided()]
-        if self.tokenizer.name == FUNCTION:  # It may not be safe for threads.
-            lines = lines_of(itertools.chain.from_iterable(texts), corpus.paragraphs)
-            return [token_blocks(map(self.tokenizer.words, lines))]
-        return list(map(text_blocks, texts))
+            parts = [map(utf8_blocks, part) for part in parts]
+        # Words that may have to wait, for an earlier part or for their source's end, are spooled.
+        self._words_wait = len(parts) > 1 or bool(self._options.known)
+        read = side_by_side(list(map(batches, parts)), pool)
+        if self._options.follows_script and (first := next(read))[1]:
+            self.tokenizer = self.tokenizer.for_script(from_utf8(b"".join(first[1].texts)))
+            read = itertools.chain([first], read)
+        stage = stage or Stage(report, "reading", None, "tokens")
+        for stored in in_order(
+            pool.map(lambda item: (item[0], item[1] and self._store(item[1])), read)
+        ):
+            size = sum(reads.popleft() for _ in range(len(reads)))
+            if done := size if isinstance(corpus, TextCorpus) and name else stored.block.tokens:
+                stage.advance(done)
+            yield stored
 
-    def _store(self, item: tuple[int, str | Separated | None]) -> tuple[int, _Stored | None]:
-        part, block = item
-        if block is None:
-            return part, None
-        separated = separate(block, self.tokenizer) if isinstance(block, str) else block
-        (ids, words), checksum = intern(separated), zlib.crc32(separated.data)
-        if respelled := self.tokenizer.edition.respelled:
-            ids, words = respell(ids, words, respelled)
-        plain = self._without_stops(ids)
-        ended = int(np.count_nonzero(plain[np.flatnonzero(plain[1:] == SENTENCE_END)] >= 0))
-        edges = bool((plain[:1] < 0).any()), bool((plain[-1:] >= 0).any())
-        wrapped = self._may_be_wrapped and isinstance(block, str) and is_wrapped(block)
-        return part, _Stored(self._spool.store(ids, words), checksum, ended, *edges, wrapped)
+    def _store(self, batch: Batch) -> _Stored:
+        if self.tokenizer.name in (None, FUNCTION):
+            separated = Separated(b"".join(batch.texts), 0xFF, 0xFE)
+        else:
+            separated = separate(b"".join(batch.texts), self.tokenizer)
+        ids, words = intern(separated)
+        if self.tokenizer.edition.respells:
+            ids, words = respelled(ids, words, self.tokenizer.edition.respell)
+        texts = Lines.of(ids, words.keys).split(batch.texts, separated.newline)
+        if batch.ends and self._options.known:
+            new = [not self._options.leaves_out(Source().after(lines)) for lines in texts]
+            if not all(new):
+                rest = Batch(list(itertools.compress(batch.texts, new)) or [b""], ends=True)
+                return self._store(rest)._replace(skipped=new.count(False))
+        small_ids = ids.astype(np.int16) if len(words.keys) <= 1 << 15 else ids
+        tokens = int(words.counts.sum())
+        block = _Block(self._spool.write(small_ids), self._spool.write(words.keys), tokens)
+        if not self._words_wait:
+            return _Stored(block, lambda: words, texts, batch.ends)
+        places = [block.keys if a is words.keys else self._spool.write(a) for a in words]
+        return _Stored(block, lambda: Words(*map(self._spool.read, places)), texts, batch.ends)
 
-    def _without_stops(self, ids: Ids) -> Ids:
-        return ids[ids != STOP] if self._has_stops else ids
+    def _kept(self, read: Iterable[_Stored]) -> Iterator[Summary]:
+        """Add to the corpus the blocks of each source that is not known, and summarise them."""
+        held, sources = list[_Stored](), [Source()]
+        for stored in read:
+            held.append(stored)
+            sources = [sources[0].after(lines) for lines in stored.texts]
+            if is_known := stored.ends and self._options.leaves_out(sources[0]):
+                held, sources = [], []
+            while held and (stored.ends or not self._options.known):
+                block, words, texts, *_ = held.pop(0)
+                self._blocks.append(block)
+                checksum = zlib.crc32(b"".join(lines.hashes.data for lines in texts))
+                yield Summary(words(), block.tokens, 0, checksum)
+            if stored.ends:
+                digests = tuple(source.digest for source in sources if source.tokens)
+                sentences = sum(source.sentences for source in sources)
+                yield Summary(_NO_WORDS, 0, sentences, 0, (), digests, stored.skipped + is_known)
+                sources = [Source()]

@@ -14,6 +14,8 @@ from flyvec.storage import cloud, key_globs, s3, sniff
 from flyvec.storage.locations import STDIN, UnreachableError, is_url, shown, system_errors
 from flyvec.storage.streams import DamagedArchiveError, stream_blocks
 
+#: Consecutive files are read as one part until they have so many stored bytes.
+_PART_BYTES = 1 << 20
 _S3_REQUESTS = 8  # At a time; boto3 keeps 10 connections.
 #: The markers, logs and unfinished work that Spark and Hadoop leave beside their output.
 _JOB_FILE = re.compile(
@@ -24,6 +26,23 @@ _JOB_FILE = re.compile(
 def expand(sources: Iterable[str]) -> list[str]:
     """The files and URLs behind `sources`, in order. A source that names none is an error."""
     return [location for source in sources for location in _expand_one(source)]
+
+
+def stored_bytes(files: list[str]) -> int | None:
+    """The total size of `files` as they are stored, or None unless there are some, all local."""
+    return sum(map(os.path.getsize, files)) if files and all(map(os.path.isfile, files)) else None
+
+
+def runs_of(files: list[str]) -> list[list[str]]:
+    """`files` in runs that threads may read at once: a large file, a URL, or many small files."""
+    runs, size = list[list[str]](), _PART_BYTES
+    for file in files:
+        if size >= _PART_BYTES:
+            runs.append([])
+            size = 0
+        runs[-1].append(file)
+        size += os.path.getsize(file) if os.path.isfile(file) else _PART_BYTES * is_url(file)
+    return [files] if STDIN in files or not files else runs
 
 
 def _expand_one(source: str) -> list[str]:

@@ -8,22 +8,20 @@ import numpy as np
 
 from flyvec.corpus.interning import Words
 from flyvec.corpus.texts import warn_of
-from flyvec.corpus.tokenizer import Tokenizer
+from flyvec.corpus.tokenizer import FUNCTION, Tokenizer
 from flyvec.corpus.vocabulary import TokenCounts, select
-from flyvec.corpus.word_rules import UNSPACED
+from flyvec.corpus.word_rules import UNSPACED, unspaced_share
 from flyvec.errors import CorpusError
 from flyvec.storage.container import unpack_strings
 
 logger = logging.getLogger(__name__)
 
 _SAMPLED_TOKENS = 1000
-#: The share of characters in scripts without spaces that draws a warning. Other text may quote
-#: names in them, but stays below it.
+#: The share of letters in scripts without spaces that draws a warning. Other text may quote names
+#: in them, but stays below it.
 _MUCH_UNSPACED = 0.05
-#: A run of so many such characters is a clause, so the text was not split into words beforehand.
+#: A run of so many such letters is a clause, so the text was not split into words beforehand.
 _CLAUSE = 10
-#: The share of the tokens in wrapped text that draws a warning.
-_MUCH_WRAPPED = 0.3
 _CHECKSUM_BASE = 1_000_003
 
 
@@ -36,21 +34,23 @@ class Summary(NamedTuple):
     checksum: int
     #: `MISSING` for each missing text, and a message for each file that was harmed or skipped.
     notes: Sequence[str] = ()
-    #: How many of the tokens are in text that is wrapped, but was read a line at a time.
-    wrapped: int = 0
+    #: The digest of each source that was kept and has tokens, and how many were left out as known.
+    digests: Sequence[int] = ()
+    skipped: int = 0
 
     @classmethod
     def of(cls, parts: Iterable["Summary"], cap: int) -> "Summary":
         """Add up consecutive parts of a corpus, keeping at most `cap` distinct tokens."""
-        counted, notes = TokenCounts(cap=cap), list[str]()
-        tokens = sentences = checksum = wrapped = 0
+        counted, notes, digests = TokenCounts(cap=cap), list[str](), list[int]()
+        tokens = sentences = checksum = skipped = 0
         for part in parts:
             counted.add(part.words)
             notes += part.notes
+            digests += part.digests
             tokens, sentences = tokens + part.tokens, sentences + part.sentences
             checksum = (checksum * _CHECKSUM_BASE + part.checksum) % 2**32
-            wrapped += part.wrapped
-        return cls(counted.words, tokens, sentences, checksum, notes, wrapped)
+            skipped += part.skipped
+        return cls(counted.words, tokens, sentences, checksum, notes, tuple(digests), skipped)
 
     def require_tokens(self) -> None:
         if not self.tokens:
@@ -59,31 +59,26 @@ class Summary(NamedTuple):
                 "generator or standard input can be read only once"
             )
 
+    def sample(self) -> list[str]:
+        """The beginnings of some of the tokens, each about as often as it occurs."""
+        ends = np.cumsum(self.words.counts)
+        places = np.linspace(0, ends[-1] - 1, _SAMPLED_TOKENS) if len(ends) else ends
+        rows, picks = np.unique(np.searchsorted(ends, places, "right"), return_inverse=True)
+        tokens = unpack_strings(select(self.words, rows).spellings)
+        return [tokens[pick][:100] for pick in picks.tolist()]
+
     def log(self, tokenizer: Tokenizer) -> None:
         """Log the totals, and warn of what was skipped or badly split."""
         totals = self.tokens, len(self.words.keys), self.sentences
         logger.info("read %d tokens, %d distinct, in %d sentences", *totals)
         warn_of(self.notes)
-        if self.wrapped > _MUCH_WRAPPED * self.tokens:
+        tokens = [] if tokenizer.name in (None, FUNCTION, "icu") else self.sample()
+        if tokenizer.name == "whitespace":
+            tokens = [t if len(UNSPACED.findall(t)) >= _CLAUSE else "x" * len(t) for t in tokens]
+        if unspaced_share("".join(tokens)) > _MUCH_UNSPACED:
             logger.warning(
-                "the text is wrapped, so its lines end in mid-sentence, and so does each word's "
-                "context; read it with TextCorpus(sources, paragraphs=True) (--paragraphs)"
-            )
-        if self.tokens and tokenizer.name in ("prose", "words", "terms", "whitespace"):
-            self._warn_of_unspaced_scripts(tokenizer.name)
-
-    def _warn_of_unspaced_scripts(self, name: str) -> None:
-        ends = np.cumsum(self.words.counts)
-        places = np.linspace(0, ends[-1] - 1, _SAMPLED_TOKENS)
-        rows, times = np.unique(np.searchsorted(ends, places, "right"), return_counts=True)
-        tokens = [token[:100] for token in unpack_strings(select(self.words, rows).spellings)]
-        unspaced = np.array([len(UNSPACED.findall(token)) for token in tokens])
-        if name == "whitespace":
-            unspaced[unspaced < _CLAUSE] = 0
-        if times @ unspaced > _MUCH_UNSPACED * (times @ np.array(list(map(len, tokens)))):
-            logger.warning(
-                "the text is in a script without spaces, such as Chinese, Japanese or Thai, where "
-                'the tokenizer %r finds no words, but tokens like %r; pass tokenizer="icu" '
-                "(--tokenizer icu)",
-                *(name, tokens[unspaced.argmax()][:20]),
+                "part of the text is in a script without spaces, such as Chinese, Japanese or "
+                "Thai, where the tokenizer %r finds no words, but tokens like %r; a new model "
+                'with tokenizer="icu" (--tokenizer icu) would have them',
+                *(tokenizer.name, next(filter(UNSPACED.search, tokens))[:20]),
             )

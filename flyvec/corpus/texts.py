@@ -118,17 +118,16 @@ class Texts:
 
     def __init__(self, items: Iterable[Any], tokenizer: Tokenizer) -> None:
         self._items, self.tokenizer = items, tokenizer
-        self.reading_notes: list[str] = []
 
-    def text(self) -> Iterator[str]:
-        """Yield each text as whole lines."""
+    def text(self, notes: list[str]) -> Iterator[str]:
+        """Yield each text as whole lines, and add the missing ones to `notes`."""
         for number, text in enumerate(each_text(self._items), 1):
             if not (text is None or isinstance(text, str)):
                 raise CorpusError(
                     f"text {number} is {text!r:.40}, among strings; pass texts alone, or token "
                     "lists alone"
                 )
-            yield as_lines(text, self.reading_notes)
+            yield as_lines(text, notes)
 
 
 def texts_or_sentences(corpus: Any, tokenizer: Tokenizer) -> Texts | Iterable[Any]:

@@ -7,8 +7,8 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
-from flyvec.corpus.editions import NEWEST, UnicodeWords, edition_of
-from flyvec.corpus.word_rules import RULES, UNSPACED, fold, plain
+from flyvec.corpus.editions import NEWEST, KnownCase, UnicodeWords, edition_of
+from flyvec.corpus.word_rules import RULES, UNSPACED, fold, plain, unspaced_share
 from flyvec.errors import QueryError, SettingsError
 from flyvec.runtime.checks import one_of, whole_number
 
@@ -16,6 +16,8 @@ from flyvec.runtime.checks import one_of, whole_number
 FUNCTION = "function"
 #: The most words in a phrase.
 LONGEST_PHRASE = 16
+#: With this share of its letters in scripts without spaces, most of a text's words are in them.
+_MOSTLY_UNSPACED = 0.3
 
 Function = Callable[[str], Iterable[str]]
 #: What users may pass as `tokenizer=`.
@@ -28,6 +30,11 @@ class _Default(str):
 
 
 DEFAULT = _Default("prose")
+
+
+def is_default(tokenizer: object) -> bool:
+    """Whether `tokenizer` is `DEFAULT`, or a copy of it."""
+    return isinstance(tokenizer, _Default)
 
 
 @dataclass(frozen=True)
@@ -128,10 +135,21 @@ class Tokenizer:
             )
         return replace(self, name=other.name, function=other.function)
 
-    def within(self, words: Iterable[str]) -> "Tokenizer":
-        """A copy with only the phrases that are among a vocabulary's `words`."""
+    def for_script(self, sample: str) -> "Tokenizer":
+        """This tokenizer, or "icu" if `sample` is mostly in scripts without spaces."""
+        if unspaced_share(sample) < _MOSTLY_UNSPACED:
+            return self
+        return replace(self, name="icu", stored_edition=None)
+
+    def knowing(self, words: Sequence[str]) -> "Tokenizer":
+        """This tokenizer for a model of `words`, whose case "cased" follows."""
+        return replace(self, stored_edition=KnownCase(words)) if self.name == "cased" else self
+
+    def within(self, words: Sequence[str]) -> "Tokenizer":
+        """`knowing` a vocabulary's `words`, and with only the phrases that are among them."""
         known = set(words) if self.phrases else set()
-        return replace(self, phrases=tuple(run for run in self.phrases if "_".join(run) in known))
+        phrases = tuple(run for run in self.phrases if "_".join(run) in known)
+        return replace(self.knowing(words), phrases=phrases)
 
     def split(self, text: str) -> list[str]:
         """The tokens of `text`, with phrases joined. Without a name, white space parts them."""
@@ -146,8 +164,7 @@ class Tokenizer:
             edition = self.edition
             if self.name is not None:
                 text = edition.spaced(edition.stripped(text), RULES[self.name])
-            tokens = text.split()
-            return [edition.respelled.get(t, t) for t in tokens] if edition.respelled else tokens
+            return edition.respell(text.split())
         if self.function is None:
             raise QueryError(
                 "this model's text was split by a function, which is never stored; pass it again, "
@@ -229,13 +246,13 @@ def tokenize(text: str, tokenizer: TokenizerLike = DEFAULT) -> list[str]:
 
     Args:
         text: The text to split.
-        tokenizer: `"words"` gives lower-case runs of letters and digits, with each Han character
-            alone. `"terms"` also keeps inner hyphens, apostrophes, full stops and underscores,
-            decimal numbers, and a closing + or #. `"prose"` does too, but parts possessives and
-            compounds of longer words.
-            `"icu"` gives lower-case words as ICU finds
-            them, also in Chinese, Japanese and Thai. `"whitespace"` gives the pieces between
-            white space, with their case. A function takes a text and returns its tokens.
+        tokenizer: By default `"prose"`, or `"icu"` if the text is mostly Chinese, Japanese or Thai.
+            `"words"` gives lower-case runs of letters and digits, with each Han character alone.
+            `"terms"` also keeps inner hyphens, apostrophes, full stops and underscores, decimal
+            numbers, and a closing + or #. `"prose"` does too, but parts possessives, and compounds
+            of longer words. `"cased"` is `"prose"` with its case kept. `"icu"` gives lower-case
+            words as ICU finds them. `"whitespace"` gives the pieces between white space, with their
+            case. A function takes a text and returns its tokens.
 
     Returns:
         The tokens, in order. `"whitespace"` gives them in Unicode's form NFC. The other named
@@ -243,13 +260,14 @@ def tokenize(text: str, tokenizer: TokenizerLike = DEFAULT) -> list[str]:
 
     Raises:
         SettingsError: If `text` is not a string, or `tokenizer` is none of these.
-        MissingDependencyError: If `"icu"` is asked for, and icu4py is not installed.
+        MissingDependencyError: If `"icu"` is needed, and icu4py is not installed.
 
-    >>> tokenize("Über 2 Brücken, 北京!")
-    ['über', '2', 'brücken', '北', '京']
-    >>> tokenize("IL-6 (3.5 mg) doesn't bind CD4+.", "terms")
-    ['il-6', '3.5', 'mg', "doesn't", 'bind', 'cd4+']
+    >>> tokenize("IL-6 (3.5 mg) won't bind Tom's well-known CD4+.")
+    ['il-6', '3.5', 'mg', "won't", 'bind', 'tom', 's', 'well', 'known', 'cd4+']
+    >>> tokenize("Über 2 Brücken won't", "words")
+    ['über', '2', 'brücken', 'won', 't']
     """
     if not isinstance(text, str):
         raise SettingsError(f"text is {text!r:.60}; pass one string")
-    return Tokenizer.of(tokenizer).split(text)
+    splitter = Tokenizer.of(tokenizer)
+    return (splitter.for_script(text) if is_default(tokenizer) else splitter).split(text)

@@ -21,6 +21,8 @@ HAN = "\u3005\u3007\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U0003ffff"
 #: The punctuation that may belong to a term.
 CONNECTORS = "-'._,+#"
 
+_NEEDS_ICU = 'finding words in Chinese, Japanese or Thai (tokenizer="icu", the extra "icu")'
+
 _IS_HAN = re.compile(f"[{HAN}]")
 # Variation selectors and the grapheme joiner: marks that choose a shape, and spell nothing.
 _IS_SELECTOR = re.compile("[\u034f\u180b-\u180d\u180f\ufe00-\ufe0f\U000e0100-\U000e01ef]")
@@ -43,10 +45,10 @@ CONTRACTED = "it that there here he she what who where how let".split()  # noqa:
 #: French, Italian and Catalan words that lose their last letter before a vowel: l'eau, dell'arte.
 ELIDED = "c d j l m n s t qu un all dall dell nell sull jusqu lorsqu puisqu".split()  # noqa: SIM905
 _LETTER = rf"[^\s0-9{re.escape(CONNECTORS)}]"
-_AFTER_WORD = rf"(?<=(?<!{_IN_TERM})%s')"
+_AFTER_WORD = rf"(?<=(?<!{_IN_TERM})(?ai:%s)')"
 _PARTING_APOSTROPHE = re.compile(
-    rf"'(?:(?=s(?!{_IN_TERM}))(?!{'|'.join(_AFTER_WORD % word for word in CONTRACTED)})"
-    rf"|(?=[aeiouyh\x80-\U0010ffff])(?:{'|'.join(_AFTER_WORD % word for word in ELIDED)}))"
+    rf"'(?:(?=[sS](?!{_IN_TERM}))(?!{'|'.join(_AFTER_WORD % word for word in CONTRACTED)})"
+    rf"|(?=[aeiouyhAEIOUYH\x80-\U0010ffff])(?:{'|'.join(_AFTER_WORD % word for word in ELIDED)}))"
 )
 # A hyphen holds between a letter and a digit, and beside a first or last part of 1 or 2 letters.
 _PARTING_HYPHEN = re.compile(
@@ -156,10 +158,10 @@ def _composed(lowered: str) -> str:
     return normalized("NFC", lowered)
 
 
-def _letters(text: str, *steps: Form) -> str:
+def _letters(text: str, *steps: Form, case: Form = str.lower) -> str:
     text = text.translate(_table(*steps))
     # A mark belongs to the character before it, and goes with it.
-    return text.lower() if text.isascii() else _composed(_STRAY_MARKS.sub("", text).lower())
+    return case(text) if text.isascii() else _composed(case(_STRAY_MARKS.sub("", text)))
 
 
 def fold(text: str) -> str:
@@ -183,24 +185,24 @@ def words_of_version_1(text: str) -> str:
     return normalized("NFC", text.lower()).translate(_table(_letter_or_space))
 
 
-def words_and_connectors(text: str, form: Form = str) -> str:
+def words_and_connectors(text: str, form: Form = str, case: Form = str.lower) -> str:
     """`words`, with all of `CONNECTORS` left in place."""
-    return _letters(text, form, _straight, _visible, _in_term)
+    return _letters(text, form, _straight, _visible, _in_term, case=case)
 
 
-def terms(text: str, form: Form = str) -> str:
+def terms(text: str, form: Form = str, case: Form = str.lower) -> str:
     """`words`, held together by the punctuation inside a term, and by a closing + or #."""
-    return _LOOSE_CONNECTORS.sub(" ", words_and_connectors(text, form))
+    return _LOOSE_CONNECTORS.sub(" ", words_and_connectors(text, form, case))
 
 
-def prose(text: str, form: Form = str) -> str:
+def prose(text: str, form: Form = str, case: Form = str.lower) -> str:
     """`terms`, cut at possessives, elisions and compounds, which would thin out words' counts."""
-    return _PARTING_HYPHEN.sub(" ", _PARTING_APOSTROPHE.sub(" ", terms(text, form)))
+    return _PARTING_HYPHEN.sub(" ", _PARTING_APOSTROPHE.sub(" ", terms(text, form, case)))
 
 
 def icu(text: str, form: Form = str) -> str:
     """Lower-case words as ICU finds them, by dictionary in scripts without spaces."""
-    breakers = require("icu4py.breakers", "icu4py", 'tokenizer="icu"')
+    breakers = require("icu4py.breakers", "icu4py", _NEEDS_ICU)
     text = normalized("NFC", text.translate(_table(form, _straight, _visible)))
     segments: Iterable[str] = breakers.WordBreaker(re.sub("[\r\ud800-\udfff]", " ", text), "und")
     kept = (s for s in segments if s.isalnum() or s == "\n" or any(map(str.isalnum, s)))
@@ -214,11 +216,21 @@ def whitespace(text: str, _form: Form = str) -> str:
 
 RULES: dict[str, Rule] = {
     "prose": prose,
+    "cased": functools.partial(prose, case=str),
     "words": words,
     "terms": terms,
     "icu": icu,
     "whitespace": whitespace,
 }
+#: For the rules that keep some connectors: the same, with all of them left in place.
+WITH_CONNECTORS: dict[str, Rule] = dict.fromkeys(("prose", "terms"), words_and_connectors)
+WITH_CONNECTORS["cased"] = functools.partial(words_and_connectors, case=str)
 
 #: Han, kana, Thai, Lao, Burmese and Khmer: the scripts for which ICU has dictionaries.
 UNSPACED = re.compile(f"[{HAN}\u3041-\u30ff\u0e01-\u0eff\u1000-\u109f\u1780-\u17ff]")
+
+
+def unspaced_share(text: str) -> float:
+    """The share of the letters of `text` that are in scripts without spaces."""
+    unspaced = 0 if text.isascii() else len(UNSPACED.findall(text))
+    return unspaced and unspaced / (unspaced + sum(map(str.isalpha, UNSPACED.sub("", text))))

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from itertools import pairwise
+from itertools import chain, pairwise
 
 from flyvec.corpus.blocks import SOFT_BREAK
 from flyvec.corpus.word_rules import FULL_STOP
@@ -10,13 +10,23 @@ from flyvec.corpus.word_rules import FULL_STOP
 _BEFORE_BLANK_LINE = re.compile(rf"{SOFT_BREAK}(?=[^\S{SOFT_BREAK}]*+{SOFT_BREAK})")
 _LAST_STOP = re.compile(r"[.!?…。\uff01\uff1f।]\W*$")
 
-_SAMPLED_CHARACTERS = 1 << 14
+#: The sample is so many stretches of so many characters, as a book has its tables and verses.
+_STRETCHES, _STRETCH = 16, 1 << 11
 #: The columns at which text is wrapped, from Chinese to a wide page.
 _WIDTHS = range(30, 125)
 #: A line is full if it comes within this share of the width, since proportional fonts and typists
 #: leave a gap. With the next line's first word it must come nearer still.
-_GAP, _GAP_WITH_WORD = 0.25, 0.08
+_GAP, _GAP_WITH_WORD = 0.25, 0.14
 _FEWEST_FULL_LINES = 8
+
+
+def by_sentence(pieces: Iterator[str], paragraphs: bool | None) -> Iterable[str]:
+    """The text, `unwrapped` if `paragraphs` is set, or is None and the first piece is wrapped."""
+    first = next(pieces, "")
+    pieces = chain([first], pieces)
+    return (
+        unwrapped(pieces) if (is_wrapped(first) if paragraphs is None else paragraphs) else pieces
+    )
 
 
 def unwrapped(pieces: Iterable[str]) -> Iterator[str]:
@@ -33,8 +43,12 @@ def unwrapped(pieces: Iterable[str]) -> Iterator[str]:
 
 def is_wrapped(text: str) -> bool:
     """Whether a sample of `text` is mostly lines of one width, through which sentences run on."""
-    start = max(len(text) - _SAMPLED_CHARACTERS, 0) // 2
-    lines = [line.strip() for line in text[start : start + _SAMPLED_CHARACTERS].split("\n")]
+    if text.count("\n", 0, _STRETCHES * _STRETCH) < _FEWEST_FULL_LINES:
+        return False
+    starts = range(0, len(text), max(len(text) // _STRETCHES, _STRETCH))
+    lines = [
+        line.strip() for line in "".join(text[at : at + _STRETCH] for at in starts).split("\n")
+    ]
     lengths = sorted(filter(None, map(len, lines))) or [0]
     if (width := lengths[len(lengths) * 9 // 10]) not in _WIDTHS:
         return False

@@ -7,7 +7,7 @@ import functools
 import logging
 import uuid
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from typing import Any
 
@@ -15,16 +15,16 @@ import numpy as np
 
 from flyvec.corpus.interning import Words
 from flyvec.corpus.phrases.joining import Joining
-from flyvec.corpus.reading import Summary, tokenizer_of
+from flyvec.corpus.reading import Options
 from flyvec.corpus.sources import expand
-from flyvec.corpus.text import TextCorpus
+from flyvec.corpus.summary import Summary
+from flyvec.corpus.text import TextCorpus, tokenizer_of
 from flyvec.errors import SettingsError
 from flyvec.learning.dask_worker import Share, close_shares, distributed, run_on_share
 from flyvec.learning.shares import Result, Task
 from flyvec.numeric.arrays import Ints
 from flyvec.runtime.progress import Report, Stage
 from flyvec.runtime.threads import Pool
-from flyvec.storage.locations import Location
 
 logger = logging.getLogger(__name__)
 
@@ -72,11 +72,10 @@ def _wait_for_a_worker(client: Any, expected: bool) -> None:
 class DaskCorpus:
     """A `ReadCorpus` whose shares lie on the workers of `client`."""
 
-    unordered, digest = False, 0
+    digests: Sequence[int] = ()
+    unordered, skipped, digest = False, 0, 0
 
-    def __init__(
-        self, corpus: Any, client: Any, report: Report, cap: int, folder: Location | None
-    ) -> None:
+    def __init__(self, corpus: Any, client: Any, report: Report, options: Options) -> None:
         if not isinstance(client, distributed().Client):
             raise SettingsError(f"client is {client!r:.60}; pass a dask.distributed.Client")
         self.tokenizer = tokenizer_of(corpus)
@@ -91,17 +90,16 @@ class DaskCorpus:
         # Runs of consecutive sources, so that each token keeps its position in the corpus.
         runs = np.array_split(np.array(sources, dtype=object), min(len(workers), len(sources)))
         self._shares = [
-            Share((self._run, number), corpus.of(run.tolist()), cap, folder)
+            Share((self._run, number), corpus.replaced(sources=run.tolist()), options)
             for number, run in enumerate(runs)
         ]
         #: For each share, the worker that had it last, and its number of tokens.
         self._homes, self._tokens = workers[: len(runs)], [0] * len(runs)
         try:
-            self.summary = Summary.of(self._read(report), cap)
+            self.summary = Summary.of(self._read(report), options.cap)
         except BaseException:
             self.close()
             raise
-        self.summary.log(self.tokenizer)
 
     def close(self) -> None:
         with suppress(Exception):  # A cluster that is gone has no spools left.

@@ -7,14 +7,13 @@ from typing import Any, NamedTuple
 
 from flyvec.corpus.interning import Words
 from flyvec.corpus.phrases.joining import Joining, join_phrases
-from flyvec.corpus.reading import SpooledCorpus
+from flyvec.corpus.reading import Options, SpooledCorpus
 from flyvec.corpus.text import TextCorpus
 from flyvec.errors import CorpusError, require
 from flyvec.learning.shares import Result, Task
 from flyvec.numeric.arrays import Ints
 from flyvec.runtime.progress import Stage, silent
 from flyvec.runtime.threads import Pool
-from flyvec.storage.locations import Location
 
 
 class Share(NamedTuple):
@@ -23,8 +22,7 @@ class Share(NamedTuple):
     #: The name of the training run, and the share's number in it.
     key: tuple[str, int]
     corpus: TextCorpus
-    cap: int
-    folder: Location | None
+    options: Options
     #: What its first reading found. Any later reading must find the same.
     checksum: int | None = None
     #: How its phrases are joined, and the position that its first token had before that.
@@ -52,7 +50,7 @@ def run_on_share(
     worker, stage = distributed().get_worker(), Stage(silent, "", None, "")
     with Pool(worker.state.nthreads) as pool:
         if (corpus := _SPOOLS.get(share.key)) is None:
-            corpus = _Spooled(share.corpus, pool, silent, share.cap, share.folder, quiet=True)
+            corpus = _Spooled(share.corpus, pool, silent, share.options)
             _SPOOLS[share.key] = corpus
         if share.checksum not in (None, corpus.summary.checksum):
             raise CorpusError(f"{share.corpus} changed during training; keep it still, and retry")

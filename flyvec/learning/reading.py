@@ -1,25 +1,27 @@
 """Reading a corpus as a model needs it: by the model's tokenizer, and with its phrases."""
 
+import copy
 import logging
-from collections.abc import Iterable
+import os
+from collections.abc import Collection, Iterable, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import replace
 from typing import Any
 
 from flyvec.corpus.phrases.options import DEFAULT_THRESHOLD, Phrases, checked_phrases, split_phrases
-from flyvec.corpus.reading import tokenizer_of, with_stops
+from flyvec.corpus.reading import Options
 from flyvec.corpus.records import Records
-from flyvec.corpus.text import TextCorpus
+from flyvec.corpus.text import TextCorpus, tokenizer_of
 from flyvec.corpus.texts import Texts, texts_or_sentences
-from flyvec.corpus.tokenizer import Tokenizer, TokenizerLike
+from flyvec.corpus.tokenizer import DEFAULT, Tokenizer, TokenizerLike, is_default
 from flyvec.corpus.vocabulary import MOST_DISTINCT
 from flyvec.errors import CorpusError, SettingsError
 from flyvec.learning.dask_driver import DaskCorpus
 from flyvec.learning.phrases import add_phrases
-from flyvec.learning.shares import LocalCorpus, ReadCorpus, digest_of
+from flyvec.learning.shares import LocalCorpus, ReadCorpus
 from flyvec.runtime.progress import Report
 from flyvec.runtime.threads import Pool
-from flyvec.storage.locations import Location
+from flyvec.storage.locations import STDIN, Location
 
 logger = logging.getLogger(__name__)
 
@@ -38,70 +40,114 @@ def read_corpus(
     phrase_threshold: float | None = None,
     earlier: Tokenizer | None = None,
     base: Tokenizer | None = None,
+    base_words: Sequence[str] = (),
+    known: Collection[int] = (),
+    least_repeat: int = 1,
 ) -> "closing[ReadCorpus]":
     """Read `corpus` once: here, or on the workers of the Dask `client` if there is one.
 
     `earlier` is the tokenizer of a model that trains further, which must stay. `base` is that of a
-    model to start from, which applies unless another is named. The rest are `BioWord`'s arguments.
+    model to start from, which applies unless another is named. `base_words` are the words of either
+    model, whose case is followed. A source whose digest is `known` is left out, unless it is an
+    iterable of fewer than `least_repeat` tokens. The rest are `BioWord`'s arguments.
     """
-    wanted = checked_phrases(phrases, phrase_threshold)
-    source, splitter = _with_tokenizer(corpus, Tokenizer.of(tokenizer), earlier, base)
-    listed = [] if isinstance(wanted, bool) else split_phrases(wanted, splitter)
-    finding = wanted is True
-    if isinstance(corpus, Records) and (finding or listed):
+    wanted, threshold = checked_phrases(phrases, phrase_threshold), phrase_threshold
+    if wanted and isinstance(corpus, Records):
         raise SettingsError("the items of Records have no order, so no phrases; leave phrases= out")
-    source = with_stops(source) if finding or listed else source
-    read: ReadCorpus
-    if client is None:
-        read = LocalCorpus(source, pool, report, max_vocab_size, spool_dir)
-    else:
-        read = DaskCorpus(source, client, report, max_vocab_size, spool_dir)
-    read.tokenizer, read.digest = splitter, digest_of(read.summary)
+    splitter, is_guess = _models_tokenizer(corpus, tokenizer, earlier, base, base_words)
+    listed = [] if isinstance(wanted, bool) else split_phrases(wanted, splitter)
+    source = _set_to_split(corpus, splitter)
+    is_files = isinstance(source, TextCorpus)
+    is_guess = is_guess and tokenizer_of(source).name is not None
+    # Text that can be read again is judged whole, and other text by its beginning.
+    is_once = is_guess and not (is_files and all(map(_is_lasting, source.sources)))
+    options = Options(
+        max_vocab_size, spool_dir, set(known), 1 if is_files else least_repeat, is_once
+    )
+
+    def read_by(tokenizer: Tokenizer) -> ReadCorpus:
+        text = copy.copy(source) if tokenizer.name else source
+        if tokenizer.name:
+            text.tokenizer = replace(tokenizer, seeks_phrases=bool(wanted))
+        if client is None:
+            return LocalCorpus(text, pool, report, options)
+        return DaskCorpus(text, client, report, options)
+
+    read = read_by(tokenizer_of(source))
     with ExitStack() as on_failure:
-        on_failure.callback(read.close)
-        if isinstance(source, Texts) and 0 < read.summary.tokens == read.summary.sentences:
+        on_failure.callback(lambda: read.close())
+        sample = "".join(read.summary.sample()) if is_guess and not is_once else ""
+        if (suited := splitter.for_script(sample)) is not splitter:
+            read.close()
+            read = read_by(suited)
+        summary = read.summary
+        summary.log(read.tokenizer)
+        if is_guess and read.tokenizer.name != splitter.name:
+            splitter = replace(read.tokenizer, seeks_phrases=False)
+            listed = [] if isinstance(wanted, bool) else split_phrases(wanted, splitter)
+        read.tokenizer, read.digests, read.skipped = splitter, summary.digests, summary.skipped
+        read.digest = sum(summary.digests) % 2**64
+        if isinstance(source, Texts) and 0 < summary.tokens == summary.sentences:
             raise CorpusError(
                 "each text is a single word, so there is nothing to learn; pass whole texts, or "
                 "a list of token lists"
             )
-        if (finding or listed or splitter.phrases) and read.summary.tokens and not read.unordered:
-            threshold = DEFAULT_THRESHOLD if phrase_threshold is None else phrase_threshold
-            add_phrases(read, listed, threshold if finding else None, min_count, pool, report)
+        if (wanted or splitter.phrases) and summary.tokens and not read.unordered:
+            threshold = DEFAULT_THRESHOLD if threshold is None else threshold
+            add_phrases(
+                read, listed, threshold if wanted is True else None, min_count, pool, report
+            )
         on_failure.pop_all()
     return closing(read)
 
 
-def _with_tokenizer(
-    corpus: Any, named: Tokenizer, earlier: Tokenizer | None, base: Tokenizer | None
-) -> tuple[Any, Tokenizer]:
-    """Choose the model's tokenizer, and return the corpus set to use it, and that tokenizer."""
-    own = tokenizer_of(corpus)
-    has_own = own.name is not None and corpus.names_tokenizer
-    if has_own and named.name not in (None, own.name) and own.name != "whitespace":
+def _is_lasting(source: str) -> bool:
+    """Whether `source` can be read a second time, unlike standard input or a pipe."""
+    return source != STDIN and os.path.exists(source) == (
+        os.path.isfile(source) or os.path.isdir(source)
+    )
+
+
+def _models_tokenizer(
+    corpus: Any,
+    given: TokenizerLike | None,
+    earlier: Tokenizer | None,
+    base: Tokenizer | None,
+    words: Sequence[str],
+) -> tuple[Tokenizer, bool]:
+    """The tokenizer that the model will have, and whether it is the default, for want of any."""
+    named, own = Tokenizer.of(None if is_default(given) else given), tokenizer_of(corpus)
+    is_text = own.name is not None or is_default(given)
+    own = own if own.name and corpus.names_tokenizer else Tokenizer()
+    if named.name and own.name not in (None, named.name, "whitespace"):
         raise SettingsError(
             f"the corpus has the tokenizer {own.name!r}, and the model {named.name!r}; "
             "name it in one place"
         )
-    if earlier is not None:
-        splitter = earlier.given(named)
-    else:
-        splitter = base or Tokenizer()
-        other = own if has_own and not named.name else named
-        if other.name not in (None, splitter.name):
-            splitter = replace(other, phrases=splitter.phrases)
-        splitter = splitter.given(other)
-    if own.name is None:
-        if splitter.name is None or isinstance(corpus, Records | TextCorpus):
-            return corpus, splitter
-        return texts_or_sentences(corpus, splitter), splitter
-    if splitter.name in (None, own.name):
-        splitter = splitter.given(own)
-    elif has_own:
-        if own.name != "whitespace":  # That is how text comes that was split beforehand.
-            logger.warning(
-                "this corpus is split by %r, and the model's earlier text was by %r, so their "
-                "words differ; leave the corpus's tokenizer out",
-                *(own.name, splitter.name),
-            )
-        return corpus, splitter
-    return corpus.replaced(tokenizer=splitter), splitter
+    splitter, other = earlier or base or Tokenizer(), named if named.name else own
+    if earlier is None and other.name not in (None, splitter.name):
+        splitter = replace(other, phrases=splitter.phrases)
+    splitter = splitter.given(named).given(
+        own if splitter.name in (None, own.name) and not named.name else None
+    )
+    if is_guess := is_text and splitter.name is None:
+        # A vocabulary in lower case may still have a few marks such as "UNK".
+        is_cased = sum(word != word.lower() for word in words) > len(words) / 1000
+        splitter = splitter.given("cased" if is_cased else DEFAULT)
+    return splitter.knowing(words) if words else splitter, is_guess
+
+
+def _set_to_split(corpus: Any, splitter: Tokenizer) -> Any:
+    """`corpus`, set to be split by `splitter`, unless it is split already or names another."""
+    if (own := tokenizer_of(corpus)).name is None:
+        is_split = splitter.name is None or isinstance(corpus, Records | TextCorpus)
+        return corpus if is_split else texts_or_sentences(corpus, splitter)
+    if own.name == splitter.name or not corpus.names_tokenizer:
+        return corpus.replaced(tokenizer=splitter)
+    if own.name != "whitespace":  # That is how text comes that was split beforehand.
+        logger.warning(
+            "this corpus is split by %r, and the model's earlier text was by %r, so their "
+            "words differ; leave the corpus's tokenizer out",
+            *(own.name, splitter.name),
+        )
+    return corpus

@@ -1,19 +1,16 @@
 """One interface for a corpus that has been read, on this machine or on a Dask cluster."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from typing import Protocol, TypeVar
-
-import numpy as np
 
 from flyvec.corpus.interning import Words
 from flyvec.corpus.phrases.joining import Joining, join_phrases
-from flyvec.corpus.reading import SpooledCorpus, Summary
+from flyvec.corpus.reading import SpooledCorpus
+from flyvec.corpus.summary import Summary
 from flyvec.corpus.tokenizer import Tokenizer
 from flyvec.numeric.arrays import Ints
 from flyvec.runtime.progress import Stage
 from flyvec.runtime.threads import Pool
-
-_ODD = np.uint64(0x9E3779B97F4A7C15)
 
 Result = TypeVar("Result")
 #: Work on one share: `task(share, position of its first token, pool, stage)`.
@@ -28,7 +25,9 @@ class ReadCorpus(Protocol):
     unordered: bool
     #: How its text was split, with all phrases that were joined, however rare.
     tokenizer: Tokenizer
-    #: Equal for texts that have the same words equally often, in as many sentences.
+    #: As in `summary`: the digests of the sources that were kept, and how many were left out.
+    digests: Sequence[int]
+    skipped: int
     digest: int
 
     def use_vocabulary(self, vocabulary: Words, pool: Pool) -> None:
@@ -50,17 +49,11 @@ class ReadCorpus(Protocol):
 class LocalCorpus(SpooledCorpus):
     """A corpus with one share, in this process."""
 
-    digest = 0
+    digests: Sequence[int] = ()
+    skipped = digest = 0
 
     def map_shares(self, task: Task[Result], pool: Pool, stage: Stage) -> Iterator[Result]:
         yield task(self, 0, pool, stage)
 
     def join_phrases(self, joining: Joining, pool: Pool, stage: Stage) -> Ints:
         return join_phrases(joining, self, 0, pool, stage)
-
-
-def digest_of(summary: Summary) -> int:
-    """A sum over the tokens of a hash of each, so it depends on no order."""
-    hashes = summary.words.keys * _ODD
-    hashes = (hashes ^ hashes >> np.uint64(29)) * _ODD
-    return (int(hashes @ summary.words.counts.astype(np.uint64)) + summary.sentences) % 2**64

@@ -11,8 +11,8 @@ from functools import partial
 
 import pytest
 
-from flyvec import BioWord, LineSentence, TextCorpus
-from flyvec.corpus.blocks import text_blocks
+from flyvec import BioWord, LineSentence, TextCorpus, tokenize
+from flyvec.corpus.blocks import utf8_blocks
 from flyvec.errors import CorpusError, FlyvecError, FormatError, SettingsError, StorageError
 from tests.helpers import COMPRESSORS, file_bytes, peak_megabytes, written
 
@@ -70,7 +70,7 @@ def test_other_encodings_are_located_and_can_be_read(tmp_path):
 
 @pytest.fixture
 def mixed(tmp_path, monkeypatch):
-    monkeypatch.setattr("flyvec.corpus.text._PART_BYTES", 1)
+    monkeypatch.setattr("flyvec.corpus.sources._PART_BYTES", 1)
     for name, encoding in {"a": "utf-8", "b": "cp1252", "c": "utf-8", "d": "cp1252"}.items():
         written(tmp_path / f"{name}.txt", CLEAN.encode(encoding))
     return tmp_path
@@ -182,9 +182,43 @@ def test_a_broken_table_is_located(tmp_path, content, message):
         list(TextCorpus(written(tmp_path / "f", content), field="text"))
 
 
-def test_a_table_read_as_text_is_warned_of(tmp_path, caplog):
-    list(TextCorpus(written(tmp_path / "a.csv", "id,text\n")))
-    assert "field=" in caplog.text
+RATINGS = [[user, 31 * user % 17, 4.5, 964982703 + user] for user in range(30)]
+
+
+@pytest.mark.parametrize(
+    ("name", "rows"),
+    [
+        ("ratings.csv", [["user", "movie", "rating", "time"], *RATINGS]),
+        ("ratings.txt", RATINGS),
+        ("download", [["id", "text"], *([n, f'"Well, text {n}"'] for n in range(9))]),
+        ("loans.tsv.gz", [["Loans"], ["who", "what"], ["Ann", "Emma"], ["Bo", "On Liberty"]]),
+        ("a.CSV", [["id", "text"]]),
+    ],
+)
+@pytest.mark.parametrize("delimiter", [",", ";", "\t", "|", "::"])
+def test_a_table_is_not_read_as_prose(tmp_path, name, rows, delimiter):
+    text = "".join(delimiter.join(map(str, row)) + "\r\n" for row in rows)
+    with pytest.raises(FormatError, match=r"field=.*Records"):
+        BioWord(written(tmp_path / name, text.encode("utf-8-sig")), min_count=1)
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("a.txt", "Well, it rains\nNo, it snows\n" * 9),
+        ("a.txt", "1,000 men marched\nThen 3,5 more\n" * 9),
+        ("log", "2020-01-01 12:00:00,123 INFO started\n" * 9),
+        ("a.csv", 'text\n"One, two"\nThree\n"Four, five, six"\n'),
+        ("a.txt", '"An open quote, and \x0c more\n' + "word " * 50_000),
+    ],
+    ids=range(5),
+)
+def test_prose_is_not_taken_for_a_table(tmp_path, name, text):
+    assert len(list(TextCorpus(written(tmp_path / name, text)))) == len(text.strip().split("\n"))
+
+
+def test_split_text_may_have_tabs_between_numbers(tmp_path):
+    assert list(LineSentence(written(tmp_path / "walks", "1\t2\n" * 9))) == [["1", "2"]] * 9
 
 
 def test_the_tags_of_wikiextractor_are_no_text(tmp_path):
@@ -213,8 +247,8 @@ def test_parquet_gives_the_model_of_plain_text_and_one_warning(tmp_path, caplog)
 def test_files_that_are_read_at_once_give_the_model_of_one_file(
     tmp_path, monkeypatch, topics, workers
 ):
-    monkeypatch.setattr("flyvec.corpus.text._PART_BYTES", 1)
-    monkeypatch.setattr("flyvec.corpus.reading.text_blocks", partial(text_blocks, size=2000))
+    monkeypatch.setattr("flyvec.corpus.sources._PART_BYTES", 1)
+    monkeypatch.setattr("flyvec.corpus.reading.utf8_blocks", partial(utf8_blocks, size=2000))
     lines = [f"{line} rare{n}\n" for n, line in enumerate(topics.text().splitlines()[:600])]
     cuts = [0, 400, 400, 410, 550, 560, 600]
     for n, (start, stop) in enumerate(itertools.pairwise(cuts)):
@@ -239,6 +273,36 @@ def test_files_that_are_read_at_once_give_the_model_of_one_file(
 def test_a_script_without_spaces_gets_one_warning(tmp_path, caplog, text, tokenizer, warnings):
     trained(TextCorpus(written(tmp_path / "f", f"{text}\n" * 9), tokenizer))
     assert caplog.text.count('tokenizer="icu"') == warnings
+
+
+CHINESE = "Title\n" + "我在北京的大学学习数学。\n" * 9
+
+
+def chinese_corpora(tmp_path, monkeypatch):
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(CHINESE.encode())))
+    written(tmp_path / "late" / "a", "An English preface\n" * 60_000)
+    written(tmp_path / "late" / "b", CHINESE * 5000)
+    return [written(tmp_path / "zh", CHINESE), "-", tmp_path / "late"]
+
+
+def test_chinese_is_split_into_words_by_default(tmp_path, monkeypatch, caplog):
+    pytest.importorskip("icu4py")
+    corpora = chinese_corpora(tmp_path, monkeypatch)
+    for corpus in corpora:
+        wv = BioWord(corpus, units=32, phrases=["北京的"]).wv
+        assert (wv.tokenizer, wv.tokenize("北京的大学")) == ("icu", ["北京_的", "大学"])
+    assert "icu" not in caplog.text
+    assert "北京" in list(TextCorpus(corpora[0]))[1]
+    assert "北京" in tokenize(CHINESE)
+    assert "北" in BioWord(corpora[0], tokenizer="prose", units=32).wv.key_to_index
+
+
+def test_without_icu_chinese_gets_an_error_that_names_it(tmp_path, monkeypatch):
+    monkeypatch.setitem(sys.modules, "icu4py.breakers", None)
+    for corpus in chinese_corpora(tmp_path, monkeypatch):
+        with pytest.raises(ImportError, match=r'extra "icu".*icu4py'):
+            BioWord(corpus)
+    assert tokenize("The capital of China is 北京")[-2:] == ["北", "京"]
 
 
 def test_the_log_counts_the_words_that_min_count_drops(tmp_path, caplog):

@@ -12,6 +12,7 @@ from flyvec.corpus.texts import each_text
 from flyvec.corpus.tokenizer import Tokenizer
 from flyvec.errors import CorpusError, QueryError, SettingsError
 from flyvec.learning.reading import read_corpus
+from flyvec.queries import lexicon
 from flyvec.runtime.progress import silent
 from flyvec.runtime.threads import Pool
 from flyvec.storage.container import unpack_strings
@@ -105,7 +106,7 @@ def test_what_is_not_texts_is_explained(path, corpus, message):
 @pytest.mark.parametrize("holder", HOLDERS)
 def test_every_query_reads_what_training_reads_and_keeps_the_rows(english, holder):
     expected = [english.tokenize(text or "") for text in GAPPED]
-    assert list(english.lookup.lexicon.token_lists(HOLDERS[holder]())) == expected
+    assert list(lexicon.token_lists(english.model, HOLDERS[holder]())) == expected
     features = library("flyvec.sklearn").HashVectorizer(english).fit_transform(HOLDERS[holder]())
     assert np.array_equal(np.packbits(features.toarray() > 0, 1), english.hash_sentences(expected))
 
@@ -126,7 +127,7 @@ def test_every_query_reads_what_training_reads_and_keeps_the_rows(english, holde
 )
 def test_a_query_names_what_is_not_texts(english, texts, message):
     with pytest.raises(QueryError, match=message):
-        list(english.lookup.lexicon.token_lists(texts()))
+        list(lexicon.token_lists(english.model, texts()))
 
 
 def test_a_tuple_of_a_models_words_is_tokens_even_if_they_have_spaces():
@@ -185,6 +186,19 @@ def test_more_text_is_split_by_the_models_own_edition(tmp_path, form, role, edit
     with Pool(1) as pool, read_corpus(corpus, pool, silent, tokenizer="words", **how) as read:
         assert unpack_strings(read.summary.words.spellings) == expected.split()
         assert read.tokenizer.stored() == own.stored()
+
+
+def test_a_cased_vocabularys_case_is_followed(tmp_path):
+    words = ["the", "Paris", "apple", "Apple", "It's"]
+    path = written(tmp_path / "f", "The PARIS paris, Apple apple APPLE. It's Zorp's")
+    expected = "the Paris Paris Apple apple apple It's Zorp s"
+    with Pool(1) as pool, read_corpus(TextCorpus(path), pool, silent, base_words=words) as read:
+        counted = read.summary.words
+    assert dict(zip(unpack_strings(counted.spellings), counted.counts, strict=True)) == Counter(
+        expected.split()
+    )
+    loaded = Tokenizer.restored(*read.tokenizer.stored(), words)
+    assert loaded.split(path.read_text()) == expected.split()
 
 
 def test_two_tokenizers_for_one_model_do_not_pass_silently(path, caplog):

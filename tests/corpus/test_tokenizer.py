@@ -8,9 +8,9 @@ import pytest
 from hypothesis import given, settings, strategies as st
 
 from flyvec import tokenize
-from flyvec.corpus.blocks import text_blocks, token_blocks
+from flyvec.corpus import splitting
+from flyvec.corpus.blocks import text_blocks, to_utf8, token_blocks
 from flyvec.corpus.numbering import intern
-from flyvec.corpus.splitting import separate
 from flyvec.corpus.tokenizer import Tokenizer
 from flyvec.corpus.word_rules import FULL_STOP, fold, normalized, without_escapes
 from flyvec.errors import SettingsError
@@ -20,6 +20,10 @@ AWKWARD = "aB1 \n\t.=<_'-,+#$\u2019\u2011\xad"
 AWKWARD += "\ufe0f\u200d\u20e3\u0307\0\x1c\x85\xa0\u0338\u0301\u2028\ufeffΣςİẞǅ北京कि²🙂"
 AWKWARD += "\x1b[m;!。S\ufb01\uff0e½\r"
 TEXT = st.text(st.sampled_from(AWKWARD) | st.characters(exclude_categories=()), max_size=80)
+
+
+def separate(text, tokenizer):
+    return splitting.separate(to_utf8(text), tokenizer)
 
 
 def sentences_of(blocks):
@@ -96,9 +100,9 @@ def test_by_default_a_word_stays_whole_and_a_compound_counts_for_its_words(text,
     assert sentences_of([separate(text, Tokenizer("prose"))]) == [tokens.split()]
 
 
-@pytest.mark.parametrize("name", ["prose", "terms"])
+@pytest.mark.parametrize("name", ["prose", "cased", "terms"])
 @settings(max_examples=150)
-@given(st.lists(st.sampled_from([*"a1ésl ---''._,+#\n", "it", "qu"]), min_size=40).map("".join))
+@given(st.lists(st.sampled_from([*"a1ésSl ---''._,+#\n", "It", "qu"]), min_size=40).map("".join))
 def test_the_kernel_trims_any_run_of_connectors_as_plain_python_does(name, text):
     expected = filter(None, (tokenize(line, name) for line in text.split("\n")))
     assert sentences_of([separate(text, Tokenizer(name))]) == list(expected)
@@ -114,7 +118,7 @@ def test_icu_finds_words_in_scripts_without_spaces():
     assert sentences[2][-2:] == ["ง่าย", "zeitung"]
 
 
-@pytest.mark.parametrize("tokenizer", ["prose", "words", "terms"])
+@pytest.mark.parametrize("tokenizer", ["prose", "cased", "words", "terms"])
 @given(TEXT)
 def test_a_token_is_its_own_key_in_any_composition(tokenizer, text):
     tokens = tokenize(text, tokenizer)
@@ -128,7 +132,7 @@ def test_folding_makes_look_alikes_equal(pair):
     assert fold(first) == fold(second) != fold(first + "s")
 
 
-@pytest.mark.parametrize("name", ["prose", "words", "terms", "icu"])
+@pytest.mark.parametrize("name", ["words", "terms", "icu"])
 def test_a_stored_tokenizer_splits_as_its_edition_did(name):
     pytest.importorskip("icu4py" if name == "icu" else "re")
     text, phrases = "\ufb01nal \x1b[31merror hot. Dog", ["hot", "dog", ""]
@@ -165,12 +169,12 @@ def test_the_library_never_has_to_sort_a_long_run_of_marks(monkeypatch, marks):
 
     monkeypatch.setattr(unicodedata, "normalize", normalize)
     text, old = "a" + marks * 500, Tokenizer.restored({"tokenizer": "words"}, [], [])
-    for tokenizer in (*map(Tokenizer, ["prose", "words", "terms", "whitespace"]), old):
+    for tokenizer in (*map(Tokenizer, ["prose", "cased", "words", "terms", "whitespace"]), old):
         assert sentences_of([separate(text, tokenizer)]) == [tokenizer.split(text)]
     assert fold(text)
 
 
-@pytest.mark.parametrize("name", ["prose", "words", "terms"])
+@pytest.mark.parametrize("name", ["prose", "cased", "words", "terms"])
 @settings(max_examples=300)
 @given(
     st.lists(
@@ -230,7 +234,7 @@ def test_stored_phrases_are_checked(phrases):
         Tokenizer.restored({"tokenizer": "words"}, phrases, [])
 
 
-@pytest.mark.parametrize("tokenizer", ["prose", "words", "terms", "whitespace"])
+@pytest.mark.parametrize("tokenizer", ["prose", "cased", "words", "terms", "whitespace"])
 @settings(max_examples=300)
 @given(pieces=st.lists(TEXT, max_size=4), size=st.integers(200, 300))
 def test_kernels_give_the_tokens_of_plain_python(tokenizer, pieces, size):
@@ -263,13 +267,13 @@ def test_token_lists_are_taken_as_they_are(sentences, size):
     assert sentences_of(token_blocks(map(iter, sentences), size)) == sentences
 
 
-def test_long_words_with_one_key_stay_apart():
+def test_words_that_differ_in_any_byte_or_in_length_stay_apart():
     # Thue-Morse strings collide under any polynomial hash modulo 2**64.
     bits = np.bitwise_count(np.arange(2048)) % 2
     words = ["".join(np.where(bits, *letters)) for letters in ("ab", "ba")]
-    (block,) = token_blocks([words])
-    assert len(set(intern(block)[1].keys)) == 1
-    assert sentences_of([block]) == [words]
+    for fill, size in itertools.product("a\0", range(1, 140)):
+        words += [fill * size, *(fill * at + "b" + fill * (size - at) for at in range(size + 1))]
+    assert sentences_of(token_blocks([words])) == [words]
 
 
 def test_a_block_may_have_very_many_distinct_words():

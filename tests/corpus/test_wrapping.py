@@ -1,4 +1,5 @@
 import itertools
+import json
 import lzma
 import re
 import textwrap
@@ -43,17 +44,14 @@ def test_a_paragraph_ends_at_a_blank_line_wherever_the_pieces_end(pieces):
 
 @pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
 @pytest.mark.parametrize("tokenizer", ["words", "terms", "whitespace", lambda t: t.split(" ")])
-def test_wrapped_files_give_the_model_of_a_paragraph_a_line(
-    tmp_path, caplog, paragraphs, end, tokenizer
-):
+def test_wrapped_files_give_the_model_of_a_paragraph_a_line(tmp_path, paragraphs, end, tokenizer):
     for name, some in (("a", paragraphs[:9]), ("b", paragraphs[9:])):
         text = wrapped(some, between="\n \n\n").replace("\n", end)
         written(tmp_path / "books" / name, text.encode("utf-8-sig"))
-    corpus = TextCorpus(tmp_path / "books", tokenizer, paragraphs=True)
+    corpus = TextCorpus(tmp_path / "books", tokenizer)
     lines = TextCorpus(written(tmp_path / "lines", "\n".join(paragraphs)), tokenizer)
     assert list(corpus) == list(lines)
     assert file_bytes(BioWord(corpus, **SMALL)) == file_bytes(BioWord(lines, **SMALL))
-    assert "paragraphs=True" not in caplog.text
 
 
 def test_a_cell_ends_a_paragraph(tmp_path):
@@ -72,13 +70,15 @@ def test_a_file_without_blank_lines_is_never_held_whole(tmp_path, end):
     assert peak < path.stat().st_size / 2
 
 
-def test_wrapped_text_gets_one_warning_that_names_the_option(tmp_path, caplog, paragraphs):
-    for name in "ab":
-        path = written(tmp_path / name, wrapped(paragraphs))
-    BioWord(LineSentence(path), **SMALL)  # It has no such option.
-    assert "paragraphs=True" not in caplog.text
-    BioWord(tmp_path, **SMALL)
-    assert caplog.text.count("paragraphs=True") == caplog.text.count("--paragraphs") == 1
+def test_each_file_or_cell_is_judged_alone_unless_the_user_says(tmp_path, paragraphs, sentences):
+    book, lines = wrapped(paragraphs), "\n".join(sentences)
+    files = [written(tmp_path / "a", book), written(tmp_path / "b", lines)]
+    table = written(tmp_path / "c", "\n".join(json.dumps({"t": text}) for text in (book, lines)))
+    book_lines = len(list(filter(None, book.split("\n"))))
+    for option, expected in {None: 50 + 400, True: 50 + 1, False: book_lines + 400}.items():
+        assert len(list(TextCorpus(files, paragraphs=option))) == expected
+        assert len(list(TextCorpus(table, field="t", paragraphs=option))) == expected
+    assert len(list(LineSentence(files[0]))) == book_lines
 
 
 @pytest.mark.parametrize("width", [50, 70, 100])
@@ -103,6 +103,7 @@ def test_a_sentence_a_title_or_a_record_a_line_is_not_wrapped(
     ("name", "expected"),
     [
         ("books/twain/roughing-it.txt.xz", True),
+        ("books/darwin/the-expression-of-emotion-in-man-and-animals.txt.xz", True),
         ("books/others.txt.xz", False),
         ("multilingual/de.txt.xz", False),
         ("multilingual/zh.txt.xz", False),
@@ -113,15 +114,10 @@ def test_real_text_is_told_apart(data, name, expected):
         assert is_wrapped("".join(itertools.islice(file, 2000))) == expected
 
 
-def test_the_command_line_and_a_cluster_read_paragraphs(tmp_path, caplog, client, paragraphs):
-    for name, some in (("a", paragraphs[:9]), ("b", paragraphs[9:])):
-        written(tmp_path / "books" / name, wrapped(some))
-    corpus = TextCorpus(tmp_path / "books", paragraphs=True)
-    expected = file_bytes(BioWord(corpus, **SMALL).wv)
-    options = ["--paragraphs", "--min-count", "1", "--units", "32", "-o", str(tmp_path / "model")]
-    assert CliRunner().invoke(main, ["train", *corpus.sources, *options]).exit_code == 0
-    assert (tmp_path / "model").read_bytes() == expected
-    assert file_bytes(BioWord(corpus, client=client, **SMALL).wv) == expected
-    assert "paragraphs=True" not in caplog.text
-    BioWord(tmp_path / "books", client=client, **SMALL)
-    assert caplog.text.count("paragraphs=True") == 1
+def test_the_command_line_reads_paragraphs_unless_told_not_to(tmp_path, paragraphs):
+    book, model = written(tmp_path / "book", wrapped(paragraphs)), tmp_path / "model"
+    for flags, option in ([], True), (["--no-paragraphs"], False):
+        options = [*flags, "--min-count", "1", "--units", "32", "-o", str(model)]
+        assert CliRunner().invoke(main, ["train", str(book), *options]).exit_code == 0
+        expected = BioWord(TextCorpus(book, paragraphs=option), **SMALL).wv
+        assert model.read_bytes() == file_bytes(expected)

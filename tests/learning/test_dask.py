@@ -9,6 +9,9 @@ from distributed import Client, LocalCluster
 
 from flyvec import BioWord, Callback, KeyedHashes, TextCorpus
 from flyvec.errors import FormatError, SettingsError
+from flyvec.learning.reading import read_corpus
+from flyvec.runtime.progress import silent
+from flyvec.runtime.threads import Pool
 from tests.helpers import FLYVEC, file_bytes, written
 
 
@@ -24,7 +27,7 @@ def test_the_cluster_gives_the_file_of_one_machine_and_the_driver_reads_no_text(
     client, parts, monkeypatch
 ):
     expected = file_bytes(BioWord(TextCorpus(parts)))
-    monkeypatch.delattr(TextCorpus, "text")
+    monkeypatch.delattr(TextCorpus, "parts")
     assert file_bytes(BioWord(TextCorpus(parts), client=client)) == expected
 
 
@@ -36,18 +39,30 @@ def test_the_cluster_trains_on_as_one_machine_does(client, parts):
     assert file_bytes(models[0]) == file_bytes(models[1])
 
 
-@pytest.mark.parametrize("paragraphs", [False, True])
-def test_the_cluster_reads_wrapped_text_as_one_machine_does(client, parts, caplog, paragraphs):
+@pytest.mark.parametrize("paragraphs", [False, None])
+def test_the_cluster_reads_wrapped_text_as_one_machine_does(client, parts, paragraphs):
     for part in parts:
         words = ". ".join(map(str.capitalize, part.read_text().splitlines())).split()
         wrapped = (textwrap.fill(" ".join(words[at : at + 90])) for at in range(0, 9000, 90))
         written(part, "\n\n".join(wrapped).replace("\n", "\r\n"))
     model = BioWord(TextCorpus(parts, paragraphs=paragraphs), client=client, units=32)
-    assert (model.corpus_count == 300) == paragraphs
-    assert caplog.text.count("paragraphs=True") == (not paragraphs)
+    assert (model.corpus_count == 300) == (paragraphs is None)
     assert file_bytes(model) == file_bytes(
         BioWord(TextCorpus(parts, paragraphs=paragraphs), units=32)
     )
+
+
+def test_the_cluster_knows_the_sources_that_one_machine_does(client, parts):
+    with Pool(1) as pool, read_corpus(TextCorpus(parts), pool, silent) as here:
+        options = {"client": client, "known": here.digests[1:2]}
+        with read_corpus(TextCorpus(parts), pool, silent, **options) as there:
+            assert (there.digests, there.skipped) == (here.digests[::2], 1)
+
+
+def test_the_cluster_finds_chinese_words(client, tmp_path):
+    pytest.importorskip("icu4py")
+    corpus = TextCorpus([written(tmp_path / n, "我在北京的大学学习。\n" * 9) for n in "ab"])
+    assert "北京" in BioWord(corpus, client=client, units=32).wv.key_to_index
 
 
 def test_a_large_vocabulary_draws_no_advice_from_dask(client, parts, recwarn):
