@@ -7,38 +7,28 @@ from functools import cached_property, partial
 from typing import Any, Self
 
 import numpy as np
-from bitarray import bitarray, frozenbitarray
+from bitarray import frozenbitarray
 
 from flyvec.corpus.tokenizer import TokenizerLike
 from flyvec.embedding import alignment, editing
-from flyvec.embedding.data import Model
 from flyvec.embedding.file import locate, read_model, write_model
-from flyvec.errors import QueryError, UnknownWordError
+from flyvec.errors import QueryError
 from flyvec.evaluation.scores import Score, evaluate
-from flyvec.interop import building, formats, matrices, sheets, word2vec
-from flyvec.numeric.arrays import Array, Codes, Floats, read_only
-from flyvec.numeric.bits import pack, to_bitarray, unpack
-from flyvec.queries import (
-    context,
-    dense,
-    explanations,
-    hash_forms,
-    lexicon,
-    sentences as sentence_queries,
-)
-from flyvec.queries.context import HashedWords
-from flyvec.queries.explanations import SharedUnit
+from flyvec.interop import building, formats, matrices, sheets
+from flyvec.numeric.arrays import Codes, Floats, read_only
+from flyvec.queries import lexicon, sentences as sentence_queries
+from flyvec.queries.context import Contexts
+from flyvec.queries.dense import DenseVectors, synapses_of
+from flyvec.queries.explanations import Explanations
 from flyvec.queries.lexicon import Sentence
 from flyvec.queries.lookup import Lookup
 from flyvec.queries.overlaps import Overlaps
-from flyvec.queries.scoring import HashJudge, Scoring
-from flyvec.queries.terms import WORD_TYPES, Key, Neighbours, Query, Term, Word, best_keys
-from flyvec.runtime.checks import one_of, whole_number
+from flyvec.queries.scoring import HashJudge
 from flyvec.storage.container import read_container
 from flyvec.storage.locations import FileOrLocation, Location
 
 
-class KeyedHashes(Scoring):
+class KeyedHashes(Overlaps, DenseVectors, Contexts, Explanations):
     """Words with their sparse binary hashes: gensim's `KeyedVectors`, in bits.
 
     Get one from `BioWord(...).wv`, `load`, `from_vectors` or `flyvec.load_pretrained`. It never
@@ -67,19 +57,6 @@ class KeyedHashes(Scoring):
         QueryError: If `model` is anything else.
     """
 
-    index_to_key: list[str]
-
-    def __init__(self, model: Model) -> None:
-        if not isinstance(model, Model):
-            raise QueryError(
-                "KeyedHashes cannot start empty; use BioWord(sentences).wv, KeyedHashes.load(path) "
-                "or KeyedHashes.from_vectors(words, vectors)"
-            )
-        self.model, self.searcher = model, Overlaps(model)
-        self.index_to_key, self.key_to_index = model.words, model.rows
-        self.units = self.vector_size = model.units
-        self.hash_length, self.tokenizer = model.hash_length, model.tokenizer.name
-
     @cached_property
     def lookup(self) -> Any:
         """Going: use `model`."""
@@ -95,19 +72,6 @@ class KeyedHashes(Scoring):
         self.save(file)
         load = partial(type(self).load, tokenizer=self.model.tokenizer.function)
         return load, (io.BytesIO(file.getvalue()),)
-
-    def tokenize(self, text: str) -> list[str]:
-        """Split text as every query of this model does.
-
-        Args:
-            text: Any text.
-
-        Returns:
-            Its tokens, known or not.
-        """
-        return lexicon.tokenize(self.model, text)
-
-    # Hashes and vectors
 
     @property
     def fingerprint(self) -> str:
@@ -127,259 +91,15 @@ class KeyedHashes(Scoring):
     @cached_property
     def vectors(self) -> Floats:
         """All hashes as a read-only 0/1 matrix. It takes 32 times the memory of `packed`."""
-        return read_only(self._vectors(slice(None)))
+        return read_only(self._vectors(slice(None)).astype(np.float32))
 
     @property
     def centroids(self) -> Floats:
         """The K x 2V matrix: for each unit, V context weights and then V target weights."""
-        dense.synapses_of(self.model, "centroids")
+        synapses_of(self.model, "centroids")
         return self.model.centroids()
 
-    def get_hash(self, word: Key) -> frozenbitarray:
-        """Give a word's hash as bits.
-
-        >>> (wv.get_hash("cat") & wv.get_hash("dog")).count()
-        32
-
-        Args:
-            word: A word, or a hash in another form.
-
-        Returns:
-            `units` bits, of which `hash_length` are set. `tobytes()` packs them for a database.
-
-        Raises:
-            UnknownWordError: If the word is unknown.
-        """
-        row = self._find(word)
-        code = self.model.codes[row] if row >= 0 else pack(self._bits(word))
-        return to_bitarray(code, self.units)
-
-    def get_activity(self, word: Word) -> Floats:
-        """Give the units' activity for a word. Its hash marks the `hash_length` highest.
-
-        >>> wv.get_hash("cat")[wv.get_activity("cat").argmax()]
-        1
-
-        Args:
-            word: A word.
-
-        Returns:
-            `units` numbers.
-
-        Raises:
-            QueryError: If the model has hashes alone.
-            UnknownWordError: If the word is unknown.
-        """
-        rows = np.array([self.get_index(word)])
-        activity: Floats = dense.synapses_of(self.model, "get_activity").activity(rows)[0]
-        return activity
-
-    def get_dense(self, word: Word | Iterable[Word]) -> Floats:
-        """Give the dense vector behind a word's hash, or a row for each of several words.
-
-        >>> wv.get_dense("cat").shape, wv.get_dense(["cat", "dog"]).shape
-        ((100,), (2, 100))
-
-        Args:
-            word: A word, or several.
-
-        Returns:
-            Vectors of length 1, with as many numbers as the `rank` that the model was trained at.
-
-        Raises:
-            QueryError: If the model has hashes alone.
-            UnknownWordError: If a word is unknown.
-        """
-        words: Any = [word] if (is_one := self._is_one(word)) else word
-        rows = np.fromiter(map(self.get_index, words), np.int64)
-        vectors = dense.synapses_of(self.model, "get_dense").dense(rows)
-        return vectors[0] if is_one else vectors
-
-    # Comparing and searching
-
-    def overlap(self, first: Key, second: Key) -> int:
-        """Count the active units that two keys share.
-
-        >>> wv.overlap("cat", wv.get_hash("dog"))
-        32
-
-        Args:
-            first: A word or hash.
-            second: Another.
-
-        Returns:
-            A number from 0 to `hash_length`.
-
-        Raises:
-            QueryError: If a key is no hash of this model's size.
-            UnknownWordError: If a word is unknown.
-        """
-        return int(np.count_nonzero(self._bits(first) & self._bits(second)))
-
-    def most_similar_batch(
-        self,
-        words: Iterable[Key],
-        topn: int = 10,
-        *,
-        restrict_vocab: int | None = None,
-        workers: int | None = None,
-    ) -> list[Neighbours]:
-        """Find the neighbours of many keys at once, faster than one at a time.
-
-        >>> wv.most_similar_batch(["cat", "violin"], topn=1)
-        [[('dog', 0.5)], [('cello', ...)]]
-
-        Args:
-            words: Words or hashes, or a matrix of packed hashes.
-            topn: How many neighbours to return for each.
-            restrict_vocab: Search only so many of the first rows.
-            workers: How many threads search. By default, one for each core.
-
-        Returns:
-            For each key, what `most_similar` returns.
-
-        Raises:
-            QueryError: If `words` is a single key, or a key or number is malformed.
-            UnknownWordError: If a word is unknown.
-        """
-        topn = whole_number("topn", topn, 0, error=QueryError)
-        if isinstance(words, np.ndarray) and words.dtype == np.uint8 and self._fits(words):
-            own, bits = np.full(len(words), -1), unpack(words, self.units)
-        else:
-            keys = self._listed(words, "most_similar_batch", may_be_empty=True)
-            row_of = self.key_to_index.get
-            own = np.array([row_of(key, -1) if isinstance(key, str) else -1 for key in keys], int)
-            bits = unpack(self.model.codes[own], self.units)
-            for place in np.flatnonzero(own < 0).tolist():
-                own[place], bits[place] = self._find(keys[place]), self._bits(keys[place])
-        return self.searcher.batch(bits, own, topn, self._searched(restrict_vocab), workers)
-
-    def similar_by_dense(
-        self, vector: Array, topn: int = 10, restrict_vocab: int | None = None
-    ) -> Neighbours:
-        """Rank all words by the cosine of their dense vectors with any dense vector.
-
-        >>> she, he = wv.get_dense(["she", "he"])
-        >>> "bride" in dict(wv.similar_by_dense(she - he))
-        True
-
-        Args:
-            vector: As many numbers as `get_dense` gives, such as a sum of its vectors.
-            topn: How many words to return.
-            restrict_vocab: Search only so many of the first rows.
-
-        Returns:
-            (word, cosine) pairs, the most similar first.
-
-        Raises:
-            QueryError: If the vector has another length, is zero or is not finite, or the model has
-                hashes alone.
-        """
-        cosines = dense.cosines(self._dense_vectors, vector)
-        return best_keys(self.index_to_key, cosines[: self._searched(restrict_vocab).stop], topn)
-
-    # Hashing new text
-
-    def hash_in_context(
-        self,
-        sentence: Sentence,
-        target: int | str,
-        context_weight: float | None = None,
-        window: int | None = None,
-    ) -> frozenbitarray:
-        """Hash one word as a sentence uses it.
-
-        >>> bank = wv.hash_in_context("the bank of the river", "bank")
-        >>> wv.overlap(bank, "river") > wv.overlap("bank", "river")
-        True
-
-        Args:
-            sentence: Text, or its tokens.
-            target: A position among the tokens, or a word, whose first use is taken.
-            context_weight: How much the context counts beside the word. The model's default suits
-                comparing different words; several times as much suits telling senses apart.
-            window: How many tokens on each side are context. By default, the model's.
-
-        Returns:
-            The hash. With no known word in the context, it is the word's own. An unknown target is
-            hashed by its context and spelling.
-
-        Raises:
-            QueryError: If the target is not in the sentence, or the model has hashes alone.
-            UnknownWordError: If the target is unknown and nothing tells of it.
-        """
-        return context.hash_in_context(self.model, sentence, target, context_weight, window)
-
-    def hash_words(
-        self, sentence: Sentence, context_weight: float | None = None, window: int | None = None
-    ) -> list[tuple[str, frozenbitarray]]:
-        """Hash each known word of a sentence in its context.
-
-        >>> [(word, bits.count()) for word, bits in wv.hash_words("Cats zzzqx sleep")]
-        [('cats', 64), ('sleep', 64)]
-
-        Args:
-            sentence: Text, or its tokens.
-            context_weight: As in `hash_in_context`.
-            window: As in `hash_in_context`.
-
-        Returns:
-            (token, hash) pairs, in the sentence's order.
-
-        Raises:
-            QueryError: If an argument is malformed, or the model has hashes alone.
-        """
-        return context.hash_words(self.model, sentence, context_weight, window)
-
-    def hash_words_batch(
-        self,
-        sentences: Iterable[Sentence],
-        context_weight: float | None = None,
-        window: int | None = None,
-        *,
-        workers: int | None = None,
-    ) -> HashedWords:
-        """Hash each known word of many sentences in its context.
-
-        >>> wv.hash_words_batch(["cats sleep", "dogs bark loudly"]).offsets
-        array([0, 2, 5])
-
-        Args:
-            sentences: Texts, or lists of tokens.
-            context_weight: As in `hash_in_context`.
-            window: As in `hash_in_context`.
-            workers: How many threads hash. By default, one for each core.
-
-        Returns:
-            Flat arrays: the words' `rows` in the vocabulary and their `packed` hashes. Sentence i
-            has the entries from `offsets[i]` to `offsets[i + 1]`.
-
-        Raises:
-            QueryError: If an argument is malformed, or the model has hashes alone.
-        """
-        return context.hash_words_batch(self.model, sentences, context_weight, window, workers)
-
-    def hash_unseen(self, word: str, *, correct: bool = False) -> frozenbitarray:
-        """Hash any word, from the known words that share character n-grams with it.
-
-        >>> "volcano" in dict(wv.most_similar(wv.hash_unseen("volcanoish")))
-        True
-
-        Args:
-            word: A word. A known one gets its own hash.
-            correct: Take an unknown word for a misspelling, and give the hash of the word that was
-                most likely meant. If none is within about two slips, n-grams decide as usual.
-
-        Returns:
-            The hash.
-
-        Raises:
-            QueryError: If the model has hashes alone.
-            UnknownWordError: If no known word shares an n-gram with it.
-        """
-        if word in self:
-            return self.get_hash(word)
-        return context.hash_unseen(self.model, word, correct)
+    # Sentences
 
     def hash_sentence(
         self, sentence: Sentence, *, distinctive: bool | None = None, spelling: float | None = None
@@ -434,49 +154,6 @@ class KeyedHashes(Scoring):
             QueryError: If `sentences` is one string, or the model has hashes alone.
         """
         return sentence_queries.hash_sentences(self.model, sentences, distinctive, spelling)
-
-    # Reading the bits
-
-    def unit_words(
-        self, unit: int, topn: int = 10, restrict_vocab: int | None = explanations.FREQUENT
-    ) -> Neighbours:
-        """List the words that excite a unit most.
-
-        >>> len(wv.unit_words(7, topn=3))
-        3
-
-        Args:
-            unit: The unit's number, from 0.
-            topn: How many words to return.
-            restrict_vocab: Look only at so many of the first rows. None looks at all.
-
-        Returns:
-            (word, activity) pairs, the highest first. A model of hashes alone gives the most
-            frequent words that have the unit.
-
-        Raises:
-            QueryError: If a number is out of range.
-        """
-        return explanations.unit_words(self.model, unit, topn, len(self._searched(restrict_vocab)))
-
-    def explain(self, first: Key, second: Key, topn: int = 5) -> list[SharedUnit]:
-        """List the units that two keys share.
-
-        >>> len(wv.explain("bank", "river")) == wv.overlap("bank", "river")
-        True
-
-        Args:
-            first: A word or hash.
-            second: Another.
-            topn: How many words describe each unit.
-
-        Returns:
-            (unit, words) pairs, the most telling first. The words are those of `unit_words`.
-
-        Raises:
-            UnknownWordError: If a word is unknown.
-        """
-        return explanations.explain(self.model, [self._bits(first), self._bits(second)], topn)
 
     # Scoring
 
@@ -770,38 +447,6 @@ class KeyedHashes(Scoring):
         options.update(encoding=encoding, errors=unicode_errors, limit=limit, fvocab=fvocab)
         return cls.import_from(fname, "word2vec", **options)
 
-    def save_word2vec_format(
-        self,
-        fname: FileOrLocation,
-        fvocab: FileOrLocation | None = None,
-        binary: bool = False,
-        total_vec: int | None = None,
-        write_header: bool = True,
-        prefix: str = "",
-        append: bool = False,
-        sort_attr: str = "count",
-    ) -> None:
-        """Write the hashes as 0/1 vectors. gensim's cosines of these are our similarities.
-
-        Args:
-            fname: A path, `s3://` URL or open binary file.
-            fvocab: Where to write each word's count.
-            binary: Whether to write the binary format, or text.
-            total_vec: The number of words for the first line, if more will be appended.
-            write_header: Whether the first line gives the numbers of words and of units.
-            prefix: Text to put before each word.
-            append: Whether to add to the files, or to replace them.
-            sort_attr: Only `"count"`. The words are written in the order of `index_to_key`.
-
-        Raises:
-            FormatError: If a word holds white space, or the model has no counts for `fvocab`.
-            SettingsError: If `sort_attr` is another, or both files have one name.
-            StorageError: If a file cannot be written.
-        """
-        one_of("sort_attr", sort_attr, ["count"])
-        options: dict[str, Any] = {"total_vec": total_vec, "prefix": prefix, "append": append}
-        word2vec.write_word2vec(fname, self.model, binary, write_header, fvocab=fvocab, **options)
-
     def to_sparse(self) -> Any:
         """Give the hashes to SciPy or scikit-learn.
 
@@ -828,56 +473,3 @@ class KeyedHashes(Scoring):
             Each word's hash as a string of 0s and 1s.
         """
         return dict(zip(self.index_to_key, sheets.bit_strings(self.model), strict=True))
-
-    # What the shared queries need
-
-    @cached_property
-    def _dense_vectors(self) -> Floats:
-        return dense.synapses_of(self.model, "similar_by_dense").dense(slice(None))
-
-    def _vectors(self, rows: Array | slice | int) -> Floats:
-        return unpack(self.model.codes[rows], self.units).astype(np.float32)
-
-    def _attribute(self, name: str) -> Array | None:
-        return self.model.counts if name == "count" else None
-
-    def _find(self, key: Any) -> int:
-        if isinstance(key, str):
-            return lexicon.find(self.key_to_index, self.model.splitter, key)
-        return super()._find(key)
-
-    def _missing(self, key: object) -> UnknownWordError:
-        return lexicon.missing(self.model, key)
-
-    def _term(self, key: Key) -> Term:
-        if not isinstance(key, WORD_TYPES):
-            return hash_forms.read_term(self.model, key)
-        if (row := self._find(key)) >= 0:
-            return Term(row, unpack(self.model.codes[row], self.units), self.hash_length)
-        if (bits := hash_forms.spelled_bits(self.model, key)) is None:
-            raise self._missing(key)
-        return Term(-1, bits, self.hash_length)
-
-    def _bits(self, key: Key) -> Array:
-        return hash_forms.bits_of(self._term(key))
-
-    def _fits(self, codes: Array) -> bool:
-        return codes.shape[1:] == self.model.codes.shape[1:]
-
-    def _is_one(self, keys: Any) -> bool:
-        return isinstance(keys, bitarray) or hash_forms.is_packed(keys) or super()._is_one(keys)
-
-    def _words_of(self, document: Iterable[Any]) -> list[Any]:
-        return list(lexicon.rows(self.model, lexicon.tokens(self.model, document)))
-
-    def _weighted(self, keys: Any, sign: int) -> Query:
-        is_hash = hash_forms.listed_bits(self.model, keys) is not None
-        return super()._weighted([keys] if is_hash else keys, sign)
-
-    def _similarities(self, query: Query, rows: range, rerank: bool | None = False) -> Floats:
-        return self.searcher.similarities(query, rows, rerank)
-
-    def _nearest(
-        self, query: Query, topn: int, spare: int, rows: range, rerank: bool | None
-    ) -> tuple[Array, Array]:
-        return self.searcher.nearest(query, topn, spare, rows, rerank)

@@ -3,7 +3,7 @@
 import io
 import weakref
 import zlib
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, Self
 
 import numpy as np
@@ -322,40 +322,6 @@ class KeyedVectors(Scoring):
         counts = fvocab and {"count": word2vec.read_counts(fvocab, words, *decoding)}
         return cls._of(matrix, words, counts or _ranks(words))
 
-    def save_word2vec_format(
-        self,
-        fname: FileOrLocation,
-        fvocab: FileOrLocation | None = None,
-        binary: bool = False,
-        total_vec: int | None = None,
-        write_header: bool = True,
-        prefix: str = "",
-        append: bool = False,
-        sort_attr: str = "count",
-    ) -> None:
-        """Write the vectors in word2vec's format, from which they read back exactly.
-
-        Args:
-            fname: A path, `s3://` URL or open binary file.
-            fvocab: Where to write each key's `sort_attr`.
-            binary: Whether to write the binary format, or text.
-            total_vec: The number of keys for the first line, if more will be appended.
-            write_header: Whether the first line gives the number of keys and `vector_size`.
-            prefix: Text to put before each key.
-            append: Whether to add to the files, or to replace them.
-            sort_attr: If keys have this attribute, those with the highest are written first.
-
-        Raises:
-            FormatError: If a key holds white space, or there is no `sort_attr` for `fvocab`.
-            StorageError: If a file cannot be written.
-        """
-        order, counts = self._order(sort_attr), self._attribute(sort_attr)
-        keys = [self.index_to_key[row] for row in order]
-        rows = map(self._whole().__getitem__, order)
-        content = keys, rows, self.vector_size, None if counts is None else counts[order]
-        options: Any = {"total_vec": total_vec, "prefix": prefix, "append": append}
-        word2vec.write_vectors(fname, *content, binary, write_header, fvocab=fvocab, **options)
-
     @classmethod
     def _of(cls, matrix: Floats, keys: Any, columns: Any, subwords: Any = False) -> Self:
         """A table that takes over these objects."""
@@ -406,13 +372,13 @@ class KeyedVectors(Scoring):
     def _all(self) -> dict[str, Array]:
         return {name: self._column(name, bool) for name in list(self.expandos)}
 
-    def _order(self, name: str) -> list[int]:
+    def _order(self, name: str) -> Sequence[int]:
         """The rows that have keys, by their attribute `name` if there is one, the highest first."""
         rows, values = [r for r, key in enumerate(self) if key is not None], self._attribute(name)
         return rows if values is None else sorted(rows, key=values.item, reverse=True)
 
-    def _vectors(self, rows: Array | slice | int) -> Floats:
-        return self._matrix[rows]
+    def _vectors(self, rows: Array | slice | int) -> Array:
+        return self._whole()[rows]
 
     def _unseen(self, key: str) -> Floats | None:
         if not self.subwords:

@@ -1,5 +1,5 @@
-"""The queries of `KeyedHashes` and `KeyedVectors`.
+"""The queries of `KeyedHashes` and `KeyedVectors`, in classes that these two inherit from.
 
-Those that both answer are written once, in classes that each add to the one before: `Keyed`,
-`Comparing`, `Searching` and `Scoring`. Those that only hashes have are functions of a `Model`.
+What both answer is written once: `Keyed`, `Comparing`, `Searching` and `Scoring` each add to the
+one before. `Hashes` gives these a `Model`, and its subclasses add what only hashes can answer.
 """

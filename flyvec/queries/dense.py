@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Iterable
-from contextlib import suppress
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -10,8 +10,9 @@ import numpy as np
 from flyvec.embedding.data import Model
 from flyvec.embedding.weights import Synapses
 from flyvec.errors import QueryError
-from flyvec.numeric.arrays import Floats, row_blocks, unit_length
-from flyvec.queries.terms import Neighbours, best_keys
+from flyvec.numeric.arrays import Array, Floats, row_blocks, unit_length
+from flyvec.queries.hashes import Hashes
+from flyvec.queries.terms import Neighbours, Word, best_keys, finite_vector
 
 logger = logging.getLogger(__name__)
 
@@ -29,17 +30,81 @@ def synapses_of(model: Model, purpose: str) -> Synapses:
     return model.synapses
 
 
-def cosines(vectors: Floats, vector: Any) -> Floats:
-    """The cosine of a caller's `vector` with each of `vectors`, which have length 1."""
-    with suppress(TypeError, ValueError):
-        numbers = np.asarray(vector, np.float64)
-        if numbers.shape == vectors.shape[1:] and np.isfinite(numbers).all() and numbers.any():
-            return (vectors @ unit_length(numbers)).clip(-1, 1)
-    raise QueryError(
-        f"similar_by_dense takes {vectors.shape[1]} finite numbers, not all 0, and got "
-        f"{vector!r:.60}; pass get_dense(word) or a sum of such vectors, and for a word or a hash "
-        "call most_similar"
-    )
+class DenseVectors(Hashes):
+    """Adds the queries on the dense vectors."""
+
+    def get_activity(self, word: Word) -> Floats:
+        """Give the units' activity for a word. Its hash marks the `hash_length` highest.
+
+        >>> wv.get_hash("cat")[wv.get_activity("cat").argmax()]
+        1
+
+        Args:
+            word: A word.
+
+        Returns:
+            `units` numbers.
+
+        Raises:
+            QueryError: If the model has hashes alone.
+            UnknownWordError: If the word is unknown.
+        """
+        rows = np.array([self.get_index(word)])
+        activity: Floats = synapses_of(self.model, "get_activity").activity(rows)[0]
+        return activity
+
+    def get_dense(self, word: Word | Iterable[Word]) -> Floats:
+        """Give the dense vector behind a word's hash, or a row for each of several words.
+
+        >>> wv.get_dense("cat").shape, wv.get_dense(["cat", "dog"]).shape
+        ((100,), (2, 100))
+
+        Args:
+            word: A word, or several.
+
+        Returns:
+            Vectors of length 1, with as many numbers as the `rank` that the model was trained at.
+
+        Raises:
+            QueryError: If the model has hashes alone.
+            UnknownWordError: If a word is unknown.
+        """
+        words: Any = [word] if (is_one := self._is_one(word)) else word
+        rows = np.fromiter(map(self.get_index, words), np.int64)
+        vectors = synapses_of(self.model, "get_dense").dense(rows)
+        return vectors[0] if is_one else vectors
+
+    def similar_by_dense(
+        self, vector: Array, topn: int = 10, restrict_vocab: int | None = None
+    ) -> Neighbours:
+        """Rank all words by the cosine of their dense vectors with any dense vector.
+
+        >>> she, he = wv.get_dense(["she", "he"])
+        >>> "bride" in dict(wv.similar_by_dense(she - he))
+        True
+
+        Args:
+            vector: As many numbers as `get_dense` gives, such as a sum of its vectors.
+            topn: How many words to return.
+            restrict_vocab: Search only so many of the first rows.
+
+        Returns:
+            (word, cosine) pairs, the most similar first.
+
+        Raises:
+            QueryError: If the vector has another length, is zero or is not finite, or the model has
+                hashes alone.
+        """
+        vectors, rows = self._dense_vectors, self._searched(restrict_vocab)
+        advice = "; similar_by_dense takes what get_dense gives, and most_similar words and hashes"
+        if not (numbers := finite_vector(vector, vectors.shape[1], advice)).any():
+            raise QueryError(f"the vector is all zeros, so it has no direction{advice}")
+        cosines = (vectors @ unit_length(numbers))[: rows.stop].clip(-1, 1)
+        return best_keys(self.index_to_key, cosines, topn)
+
+    @cached_property
+    def _dense_vectors(self) -> Floats:
+        return synapses_of(self.model, "similar_by_dense").dense(slice(None))
 
 
 def predict_word(wv: Any, context: Iterable[str | int], topn: int) -> Neighbours | None:

@@ -61,15 +61,8 @@ def read_term(model: Model, key: Any) -> Term:
         )
     bits = from_bitarray(key) if isinstance(key, bitarray) else listed_bits(model, key)
     others = (
-        f", or a hash of as many bits or {size} packed bytes (uint8); "
+        f", a word, or a hash of as many bits or {size} packed bytes (uint8); "
         "for a dense vector (as from get_dense) call similar_by_dense"
     )
     term = vector_term(key if bits is None else bits, model.units, others)
     return term if bits is None else Term(-1, bits, model.hash_length)
-
-
-def bits_of(term: Term) -> Array:
-    """The 0s and 1s of a term that must be a hash."""
-    if term.is_vector and not np.isin(term.weights, (0, 1)).all():
-        raise QueryError("a hash holds only 0s and 1s; for other vectors use similar_by_vector")
-    return term.weights.astype(np.uint8, copy=False)

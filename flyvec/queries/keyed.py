@@ -9,9 +9,11 @@ from typing import Any
 import numpy as np
 
 from flyvec.errors import QueryError, UnknownWordError
+from flyvec.interop.word2vec import write_vectors
 from flyvec.numeric.arrays import Array, Floats, unit_length
 from flyvec.queries.messages import MissingWord, warn_caller
 from flyvec.queries.terms import WORD_TYPES, Key, Term, Word, vector_term
+from flyvec.storage.locations import FileOrLocation
 
 logger = logging.getLogger(__name__)
 
@@ -111,7 +113,8 @@ class Keyed(ABC):
         if self._is_one(keys):
             return self._term(several).weights.astype(np.float32)
         rows = np.fromiter(map(self._find, several := list(several)), np.int64)
-        return self._vectors(rows) if (rows >= 0).all() else np.stack([self[k] for k in several])
+        vectors = self._vectors(rows) if (rows >= 0).all() else np.stack([self[k] for k in several])
+        return vectors.astype(np.float32, copy=False)
 
     def get_vector(self, key: Key, norm: bool = False) -> Floats:
         """Give a key's vector, as `wv[key]` does.
@@ -174,13 +177,53 @@ class Keyed(ABC):
             mass += abs(weights[place])
         return unit_length(total) if post_normalize else (total / (mass or 1)).astype(np.float32)
 
+    def save_word2vec_format(
+        self,
+        fname: FileOrLocation,
+        fvocab: FileOrLocation | None = None,
+        binary: bool = False,
+        total_vec: int | None = None,
+        write_header: bool = True,
+        prefix: str = "",
+        append: bool = False,
+        sort_attr: str = "count",
+    ) -> None:
+        """Write the vectors in word2vec's format, from which they read back exactly.
+
+        Hashes are written as 0s and 1s, so that gensim's cosines of them are our similarities.
+
+        Args:
+            fname: A path, `s3://` URL or open binary file.
+            fvocab: Where to write each key's `sort_attr`.
+            binary: Whether to write the binary format, or text.
+            total_vec: The number of keys for the first line, if more will be appended.
+            write_header: Whether the first line gives the number of keys and `vector_size`.
+            prefix: Text to put before each key.
+            append: Whether to add to the files, or to replace them.
+            sort_attr: A `KeyedVectors` that has this attribute writes the highest first. Hashes are
+                written in the order of their rows.
+
+        Raises:
+            FormatError: If a key holds white space, or there is no `sort_attr` for `fvocab`.
+            StorageError: If a file cannot be written.
+        """
+        order, counts = self._order(sort_attr), self._attribute(sort_attr)
+        keys, rows = [self.index_to_key[row] for row in order], map(self._vectors, order)
+        content = keys, rows, self.vector_size, None if counts is None else counts[order]
+        options: Any = {"total_vec": total_vec, "prefix": prefix, "append": append}
+        write_vectors(fname, *content, binary, write_header, fvocab=fvocab, **options)
+
     @abstractmethod
-    def _vectors(self, rows: Array | slice | int) -> Floats:
-        """The vectors of some rows."""
+    def _vectors(self, rows: Array | slice | int) -> Array:
+        """The vectors of some rows: float32, or uint8 for bits."""
 
     @abstractmethod
     def _attribute(self, name: str) -> Array | None:
         """An attribute's value for each row, if there is such an attribute."""
+
+    def _order(self, name: str) -> Sequence[int]:
+        """The rows in the order in which they are written, for the attribute `name`."""
+        return range(len(self))
 
     def _unseen(self, key: str) -> Floats | None:
         """The vector of a word outside the vocabulary, if this kind of model can make one."""

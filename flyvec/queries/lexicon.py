@@ -14,10 +14,9 @@ from flyvec.corpus.texts import each_text
 from flyvec.corpus.tokenizer import FUNCTION, Tokenizer
 from flyvec.corpus.word_rules import fold, normalized
 from flyvec.embedding.data import Model
-from flyvec.errors import QueryError, UnknownWordError
+from flyvec.errors import QueryError
 from flyvec.numeric.arrays import Ids, Ints, offsets_of
-from flyvec.queries.keyed import Keyed
-from flyvec.queries.messages import MissingWord, warn_caller
+from flyvec.queries.messages import warn_caller
 
 #: Text, or its tokens.
 Sentence = str | Iterable[str]
@@ -41,11 +40,6 @@ def written(splitter: Tokenizer, key: str) -> str:
     """`key` as `splitter` writes it, unless that splits it or drops characters, as of "<pad>"."""
     token = splitter.key(key)
     return key if not token or _loses(splitter, key, token) else token
-
-
-def missing(model: Model, key: object) -> UnknownWordError:
-    """The error for a key that is not in the vocabulary."""
-    return MissingWord(key, model.words, model.tokenizer)
 
 
 def tokenize(model: Model, text: str, phrases: bool = True) -> list[str]:
@@ -105,8 +99,10 @@ def spelling(model: Model, token: str) -> str:
     return " ".join(model.splitter.split(token))
 
 
-def places_of_unknown(model: Model, word: str, tokens: list[str]) -> list[int]:
-    """Where the unknown `word` stands among `tokens`."""
+def places(model: Model, word: str, tokens: list[str]) -> list[int]:
+    """Where `word`, which is read as a token of a text, stands among `tokens`."""
+    if (row := model.rows.get(word, model.rows.get(_token(model.splitter, word) or "", -1))) >= 0:
+        return list(map(int, np.flatnonzero(rows(model, tokens) == row)))
     if model.tokenizer.name is None:
         return [at for at, token in enumerate(tokens) if word in (token, _bare(token))]
     spelled = spelling(model, word)
@@ -163,26 +159,3 @@ def _known_form(model: Model, piece: str) -> str:
 def _bare(piece: str) -> str:
     """`piece` without the punctuation and symbols around it."""
     return piece.strip("".join(c for c in set(piece) if unicodedata.category(c)[0] not in "LNM"))
-
-
-class Lexicon(Keyed):
-    """Words with counts and a tokenizer, for the tables that have no `Model`."""
-
-    def __init__(self, words: list[str], counts: Ints | None, tokenizer: Any) -> None:
-        self.index_to_key, self._counts, self._given = words, counts, Tokenizer.of(tokenizer)
-        self.key_to_index = dict(zip(words, range(len(words)), strict=True))
-        self.tokenizer = self._given.name
-
-    @property
-    def splitter(self) -> Tokenizer:
-        return self._given
-
-    def _vectors(self, rows: Any) -> Any:
-        return vars(self)["vectors"][rows]
-
-    def _attribute(self, name: str) -> Ints | None:
-        return self._counts if name == "count" else None
-
-    def _find(self, key: Any) -> int:
-        is_word = isinstance(key, str)
-        return find(self.key_to_index, self._given, key) if is_word else super()._find(key)

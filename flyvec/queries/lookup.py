@@ -16,6 +16,6 @@ class Lookup:
         return bool(self.get_index(key, -1) >= 0)
 
     def __getattr__(self, name: str) -> Any:
-        if name in ("missing", "token_lists"):
+        if name in ("token_lists",):
             return partial(getattr(lexicon, name), self.model)
         return getattr(self.model, name)

@@ -1,14 +1,15 @@
 """The hashes that overlap most with a query, and their order by the dense vectors behind them."""
 
 import math
+from collections.abc import Iterable
 from functools import cached_property
 from itertools import pairwise
 from typing import Any
 
 import numpy as np
 
-from flyvec.embedding.data import Model
 from flyvec.embedding.weights import Factors
+from flyvec.errors import QueryError
 from flyvec.numeric.arrays import (
     Array,
     Floats,
@@ -18,35 +19,88 @@ from flyvec.numeric.arrays import (
     row_blocks,
     unit_length,
 )
-from flyvec.numeric.bits import pack
+from flyvec.numeric.bits import pack, unpack
 from flyvec.queries.dense import synapses_of
-from flyvec.queries.terms import Neighbours, Query, best_rows, summed
-from flyvec.runtime.checks import flag
-from flyvec.search.searcher import Searcher, whole_weights
+from flyvec.queries.hashes import Hashes
+from flyvec.queries.terms import Key, Neighbours, Query, best_rows, summed
+from flyvec.runtime.checks import flag, whole_number
+from flyvec.search.searcher import whole_weights
 
 _FEWEST_RERANKED = 200
 #: So many more rows are fetched than are asked for, which nearly always takes in the last tie.
 _TIES = 21
 
 
-class Overlaps(Searcher):
-    """Searches a model's hashes for the terms of a query."""
+class Overlaps(Hashes):
+    """Searches by overlap."""
 
-    def __init__(self, model: Model) -> None:
-        super().__init__(model.codes, model.units)
-        self.model = model
+    def most_similar_batch(
+        self,
+        words: Iterable[Key],
+        topn: int = 10,
+        *,
+        restrict_vocab: int | None = None,
+        workers: int | None = None,
+    ) -> list[Neighbours]:
+        """Find the neighbours of many keys at once, faster than one at a time.
 
-    def similarities(self, query: Query, rows: range, rerank: bool | None) -> Floats:
-        """The similarity of each of `rows` to `query`."""
+        >>> wv.most_similar_batch(["cat", "violin"], topn=1)
+        [[('dog', 0.5)], [('cello', ...)]]
+
+        Args:
+            words: Words or hashes, or a matrix of packed hashes.
+            topn: How many neighbours to return for each.
+            restrict_vocab: Search only so many of the first rows.
+            workers: How many threads search. By default, one for each core.
+
+        Returns:
+            For each key, what `most_similar` returns.
+
+        Raises:
+            QueryError: If `words` is a single key, or a key or number is malformed.
+            UnknownWordError: If a word is unknown.
+        """
+        count = whole_number("topn", topn, 0, error=QueryError) + 1
+        (own, bits), rows = self._read_batch(words), self._searched(restrict_vocab)
+        ties = 0 if self.model.synapses is None else _TIES
+        parts = self.searcher.search_in_parts(
+            bits.astype(np.int16), count, rows.stop, workers, ties
+        )
+        # Every result shares one of these objects, which is faster than making a float for each.
+        similarity_of = (np.arange(self.hash_length + 1) / self.hash_length).astype(object)
+        answers: list[Neighbours] = []
+        for part, best, scores in parts:
+            if ties:
+                best, scores = self._untied(bits[part], own[part], best, scores, count, rows)
+            kept = best != own[part, None]
+            if best.shape[1] > topn:
+                kept[:, -1] &= ~kept.all(axis=1)
+            found = self._words.take(best[kept]).tolist(), similarity_of.take(scores[kept]).tolist()
+            pairs = list(zip(*found, strict=True))
+            answers += [pairs[a:b] for a, b in pairwise(offsets_of(kept.sum(axis=1)).tolist())]
+        return answers
+
+    def _read_batch(self, words: Any) -> tuple[Ints, Array]:
+        """Each key's row, or -1, and its bits."""
+        is_packed = isinstance(words, np.ndarray) and words.dtype == np.uint8
+        if is_packed and words.shape[1:] == self.model.codes.shape[1:]:
+            return np.full(len(words), -1), unpack(words, self.units)
+        keys, row_of = self._listed(words, "most_similar_batch", True), self.key_to_index.get
+        own = np.array([row_of(key, -1) if isinstance(key, str) else -1 for key in keys], np.int64)
+        bits = self._vectors(own)
+        for place in np.flatnonzero(own < 0).tolist():
+            own[place], bits[place] = self._find(keys[place]), self._bits(keys[place])
+        return own, bits
+
+    def _similarities(self, query: Query, rows: range, rerank: bool | None = False) -> Floats:
         if self._reranks(query, rerank):
             return self._cosines(query, np.array(rows, np.int64))
         weights, scale = self._unit_weights(query)
-        return (self.scores(weights, rows.stop)[rows.start :] / scale).astype(np.float32)
+        return (self.searcher.scores(weights, rows.stop)[rows.start :] / scale).astype(np.float32)
 
-    def nearest(
+    def _nearest(
         self, query: Query, topn: int, spare: int, rows: range, rerank: bool | None
     ) -> tuple[Array, Array]:
-        """The best `topn + spare` of `rows`, and their similarities."""
         (weights, scale), reranks = self._unit_weights(query), self._reranks(query, rerank)
         count = spare + (max(10 * topn, _FEWEST_RERANKED) if reranks else topn)
         ties = _TIES * (rerank is None and not reranks and self.model.synapses is not None)
@@ -61,26 +115,6 @@ class Overlaps(Searcher):
         order = np.lexsort((best, -cosines))[: topn + spare]
         return best[order], cosines[order]
 
-    def batch(
-        self, bits: Array, own: Ints, topn: int, rows: range, workers: int | None
-    ) -> list[Neighbours]:
-        """The neighbours of each row of `bits`, but for its word's row in `own`."""
-        model, weights = self.model, bits.astype(np.int16)
-        # Every result shares one of these objects, which is faster than making a float for each.
-        similarity_of = (np.arange(model.hash_length + 1) / model.hash_length).astype(object)
-        count, ties = topn + 1, 0 if model.synapses is None else _TIES
-        answers: list[Neighbours] = []
-        for part, best, scores in self.search_in_parts(weights, count, rows.stop, workers, ties):
-            if ties:
-                best, scores = self._untied(bits[part], own[part], best, scores, count, rows)
-            kept = best != own[part, None]
-            if best.shape[1] > topn:
-                kept[:, -1] &= ~kept.all(axis=1)
-            words = self._words.take(best[kept]).tolist()
-            pairs = list(zip(words, similarity_of.take(scores[kept]).tolist(), strict=True))
-            answers += [pairs[a:b] for a, b in pairwise(offsets_of(kept.sum(axis=1)).tolist())]
-        return answers
-
     @cached_property
     def _words(self) -> Array:
         """The words as an array, which is faster than the list to index with many rows."""
@@ -88,8 +122,8 @@ class Overlaps(Searcher):
 
     def _fetch(self, weights: Array, count: int, rows: range, ties: int) -> tuple[Ints, Array]:
         if not rows.start:
-            return self.search(weights, count, rows.stop, ties)
-        scores = self.scores(weights[0], rows.stop)  # The index cannot skip rows.
+            return self.searcher.search(weights, count, rows.stop, ties)
+        scores = self.searcher.scores(weights[0], rows.stop)  # The index cannot skip rows.
         best = best_rows(scores[rows.start :], count and count + ties)[None] + rows.start
         return best, scores[best]
 
@@ -98,7 +132,11 @@ class Overlaps(Searcher):
     ) -> tuple[Ints, Array]:
         """The first `count` columns of what `_fetch` gave, with equal scores by dense cosine."""
         count, (vectors, directions) = min(count, best.shape[1]), self._dense(weights, own, best)
-        if vectors.dtype == np.int8 and scores.dtype == np.int64 and self.warmup.use_kernels(0):
+        if (
+            vectors.dtype == np.int8
+            and scores.dtype == np.int64
+            and self.searcher.warmup.use_kernels(0)
+        ):
             from flyvec.search.ties import fill_keys
 
             fill_keys(read_only(vectors), directions, best, scores, count, keys := -4.0 * scores)
@@ -129,7 +167,7 @@ class Overlaps(Searcher):
             if is_int8:
                 suggested = np.rint(127 * unit_length(suggested @ synapses.frame[:rank].T))
             # A hash that is a word's stands for that word.
-            is_word = (pack(asked > 0) == self.codes[first]).all(axis=1, keepdims=True)
+            is_word = (pack(asked > 0) == self.model.codes[first]).all(axis=1, keepdims=True)
             directions[hashes] = np.where(is_word, vectors[first, :rank], suggested)
         return vectors, directions
 
@@ -154,7 +192,7 @@ class Overlaps(Searcher):
 
         Beside words, a longer vector such as `wv["king"] - wv["man"]` counts no more than that.
         """
-        word, is_mixed = math.sqrt(self.model.hash_length), not all(t.is_vector for t, _ in query)
+        word, is_mixed = math.sqrt(self.hash_length), not all(t.is_vector for t, _ in query)
         gains = [word / max(t.length, 1) if t.is_vector and is_mixed else 1.0 for t, _ in query]
         return np.multiply(gains, [weight for _, weight in query])
 
@@ -163,7 +201,7 @@ class Overlaps(Searcher):
 
         That is a perfect match's for words and hashes. With a vector, similarities are cosines.
         """
-        (term, weight), length = query[0], self.model.hash_length
+        (term, weight), length = query[0], self.hash_length
         if len(query) == 1 and weight == 1 and not term.is_vector:
             return term.weights.astype(np.int16), length
         parts = zip(query, self._weights(query), strict=True)

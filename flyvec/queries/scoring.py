@@ -14,7 +14,7 @@ from flyvec.evaluation.pair_files import WordPair, read_word_pairs, scoring_line
 from flyvec.evaluation.scores import correlations, covered
 from flyvec.numeric.arrays import Array
 from flyvec.numeric.bits import overlaps
-from flyvec.queries import context, lexicon
+from flyvec.queries import lexicon
 from flyvec.queries.neighbours import Searching
 from flyvec.runtime.checks import one_of, whole_number
 from flyvec.storage.locations import Location, as_text, shown
@@ -149,7 +149,7 @@ class HashJudge:
                 start = split(before)
                 sentences.append([*start, model.words[self.row(word)], *split(after)])
                 places.append(np.count_nonzero(lexicon.rows(model, start) >= 0))
-        hashed = context.hash_words_batch(model, sentences, weight, None, None)
+        hashed = self.wv.hash_words_batch(sentences, weight)
         codes = hashed.packed[hashed.offsets[:-1] + np.array(places, dtype=int)]
         found = np.full(len(pairs), np.nan)
         found[known] = overlaps(codes[::2], codes[1::2]) / model.hash_length

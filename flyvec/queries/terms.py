@@ -47,8 +47,8 @@ class Term(NamedTuple):
 Query = list[tuple[Term, float]]
 
 
-def vector_term(key: Any, size: int, others: str = "") -> Term:
-    """A caller's vector, checked. `others` tells what else a key may be."""
+def finite_vector(key: Any, size: int, advice: str) -> Array:
+    """A caller's vector, checked. An error ends with `advice`."""
     try:
         vector = np.asarray(key, np.float64)
     except (TypeError, ValueError):
@@ -56,9 +56,14 @@ def vector_term(key: Any, size: int, others: str = "") -> Term:
     if vector.shape != (size,) or not np.isfinite(vector).all():
         raise QueryError(
             f"a key is a {type(key).__name__} of shape {vector.shape}; "
-            f"pass a word or {size} finite numbers{others}"
+            f"pass {size} finite numbers{advice}"
         )
-    if np.abs(vector).max() > _LARGEST:
+    return vector
+
+
+def vector_term(key: Any, size: int, advice: str = ", or a word") -> Term:
+    """The same, as a key of a query."""
+    if np.abs(vector := finite_vector(key, size, advice)).max(initial=0) > _LARGEST:
         raise QueryError(f"a vector holds numbers above {_LARGEST:g}; scale it down")
     return Term(-1, vector, float(vector @ vector), True)
 

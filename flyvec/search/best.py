@@ -38,9 +38,9 @@ _DEPTHS = (8, 12, 24)
 
 
 def best_rows(
-    bitmaps: Lanes, weights: Weights, rows: Ints, count: int, spare: int
+    bitmaps: Lanes, weights: Weights, rows: int, count: int, spare: int
 ) -> tuple[Ints, Ints]:
-    """For each row of unit `weights`, the best `count` of its first `rows`, and their scores.
+    """For each row of unit `weights`, the best `count` of the first `rows`, and their scores.
 
     Of the last `spare` of them, only those that tie with the one before these can be relied on.
     """
@@ -54,7 +54,7 @@ def best_rows(
 
 @allocating_kernel
 def _best_rows(
-    bitmaps: Lanes, weights: Weights, rows: Ints, count: int, spare: int, depth: tuple[int, ...]
+    bitmaps: Lanes, weights: Weights, rows: int, count: int, spare: int, depth: tuple[int, ...]
 ) -> tuple[Ints, Ints]:
     """`best_rows`, or no rows if counters of `len(depth)` planes could overflow.
 
@@ -79,7 +79,7 @@ def _search(
     bitmaps: Lanes,
     terms: Terms,
     bounds: Ints,
-    rows: Ints,
+    rows: int,
     spare: int,
     depth: tuple[int, ...],
     seeds: Lanes,
@@ -87,14 +87,13 @@ def _search(
     heaps: Ints,
 ) -> None:
     """Fill each query's heap. All queries scan a few rows before any goes on, for the cache."""
-    queries, tile_words, most_rows = len(heaps), bitmaps.shape[1], 0
+    queries, tile_words = len(heaps), bitmaps.shape[1]
     for query in range(queries):
-        most_rows = max(most_rows, rows[query])
         for place in range(heaps.shape[1]):  # Below any score.
             heaps[query, place] = (bounds[2 * query] - bounds[2 * query + 1] - 1) << 32
         _seed(seeds[query], _bar(heaps[query], spare), bounds[2 * query + 1] > bounds[2 * query])
     lines_a_turn = tile_words // RUN * WIDTH // LINE // queries + 1
-    for first in range(0, most_rows, 64 * WIDTH):
+    for first in range(0, rows, 64 * WIDTH):
         tile, word = first // TILE_ROWS, first % TILE_ROWS // 64
         piece, ahead = bitmaps[tile, word:], (tile + 1) * tile_words + word * (tile_words // RUN)
         for query in range(queries):
@@ -115,7 +114,7 @@ def _search(
                 counters = add_group(counters, piece, terms, term)
             if any_not_negative(counters):
                 store_counters(counters, planes)
-                _collect(planes, depth, first, rows[query], heaps[query], spare)
+                _collect(planes, depth, first, rows, heaps[query], spare)
                 _seed(seeds[query], _bar(heaps[query], spare), middle > start)
 
 

@@ -4,14 +4,12 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from flyvec.numeric.arrays import Array, Codes, Ints, row_blocks
+from flyvec.numeric.arrays import Array, Codes, row_blocks
 from flyvec.numeric.bits import code_bytes, overlaps, unpack
 from flyvec.search.searcher import Searcher
 
 #: The queries' units that are unpacked at once.
 _BLOCK_CELLS = 1 << 21
-#: Beyond so many hashes, a quick search goes by a query's last few units: one tree of adders.
-_LONG_LIST, _QUICK_UNITS = 1 << 14, 16
 
 
 class HammingSearch:
@@ -61,20 +59,6 @@ class HammingSearch:
                 shared = scores.clip(min=0) if by_overlap else (scores + lengths) // 2
                 distances = bits[part].sum(axis=1, keepdims=True) + lengths - 2 * shared
                 yield from zip(best.tolist(), shared.tolist(), distances.tolist(), strict=True)
-
-    def earlier(self, codes: Codes, count: int, quick: bool) -> Iterator[tuple[slice, Ints]]:
-        """For blocks of `codes`, which start this list, the `count` earlier that overlap most.
-
-        The first `count` hashes get one another. If `quick`, a long list is searched by a few of
-        a hash's units, which is enough to find hashes that are nearly equal.
-        """
-        for block in row_blocks(len(codes), max(_BLOCK_CELLS // self.units, 1)):
-            weights = unpack(codes[block], self.units).astype(np.int16)
-            if quick and block.start >= _LONG_LIST:
-                weights *= weights[:, ::-1].cumsum(axis=1, dtype=np.int16)[:, ::-1] <= _QUICK_UNITS
-            limits = np.arange(block.start, block.stop).clip(min=min(count, len(codes)))
-            parts = self._searcher.search_in_parts(weights, count, limits, None)
-            yield block, np.concatenate([best for _, best, _ in parts])
 
 
 def _written(buffer: Array, start: int, rows: Array) -> Array:

@@ -1,17 +1,13 @@
 """Exact search among hashes. A query weighs each unit; a hash scores the sum over its units."""
 
-import os
-import threading
 from collections.abc import Iterator
 
 import numpy as np
 
 from flyvec.numeric.arrays import Array, Codes, Ints, ranked, row_blocks
 from flyvec.numeric.bits import overlaps, pack, unpack
+from flyvec.runtime.machine import fork_safe_lock
 from flyvec.runtime.warmup import Warmup
-
-#: How many of the first rows are searched: by all queries, or by each. None: all rows.
-Limit = int | Ints | None
 
 _SCAN_ROWS = 1 << 13
 #: Bounds on the queries in one task. The more it has, the less often the index is read from memory.
@@ -24,10 +20,7 @@ _MOST_UNITS = 1 << 16
 _MOST_WEIGHT = 32
 
 #: Guards every index while it changes. A fork waits for it, so that the child gets whole indexes.
-INDEX_LOCK = threading.RLock()
-if hasattr(os, "register_at_fork"):
-    _free = INDEX_LOCK.release
-    os.register_at_fork(before=INDEX_LOCK.acquire, after_in_parent=_free, after_in_child=_free)
+INDEX_LOCK = fork_safe_lock()
 
 
 def whole_weights(weights: Array) -> Array:
@@ -73,15 +66,15 @@ class Searcher:
         return best, scores[best]
 
     def search(
-        self, weights: Array, count: int, rows: Limit = None, ties: int = 0
+        self, weights: Array, count: int, rows: int | None = None, ties: int = 0
     ) -> tuple[Ints, Array]:
         """What `scan` gives for each row of `weights`. The index serves those of type int16.
 
         Up to `ties` more columns follow, of which only those that tie with the last one count.
         """
-        limits = self._limits(rows, len(weights))
-        wanted, count = count, min(count + ties, int(limits.min(initial=len(self.codes))))
-        if not wanted or not count or not len(weights):
+        rows = len(self.codes[:rows])
+        wanted, count = count, min(count + ties, rows)
+        if not wanted or not rows or not len(weights):
             nothing = np.empty((len(weights), min(wanted, count)), dtype=np.int64)
             return nothing, nothing
         indexable = weights.dtype == np.int16 and self.units == weights.shape[1] <= _MOST_UNITS
@@ -90,20 +83,18 @@ class Searcher:
             from flyvec.search.best import best_rows
 
             spare = max(count - wanted, 0)
-            return best_rows(self._index(), np.ascontiguousarray(weights), limits, count, spare)
-        found = [self.scan(query, count, n) for query, n in zip(weights, limits, strict=True)]
+            return best_rows(self._index(), np.ascontiguousarray(weights), rows, count, spare)
+        found = [self.scan(query, count, rows) for query in weights]
         return np.stack([best for best, _ in found]), np.stack([score for _, score in found])
 
     def search_in_parts(
-        self, weights: Array, count: int, rows: Limit, workers: int | None, ties: int = 0
+        self, weights: Array, count: int, rows: int, workers: int | None, ties: int = 0
     ) -> Iterator[tuple[slice, Ints, Array]]:
         """`search` on threads. The caller can use each part while the next are searched."""
         from flyvec.runtime.threads import Pool, thread_count
 
-        limits = self._limits(rows, len(weights))
-
         def search(part: slice) -> tuple[slice, Ints, Array]:
-            return part, *self.search(weights[part], count, limits[part], ties)
+            return part, *self.search(weights[part], count, rows, ties)
 
         size = -(-len(weights) // (4 * thread_count(workers)))
         parts = list(row_blocks(len(weights), min(max(size, _FEWEST_QUERIES), _MOST_QUERIES)))
@@ -112,10 +103,6 @@ class Searcher:
             return
         with Pool(workers, serial_blas=False) as pool:
             yield from pool.map(search, parts)
-
-    def _limits(self, rows: Limit, queries: int) -> Ints:
-        stored = len(self.codes)
-        return np.full(queries, stored if rows is None else np.minimum(rows, stored))
 
     def _index(self) -> Array:
         """The inverted index, up to date. Adding rows changes no bit that a search reads."""

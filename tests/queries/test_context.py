@@ -1,8 +1,11 @@
+import dataclasses
+import functools
+
 import numpy as np
 import pytest
 from hypothesis import given, strategies as st
 
-from flyvec import BioWord
+from flyvec import BioWord, KeyedHashes
 from flyvec.errors import QueryError
 from flyvec.numeric.bits import to_bitarray, top_k
 
@@ -69,13 +72,50 @@ def test_without_known_context_the_hash_is_the_static_one(wv):
     assert wv.hash_in_context(f"unknown {word} words", word) == wv.get_hash(word)
     assert wv.hash_in_context([word, "?", other], 0, window=1) == wv.get_hash(word)
     assert wv.hash_in_context([word, "?", other], 0, window=2) != wv.get_hash(word)
-    assert wv.hash_sentence(word) == wv.get_hash(word)
+    assert wv.hash_sentence(word, distinctive=False) == wv.get_hash(word)
 
 
 def test_an_unseen_word_is_hashed_by_its_spelling(wv):
     word = wv.index_to_key[0]
     assert wv.most_similar(wv.hash_unseen(word + "ish"))[0][0] == word
     assert wv.hash_unseen(word) == wv.get_hash(word)
+
+
+@pytest.fixture(scope="module")
+def new_english(english):
+    """`english`, as if this release had trained it."""
+    formulas = english.model.formulas._replace(distinctive_by_default=1)
+    return KeyedHashes(dataclasses.replace(english.model, formulas=formulas))
+
+
+@pytest.mark.parametrize(
+    ("typed", "meant"),
+    [
+        ("seperate", "separate"),
+        ("Recieve", "receive"),
+        ("definately", "definitely"),
+        ("goverment", "government"),
+        ("becuase", "because"),
+        ("hosptial", "hospital"),
+        ("langauge", "language"),
+        ("wierd", "weird"),
+    ],
+)
+def test_a_misspelling_gets_the_hash_of_the_word_that_was_meant(english, new_english, typed, meant):
+    assert typed not in english
+    assert new_english.hash_unseen(typed) == english.get_hash(meant)
+    sentences = [["the", word, "river"] for word in (typed, meant)]
+    assert len({new_english.hash_in_context(sentence, 1) for sentence in sentences}) == 1
+    by_ngrams = new_english.hash_unseen(typed, correct=False)
+    assert english.hash_unseen(typed) == by_ngrams != english.get_hash(meant)  # As it was stored.
+
+
+@pytest.mark.parametrize(
+    "word", ["volcanoish", "catlike", "snowcat", "walkable", "unfriend", "relearn", "<padded>"]
+)
+def test_a_new_form_or_compound_goes_by_its_parts(new_english, word):
+    assert word not in new_english
+    assert new_english.hash_unseen(word) == new_english.hash_unseen(word, correct=False)
 
 
 def test_an_unknown_target_is_hashed_by_its_context_and_spelling(wv, topics):
@@ -92,7 +132,8 @@ def test_wrong_questions_are_explained(wv):
     for target in (other, 1, -2, 0.5):
         with pytest.raises(QueryError, match="not in the sentence"):
             wv.hash_in_context(word, target)
-    for query in (wv.hash_sentence, wv.hash_unseen, lambda text: wv.hash_in_context(text, 0)):
+    plain = functools.partial(wv.hash_sentence, distinctive=False)
+    for query in (plain, wv.hash_unseen, lambda text: wv.hash_in_context(text, 0)):
         with pytest.raises(KeyError, match="ßßßß"):
             query("ßßßß")
     for arguments in ([[word, 3]], [None], [word, float("nan")], [word, 1, -1]):

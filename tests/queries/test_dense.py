@@ -30,7 +30,7 @@ def test_similar_by_dense_is_a_sort_by_cosine(wv, seed, topn, limit):
     "vector", ["word", None, np.ones(512), np.zeros(100), np.full(100, np.nan), np.ones((2, 100))]
 )
 def test_what_is_no_dense_vector_is_refused(wv, vector):
-    with pytest.raises(QueryError, match="takes 100 finite numbers"):
+    with pytest.raises(QueryError, match="similar_by_dense takes what get_dense gives"):
         wv.similar_by_dense(vector)
 
 

@@ -30,6 +30,52 @@ def test_most_similar_is_a_stable_sort_of_summed_overlaps(wv, positive, negative
     assert found == [(words[row], float(scores[row]) / 64 / len(positive)) for row in order[:topn]]
 
 
+@pytest.fixture(scope="module")
+def coarse():
+    """Hashes so short that hundreds of words tie."""
+    rng = np.random.default_rng(0)
+    words, vectors = map(str, range(3000)), rng.normal(size=(3000, 6))
+    return KeyedHashes.from_vectors(words, vectors, units=16, hash_length=3)
+
+
+@pytest.mark.parametrize("name", ["wv", "coarse", "paper_model"])
+@given(ROWS, st.sampled_from([0, 1, 10, 300]), st.none() | st.integers(1, 200), st.booleans())
+def test_one_key_has_its_overlaps_with_ties_by_dense_cosine(request, name, row, topn, limit, index):
+    found = request.getfixturevalue(name)
+    wv = KeyedHashes(getattr(found, "wv", found).model)
+    warmup.load("search")
+    wv.searcher.warmup.free_queries = 0 if index else 1000
+    overlaps = wv.vectors[:limit] @ wv[row] / wv.hash_length
+    cosines = wv.get_dense(wv.index_to_key[:limit]) @ wv.get_dense(row)
+    expected = [other for other in np.lexsort((-cosines, -overlaps)) if other != row][:topn]
+    near = wv.most_similar(row, topn=topn, restrict_vocab=limit)
+    rows = [wv.get_index(word) for word, _ in near]
+    assert [score for _, score in near] == pytest.approx(overlaps[expected])
+    assert cosines[rows] == pytest.approx(cosines[expected], abs=1e-6)
+    assert wv.most_similar_batch([row, 0], topn, restrict_vocab=limit)[0] == near
+
+
+def test_a_hash_that_is_no_words_orders_its_ties_by_the_vector_that_it_suggests(coarse):
+    bits = coarse[0] + coarse[1] > 0
+    near = coarse.most_similar(bits, topn=50, clip_start=2)
+    tied = [word for word, score in near if score == near[0][1]]
+    cosines = coarse.get_dense(tied) @ coarse.model.synapses.to_full(bits)
+    assert len(tied) > 20
+    assert (np.diff(cosines) < 0.01).all()
+    assert coarse.most_similar_batch([np.zeros(2, np.uint8)], 2) == [[("0", 0), ("1", 0)]]
+
+
+@given(st.lists(ROWS, min_size=2, max_size=3, unique=True))
+def test_several_keys_are_reranked_unless_that_is_refused(wv, rows):
+    keys = rows[1:], rows[:1]
+    near = wv.most_similar(*keys)
+    assert near == wv.most_similar(*keys, rerank=True) != wv.most_similar(*keys, rerank=False)
+    cosines = wv.most_similar(*keys, topn=None)
+    assert dict(near) == pytest.approx({w: cosines[wv.get_index(w)] for w, _ in near}, abs=1e-6)
+    alone = KeyedHashes.from_hashes(wv, wv.vectors)
+    assert alone.most_similar(*keys) == wv.most_similar(*keys, rerank=False)
+
+
 def test_hashes_weights_and_vectors_are_keys(wv):
     word, other = wv.index_to_key[:2]
     plain = wv.most_similar(word, topn=5)
