@@ -98,7 +98,7 @@ def new_english(english):
         ("becuase", "because"),
         ("hosptial", "hospital"),
         ("langauge", "language"),
-        ("wierd", "weird"),
+        ("neccessary", "necessary"),
     ],
 )
 def test_a_misspelling_gets_the_hash_of_the_word_that_was_meant(english, new_english, typed, meant):
@@ -111,7 +111,7 @@ def test_a_misspelling_gets_the_hash_of_the_word_that_was_meant(english, new_eng
 
 
 @pytest.mark.parametrize(
-    "word", ["volcanoish", "catlike", "snowcat", "walkable", "unfriend", "relearn", "<padded>"]
+    "word", ["volcanoish", "catlike", "snowcat", "drinkless", "unfriend", "relearn", "<padded>"]
 )
 def test_a_new_form_or_compound_goes_by_its_parts(new_english, word):
     assert word not in new_english

@@ -21,6 +21,11 @@ def imported():
     return KeyedHashes.from_vectors(WORDS, np.random.default_rng(0).normal(size=(len(WORDS), 9)))
 
 
+def plain(wv, sentence):
+    """The sentence's hash, in which unknown words do not count."""
+    return wv.hash_sentence(sentence, distinctive=False)
+
+
 def split_by(wv, tokenizer):
     return KeyedHashes(dataclasses.replace(wv.model, tokenizer=tokenizer))
 
@@ -36,7 +41,7 @@ def split_by(wv, tokenizer):
 )
 def test_a_model_without_a_tokenizer_finds_the_words_of_text(imported, text, tokens):
     tokens = [token for token in tokens if token in imported]
-    assert imported.hash_sentence(text) == imported.hash_sentence(tokens)
+    assert plain(imported, text) == plain(imported, tokens)
     assert imported.hash_words(text) == imported.hash_words(tokens)
     assert imported.hash_in_context(text, tokens[-1]) == imported.hash_in_context(tokens, -1)
 
@@ -80,7 +85,7 @@ def test_a_function_is_not_stored_and_must_be_passed_again(imported, tmp_path):
     for query in (without.hash_sentence, without.hash_words, without.tokenize):
         with pytest.raises(QueryError, match=r"load\(path, tokenizer=function\)"):
             query("the|cat")
-    assert without.hash_sentence(["the", "cat", "dog"]) == expected
+    assert plain(without, ["the", "cat", "dog"]) == plain(imported, "the cat")
     assert without.hash_sentence(["dog"], distinctive=True).any()
     assert without.most_similar("cat") == imported.most_similar("cat")
     again = KeyedHashes.load(tmp_path / "model", tokenizer=by_bars)
@@ -114,7 +119,7 @@ def test_unknown_terms_count_as_the_known_words_that_they_are_made_of(imported):
     assert wv.tokenize(text) == ["the", "cat's", "river-bank", "c-6"]
     assert "cat's" not in wv
     for sentence in (text, text.split()):
-        assert wv.hash_sentence(sentence) == imported.hash_sentence("the cat river bank")
+        assert plain(wv, sentence) == plain(imported, "the cat river bank")
         for target in ("cat", "cat's", 1):
             assert wv.hash_in_context(sentence, target) == imported.hash_in_context("the cat", 1)
 
