@@ -4,7 +4,7 @@ import io
 import weakref
 import zlib
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
@@ -12,7 +12,7 @@ from flyvec.embedding.file import locate
 from flyvec.embedding.subwords import Subwords
 from flyvec.errors import DataError, QueryError, require
 from flyvec.interop import word2vec
-from flyvec.models import vector_file
+from flyvec.models import advice, vector_file
 from flyvec.numeric.arrays import Array, Floats, unit_length
 from flyvec.queries.scoring import Scoring
 from flyvec.queries.terms import WORD_TYPES, Query, Word, summed
@@ -64,6 +64,11 @@ class KeyedVectors(Scoring):
 
     def __contains__(self, key: object) -> bool:
         return self.has_index_for(key) or (self.subwords and isinstance(key, str))
+
+    if not TYPE_CHECKING:  # Type checkers would take any misspelled name for one that this gives.
+
+        def __getattr__(self, name: str) -> Any:
+            raise advice.no_attribute(self, name)
 
     def __reduce__(self) -> tuple[Any, ...]:
         # As the file's bytes, which every later release can open.
