@@ -4,6 +4,7 @@ The kernel k(i, j) of two points at the distance d is `exp(-d^2)` if `gaussian` 
 `1 / (1 + d^2)` (t-SNE). Points always have three coordinates here; unused ones are 0.
 """
 
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -31,10 +32,8 @@ def kernel_sums(
 ) -> tuple[Array, Array]:
     """For each point i: `sum_j mass_j k(i, j)`, and the repulsion: -1/2 of its gradient."""
     tree, sums = _build(points, masses), np.empty((len(points), 4))
-    blocks = row_blocks(len(points), 1024)
-    pool.run(
-        lambda rows: _repel(tree, points, gaussian, exact, rows.start, rows.stop, sums), blocks
-    )
+    repel = partial(_repel, tree, points, gaussian, exact, sums)
+    pool.run(lambda rows: repel(rows.start, rows.stop), row_blocks(len(points), 1024))
     return sums[:, 3], sums[:, :3]
 
 
@@ -98,7 +97,7 @@ def _build(points: Array, masses: Array) -> _Tree:
 
 @float_kernel
 def _repel(
-    tree: _Tree, points: Array, gaussian: bool, exact: bool, first: int, stop: int, sums: Array
+    tree: _Tree, points: Array, gaussian: bool, exact: bool, sums: Array, first: int, stop: int
 ) -> None:
     """Write to `sums` the repulsion and kernel sum of the points `order[first:stop]`."""
     bodies, ranges, order = tree

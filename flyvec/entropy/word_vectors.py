@@ -120,8 +120,5 @@ class WordVectors(Keyed):
         return self._counts if name == "count" else None
 
     def _find(self, key: Any) -> int:
-        return (
-            find(self.key_to_index, self._given, key)
-            if isinstance(key, str)
-            else super()._find(key)
-        )
+        is_word = isinstance(key, str)
+        return find(self.key_to_index, self._given, key) if is_word else super()._find(key)
