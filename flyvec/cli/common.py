@@ -16,7 +16,9 @@ Decorator = Callable[[Any], Any]
 
 def column(text: str) -> str | int:
     """A column's name, or its position from 0."""
-    return int(text) if text.isdecimal() else text
+    from flyvec.storage.tables.columns import typed_column
+
+    return typed_column(text)
 
 
 def together(*options: Decorator) -> Decorator:
