@@ -11,8 +11,7 @@ from flyvec.runtime.checks import whole_number
 from flyvec.search.hamming import HammingSearch
 from flyvec.search.ids import Id, Index, ids_of
 from flyvec.search.searcher import INDEX_LOCK
-from flyvec.storage.container import header_errors, read_container, write_container
-from flyvec.storage.locations import FileOrLocation
+from flyvec.storage.container import Container
 
 
 class Match(NamedTuple):
@@ -49,7 +48,7 @@ class HashIndex(Index):
     [Match(id='cat', overlap=1, distance=2)]
     """
 
-    _KIND, _ROW = "index", ("hash", "hashes")
+    _KIND, _ROW, _PARTS = "index", ("hash", "hashes"), ("units", "hashes")
     _rows: HammingSearch
 
     def __init__(self, units: int | None = None) -> None:
@@ -127,40 +126,14 @@ class HashIndex(Index):
         ]
         return answers[0] if single else answers
 
-    def save(self, path: FileOrLocation) -> None:
-        """Write the hashes and their ids, whole or not at all.
-
-        Args:
-            path: A path, an `s3://` URL or an open binary file.
-
-        Raises:
-            StorageError: If it cannot be written.
-        """
-        with INDEX_LOCK:
-            (meta, ids), units, codes = self._stored_ids(), self.units, self._rows.codes
-        write_container(path, self._KIND, {"units": units, **meta}, {"hashes": codes, **ids})
+    def _stored(self) -> tuple[int | None, dict[str, Any]]:
+        return self.units, {"hashes": self._rows.codes}
 
     @classmethod
-    def load(cls, path: FileOrLocation) -> Self:
-        """Open a file that `save` wrote.
-
-        Args:
-            path: A path, a URL or an open binary file.
-
-        Returns:
-            The index.
-
-        Raises:
-            ModelFileError: If the file holds no index, or is damaged.
-            StorageError: If it cannot be read.
-        """
-        with header_errors(file := read_container(path)):
-            (ids, removed), index = cls._read_ids(file, "units", "hashes"), cls(file.meta["units"])
-            codes = file.section("hashes", np.uint8, len(ids), index._rows.codes.shape[1])
-            if ids:
-                index.add(codes, packed=True)
-        index._ids, index._removed = ids, removed
-        return index
+    def _read(cls, file: Container, ids: list[Any]) -> Self:
+        index = cls(file.meta["units"])
+        codes = file.section("hashes", np.uint8, len(ids), index._rows.codes.shape[1])
+        return index.add(codes, ids, packed=True) if ids else index
 
     def __setstate__(self, state: bytes | dict[str, Any]) -> None:
         if isinstance(state, bytes):

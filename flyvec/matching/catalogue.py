@@ -1,6 +1,5 @@
 """Texts by row number: hashes propose candidates, and the exact similarity judges them."""
 
-import itertools
 from collections.abc import Iterator, Sequence
 
 import numpy as np
@@ -82,10 +81,8 @@ class Catalogue:
 
     def similarity(self, text: str, other: str) -> float:
         """The similarity of any two texts."""
-        forms = fold(text), fold(other)
-        return _judged(
-            plain(text), plain(other), *self.features.comparer(forms)(forms[0], forms[1:])
-        )
+        compare = self.features.comparer(forms := [fold(text), fold(other)])
+        return _judged(plain(text), plain(other), *compare(forms[0], forms[1:]))
 
     def search(
         self, texts: Sequence[str], topn: int | None, threshold: float, count: int = _CANDIDATES
@@ -108,45 +105,39 @@ class Catalogue:
                 if topn is None and may_lack_some:
                     [answers[text]] = self.search([text], None, threshold, 4 * count)
                 else:
-                    answers[text] = self._ranked(text, key, passed, topn)
+                    answers[text] = self._ranked(text, passed, topn)
             yield from map(answers.__getitem__, texts[block])
 
-    def _ranked(
-        self, text: str, key: str, scores: dict[str, float], topn: int | None
-    ) -> list[Found]:
+    def _ranked(self, text: str, scores: dict[str, float], topn: int | None) -> list[Found]:
         """The best rows of the keys in `scores`. Ties go to `text` itself, then to early rows."""
-        best = sorted(scores, key=lambda other: (-scores[other], self._first[other]))[:topn]
-        rows = ((row, scores[k]) for k in best for row in self._rows(k, None if k == key else topn))
+        best = sorted(scores.items(), key=lambda item: (-item[1], self._first[item[0]]))[:topn]
+        rows = ((row, s) for key, s in best for row in self._rows(key, None if s == 1 else topn))
         return sorted(rows, key=lambda m: (-m[1], self.texts[m[0]] != text, m[0]))[:topn]
 
     def twins(self, threshold: float, report: Report = silent) -> dict[int, Found]:
         """For each row that repeats an earlier one, in order, the first row of its group."""
-        leaders = self._leaders(threshold, report) if threshold < 1 else {}
+        leaders = dict(self._leaders(threshold, report)) if threshold <= _ALMOST else {}
         twins = {}
-        for key in {*leaders, *list(self._copies)}:
+        for key in {*leaders, *self._copies}:
             leader, score = leaders.get(key, (key, 1.0))
             kept = self._first[leader]
             twins.update({row: (kept, score) for row in self._rows(key) if row != kept})
         return dict(sorted(twins.items()))
 
-    def _leaders(self, threshold: float, report: Report) -> dict[str, tuple[str, float]]:
-        """For each key that is near an earlier one, its group's first key, and their similarity.
+    def _leaders(self, threshold: float, report: Report) -> Iterator[tuple[str, tuple[str, float]]]:
+        """Each key that is near an earlier one, with its group's first key and their similarity.
 
         A text joins the group whose first text is most like it. As it is never judged by a later
         member, a group cannot grow into a chain.
         """
         codes, keys, forms = self._hashes.codes, self._keys, self._forms
         numbers: dict[tuple[str, ...], int] = {}
-        signs = map(numbers_and_signs, itertools.islice(keys, len(codes)))
+        signs = map(numbers_and_signs, keys[: len(codes)])
         classes = np.fromiter((numbers.setdefault(some, len(numbers)) for some in signs), np.int64)
         # Texts that reach the threshold nearly always have hashes that overlap by this much.
         least = max((0.75 * threshold - 0.05) * self.features.model.hash_length, 1)
         near = earlier_neighbours(codes, classes, least, report)
-        doubtful, leaders, found = (
-            np.flatnonzero(near.max(axis=1) >= 0),
-            list(range(len(codes))),
-            {},
-        )
+        doubtful, leaders = np.flatnonzero(near.max(axis=1) >= 0), list(range(len(codes)))
         for block in row_blocks(len(doubtful), texts_at_once(forms[-1000:], 64)):
             lines = np.column_stack([doubtful[block], near[doubtful[block]]])
             compare = self.features.comparer([forms[leaders[n]] for n in np.unique(lines)])
@@ -154,13 +145,10 @@ class Catalogue:
                 firsts = sorted({leaders[other] for other in others if other >= 0})
                 scores = compare(forms[number], [forms[first] for first in firsts])
                 for score, first in sorted(zip(scores, firsts, strict=True), key=lambda m: -m[0]):
-                    if min(score, _ALMOST) >= threshold and not differ(keys[number], keys[first]):
-                        leaders[number], found[keys[number]] = (
-                            first,
-                            (keys[first], min(score, _ALMOST)),
-                        )
+                    if score >= threshold and not differ(keys[number], keys[first]):
+                        leaders[number] = first
+                        yield keys[number], (keys[first], min(score, _ALMOST))
                         break
-        return found
 
     def _rows(self, key: str, most: int | None = None) -> list[int]:
         """The first row that has `key`, and at `most` so many of the later ones."""

@@ -51,7 +51,9 @@ _NEGATING_PREFIXES = "un in im il ir non dis de mis anti a ab не".split()  # n
 #: A word with a digit, and after it a word that is short enough to be a unit.
 _CODE = re.compile(r"(?<![^ ])[^ \d]*+\d[^ ]*+(?: [^ \d]{1,3}(?![^ ]))?")
 #: A negation or numeral stands in the same place if it moved by at most so many characters.
-_SAME_PLACE, _MOST_SLIPS = 5, 4
+_SAME_PLACE = 5
+#: The most words of a text that are corrected, and their greatest length.
+_MOST_SLIPS, _LONGEST_SLIP = 4, 40
 #: The least share of their first characters that two fields have in common if they are alike.
 _LIKE_FIELDS = 0.6
 _common_words = functools.cache(lambda: set(common_english()[0]))
@@ -125,7 +127,7 @@ def _corrected(form: str, other: str) -> str:
     So "nto" may stand for "not". But "now" may not, since it is a word, nor may "could've".
     """
     words, others = form.split(), other.split()
-    rare = set(words) - set(others) - _common_words()
+    rare = {word for word in words if len(word) <= _LONGEST_SLIP} - set(others) - _common_words()
     slips = [word for word in rare if not (_NUMERAL_OR_NEGATION.match(word) or word[-2:] == "ve")]
     own, theirs = (Counter([*w, *map(" ".join, itertools.pairwise(w))]) for w in (words, others))
     meant = [part for part in theirs - own if not re.search(rf"\b({_OTHER_NEGATIONS})\b", part)]

@@ -17,12 +17,7 @@ from flyvec.runtime.checks import real_number, whole_number
 from flyvec.runtime.progress import Report, silent
 from flyvec.search.ids import Id, Index, ids_of
 from flyvec.search.searcher import INDEX_LOCK
-from flyvec.storage.container import (
-    header_errors,
-    pack_strings,
-    read_container,
-    write_container,
-)
+from flyvec.storage.container import Container, pack_strings
 from flyvec.storage.locations import FileOrLocation
 from flyvec.storage.tables.columns import is_missing
 
@@ -65,7 +60,7 @@ class TextIndex(Index):
     ([], [[1, 2]])
     """
 
-    _KIND, _ROW = "texts", ("text", "texts")
+    _KIND, _ROW, _PARTS = "texts", ("text", "texts"), ("model", "texts", "model")
     _rows: Catalogue
 
     def __init__(
@@ -167,47 +162,19 @@ class TextIndex(Index):
                 groups.setdefault(first, [ids[first]]).append(ids[row])
         return [groups[first] for first in sorted(groups)]
 
-    def save(self, path: FileOrLocation) -> None:
-        """Write the texts and their ids, whole or not at all, and the model unless it is shipped.
-
-        Args:
-            path: A path, an `s3://` URL or an open binary file.
-
-        Raises:
-            StorageError: If it cannot be written.
-        """
+    def _stored(self) -> tuple[str | None, dict[str, Any]]:
         model = self._rows.features.model
         name = next((n for n in NAMES if _shipped(n).fingerprint == model.fingerprint), None)
         held = {} if name else {"model": np.frombuffer(to_bytes(model), np.uint8)}
-        with INDEX_LOCK:
-            (meta, ids), texts = self._stored_ids(), pack_strings(self._rows.texts)
-        write_container(path, self._KIND, {"model": name, **meta}, {"texts": texts, **ids, **held})
+        return name, {"texts": pack_strings(self._rows.texts), **held}
 
     @classmethod
-    def load(cls, path: FileOrLocation) -> Self:
-        """Open a file that `save` wrote, and hash its texts again.
-
-        Args:
-            path: A path, a URL or an open binary file.
-
-        Returns:
-            The index.
-
-        Raises:
-            ModelFileError: If the file holds no index of texts, or is damaged.
-            StorageError: If it cannot be read.
-        """
-        with header_errors(file := read_container(path, mmap=False)):
-            ids, removed = cls._read_ids(file, "model", "texts", "model")
-            if (name := file.meta["model"]) is None:
-                content = file.section("model", np.uint8, None).tobytes()
-                model = KeyedHashes(read_model(container_of(content)))
-            else:
-                file.refuse_unknown([name], NAMES)
-                model = _shipped(name)
-            index = cls(file.strings("texts"), ids, model)
-        index._removed = removed
-        return index
+    def _read(cls, file: Container, ids: list[Any]) -> Self:
+        if (name := file.meta["model"]) is None:
+            content = file.section("model", np.uint8, None).tobytes()
+            return cls(file.strings("texts"), ids, KeyedHashes(read_model(container_of(content))))
+        file.refuse_unknown([name], NAMES)
+        return cls(file.strings("texts"), ids, _shipped(name))
 
     def _listed(self, texts: Any) -> list[str]:
         return list(map(as_text, each_text(texts, self._rows.features.model.rows, QueryError)))

@@ -5,7 +5,6 @@ An index's ids are all strings, or all whole numbers that a file's int64 can hol
 
 import io
 import itertools
-from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence, Sized
 from typing import Any, Self
 
@@ -16,7 +15,7 @@ from flyvec.errors import CorpusError, DataError, ModelFileError, QueryError
 from flyvec.numeric.arrays import Array
 from flyvec.runtime.checks import whole_number
 from flyvec.search.searcher import INDEX_LOCK
-from flyvec.storage.container import Container, pack_strings
+from flyvec.storage.container import header_errors, pack_strings, read_container, write_container
 from flyvec.storage.locations import FileOrLocation
 
 Id = int | str
@@ -57,7 +56,7 @@ def ids_of(rows: Any, ids: Any) -> list[Any] | None:
     return None if ids is None else listed_ids(ids)
 
 
-class Index(ABC):
+class Index:
     """Rows with ids.
 
     `add` only appends to `_ids` and `_rows`, and `remove` replaces them, each under `INDEX_LOCK`.
@@ -68,6 +67,11 @@ class Index(ABC):
     #: What its file's header calls it, and what messages call one row and several.
     _KIND: str
     _ROW: tuple[str, str]
+    #: The key of its own in its file's header, and its own sections.
+    _PARTS: tuple[str, ...]
+    #: `_stored()` gives that key's value and the sections, and `_read(file, ids)` an index of them.
+    _stored: Any
+    _read: Any
     #: Its `only(rows)` copies the rows that have these numbers.
     _rows: Any
 
@@ -77,13 +81,6 @@ class Index(ABC):
         self._removed = 0
         #: During an `add`, and after one that failed, the number of rows before it.
         self._whole: int | None = None
-
-    @abstractmethod
-    def save(self, path: FileOrLocation) -> None: ...
-
-    @classmethod
-    @abstractmethod
-    def load(cls, path: FileOrLocation) -> Self: ...
 
     @property
     def ids(self) -> list[Any]:
@@ -127,6 +124,51 @@ class Index(ABC):
             self._keep(np.flatnonzero(~gone), _removed=self._removed + int(gone.sum()))
         return self
 
+    def save(self, path: FileOrLocation) -> None:
+        """Write the entries and their ids, whole or not at all, and any model that is not shipped.
+
+        Args:
+            path: A path, an `s3://` URL or an open binary file.
+
+        Raises:
+            StorageError: If it cannot be written.
+        """
+        with INDEX_LOCK:
+            if (ids := self.ids) and isinstance(ids[0], str):
+                sections = {"names": pack_strings(ids)}
+            else:
+                sections = {"numbers": np.array(ids, dtype=np.int64)}
+            (value, own), meta = self._stored(), {"removed": self._removed} if self._removed else {}
+        write_container(path, self._KIND, {self._PARTS[0]: value, **meta}, own | sections)
+
+    @classmethod
+    def load(cls, path: FileOrLocation) -> Self:
+        """Open a file that `save` wrote. Texts are hashed again, by the model that they had.
+
+        Args:
+            path: A path, a URL or an open binary file.
+
+        Returns:
+            The index.
+
+        Raises:
+            ModelFileError: If the file holds no index of this class, or is damaged.
+            StorageError: If it cannot be read.
+        """
+        with header_errors(file := read_container(path, mmap=cls._KIND == "index")):
+            if file.kind != cls._KIND:
+                raise ModelFileError(
+                    f"{file.name} holds {file.kind!r:.40}, not an index of this class; HashIndex "
+                    "opens 'index', and TextIndex opens 'texts'"
+                )
+            file.refuse_unknown(file.meta, [cls._PARTS[0], "removed"])
+            file.refuse_unknown(file.sections, [*cls._PARTS[1:], "names", "numbers"])
+            numbers = None if "names" in file else file.section("numbers", np.int64, None)
+            ids = file.strings("names") if numbers is None else numbers.tolist()
+            index: Self = cls._read(file, ids)
+            index._removed = whole_number("removed", file.meta.get("removed", 0), 0, 2**62)
+        return index
+
     def _state(self) -> tuple[list[Any], Any]:
         """The ids and the rows, without anything that a failed `add` has left."""
         with INDEX_LOCK:
@@ -154,25 +196,3 @@ class Index(ABC):
             raise DataError(f"{count} {self._ROW[1]} came with {len(new)} ids; give one for each")
         listed_ids([*self._ids[-1:], *new[-1:]])  # The old and the new must be of one kind.
         return new
-
-    def _stored_ids(self) -> tuple[dict[str, int], dict[str, Array]]:
-        """What a file's header holds of the ids, and their section."""
-        meta = {"removed": self._removed} if self._removed else {}
-        if self.ids and isinstance(self._ids[0], str):
-            return meta, {"names": pack_strings(self._ids)}
-        return meta, {"numbers": np.array(self._ids, dtype=np.int64)}
-
-    @classmethod
-    def _read_ids(cls, file: Container, key: str, *sections: str) -> tuple[list[Any], int]:
-        """The ids in a file, and `_removed`. The file has no other parts than these and its own."""
-        if file.kind != cls._KIND:
-            raise ModelFileError(
-                f"{file.name} holds {file.kind!r:.40}, not an index of this class; HashIndex opens "
-                "'index', and TextIndex opens 'texts'"
-            )
-        file.refuse_unknown(file.meta, [key, "removed"])
-        file.refuse_unknown(file.sections, [*sections, "names", "numbers"])
-        removed = whole_number("removed", file.meta.get("removed", 0), 0, 2**62)
-        if "names" in file:
-            return file.strings("names"), removed
-        return file.section("numbers", np.int64, None).tolist(), removed

@@ -72,7 +72,7 @@ def common_english() -> tuple[list[str], Array]:
 def _hash_weights() -> Array:
     """The trigrams' weights in every model's hashes, so that training leaves them alone."""
     weights = _trigram_weights(*common_english())
-    # A hash has few units to give, and the trigrams of one slip must not take them all.
+    # The square root evens the weights, so that one slip's rare trigrams do not fill the hash.
     weights *= 256
     return np.asarray(np.rint(np.sqrt(weights, out=weights), out=weights), np.uint8)
 

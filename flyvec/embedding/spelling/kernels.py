@@ -14,7 +14,7 @@ from flyvec.numeric.arrays import Array, Bytes, Ids, Ints
 from flyvec.runtime.warmup import Warmup
 from flyvec.search.searcher import INDEX_LOCK
 
-#: Python would take most of a second for so many items, if a text counts as 100 more.
+#: A job of more letters than this, and 100 for each text, is worth waiting for the compiler.
 _LARGE_JOB = 20_000
 _WARMUP = Warmup(free_queries=8)
 #: The activity of a unit that is already in the hash.
@@ -23,20 +23,20 @@ _MASK = (1 << 32) - 1
 #: From its top, an entry of a `WordTable` holds a key, the word's row, and 5 bits each of the place
 #: (from 1) and of the letter that was deleted. The place is 0 if the word is whole.
 KEY_MASK, KEY_SHIFT, ROW_MASK, ROW_SHIFT, SLOT_SHIFT = (1 << 36) - 1, 27, (1 << 17) - 1, 10, 17
-#: The slots for the words that a text has had.
+#: The size of the table by which a word that a text repeats is counted once.
 SEEN = 1 << 10
-#: A shorter word is one slip from too many others.
+#: The shortest word that is corrected. A shorter one is one slip from too many others.
 _SHORTEST = 4
 _SPACE, _NINE = ord(" "), ord("9")
 #: The share of meaning in the similarity of two texts whose words are all known.
 _MEANING = 0.28
 #: How much it counts that one text is the longer: 0.5 would give the cosine, and 0 containment.
 _EXCESS = 0.375
-#: So high a power lets the order of the letters count only between texts that are nearly copies.
+#: The letters' order is raised to this power, so that it counts only between near copies.
 _COPY_POWER = 5
-#: For the order, the weight of a trigram that is shared or has no digit.
+#: In comparing the letters' order, the weight of a trigram that is shared or has no digit.
 PLAIN = 40
-#: The similarity of the same words, with nothing left of their order.
+#: The similarity of two texts that have the same words in a wholly different order.
 _REORDERED = 0.95
 #: The weight of a page of text. Beyond it, unrelated texts share ever more trigrams by chance.
 _LONG = 30_000
@@ -83,7 +83,11 @@ def sum_words(
     unknown, longest = len(terms) - 1, len(multipliers) - 1
 
     def row_of(key: int, place: int, letter: int) -> int:
-        """The first word one slip from the word that gives `key` without `letter` at `place`."""
+        """The most frequent word that is one slip from a typed one, or else `unknown`.
+
+        `key` is that of the typed word with `letter` deleted at `place`. A `place` of 0 means that
+        nothing was deleted, and -1 asks for the typed word itself.
+        """
         at = starts[key >> SLOT_SHIFT]
         while at < len(entries) and entries[at] >> KEY_SHIFT <= key:
             entry, at = int(entries[at]), at + 1
@@ -169,7 +173,8 @@ def hash_texts(
             largest = max(largest, abs(number))
         choose(by_meaning[text], largest)
         while total and count_above(0) < hash_length:
-            # No dart after the horizon can win, so this guess changes only the speed.
+            # Darts are thrown up to the time `horizon`, which doubles until enough units are
+            # hit. Later ones would lose to these, so the first guess changes only the speed.
             horizon = 2 * horizon or hash_length * period // total + 1
             for trigram in own:
                 if weights[trigram]:
@@ -220,7 +225,7 @@ def compare_texts(
     def share(other: int, part: int, own_total: int) -> float:
         total, shared, count = mark(other, part, 2)
         unmark(other, part, 1)
-        # For the order, a number is evidence against two texts if it differs, and little for them.
+        # Without spaces, digits weigh much where they differ, and as letters do where they agree.
         credit = PLAIN * count if part else shared
         less = max(min(total, own_total) - shared + credit, 1)
         more = less + abs(total - own_total)

@@ -33,14 +33,17 @@ class MissingFieldError(FormatError):
 class Digits(int):
     """A column that was typed as a number: a name if the table has it, and else a position."""
 
-    name: str
+    typed: str
+
+    def __str__(self) -> str:
+        return self.typed
 
 
 def typed_column(text: str) -> Column:
     """The column that `text` stands for on the command line."""
     if not text.isdecimal():
         return text
-    (column := Digits(text)).name = text
+    (column := Digits(text)).typed = text
     return column
 
 

@@ -26,11 +26,15 @@ def starts_as_json(text: str) -> bool:
     return _START.match(text) is not None
 
 
+def _decoded(line: str) -> Any:
+    """The JSON value on `line`, or None."""
+    with suppress(ValueError, RecursionError):
+        return DECODER.decode(line.lstrip("\ufeff"))  # Joined files keep their BOMs.
+
+
 def is_json_lines(line: str) -> bool:
     """Whether a file that starts with `line` has a JSON object on each line."""
-    with suppress(ValueError, RecursionError):
-        return line.lstrip().startswith("{") and isinstance(json.loads(line), dict)
-    return False
+    return isinstance(_decoded(line), dict)
 
 
 def json_columns(objects: Objects, name: str, columns: Sequence[Column]) -> NumberedRows:
@@ -61,10 +65,7 @@ def json_objects(lines: Iterator[str], name: str) -> Objects:
         if count == 0 and line.lstrip().startswith("["):
             yield from _array_objects(itertools.chain(["\n"] * (number - 1), [line], lines), name)
             return
-        row = None
-        with suppress(ValueError, RecursionError):
-            row = DECODER.decode(line.lstrip("\ufeff"))  # Joined files keep their BOMs.
-        if not isinstance(row, dict):
+        if not isinstance(row := _decoded(line), dict):
             raise FormatError(
                 f"{name}, line {number} is not a JSON object; put one whole object on each line"
             )

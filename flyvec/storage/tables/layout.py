@@ -75,16 +75,16 @@ class Table:
         having that number above words, or a word above numbers.
         """
         if not isinstance(column, Digits) or self.is_json:
-            return column.name if isinstance(column, Digits) else column
+            return column
         width = _usual_width(sample := self.sample(0))
         top, *rows = [cells for cells in sample.values() if len(cells) == width] or [[]]
-        if not (found := positions(column.name, top)):
+        if not (found := positions(column, top)):
             return column
         below = [{bool(_NUMBER.fullmatch(row[at])) for row in rows} for at in range(width)]
         words = [at for at, cell in enumerate(top) if not _NUMBER.fullmatch(cell) and at != column]
         is_header = below[found[0]] == {False} or any(below[at] == {True} for at in words)
-        is_no_position = column >= width or column.name != str(column)
-        return column.name if is_header or is_no_position else column
+        is_no_position = column >= width or str(column) != repr(column)
+        return str(column) if is_header or is_no_position else column
 
     def require_header(self, names: Sequence[str]) -> None:
         """Find the header that has `names`, or raise."""

@@ -7,6 +7,7 @@ import pytest
 
 from flyvec.errors import FormatError, MissingDependencyError
 from flyvec.storage.tables import read_numbered_field
+from flyvec.storage.tables.columns import typed_column
 from tests.helpers import written
 
 pa = pytest.importorskip("pyarrow")
@@ -36,6 +37,12 @@ def test_a_column_is_read_from_any_source(content, tmp_path, server, monkeypatch
     files = written(tmp_path / "plain", content), written(tmp_path / "gz", gzip.compress(content))
     for source in (*map(str, files), server.serve("/table", content), "-"):
         assert list(read_field(source, field)) == TEXTS
+
+
+def test_a_name_in_digits_outranks_a_position_only_on_the_command_line(tmp_path):
+    path = str(written(tmp_path / "f", parquet({"id": ["a"], "2": ["b"], "01": ["c"]})))
+    fields = [2, *map(typed_column, ["2", "01", "1"])]
+    assert [text for field in fields for text in read_field(path, field)] == list("cbcb")
 
 
 def test_categories_and_large_strings_are_text(tmp_path):

@@ -71,6 +71,8 @@ def copied(path, kept):
 @pytest.mark.parametrize("kept", [[], [0, 2]])
 def test_parquet_keeps_its_columns_and_their_types(tmp_path, kept):
     table = pa.table({"id": pa.array([1, 2, None], pa.int8()), "text": ["a", None, "c"]})
+    if int(pa.__version__.split(".")[0]) > 21:  # Older releases write no views.
+        table = table.append_column("view", pa.array(list("xyz"), pa.string_view()))
     pq.write_table(table, tmp_path / "in")
     back = pq.read_table(copied(tmp_path / "in", kept))
     assert RowFile(tmp_path / "in", ["text", "id"]).texts == ["a | 1", " | 2", "c | "]
