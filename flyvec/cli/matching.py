@@ -92,8 +92,8 @@ def dedup(file: str, output: str, dropped: str | None, review: str | None, **how
     ]
     kept = [row for row in range(len(texts)) if row not in twins]
     reports = [(dropped, DROPPED, gone, kind), (review, NEAR, near, near_kind)]
-    lists = {path: [report(names, pairs, as_)] for path, names, pairs, as_ in reports if path}
-    write_together({output: [rows.only(kept)], **lists})
+    lists = [(path, [report(names, pairs, as_)]) for path, names, pairs, as_ in reports if path]
+    write_together(dict([(output, [rows.only(kept)]), *lists]))
     advice = f"--review FILE lists them, and --threshold {least} drops them"
     lines = [f"Kept {len(kept):,} of {len(texts):,} rows in {shown(output)}"]
     if near or review:

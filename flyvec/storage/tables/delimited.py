@@ -93,7 +93,7 @@ def split_rows(
             yield number + offset, split_line(line, delimiter)
 
 
-def _reader(lines: Iterable[str], delimiter: str, row_lines: list[str]) -> Iterator[list[str]]:
+def _reader(lines: Iterable[str], delimiter: str, row_lines: list[str]) -> Any:
     """A CSV reader that keeps to the limits on a row, and allows spaces around a quoted cell.
 
     It appends each line to `row_lines`, which the caller empties after each row.
@@ -114,7 +114,7 @@ def _reader(lines: Iterable[str], delimiter: str, row_lines: list[str]) -> Itera
             is_plain = delimiter == "\t" or '"' not in line or not _QUOTE_BY_SPACE.search(line)
             yield line if is_plain else "".join(padded.split(opening + line))[len(opening) :]
 
-    return iter(_csv.reader(checked(), delimiter=delimiter, strict=True))
+    return _csv.reader(checked(), delimiter=delimiter, strict=True)
 
 
 def _joins_whole_rows(cells: list[str], row_lines: list[str], width: int) -> bool:
