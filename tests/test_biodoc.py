@@ -61,7 +61,7 @@ def test_threads_change_no_byte_and_a_generator_serves(documents, texts):
 
 
 def test_a_large_corpus_comes_in_parts_and_is_sampled(texts, many_topics, monkeypatch):
-    monkeypatch.setattr("flyvec.biodoc.table.PART_TOKENS", 5000)
+    monkeypatch.setattr("flyvec.learning.bags.PART_TOKENS", 5000)
     monkeypatch.setattr("flyvec.biodoc.model.PART_TOKENS", 5000)
     monkeypatch.setattr("flyvec.biodoc.model._SAMPLED_DOCUMENTS", 600)
     corpus = [*texts[:1500], (texts[0] + " ") * 30_000, "", texts[1]]  # Longer than a block.

@@ -11,12 +11,12 @@ import numpy as np
 from scipy import sparse
 
 from flyvec.numeric.arrays import Array, Floats, Ints, unit_length
-from flyvec.numeric.sparse import Sparse, principal_axes, product, some_rows, whitener
+from flyvec.numeric.sparse import Sparse, padded, principal_axes, product, some_rows, whitener
 from flyvec.runtime.progress import Report, Stage
 from flyvec.runtime.threads import Pool
 
 _ROUNDS = 7
-#: The rounds work with so many more numbers than the result has.
+#: The rounds work with at least so many more numbers than the result has.
 _SPARE = 28
 #: The whitening of documents in the rounds, and in the result. 0.5 would make all axes equal.
 _WHITENING, _LAST_WHITENING = 0.4, 0.15
@@ -49,7 +49,7 @@ def fit_words(
     trust = (found_in / (found_in + _HALF_DOCUMENTS)).astype(np.float32)
     sample = _tf_idf(sparse.vstack(samples, format="csr"), idf)
     by_word, totals = sample.T.tocsr(), sample.sum(axis=0)
-    words = rng.random((len(idf), rank + _SPARE), dtype=np.float32) - np.float32(0.5)
+    words = rng.random((len(idf), padded(rank + _SPARE)), dtype=np.float32) - np.float32(0.5)
     for number in Stage(report, "learning", _ROUNDS, "rounds").track(range(1, _ROUNDS + 1)):
         vectors = product(sample, words, pool)
         whiten = whitener(vectors, _WHITENING, pool)

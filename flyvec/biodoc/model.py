@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from flyvec.biodoc.fitting import blurred, fit_words
-from flyvec.biodoc.table import END, PART_TOKENS, Documents, keys_of, table_of, table_parts
+from flyvec.biodoc.reading import Documents, keys_of
 from flyvec.callbacks import Listeners
 from flyvec.corpus.phrases.options import Phrases
 from flyvec.corpus.reading import Corpus
@@ -26,9 +26,10 @@ from flyvec.embedding.top_k import top_k_hashes, top_k_model
 from flyvec.embedding.weights import Factors
 from flyvec.errors import ModelFileError, QueryError
 from flyvec.keyed_hashes import KeyedHashes
+from flyvec.learning.bags import END, PART_TOKENS, table_of, table_parts
 from flyvec.learning.reading import read_corpus
 from flyvec.numeric.arrays import Codes, Floats, Ints, unit_length
-from flyvec.numeric.sparse import Sparse, product, some_rows
+from flyvec.numeric.sparse import LANES, Sparse, product, some_rows
 from flyvec.runtime.checks import checked_shape, whole_number
 from flyvec.runtime.progress import Stage
 from flyvec.runtime.threads import Pool
@@ -255,14 +256,15 @@ class BioDoc:
     @cached_property
     def _terms(self) -> Floats:
         """What each word adds to a document that has it once."""
-        return self._directions * self._weights[:, None]
+        terms = self._directions * self._weights[:, None]
+        return np.pad(terms, ((0, 0), (0, -terms.shape[1] % LANES)))
 
     @cached_property
     def _rows(self) -> dict[str, int]:
         return {word: row for row, word in enumerate(self._words)}
 
     def _summed(self, table: Sparse, pool: Pool) -> NDArray[np.int8]:
-        return quantised(product(table, self._terms, pool))
+        return quantised(product(table, self._terms, pool)[:, : self._directions.shape[1]])
 
     def _vectors_of(self, texts: Any) -> NDArray[np.int8]:
         texts, parts = each_text(texts, self._rows, QueryError), [self._vectors[:0]]

@@ -3,31 +3,42 @@
 from collections.abc import Callable
 from typing import Any
 
+import numba
 import numpy as np
+from llvmlite import ir
+from numba.core import cgutils
 
-from flyvec.numeric.arrays import Array, Floats, Ids, Ints, row_blocks, unit_length
+from flyvec.numeric.arrays import Array, Floats, Ids, Ints, aligned_empty, row_blocks, unit_length
 from flyvec.numeric.pca import principal_components, whitening
-from flyvec.runtime.jit import float_kernel, prefetch
+from flyvec.runtime.jit import instruction, kernel
 from flyvec.runtime.threads import Pool
 
 #: A SciPy `csr_array` of float32.
 Sparse = Any
 
+#: A product takes so many of the dense matrix's columns at a time.
+LANES = 64
 ROWS = 1024
 #: Principal components come from at most this many rows.
 _PCA_ROWS = 1 << 14
 
 
+def padded(width: int) -> int:
+    """The least width from `width` up that `product` takes."""
+    return -(-width // LANES) * LANES
+
+
 def product(matrix: Sparse, dense: Floats, pool: Pool) -> Floats:
-    """`matrix @ dense`. Each row of the result is the same whatever the other rows are."""
-    result = np.zeros((matrix.shape[0], dense.shape[1]), dtype=np.float32)
+    """`matrix @ dense`, whose width is `padded`. A row's result depends on no other row."""
+    assert dense.shape == (matrix.shape[1], padded(dense.shape[1]))
+    result = aligned_empty(np.float32, matrix.shape[0], dense.shape[1])
     offsets, columns = matrix.indptr.astype(np.int64), np.asarray(matrix.indices, np.int32)
-    dense = np.ascontiguousarray(dense)
+    values, dense = (np.ascontiguousarray(own, np.float32) for own in (matrix.data, dense))
 
     def multiply(rows: slice) -> None:
-        _add_product(offsets[rows.start :], columns, matrix.data, dense, result[rows])
+        _multiply(offsets[rows.start :], columns, values, dense, result[rows])
 
-    pool.run(multiply, row_blocks(len(result), ROWS))
+    pool.run(multiply, row_blocks(len(result), max(len(result) // (4 * pool.workers), 256)))
     return result
 
 
@@ -68,21 +79,42 @@ def some_rows(rows: Array, most: int = _PCA_ROWS) -> Array:
     return rows[np.sort(np.random.default_rng(0).choice(len(rows), most, replace=False))]
 
 
-@float_kernel
-def _add_product(offsets: Ints, columns: Ids, values: Floats, dense: Floats, sums: Floats) -> None:
-    """Add to each row of `sums` that row of a sparse matrix, times `dense`."""
-    width, last = dense.shape[1], len(columns) - 1
-    for row in range(len(sums)):
-        at, stop = offsets[row], offsets[row + 1]
-        while at + 1 < stop:  # Two at a time, so that the sum is stored less often.
-            for ahead in range(at + 8, at + 10):
-                prefetch(dense, columns[min(ahead, last)] * width)
-            i, j = np.uint32(columns[at]), np.uint32(columns[at + 1])
-            a, b = values[at], values[at + 1]
-            for axis in range(width):
-                sums[row, axis] += a * dense[i, axis] + b * dense[j, axis]
-            at += 2
-        if at < stop:
-            i, a = np.uint32(columns[at]), values[at]
-            for axis in range(width):
-                sums[row, axis] += a * dense[i, axis]
+@instruction
+def _sum_lanes(_typing: Any, target: Any, source: Any, width: Any, rows: Any, weights: Any) -> Any:
+    """Set `target[:LANES]` to the sum of `weights[i] * source[rows[i] * width :][:LANES]`.
+
+    Written as a loop, the sum would be loaded and stored for each term. Here it stays in registers.
+    """
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        lanes = ir.VectorType(ir.FloatType(), LANES)
+        out, dense, columns, factors = (
+            context.make_array(signature.args[at])(context, builder, values[at])
+            for at in (0, 1, 3, 4)
+        )
+        total, first = cgutils.alloca_once_value(builder, lanes(None)), cgutils.int32_t(0)
+        with cgutils.for_range(builder, columns.nitems) as loop:
+            row, weight = (
+                builder.load(builder.gep(a.data, [loop.index])) for a in (columns, factors)
+            )
+            start = builder.gep(
+                dense.data, [builder.mul(builder.sext(row, values[2].type), values[2])]
+            )
+            term = builder.load(builder.bitcast(start, lanes.as_pointer()), align=4)
+            weight = builder.insert_element(lanes(None), weight, first)
+            weight = builder.shuffle_vector(weight, weight, ir.VectorType(first.type, LANES)(None))
+            builder.store(builder.fadd(builder.load(total), builder.fmul(weight, term)), total)
+        builder.store(builder.load(total), builder.bitcast(out.data, lanes.as_pointer()), align=4)
+        return context.get_dummy_value()
+
+    return numba.void(target, source, width, rows, weights), generate
+
+
+@kernel
+def _multiply(offsets: Ints, columns: Ids, values: Floats, dense: Floats, result: Floats) -> None:
+    """Write to each row of `result` that row of a sparse matrix, times `dense`."""
+    for row in range(len(result)):
+        cells = slice(offsets[row], offsets[row + 1])
+        for lane in range(0, dense.shape[1], LANES):
+            target, source = result[row, lane:], dense[0, lane:]
+            _sum_lanes(target, source, dense.shape[1], columns[cells], values[cells])

@@ -1,29 +1,16 @@
-"""From a corpus to its table of documents by words. A document keeps its row, even if empty."""
+"""A corpus as documents with ids. Each keeps its row, even if it is empty or has many lines."""
 
 import itertools
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-import numpy as np
-from scipy.sparse import csr_array
-
 from flyvec.corpus.blocks import Origin
-from flyvec.corpus.interning import SENTENCE_END
 from flyvec.corpus.reading import as_corpus
 from flyvec.corpus.text import TextCorpus, tokenizer_of
 from flyvec.corpus.texts import column_of, each_text
 from flyvec.corpus.tokenizer import DEFAULT, FUNCTION, Tokenizer, TokenizerLike
 from flyvec.errors import CorpusError
-from flyvec.numeric.arrays import Array, Ids
-from flyvec.numeric.sparse import Sparse
-from flyvec.runtime.progress import Stage
-from flyvec.runtime.threads import Pool
-
-#: The table comes in parts of about so many tokens, so that memory does not follow the text.
-PART_TOKENS = 1 << 23
-#: Among the rows of words, this ends a document. An unknown word is -1.
-END = -2
 
 
 class Documents:
@@ -92,32 +79,3 @@ def keys_of(ids: Iterable[object] | None, documents: int) -> list[str]:
             f"the id {key!r:.60} is given {times} times; give each document an id of its own"
         )
     return keys
-
-
-def table_of(rows: Array, words: int) -> Sparse:
-    """`1 + log(count)` of each word in each document, from the tokens' `rows` and each `END`."""
-    rows = rows[rows != -1]
-    ends = np.flatnonzero(rows == END)
-    offsets = np.append(0, ends - np.arange(len(ends))).astype(np.int32)
-    cells = np.ones(offsets[-1], dtype=np.float32), rows[rows >= 0][: offsets[-1]], offsets
-    table = csr_array(cells, shape=(len(ends), words))
-    # Two transpositions sort each row, in a fraction of the time that sorting takes.
-    table = table.tocsc()
-    table.sum_duplicates()
-    table.data = 1 + np.log(table.data)
-    return table.tocsr()
-
-
-def table_parts(corpus: Any, words: int, pool: Pool, stage: Stage) -> Iterator[Sparse]:
-    """The table of a corpus that has been read, some documents at a time."""
-
-    def word_rows(ids: Ids, rows: Ids, _position: int) -> Array:
-        return np.where(ids == SENTENCE_END, END, np.append(rows, np.int32(-1))[ids])
-
-    waiting: list[Array] = []
-    for block in corpus.map_blocks(word_rows, pool, stage):
-        waiting.append(block)
-        if sum(map(len, waiting)) >= PART_TOKENS and len(ends := np.flatnonzero(block == END)):
-            yield table_of(np.concatenate(waiting), words)
-            waiting = [block[ends[-1] + 1 :]]  # A long document goes on in the next block.
-    yield table_of(np.concatenate(waiting), words)
