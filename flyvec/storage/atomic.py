@@ -7,7 +7,7 @@ import tempfile
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext, suppress
 from pathlib import Path
-from typing import IO, TypeGuard
+from typing import IO, Any, TypeGuard
 
 from flyvec.errors import StorageError
 from flyvec.storage import cloud, s3
@@ -37,7 +37,7 @@ def write_atomically(location: FileOrLocation) -> Iterator[IO[bytes]]:
         yield stream
 
 
-def write_together(contents: Mapping[str | IO[bytes], Iterable[bytes]]) -> None:
+def write_together(contents: Mapping[Any, Iterable[bytes]]) -> None:
     """Write each location's bytes. No file is replaced until all are written in full.
 
     If one then cannot be replaced, local files that already were get their old content back.
