@@ -1,14 +1,21 @@
 """`flyvec export` and `flyvec import`."""
 
+import os
 from typing import Any
 
 import click
 
 import flyvec
 from flyvec.cli import common
-from flyvec.storage.locations import shown
+from flyvec.storage.locations import as_text, beside, shown
 
 _FORMATS = "word2vec, word2vec-binary, numpy, scipy, faiss, bits, projector"
+
+
+def _companions(location: str) -> list[str]:
+    """The files of words that some formats keep beside `location`."""
+    names = (beside(as_text(location), ending) for ending in (".labels.tsv", ".words.json"))
+    return list(filter(os.path.exists, names))
 
 
 def _report(verb: str, words: int, output: str) -> None:
@@ -24,6 +31,8 @@ def _report(verb: str, words: int, output: str) -> None:
 @common.json_option
 def export(model: str, output: str, format_name: str | None, escape_formulas: bool) -> None:
     """Write a model's hashes for another tool."""
+    for companion in _companions(output):
+        common.check_output(companion, [model])
     wv = flyvec.KeyedHashes.load(model)
     wv.export(output, format_name, escape_formulas=escape_formulas)
     _report("Exported", len(wv), output)
@@ -48,6 +57,7 @@ def import_(source: str, output: str, format_name: str | None, **options: Any) -
     SOURCE may come from word2vec, GloVe, fastText, the reference FlyVec, or `flyvec export`.
     """
 
+    common.check_output(output, _companions(source))
     wv = flyvec.KeyedHashes.import_from(source, format_name, **options)
     wv.save(output)
     _report("Imported", len(wv), output)

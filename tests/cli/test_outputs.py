@@ -45,6 +45,14 @@ def test_an_object_on_s3_is_not_replaced_either(s3, source):
     assert "is also an input" in result.stderr
 
 
+@pytest.mark.parametrize(
+    "command", ["import a.tsv -o a.labels.tsv", "export a.labels.tsv -o a.tsv"]
+)
+def test_a_formats_second_file_counts_too(text, command):
+    os.link(text, "a.labels.tsv")
+    assert "is also an input" in CliRunner().invoke(main, command).stderr
+
+
 def test_two_outputs_are_two_files(text):
     result = CliRunner().invoke(main, ["dedup", str(text), "-o", "new", "--dropped", "./new"])
     assert "name one file" in result.stderr
