@@ -5,15 +5,16 @@ import os
 import subprocess
 import sys
 from collections.abc import Callable, Iterator
+from typing import Any
 
 import numba
 import numpy as np
-from gensim.models import KeyedVectors
 from llvmlite.binding import get_host_cpu_name
 from threadpoolctl import threadpool_limits
 
 from flyvec import BioWord, KeyedHashes
 from flyvec.hashers import HashIndex
+from flyvec.models import KeyedVectors
 from flyvec.numeric.arrays import Array
 from flyvec.numeric.bits import pack, unpack
 from flyvec.search.bitmaps import with_room
@@ -56,10 +57,11 @@ def _batches(wv: KeyedHashes) -> Iterator[list[object]]:
     words, codes = [wv.index_to_key[row] for row in rows], wv.packed[rows]
     ours = [[score for _, score in found] for found in wv.most_similar_batch(words[:50])]
     assert ours == (1 - index.search(codes[:50], 11)[0][:, 1:] / 2 / wv.hash_length).tolist()
+    order = "hashes alone" if wv.model.synapses is None else "ties by dense cosine"
     for threads in (1, THREADS):
         faiss.omp_set_num_threads(threads)
         yield _row(
-            f"`most_similar_batch`, {len(wv):,} hashes, threads: {threads}",
+            f"`most_similar_batch`, {len(wv):,} words, {order}, threads: {threads}",
             "faiss `IndexBinaryFlat`",
             _QUERIES,
             lambda threads=threads: wv.most_similar_batch(words, workers=threads),
@@ -112,14 +114,33 @@ def _processor() -> str:
     )
 
 
+def _singles(wv: KeyedHashes, vectors: KeyedVectors, theirs: Any) -> Iterator[list[object]]:
+    words = wv.index_to_key[:: len(wv) // 100]
+
+    def ask(each: Any, keys: int, **options: object) -> Callable[[], object]:
+        queries = [words[at : at + keys] for at in range(len(words))]
+        return lambda: [each.most_similar(query, **options) for query in queries]
+
+    for label, ours, keys, options in [
+        ("one key, ties by dense cosine", wv, 1, {}),
+        ("one key, hashes alone", wv, 1, {"rerank": False}),
+        ("three keys, reranked", wv, 3, {}),
+        ("three keys, hashes alone", wv, 3, {"rerank": False}),
+        ("`KeyedVectors`, one key", vectors, 1, {}),
+        ("`KeyedVectors`, three keys", vectors, 3, {}),
+    ]:
+        calls = ask(ours, keys, **options), ask(theirs, keys)
+        yield _row(f"`most_similar`, {len(wv):,} words, {label}", "gensim", len(words), *calls)
+
+
 def _rows(space: Workspace, wv: KeyedHashes, million: KeyedHashes) -> Iterator[list[object]]:
-    theirs = KeyedVectors(100)  # Its speed depends on the vectors' shape alone, so ours serve.
-    theirs.add_vectors(wv.index_to_key, wv.model.synapses.dense(slice(None)))
-    words = wv.index_to_key[:: _WORDS // 300]
+    vectors = KeyedVectors(len(wv.get_dense(0)))
+    vectors.add_vectors(wv, wv.get_dense(wv))
+    theirs = vectors.to_gensim()  # Its speed depends on the vectors' shape alone, so ours serve.
     with threadpool_limits(1):
-        calls = [lambda each=each: list(map(each.most_similar, words)) for each in (wv, theirs)]
-        yield _row(f"`most_similar`, {len(wv):,} words, threads: 1", "gensim", len(words), *calls)
+        yield from _singles(wv, vectors, theirs)
     yield from _batches(wv)
+    yield from _batches(_repeated(wv, 1))
     yield from _batches(million)
     yield _growing_index(wv)
     files = space.folder / "model", space.folder / "vectors"
@@ -131,8 +152,13 @@ def _rows(space: Workspace, wv: KeyedHashes, million: KeyedHashes) -> Iterator[l
 
 
 def main() -> None:
-    space = Workspace(Workspace.parser(__doc__).parse_args())
-    wv = BioWord(space.raw_text("large"), max_final_vocab=_WORDS).wv
+    parser = Workspace.parser(__doc__)
+    parser.add_argument("--model", help="Search this model, in place of one that is trained now.")
+    space = Workspace(arguments := parser.parse_args())
+    if arguments.model:
+        wv = KeyedHashes.load(arguments.model)
+    else:
+        wv = BioWord(space.raw_text("large"), max_final_vocab=_WORDS).wv
     million = _repeated(wv, 10)
     print(_processor())
     print_table("Query", ["Peer", "Our µs", "Peer's µs", "Times faster"], _rows(space, wv, million))

@@ -13,7 +13,7 @@ from flyvec.embedding.subwords import Subwords
 from flyvec.errors import DataError, QueryError, require
 from flyvec.interop import word2vec
 from flyvec.models import advice, vector_file
-from flyvec.numeric.arrays import Array, Floats, unit_length
+from flyvec.numeric.arrays import Array, Floats
 from flyvec.queries.scoring import Scoring
 from flyvec.queries.terms import WORD_TYPES, Query, Word, summed
 from flyvec.runtime.checks import whole_number
@@ -50,6 +50,10 @@ class KeyedVectors(Scoring):
             those of the words that are spelled like it.
     """
 
+    #: What `vectors` has handed out, and what stays true until someone writes into that.
+    _lent: "weakref.ref[Floats] | None"
+    _inverse_norms: Array | None
+
     def __init__(
         self, vector_size: int, count: int = 0, dtype: object = REAL, mapfile_path: object = None
     ) -> None:
@@ -81,7 +85,7 @@ class KeyedVectors(Scoring):
 
         While a caller holds it or a part of it, each search measures the rows' lengths anew.
         """
-        if (lent := self._lent and self._lent()) is None:
+        if (lent := self._lent() if self._lent else None) is None:
             # Views of an array over a memoryview keep that array alive, so `_lent` tells of them.
             lent = np.asarray(self._room.data)
             if lent.flags.writeable:
@@ -341,9 +345,7 @@ class KeyedVectors(Scoring):
         #: `_matrix` is the first rows of `_room`, so that adding keys one by one takes linear time.
         self._room = self._matrix = matrix
         self.vector_size = matrix.shape[1]
-        #: What `vectors` has handed out, and what stays true until someone writes into that.
-        self._lent: weakref.ref[Floats] | None = None
-        self._inverse_norms: Floats | None = None
+        self._lent = self._inverse_norms = None
 
     def _make_room(self, rows: int) -> None:
         """Let the matrix have `rows` rows, and prepare for writing into it."""
@@ -392,7 +394,7 @@ class KeyedVectors(Scoring):
             self._ngrams = Subwords(list(map(str, self)), self._attribute("count"))
         rows, shares = self._ngrams.relatives(key)
         if shares.any():
-            return shares @ self._matrix[rows] / shares.sum()
+            return np.asarray(shares @ self._matrix[rows] / shares.sum())
         # As in fastText, a word that is like no other gets a short vector that its letters fix.
         rng = np.random.default_rng(zlib.crc32(key.encode(errors="surrogatepass")))
         return (rng.uniform(-1, 1, self.vector_size) / self.vector_size).astype(REAL)
@@ -410,7 +412,8 @@ class KeyedVectors(Scoring):
                 )
             inverse = 1 / np.where(norms > 0, norms, 1)
             self._inverse_norms = None if is_lent else inverse
-        cosines: Floats = self._whole()[part] @ unit_length(summed(parts))
+        total, length = summed(parts)
+        cosines: Floats = self._whole()[part].dot((total / (length or 1)).astype(REAL))
         cosines *= inverse[part]
         return cosines
 

@@ -54,7 +54,7 @@ def read(file: Container) -> Content:
         weights, counts = model.synapses, model.counts
         matrix = weights.dense(slice(None)) if weights else unpack(model.codes, model.units)
         attributes = {} if counts is None else {"count": counts.copy()}
-        return Content(matrix.astype(np.float32, copy=False), model.words, attributes)
+        return Content(np.asarray(matrix, np.float32), model.words, attributes)
     with header_errors(file):
         try:
             table = json.loads(file.section(_TABLE, np.uint8, None).tobytes())

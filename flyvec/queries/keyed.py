@@ -109,6 +109,8 @@ class Keyed(ABC):
         Raises:
             UnknownWordError: If a word is unknown.
         """
+        if (row := self._find(keys)) >= 0:
+            return self._vectors(row).astype(np.float32)
         several: Any = keys
         if self._is_one(keys):
             return self._term(several).weights.astype(np.float32)
@@ -167,15 +169,14 @@ class Keyed(ABC):
         weights = [1.0] * len(keys) if weights is None else list(weights)
         if len(weights) != len(keys):
             raise QueryError(f"{len(keys)} keys have {len(weights)} weights; pass one for each")
-        total, mass = np.zeros(self.vector_size), 0.0
         terms = self._known(keys) if ignore_missing else dict(enumerate(map(self._term, keys)))
         if not terms:
             warn_caller("the model knows none of these words, and takes their mean as zeros")
-        for place, term in terms.items():
-            length = term.length if pre_normalize and not term.is_vector else 1
-            total += float(weights[place]) / length * term.weights
-            mass += abs(weights[place])
-        return unit_length(total) if post_normalize else (total / (mass or 1)).astype(np.float32)
+        shares = np.array([weights[place] for place in terms], np.float64)
+        lengths = [t.length if pre_normalize and not t.is_vector else 1 for t in terms.values()]
+        vectors = np.reshape([t.weights for t in terms.values()], (len(terms), self.vector_size))
+        mean = shares / lengths @ vectors / (np.abs(shares).sum() or 1)
+        return unit_length(mean) if post_normalize else np.asarray(mean, np.float32)
 
     def save_word2vec_format(
         self,
@@ -250,13 +251,14 @@ class Keyed(ABC):
         elif not isinstance(key, str) or (vector := self._unseen(key)) is None:
             raise self._missing(key)
         numbers = np.asarray(vector, np.float64)
-        return Term(row, numbers, float(numbers @ numbers))
+        return Term(row, numbers, float(numbers.dot(numbers)))
 
     def _is_one(self, keys: Any) -> bool:
         """Whether `keys` is a single key, by its type. Iterating over a word would not fail."""
-        if isinstance(keys, list | tuple | np.ndarray) and np.iterable(keys):
-            return isinstance(next(iter(keys), None), float | bool | np.floating | np.bool_)
-        return isinstance(keys, str | bytes) or not np.iterable(keys)
+        if isinstance(keys, (str, bytes)) or not np.iterable(keys):
+            return True
+        first = next(iter(keys), None) if isinstance(keys, (list, tuple, np.ndarray)) else None
+        return isinstance(first, (float, bool, np.floating, np.bool_))
 
     def _listed(self, keys: Iterable[Any], query: str, may_be_empty: bool = False) -> list[Any]:
         """`keys` as a list. `query` is the method's name, for errors."""

@@ -12,7 +12,7 @@ import numpy as np
 
 from flyvec.corpus.texts import each_text
 from flyvec.corpus.tokenizer import FUNCTION, Tokenizer
-from flyvec.corpus.word_rules import fold, normalized
+from flyvec.corpus.word_rules import fold, normalized, plain
 from flyvec.embedding.data import Model
 from flyvec.errors import QueryError
 from flyvec.numeric.arrays import Ids, Ints, offsets_of
@@ -33,7 +33,7 @@ def find(rows: Mapping[str, int], splitter: Tokenizer, key: str) -> int:
     if (row := rows.get(key)) is not None:
         return row
     token = _token(splitter, key)
-    return rows[token] if token in rows and not _loses(splitter, key, token) else -1
+    return rows[token] if token and token in rows and not _loses(splitter, key, token) else -1
 
 
 def written(splitter: Tokenizer, key: str) -> str:
@@ -124,7 +124,7 @@ def _token(splitter: Tokenizer, text: str) -> str | None:
 
 def _loses(splitter: Tokenizer, key: str, token: str) -> bool:
     """Whether `token` lacks characters of `key`. A user's function may drop letters, to stem."""
-    before, after = (Counter(fold(normalized("NFKC", re.sub(r"\s", "_", t)))) for t in (key, token))
+    before, after = (Counter(fold(plain(re.sub(r"[\s\x1b]", "_", t)))) for t in (key, token))
     return any(splitter.name != FUNCTION or not lost.isalnum() for lost in before - after)
 
 

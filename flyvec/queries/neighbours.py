@@ -275,7 +275,7 @@ class Searching(Comparing):
         query: Query = []
         for key in [keys] if is_vector or self._is_one(keys) else keys:
             weight: float = sign
-            is_pair = isinstance(key, tuple | list) and len(key) == 2 and not self._is_one(key)
+            is_pair = isinstance(key, (tuple, list)) and len(key) == 2 and not self._is_one(key)
             if is_pair and isinstance(key[1], Real):
                 key, weight = key[0], real_number("a key's weight", key[1], -1e9, 1e9, QueryError)
             if weight > 0 > sign:

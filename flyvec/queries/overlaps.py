@@ -178,12 +178,14 @@ class Overlaps(Hashes):
 
     def _cosines(self, query: Query, rows: Ints) -> Floats:
         """The cosines of `query` with the whole dense vectors of `rows`."""
-        synapses, parts = synapses_of(self.model, "rerank"), []
-        for (term, _), weight in zip(query, self._weights(query), strict=True):
-            row = slice(term.row, term.row + 1)
-            vector = synapses.full(row)[0] if term.row >= 0 else synapses.to_full(term.weights)
-            parts.append(vector * (weight * term.length))
-        direction = unit_length(summed(parts))
+        synapses = synapses_of(self.model, "rerank")
+        vectors = synapses.full(np.array([term.row for term, _ in query]))
+        for place, (term, _) in enumerate(query):
+            if term.row < 0:
+                vectors[place] = synapses.to_full(term.weights)
+        gains = self._weights(query) * [term.length for term, _ in query]
+        total, length = summed(list(vectors * gains[:, None]))
+        direction = (total / (length or 1)).astype(np.float32)
         blocks = (synapses.full(rows[block]) @ direction for block in row_blocks(len(rows), 4096))
         return np.concatenate([direction[:0], *blocks])
 
@@ -205,7 +207,7 @@ class Overlaps(Hashes):
         if len(query) == 1 and weight == 1 and not term.is_vector:
             return term.weights.astype(np.int16), length
         parts = zip(query, self._weights(query), strict=True)
-        total = summed([term.weights * weight for (term, _), weight in parts])
+        total, norm = summed([term.weights * weight for (term, _), weight in parts])
         if any(term.is_vector for term, _ in query):
-            return whole_weights(total), math.sqrt(length * (total @ total)) or 1
+            return whole_weights(total), math.sqrt(length) * norm or 1
         return whole_weights(total), length * (sum(max(weight, 0) for _, weight in query) or 1)

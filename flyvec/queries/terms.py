@@ -68,20 +68,22 @@ def vector_term(key: Any, size: int, advice: str = ", or a word") -> Term:
     return Term(-1, vector, float(vector @ vector), True)
 
 
-def summed(parts: list[Array]) -> Array:
-    """The sum of some vectors. It is zero if only float32's rounding is left of them."""
-    if len(parts) == 1:
-        return parts[0]
-    total: Array = np.sum(parts, axis=0)
-    return total * (np.abs(total).max() >= 1e-6 * np.abs(parts).max())
+def summed(parts: list[Array]) -> tuple[Array, float]:
+    """The sum of some vectors, and its length. Both are 0 if only float32's rounding is left."""
+    total = sum(parts[1:], parts[0])
+    square = float(total.dot(total))
+    if len(parts) > 1 and square < 1e-12 * parts[0].dot(parts[0]):
+        return np.zeros_like(total), 0.0
+    return total, math.sqrt(square)
 
 
 def best_rows(scores: Array, count: int) -> Ints:
     """The places of the `count` highest scores, the highest first. Ties go to the earlier."""
-    sample = scores[::16]  # Its best are a bar that few others pass, and are quickly found.
+    # The best of a sample are a bar that few others pass, and are quickly found.
+    sample = scores[:: math.isqrt(len(scores) // (16 * count + 1)) + 1]
     bar = np.partition(sample, -count)[-count] if 0 < count <= len(sample) else -np.inf
-    near = np.flatnonzero(scores >= bar)
-    return near[np.argsort(-scores[near], kind="stable")[:count]]
+    (near,) = (scores >= bar).nonzero()
+    return near[(-scores[near]).argsort(kind="stable")[:count]]
 
 
 def named(keys: Sequence[Any], rows: Array, scores: Array, without: Collection[int]) -> Neighbours:

@@ -25,9 +25,8 @@ INDEX_LOCK = fork_safe_lock()
 
 def whole_weights(weights: Array) -> Array:
     """`weights` as int16 if they are small whole numbers, which the index can add; else floats."""
-    if np.all(np.abs(weights) <= _MOST_WEIGHT) and np.array_equal(weights, np.rint(weights)):
-        return weights.astype(np.int16)
-    return weights.astype(np.float64)
+    whole = weights.clip(-_MOST_WEIGHT, _MOST_WEIGHT).astype(np.int16)
+    return whole if (whole == weights).all() else weights.astype(np.float64)
 
 
 class Searcher:

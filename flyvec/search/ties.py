@@ -28,4 +28,4 @@ def fill_keys(
                 number = np.int32(vector[np.uint64(axis)])
                 product = np.int32(product + number * direction[np.uint64(axis)])
                 square = np.int32(square + number * number)
-            keys[query, place] -= product / np.sqrt(max(square * own, 1e-30))
+            keys[query, place] -= product / np.sqrt(float(square) * own or 1.0)
