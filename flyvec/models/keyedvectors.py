@@ -1,6 +1,8 @@
 """`KeyedVectors`: a matrix of real numbers with keys, which stands in for gensim's class."""
 
 import io
+import itertools
+import math
 import weakref
 import zlib
 from collections.abc import Iterable, Mapping, Sequence
@@ -133,13 +135,24 @@ class KeyedVectors(Scoring):
             if replace or not (key in places or key in self.key_to_index):
                 places[key] = place
         start, new = len(self.key_to_index), [key for key in places if key not in self.key_to_index]
-        self._make_room(size := max(start + len(new), len(self)))
-        self.index_to_key[start : start + len(new)] = new
-        self.key_to_index.update(zip(new, range(start, size), strict=False))
-        rows, chosen = list(map(self.key_to_index.__getitem__, places)), list(places.values())
-        self._matrix[rows] = matrix if len(chosen) == len(matrix) else matrix[chosen]
-        for name, values in columns.items():
-            self._column(name, values.dtype)[rows] = values[chosen]
+        added = dict(zip(new, itertools.count(start)))
+        rows = np.array([added.get(key, self.key_to_index.get(key)) for key in places], np.int64)
+        chosen = list(places.values()) if len(places) < len(listed) else slice(None)
+        matrix = matrix[chosen]
+
+        def write() -> None:
+            self._make_room(max(start + len(new), len(self)))
+            self._matrix[rows] = matrix
+            self.index_to_key[start : start + len(new)] = new
+            self.key_to_index.update(added)
+            for name, values in columns.items():
+                self._column(name, values.dtype)[rows] = values[chosen]
+
+        try:
+            write()
+        except KeyboardInterrupt:  # Writing again does no harm, and leaves the table whole.
+            write()
+            raise
 
     def __setitem__(self, keys: Word | Iterable[Word], weights: Any) -> None:
         self.add_vectors(keys, weights, replace=True)
@@ -400,7 +413,8 @@ class KeyedVectors(Scoring):
         return (rng.uniform(-1, 1, self.vector_size) / self.vector_size).astype(REAL)
 
     def _similarities(self, query: Query, rows: range, rerank: bool | None = False) -> Floats:
-        parts = [t.weights * (weight if t.is_vector else weight / t.length) for t, weight in query]
+        is_one = len(query) == 1
+        parts = [t.weights * (w if is_one or t.is_vector else w / t.length) for t, w in query]
         part, is_lent = slice(rows.start, rows.stop), self._lent and self._lent() is not None
         if (inverse := self._inverse_norms) is None:
             with np.errstate(over="ignore"):
@@ -413,8 +427,10 @@ class KeyedVectors(Scoring):
             inverse = 1 / np.where(norms > 0, norms, 1)
             self._inverse_norms = None if is_lent else inverse
         total, length = summed(parts)
-        cosines: Floats = self._whole()[part].dot((total / (length or 1)).astype(REAL))
-        cosines *= inverse[part]
+        # Scaling by a power of two is exact, so vectors of whole numbers tie as they should.
+        rest, power = math.frexp(length or 1)
+        cosines: Floats = self._whole()[part].dot(np.ldexp(total, -power).astype(REAL))
+        cosines *= inverse[part] / rest
         return cosines
 
 

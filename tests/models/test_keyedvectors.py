@@ -108,6 +108,19 @@ def test_a_refused_edit_changes_nothing(arguments):
     assert content(kv) == content(table())
 
 
+def test_an_interrupted_edit_is_finished():
+    class Interrupting(dict):
+        def update(self, added):
+            self.update = super().update
+            raise KeyboardInterrupt
+
+    kv, expected = table(), table()
+    kv.key_to_index, expected[["a", "x"]] = Interrupting(kv.key_to_index), np.ones((2, 3))
+    with pytest.raises(KeyboardInterrupt):
+        kv[["a", "x"]] = np.ones((2, 3))
+    assert content(kv) == content(expected)
+
+
 def test_a_row_that_is_no_number_is_named_by_the_next_search():
     kv = table()
     kv.vectors[2, 0] = np.nan
