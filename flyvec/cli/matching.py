@@ -69,10 +69,11 @@ def match(queries: str, catalogue: str, output: str | None, topn: int, **how: An
 @click.option("--threshold", type=float, help="Drop near rows too, from this similarity: try 0.8.")
 @_shared_options
 def dedup(file: str, output: str, dropped: str | None, review: str | None, **how: Any) -> None:
-    """Copy FILE without the rows that equal an earlier one but for case, spacing and Unicode form.
+    """Copy FILE without the rows that equal an earlier one.
 
-    It is a text with a row on each line, or, with --field, CSV, JSON Lines or Parquet. The rows
-    that stay are unchanged. Rows that differ in a number, sign, symbol or negation always stay.
+    It is a text with a row on each line, or, with --field, CSV, JSON Lines or Parquet. Letter
+    case, spacing and Unicode form do not count. Rows that differ in a number, a sign, a symbol or
+    a negation always stay, and the rows that stay are unchanged.
     """
     from flyvec.matching.index import catalogue_of
     from flyvec.matching.reports import DROPPED, NEAR, format_of, report
@@ -92,8 +93,8 @@ def dedup(file: str, output: str, dropped: str | None, review: str | None, **how
     ]
     kept = [row for row in range(len(texts)) if row not in twins]
     reports = [(dropped, DROPPED, gone, kind), (review, NEAR, near, near_kind)]
-    lists = [(path, [report(names, pairs, as_)]) for path, names, pairs, as_ in reports if path]
-    write_together(dict([(output, [rows.only(kept)]), *lists]))
+    lists = {path: [report(names, pairs, as_)] for path, names, pairs, as_ in reports if path}
+    write_together({output: [rows.only(kept)]} | lists)
     advice = f"--review FILE lists them, and --threshold {least} drops them"
     lines = [f"Kept {len(kept):,} of {len(texts):,} rows in {shown(output)}"]
     if near or review:

@@ -21,7 +21,7 @@ _TEXTS_AT_ONCE = 1 << 14
 #: The similarity of texts that are not equal, but have the same folded form.
 _ALMOST = 0.999999
 #: If two texts `differ`, only a tenth of their similarity above this counts.
-_DIFFERENT = 0.9
+_DIFFERENT = 0.98
 
 #: A row, and its similarity.
 Found = tuple[int, float]

@@ -47,6 +47,7 @@ _OTHER_NEGATIONS = normalize(
 _NUMERAL_OR_NEGATION = re.compile(
     f"(?<![^ ])(?:({_NUMERALS})|{_NEGATIONS}|{_OTHER_NEGATIONS})(?![^ ])"
 )
+_OTHER_NEGATION = re.compile(f"(?<![^ ])({_OTHER_NEGATIONS})(?![^ ])")
 _NEGATING_PREFIXES = "un in im il ir non dis de mis anti a ab не".split()  # noqa: SIM905
 #: A word with a digit, and after it a word that is short enough to be a unit.
 _CODE = re.compile(r"(?<![^ ])[^ \d]*+\d[^ ]*+(?: [^ \d]{1,3}(?![^ ]))?")
@@ -130,6 +131,6 @@ def _corrected(form: str, other: str) -> str:
     rare = {word for word in words if len(word) <= _LONGEST_SLIP} - set(others) - _common_words()
     slips = [word for word in rare if not (_NUMERAL_OR_NEGATION.match(word) or word[-2:] == "ve")]
     own, theirs = (Counter([*w, *map(" ".join, itertools.pairwise(w))]) for w in (words, others))
-    meant = [part for part in theirs - own if not re.search(rf"\b({_OTHER_NEGATIONS})\b", part)]
+    meant = [part for part in theirs - own if not _OTHER_NEGATION.search(part)]
     found = {s: difflib.get_close_matches(s, meant, 1) for s in slips if len(slips) <= _MOST_SLIPS}
     return " ".join((found.get(word) or [word])[0] for word in words)

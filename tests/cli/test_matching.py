@@ -77,6 +77,12 @@ def test_dedup_goes_by_all_fields_and_keeps_rows_that_lack_them(more):
     assert pd.read_csv("out.csv")["id"].tolist() == [0, 1, 2, *range(4, 10)]
 
 
+def test_a_field_in_digits_is_a_name_before_it_is_a_position():
+    written(Path("f.csv"), "id,03,01,name\n1,a,b,same\n2,c,d,same\n")
+    assert "Kept 2 of 2" in run("dedup f.csv --field 03 -o out").stdout
+    assert "Kept 1 of 2" in run("dedup f.csv --field 3 -o out").stdout
+
+
 def test_a_failed_dedup_replaces_no_file(monkeypatch):
     names, replace = ["out", "gone.csv", "near.csv"], os.replace
     for failing in names:

@@ -43,7 +43,7 @@ def test_no_threshold_joins_texts_that_differ_in_a_number_a_sign_or_a_negation(f
     for pair in DIFFERENT:
         index = TextIndex(texts := [frame.format(text) for text in pair])
         assert index.duplicates() == index.duplicates(0.8) == index.duplicates(0) == [], pair
-        assert index.similarity(*texts) <= 0.91, pair
+        assert index.similarity(*texts) < 0.99, pair
         assert [found[0].id for found in index.search(texts, 1)] == [0, 1]
 
 
@@ -80,6 +80,11 @@ def test_missing_texts_are_no_twins():
     marks = [None, "", " ", "NA", "N/A", "NULL", "null", "\\N", "NaN", "None", "#N/A", "-", "?"]
     index = TextIndex([*marks, *marks, "Nan", "+", "+"])
     assert index.duplicates() == index.duplicates(0.5) == [[27, 28]]
+
+
+@pytest.mark.parametrize("run", ["กิ", "\u0301\u0316", "1,", "(1", "not ", " | "])
+def test_a_long_run_of_one_kind_is_compared_at_once(run):
+    assert TextIndex([f"a{run * 20_000} qqx", f"a{run * 20_000} no"]).duplicates(0.5) == []
 
 
 def test_serial_numbers_all_stay_and_hide_no_twin():
