@@ -4,7 +4,6 @@ import codecs
 import csv
 import itertools
 import logging
-import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import IO, Any
 
@@ -14,7 +13,6 @@ from flyvec.storage.locations import Location, shown
 from flyvec.storage.streams import stream_blocks
 from flyvec.storage.tables.columns import Column as Column, NumberedRows, narrowed as narrowed
 from flyvec.storage.tables.delimited import checked_delimiter as checked_delimiter
-from flyvec.storage.tables.json_rows import is_json_lines
 from flyvec.storage.tables.layout import Table
 from flyvec.storage.tables.parquet import PARQUET_MAGIC, parquet_columns
 from flyvec.storage.text import Warn, decode_blocks, split_lines
@@ -64,19 +62,6 @@ def read_numbered_field(
 ) -> Iterator[tuple[int, str | None]]:
     """What `read_fields` yields, for one field."""
     return ((number, text) for number, (text,) in read_fields(location, [field], **how))
-
-
-def check_plain_text(first_line: str, name: str) -> None:
-    """Refuse JSON Lines that is about to be read as plain text, and warn of other tables."""
-    remedy = "name the text's field with field= (--field)"
-    if is_json_lines(first_line):
-        raise FormatError(f"{name} is JSON Lines, not plain text; {remedy}")
-    if {"csv", "tsv", "json", "jsonl"} & set(os.path.basename(name).lower().split(".")[1:]):
-        logger.warning(
-            "%s is read as plain text, with all its columns; %s, or, if its rows are loans or "
-            "ratings, use Records.from_csv (--records)",
-            *(name, remedy),
-        )
 
 
 def read_columns(
