@@ -1,50 +1,54 @@
 """The trainer: reads a corpus, grows the vocabulary, learns, and binarises."""
 
+import io
 import logging
 import os
 import threading
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import closing, contextmanager
 from dataclasses import asdict, dataclass, replace
-from functools import cache, cached_property, partial
-from typing import TYPE_CHECKING, Any, Self, cast
+from functools import cache, cached_property
+from typing import Any, Self, cast
 
 import numpy as np
 
+from flyvec import migration
 from flyvec.callbacks import Listeners
 from flyvec.corpus.phrases.options import Phrases, checked_phrases
 from flyvec.corpus.reading import Corpus
 from flyvec.corpus.summary import Summary
 from flyvec.corpus.tokenizer import Tokenizer, TokenizerLike
-from flyvec.corpus.vocabulary import MOST_DISTINCT, Vocabulary
+from flyvec.corpus.vocabulary import MOST_DISTINCT, RareTokens, Vocabulary, words_from
 from flyvec.embedding.data import Model
-from flyvec.embedding.file import locate
+from flyvec.embedding.file import NO_EXTRA, Extra, container_of, locate
 from flyvec.errors import NotTrainedError, SettingsError
 from flyvec.keyed_hashes import KeyedHashes
-from flyvec.learning import gensim_arguments as gensim, pickling, training
-from flyvec.learning.checkpoint import Checkpoint
-from flyvec.learning.origin import Origin, base_origin
-from flyvec.learning.plan import Plan, make_plan
+from flyvec.learning import gensim_arguments as gensim, plan, training
+from flyvec.learning.further import Update, kept_bits
+from flyvec.learning.job import Job
+from flyvec.learning.loaded_file import LoadedFile
 from flyvec.learning.reading import read_corpus
-from flyvec.learning.settings import LARGE_TEXT, Settings, epochs_for_records
+from flyvec.learning.schedule import Schedule
+from flyvec.learning.settings import LARGE_TEXT, Recipe, Settings, epochs_for_records
 from flyvec.learning.shares import ReadCorpus
-from flyvec.learning.state import Trained
-from flyvec.learning.updating import LoadedFile
-from flyvec.numeric.arrays import Floats, Ints
+from flyvec.learning.trained import Trained
+from flyvec.numeric.arrays import Floats, Ints, row_blocks
 from flyvec.queries.dense import predict_word
-from flyvec.queries.gensim_names import no_attribute, takes_fname
 from flyvec.queries.pending import PendingHashes
 from flyvec.runtime.checks import flag, whole_number
 from flyvec.runtime.progress import Report, silent
 from flyvec.runtime.threads import Pool, thread_count
-from flyvec.storage.container import read_container, unpack_strings
+from flyvec.storage.container import Container, read_container, unpack_strings
 from flyvec.storage.locations import FileOrLocation, Location
 
 logger = logging.getLogger(__name__)
 
 #: The arguments that a file keeps beside the `Settings`.
 _STORED = ("freeze", "phrases", "phrase_threshold")
-_UNTRAINED = "the model has not learned anything yet; call train(sentences)"
+#: An iterable of fewer tokens may well come twice, in a stream of small batches.
+_SMALL_BATCH = 1000
+#: A base's bits may have been chosen in any way, which is no reason for them to change.
+_BASE_LOYALTY = 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,28 +58,47 @@ class _State:
     trained: Trained | None = None
     #: The model to start from, until the first training.
     base: Model | None = None
-    pending: pickling.Pending | None = None
+    #: What `build_vocab` has fixed for the next `train`, and how its text was split.
+    pending: tuple[Vocabulary, Tokenizer] | None = None
     #: `epochs` as it was chosen without a corpus, until the first corpus settles it.
     default_epochs: int | None = None
-    #: The `units` that the pending words will have.
+    #: The `units` that the pending words will have, and the threads for bits that are yet to be.
     units: int = 512
+    workers: int | None = None
 
     @cached_property
-    def origin(self) -> Origin | None:
-        return self.trained if self.base is None else base_origin(self.base)
+    def hashed(self) -> Trained:
+        """`trained`, with all its bits chosen."""
+        if self.trained is None:
+            raise NotTrainedError("the model has not learned anything yet; call train(sentences)")
+        if not len(self.trained.waiting):
+            return self.trained
+        with Pool(self.workers) as pool:
+            return training.binarised(self.trained, pool, silent)
+
+    @cached_property
+    def _on_base(self) -> Trained | None:
+        return None if self.base is None else plan.untrained_on(self.base)
+
+    @property
+    def earlier(self) -> Trained | None:
+        """What the next job continues. Bits that have been asked for are the ones to keep."""
+        return vars(self).get("hashed") or self.trained or self._on_base
 
     @cached_property
     def wv(self) -> KeyedHashes:
-        hashed = None if self.trained is None else KeyedHashes(self.trained.model)
         if self.pending is None:
-            if hashed is None:
-                raise NotTrainedError(_UNTRAINED)
-            return hashed
-        words, tokenizer = self.pending[0].words, self.pending[1]
-        spelled = unpack_strings(words.spellings)
-        tokenizer = tokenizer.within(spelled)
-        pending = PendingHashes(spelled, words.counts, tokenizer, hashed, self.units)
-        return cast(KeyedHashes, pending)
+            return KeyedHashes(self.hashed.model)
+        hashed = None if self.trained is None else KeyedHashes(self.hashed.model)
+        return cast(KeyedHashes, PendingHashes(*self.words(), hashed, self.units))
+
+    def words(self) -> tuple[list[str], Ints, Tokenizer]:
+        """The vocabulary, with pending words; its counts; and its tokenizer."""
+        if self.pending is None:
+            trained = self.trained or self.hashed
+            return trained.model.words, trained.vocabulary.words.counts, trained.model.tokenizer
+        words = unpack_strings(self.pending[0].words.spellings)
+        return words, self.pending[0].words.counts, self.pending[1].within(words)
 
 
 class BioWord:
@@ -101,8 +124,8 @@ class BioWord:
             which is slower and scores lower.
         rank: The length of `wv.get_dense(word)`. Default: 100, or the base's. Vote rule only.
         subwords: Whether words that differ by an affix inform each other. Vote rule only.
-        tokenizer: How text is split: `"words"`, `"terms"`, `"icu"`, `"whitespace"` or a function;
-            see `flyvec.tokenize`. Default: the corpus's, the base's, or `"words"`.
+        tokenizer: How text is split: `"prose"`, `"words"`, `"terms"`, `"icu"`, `"whitespace"` or
+            a function; see `flyvec.tokenize`. Default: the corpus's, the base's, or `"prose"`.
         phrases: True finds collocations and trains them as tokens joined by `_`. A list names them.
         phrase_threshold: The NPMI, from 0 to 1, that a found phrase needs. Default: 0.5.
         base: A model with dense vectors to start from: a `KeyedHashes`, a shipped model's name, a
@@ -119,11 +142,11 @@ class BioWord:
         vector_size: gensim's name for `units`.
         trim_rule: As in gensim, a function of a word, its count and `min_count` that returns 1
             to drop the word, 2 to keep it, or 0 to leave it to `min_count`. It is never stored.
-        **ignored: gensim's settings for its gradient, such as `sg`. They warn, and do nothing.
 
     Attributes:
         corpus_count: The number of sentences in the last corpus.
         corpus_total_words: The number of tokens in it.
+        recipe: The vote rule's numbers, which the first corpus settles by its size.
 
     Raises:
         SettingsError: If a setting is out of range, or needs more memory than the machine has.
@@ -168,15 +191,15 @@ class BioWord:
         corpus_file: Location | None = None,
         vector_size: int | None = None,
         trim_rule: gensim.TrimRule | None = None,
-        **ignored: object,
     ) -> None:
-        self._warned: set[str] = set()
-        gensim.warn_of_ignored(ignored, self._warned)
+        if None not in (units, vector_size) and units != vector_size:
+            raise SettingsError("vector_size is another name for units; pass only one of them")
+        units = vector_size if units is None else units
         start = _open_base(base)
         if start is not None:
             hash_length = start.hash_length if hash_length is None else hash_length
             rank = _rank_on(start, rank)
-        self.units = gensim.units_from(units, vector_size, 512 if start is None else start.units)
+        self.units = (512 if start is None else start.units) if units is None else units
         self.hash_length, self.min_count = hash_length, min_count
         self.max_final_vocab = max_final_vocab
         self.max_vocab_size = MOST_DISTINCT if max_vocab_size is None else max_vocab_size
@@ -191,6 +214,7 @@ class BioWord:
         self.callbacks, self._trim_rule = tuple(callbacks or ()), trim_rule
         self.spool_dir, self.checkpoint, self.client = spool_dir, checkpoint, client
         self.corpus_count = self.corpus_total_words = 0
+        self.recipe: Recipe | None = None
         self._state = _State(base=start, default_epochs=self.epochs if epochs is None else None)
         self._file: LoadedFile | None = None
         #: By process, since a fork would copy a lock that another thread holds.
@@ -241,12 +265,11 @@ class BioWord:
         sentences: Corpus | None = None,
         freeze: bool | None = None,
         callbacks: Iterable[object] = (),
-        **ignored: object,
     ) -> tuple[int, int]:
         """Learn from more text. New words join, and hashes move only as far as the text moves them.
 
-        If this raises, for whatever reason, the model stays as it was. A text that the model has
-        learned is not counted again, so set `epochs` instead of calling this in a loop.
+        Known words keep their rows. If this raises, for whatever reason, the model stays as it was.
+        A source that the model has learned is left out, so set `epochs` instead of using a loop.
 
         Args:
             corpus_iterable: The corpus, of any kind that `BioWord` takes.
@@ -258,46 +281,53 @@ class BioWord:
             freeze: Whether known words keep their hashes exactly, as do the sentences and
                 contexts that are made of them. Default: the model's.
             callbacks: Callbacks for this call, beside the model's.
-            **ignored: gensim's settings for its gradient. They warn, and do nothing.
 
         Returns:
             As in gensim: the tokens that are in the vocabulary, and all tokens, times the epochs.
 
         Raises:
-            CorpusError: If the corpus is malformed, or none of its words is in the vocabulary.
+            CorpusError: If the corpus is malformed, or is a first one with nothing to learn from.
             SettingsError: If a setting is out of range, or has changed when it must not.
             StorageError: If a source cannot be read, or the temporary file cannot be written.
         """
-        gensim.warn_of_ignored(ignored, self._warned)
         sentences = corpus_iterable if sentences is None else sentences
         source = gensim.corpus_from(sentences, corpus_file)
         freeze = flag("freeze", self.freeze if freeze is None else freeze)
         listeners = Listeners(self, [*self.callbacks, *(callbacks or ())])
-        as_in_gensim = (total_examples, total_words) != (None, None)
+        is_loop = (total_examples, total_words) != (None, None)
         with self._lock, self._undone_on_failure():
-            state, plan = self._state, self._plan(freeze, epochs)
-            training.check_memory(0, plan.settings, thread_count(self.workers))
-            checkpoint = None if self.checkpoint is None else Checkpoint(self.checkpoint, plan)
-            report = listeners.report
-            with Pool(self.workers) as pool, self._read(source, plan, pool, report) as corpus:
-                settings = Settings.of(vars(self), epochs or self._epochs_for(corpus))
-                plan, summary = replace(plan, settings=settings), corpus.summary
-                repeats = not state.pending and training.is_repeat(plan, corpus, as_in_gensim)
-                added = training.uncounted(plan.known, summary) if repeats else summary
-                vocabulary = state.pending[0] if state.pending else self._grown(plan.known, added)
-                rule, known = training.start_job(plan, corpus, vocabulary, repeats, pool, report)
-                finish = partial(training.finish_job, rule, vocabulary)
-                for event in training.learn(rule, checkpoint):
-                    if event == "on_epoch_end":
-                        self._running.now = cache(lambda: _State(finish()))
-                    listeners.announce(event)
-                self._running.now = None
-                self._state, self.epochs = _State(finish()), settings.epochs
-            self.corpus_count, self.corpus_total_words = summary.sentences, summary.tokens
+            earlier, settings = self._state.earlier, Settings.of(vars(self), epochs)
+            if settings.rule == "paper" and self.client is not None:
+                raise SettingsError(
+                    "the published rule learns batch after batch, so a cluster cannot share the "
+                    "work; use rule='vote', or leave client= out"
+                )
+            keeps_space = earlier is not None and plan.keeps_space(settings, earlier, freeze)
+            plan.check_memory(0, settings, thread_count(self.workers))
+            schedule = self._schedule(listeners, settings, freeze)
+            report, known = listeners.report, len(earlier.model.words) if earlier else 0
+            with Pool(self.workers) as pool:
+                with self._read_corpus(source, pool, report, skips=True, is_loop=is_loop) as corpus:
+                    job = self._job(corpus, epochs, pool, report)
+                    counts = plan.known_tokens(job, known), corpus.summary.tokens
+                    schedule.start(job)
+                    if earlier is None:
+                        trained = training.train(job, schedule)
+                    else:
+                        plan.warn_of_misfits(job, earlier, freeze)
+                        trained = Update(job, earlier, freeze, keeps_space).train(schedule)
+                self._running.now, self.epochs, self.recipe = None, job.settings.epochs, job.recipe
+                del job, corpus
+                if self._BINARISES_AT_ONCE:
+                    trained = training.binarised(trained, pool, report)
+                    if earlier is not None:
+                        kept = kept_bits(earlier.model, trained.model), settings.hash_length
+                        logger.info("the known words kept %.1f of their %d bits", *kept)
+            self._state = _State(trained, workers=self.workers)
+            self.corpus_count, self.corpus_total_words = trained.sentences, trained.tokens
             listeners.announce("on_train_end")
-            if checkpoint is not None:  # Only now, so that a callback can save the model first.
-                checkpoint.remove()
-        return known * settings.epochs, summary.tokens * settings.epochs
+            schedule.remove_checkpoint()  # Only now, so that a callback can save the model first.
+        return counts[0] * self.epochs, counts[1] * self.epochs
 
     def build_vocab(
         self,
@@ -306,7 +336,6 @@ class BioWord:
         update: bool = False,
         *,
         trim_rule: gensim.TrimRule | None = None,
-        **ignored: object,
     ) -> None:
         """Fix the vocabulary for the next `train`, as gensim scripts do. It is optional.
 
@@ -317,21 +346,19 @@ class BioWord:
             corpus_file: In its place, a file with a sentence a line, split at white space.
             update: Whether to add to the vocabulary that the model has.
             trim_rule: As for `BioWord`. Default: the model's.
-            **ignored: gensim's other arguments. They warn, and do nothing.
 
         Raises:
             SettingsError: If the model is trained, and `update` is false.
             CorpusError: If the corpus is malformed, or no word reaches `min_count`.
         """
-        gensim.warn_of_ignored(ignored, self._warned)
         source = gensim.corpus_from(corpus_iterable, corpus_file)
         with self._lock, Pool(self.workers) as pool:
             known = self._vocabulary_to_extend(update)
-            with self._read(source, self._plan(), pool) as corpus:
+            with self._read_corpus(source, pool) as corpus:
                 vocabulary = self._grown(known, corpus.summary, trim_rule)
             self.epochs = self._epochs_for(corpus)
-            self._state = replace(self._state, default_epochs=None)
             self._fix_vocabulary((vocabulary, corpus.tokenizer), corpus.summary)
+            self._state = replace(self._state, default_epochs=None)
 
     def build_vocab_from_freq(
         self,
@@ -358,7 +385,7 @@ class BioWord:
         with self._lock:
             state, known = self._state, self._vocabulary_to_extend(update)
             vocabulary = self._grown(known, summary, trim_rule)
-            tokenizer = state.origin.tokenizer if state.origin else Tokenizer.of(self.tokenizer)
+            tokenizer = state.earlier.tokenizer if state.earlier else Tokenizer.of(self.tokenizer)
             self._fix_vocabulary((vocabulary, tokenizer), summary)
 
     def predict_output_word(
@@ -377,7 +404,7 @@ class BioWord:
         Raises:
             NotTrainedError: If the model has not been trained.
         """
-        return predict_word(KeyedHashes(self._trained().model).lookup, context_words_list, topn)
+        return predict_word(KeyedHashes(self._now().hashed.model), context_words_list, topn)
 
     def estimate_memory(
         self, vocab_size: int | None = None, report: dict[str, int] | None = None
@@ -396,39 +423,25 @@ class BioWord:
         words = whole_number("vocab_size", vocab_size, 0)
         report = {} if report is None else report
         report.update(vocab=200 * words, vectors=words * -(-self.units // 8))
-        report["training"] = training.memory_needed(words, Settings.of(vars(self)), self.workers)
+        report["training"] = plan.memory_needed(words, Settings.of(vars(self)), self.workers)
         report["total"] = sum(size for name, size in report.items() if name != "total")
         return report
 
-    def init_sims(self, replace: bool = False) -> None:
-        """Does nothing, as all hashes are equally long. gensim 3 scripts call it.
-
-        Args:
-            replace: Does nothing either.
-        """
-
-    @takes_fname
-    def save(self, path: FileOrLocation, **ignored: object) -> None:
+    def save(self, path: FileOrLocation) -> None:
         """Write the model with all that further training needs. `wv.save` writes far less.
 
         Args:
             path: A path, an `s3://` URL or an open binary file. A file is replaced whole or not
                 at all, and is compressed if its name ends in `.gz`, `.bz2`, `.xz` or `.zst`.
-            **ignored: gensim's options for its pickles. They warn, and do nothing.
 
         Raises:
             NotTrainedError: If the model has not been trained.
             StorageError: If the file cannot be written. Also if this model was loaded from it and
                 trained further, and another run has saved there meanwhile.
         """
-        gensim.warn_of_ignored(ignored, self._warned)
-        phrases = checked_phrases(self.phrases, self.phrase_threshold)
-        stored = {name: getattr(self, name) for name in _STORED}
-        trained = replace(replace(self._trained(), **stored), phrases=phrases)
-        (self._file.save if self._file else Trained.write)(trained, path)
+        self._write(path)
 
     @classmethod
-    @takes_fname
     def load(
         cls,
         path: FileOrLocation,
@@ -450,69 +463,141 @@ class BioWord:
             ModelFileError: If the file is damaged, or holds no training state.
             StorageError: If it cannot be read.
         """
-        trained = Trained.read(file := read_container(locate(path), mmap=bool(mmap)), tokenizer)
-        settings = asdict(Settings.of(trained.model.settings))
-        settings |= {name: getattr(trained, name) for name in _STORED}
-        loaded = cls(**settings, tokenizer=tokenizer)
-        loaded._state, loaded._file = _State(trained), LoadedFile(path, file, trained.jobs)
-        loaded.corpus_count, loaded.corpus_total_words = trained.sentences, trained.tokens
+        loaded = cls._read(file := read_container(locate(path), mmap=bool(mmap)), tokenizer)
+        loaded._file = LoadedFile(path, file, loaded._state.hashed.jobs)
         return loaded
+
+    @classmethod
+    def _read(cls, file: Container, tokenizer: TokenizerLike | None = None) -> Self:
+        trained = Trained.read(migration.current(file), tokenizer)
+        settings = trained.model.settings
+        given = asdict(Settings.of(settings)) | {name: getattr(trained, name) for name in _STORED}
+        loaded = cls(**given, tokenizer=tokenizer)
+        loaded._state = _State(trained)
+        loaded.corpus_count, loaded.corpus_total_words = trained.sentences, trained.tokens
+        loaded.recipe = Recipe.of(settings["recipe"]) if loaded.rule == "vote" else None
+        return loaded
+
+    def _write(self, path: FileOrLocation, extra: Extra = NO_EXTRA) -> None:
+        """`save`, with `extra` keys and sections."""
+        stored = {name: getattr(self, name) for name in _STORED}
+        stored["phrases"] = checked_phrases(self.phrases, self.phrase_threshold)
+        trained = replace(self._now().hashed, **stored)
+        (self._file.save if self._file else Trained.write)(trained, path, extra)
 
     def __getstate__(self) -> dict[str, Any]:
         """Plain values and a file's bytes. What is tied to this process stays here."""
-        state = self._state
-        data, pending = pickling.packed(state.trained, state.pending)
+        state, file, pending = self._state, io.BytesIO(), None
+        if state.trained is not None:
+            state.hashed.write(file)
+        if state.pending is not None:
+            words, rare = state.pending[0].words, state.pending[0].rare()
+            pending = (words.spellings, words.counts), tuple(rare), state.pending[1].stored()
         plain = {name: value for name, value in vars(self).items() if name[0] != "_"}
-        stored = data, state.base, pending, state.default_epochs
-        return {**plain, "client": None, "callbacks": (), "_state": stored}
+        plain |= {"client": None, "callbacks": (), "recipe": self.recipe and asdict(self.recipe)}
+        return plain | {"_stored": (file.getvalue(), state.base, pending, state.default_epochs)}
 
     def __setstate__(self, attributes: dict[str, Any]) -> None:
-        if "_state" not in attributes:
-            attributes = pickling.of_first_release(attributes)
-        vars(self).update(vars(BioWord()), **attributes)
-        data, base, pending, default_epochs = attributes["_state"]
-        trained, pending = pickling.unpacked(data, pending, self.tokenizer)
-        self._state = _State(trained, base, pending, default_epochs, self.units)
-
-    if not TYPE_CHECKING:  # Type checkers would take any misspelled name for one that this gives.
-
-        def __getattr__(self, name: str) -> Any:
-            if isinstance(own := getattr(type(self), name, None), property):
-                return own.fget(self)  # It raised an `AttributeError`, which should be seen.
-            raise no_attribute(self, name, gensim.MISSING_NAMES)
+        vars(self).update(vars(BioWord()), **migration.bioword_state(attributes))
+        data, base, pending, default_epochs = vars(self).pop("_stored")
+        recipe, trained = attributes.get("recipe"), None
+        if data:
+            trained = Trained.read(migration.current(container_of(data)), self.tokenizer)
+            recipe = recipe or trained.model.settings.get("recipe")
+        if pending is not None:
+            words, rare, (header, phrases) = pending
+            vocabulary = Vocabulary(words_from(*words), lambda: RareTokens(*rare))
+            pending = vocabulary, Tokenizer.restored(header, phrases, []).given(self.tokenizer)
+        self.recipe = Recipe.of(recipe) if recipe else None
+        self._state = _State(trained, base, pending, default_epochs, self.units, self.workers)
 
     @contextmanager
     def _undone_on_failure(self) -> Iterator[None]:
-        before = self._state, self.epochs, self.corpus_count, self.corpus_total_words
+        names = "_state", "epochs", "recipe", "corpus_count", "corpus_total_words"
+        before = {name: getattr(self, name) for name in names}
         try:
             yield
         except BaseException:
-            self._state, self.epochs, self.corpus_count, self.corpus_total_words = before
+            vars(self).update(before)
             self._running.now = None
             raise
 
-    def _plan(self, freeze: bool = False, epochs: int | None = None) -> Plan:
-        settings, on_cluster = Settings.of(vars(self), epochs), self.client is not None
-        phrases = checked_phrases(self.phrases, self.phrase_threshold)
-        return make_plan(settings, self._state.origin, freeze, phrases, on_cluster)
+    def _schedule(self, listeners: Listeners, settings: Settings, freeze: bool) -> Schedule:
+        def announce(event: str, finish: Callable[[], Trained] | None) -> None:
+            if finish is not None:
+                self._running.now = cache(lambda: _State(finish(), workers=self.workers))
+            listeners.announce(event)
 
-    def _read(
-        self, source: Iterable[Any], plan: Plan, pool: Pool, report: Report = silent
+        earlier = self._state.earlier if self.checkpoint is not None else None
+        identity = {name: value for name, value in asdict(settings).items() if name != "epochs"}
+        identity |= {"starting model": earlier and earlier.model.fingerprint, "freeze": freeze}
+        return Schedule(announce, self.checkpoint, identity)
+
+    def _read_corpus(
+        self,
+        source: Iterable[Any],
+        pool: Pool,
+        report: Report = silent,
+        *,
+        skips: bool = False,
+        is_loop: bool = False,
     ) -> "closing[ReadCorpus]":
-        state = self._state
+        """Read a corpus. If it `skips` known sources, it spares a small batch unless `is_loop`."""
+        trained, base = self._state.trained, self._state.base
+        phrases, settings = (
+            checked_phrases(self.phrases, self.phrase_threshold),
+            Settings.of(vars(self)),
+        )
+        if phrases is True and trained and trained.tokenizer.phrases:
+            phrases = False  # More would change the hashes of texts that it has hashed before.
+        tenth = int(trained.vocabulary.words.counts.sum()) // 10 if trained else 0
         return read_corpus(
             source,
             pool,
             report,
-            max_vocab_size=plan.settings.max_vocab_size,
+            max_vocab_size=settings.max_vocab_size,
             spool_dir=self.spool_dir,
             client=self.client,
-            min_count=plan.settings.min_count,
+            min_count=settings.min_count,
             tokenizer=self.tokenizer,
-            phrases=plan.phrases,
-            phrase_threshold=self.phrase_threshold if plan.phrases else None,
-            earlier=state.trained.tokenizer if state.trained else None,
-            base=state.base.tokenizer if state.base else None,
+            phrases=phrases,
+            phrase_threshold=self.phrase_threshold if phrases else None,
+            earlier=trained.tokenizer if trained else None,
+            base=base.tokenizer if base else None,
+            base_words=self._state.earlier.model.words if self._state.earlier else (),
+            known=trained.sources if trained and skips and not self._state.pending else (),
+            least_repeat=1 if is_loop else min(_SMALL_BATCH, tenth),
+        )
+
+    def _job(self, corpus: ReadCorpus, epochs: int | None, pool: Pool, report: Report) -> Job:
+        state, earlier, summary = self._state, self._state.earlier, corpus.summary
+        if corpus.skipped:
+            logger.warning(
+                "the model has learned %d of these sources before, so they are not counted again; "
+                "for more passes, train once with a higher epochs (--epochs)",
+                corpus.skipped,
+            )
+        if state.pending or not state.trained:
+            summary.require_tokens()
+        if state.pending:
+            vocabulary = state.pending[0]
+        else:
+            vocabulary = earlier.vocabulary if earlier else Vocabulary.empty()
+            vocabulary = self._grown(vocabulary, summary) if summary.tokens else vocabulary
+        settings = Settings.of(vars(self), epochs or self._epochs_for(corpus))
+        counts, recipe = (
+            vocabulary.words.counts,
+            Recipe.for_corpus(summary.tokens, corpus.unordered),
+        )
+        plan.check_memory(len(counts), settings, pool.workers)
+        if earlier and earlier.base:
+            counts = counts - np.pad(
+                earlier.base.counts, (0, len(counts) - len(earlier.base.counts))
+            )
+            recipe = replace(recipe, loyalty=_BASE_LOYALTY)
+        number = earlier.jobs if earlier else 0
+        return Job(
+            corpus, vocabulary, counts, settings, self.recipe or recipe, number, pool, report
         )
 
     def _vocabulary_to_extend(self, update: bool) -> Vocabulary:
@@ -521,14 +606,20 @@ class BioWord:
             raise SettingsError("this model is trained; pass update=True, or start a new model")
         if update and state.pending:
             return state.pending[0]
-        return state.origin.vocabulary if state.origin else Vocabulary.empty()
+        return state.earlier.vocabulary if state.earlier else Vocabulary.empty()
 
     def _grown(
         self, known: Vocabulary, summary: Summary, trim_rule: gensim.TrimRule | None = None
     ) -> Vocabulary:
+        summary.require_tokens()
+        if summary.tokens >= _SMALL_BATCH and np.diff(summary.words.ends).max() == 2:
+            logger.warning("every token is a single letter; unless that is meant, split into words")
         settings = Settings.of(vars(self))
         keep = gensim.keep_from(trim_rule or self._trim_rule, settings.min_count)
-        return training.grow_vocabulary(known, summary, settings, keep)
+        limits = settings.min_count, settings.max_final_vocab, settings.max_vocab_size
+        vocabulary = known.grown(summary.words, *limits, keep)
+        logger.info("the vocabulary has %d words", len(vocabulary.words.keys))
+        return vocabulary
 
     def _now(self) -> _State:
         """The model after the last epoch for a job's callbacks, and as it was for other threads."""
@@ -537,22 +628,13 @@ class BioWord:
 
     def _dense(self) -> tuple[list[str], Ints, Tokenizer, Floats]:
         """Words, counts, tokenizer and dense vectors, which are zeros for untrained words."""
-        state = self._now()
-        if state.pending is None:
-            model = self._trained().model
-            assert model.synapses is not None
-            assert model.counts is not None
-            return model.words, model.counts, model.tokenizer, model.synapses.dense(slice(None))
-        pending: Any = state.wv
-        vectors = np.zeros((len(pending), self.rank), dtype=np.float32)
+        words, counts, tokenizer = (state := self._now()).words()
+        vectors = np.zeros((len(words), self.rank), dtype=np.float32)
         if state.trained and (synapses := state.trained.model.synapses):
-            vectors[: len(state.trained.model.words)] = synapses.dense(slice(None))
-        return pending.index_to_key, pending._counts, pending.splitter, vectors
-
-    def _trained(self) -> Trained:
-        if (trained := self._now().trained) is None:
-            raise NotTrainedError(_UNTRAINED)
-        return trained
+            for rows in row_blocks(len(state.trained.model.words), 4096):
+                own = synapses.full(rows)[:, : self.rank]
+                vectors[rows, : own.shape[1]] = own
+        return words, counts, tokenizer, vectors
 
     def _epochs_for(self, corpus: ReadCorpus) -> int | None:
         if self.rule != "vote" or self.epochs != self._state.default_epochs:
@@ -561,8 +643,10 @@ class BioWord:
             return epochs_for_records(corpus.summary.tokens, corpus.summary.sentences, self.window)
         return 1 if corpus.summary.tokens >= LARGE_TEXT else self.epochs
 
-    def _fix_vocabulary(self, pending: pickling.Pending, summary: Summary) -> None:
-        self._state = replace(self._state, pending=pending, units=self.units)
+    def _fix_vocabulary(self, pending: tuple[Vocabulary, Tokenizer], summary: Summary) -> None:
+        state = self._state
+        trained = state.earlier if state.trained else None
+        self._state = replace(state, trained=trained, pending=pending, units=self.units)
         self.corpus_count, self.corpus_total_words = summary.sentences, summary.tokens
 
 

@@ -23,8 +23,8 @@ class Reader:
         content = Path(path).read_bytes()
         magic, version, length, checksum = struct.unpack_from("<12sIII", content)
         text = content[24 : 24 + length]
-        if magic != MAGIC or version not in (1, 2, 3) or zlib.crc32(text) != checksum:
-            raise ValueError("not a sound flyvec file of version 1, 2 or 3")
+        if magic != MAGIC or version not in (1, 2, 3, 4) or zlib.crc32(text) != checksum:
+            raise ValueError("not a sound flyvec file of version 1 to 4")
         header, data = json.loads(text), content[math.ceil((24 + length) / 64) * 64 :]
         if header["kind"] != "words" or header["data_bytes"] != len(data):
             raise ValueError("not a whole word model")
@@ -93,12 +93,16 @@ class Reader:
 
     def _distinctive_term(self, token: str) -> np.ndarray:
         a, f, s = np.zeros(self.meta["units"]), self.f.min(), self.weights["sentence_smoothing"]
+        stems = self.weights.get("stems", 0)
         if token in self.words:
             row = self.words.index(token)
-            a, f = self._activity(row, [], 0), self.f[row]
+            a = self.bits[row] * 1.0 if stems else self._activity(row, [], 0)
+            f = self.f[row]
             if "sentence_frame" in self.sections:
                 a = unit(self.sections["vectors"][row]) @ self.sections["sentence_frame"]
-        digest = hashlib.shake_128(token.encode("utf-8", "surrogatepass")).digest(len(a))
-        random = unit(np.frombuffer(digest, np.uint8) - 127.5)
+        spellings = (token[:end].encode("utf-8", "surrogatepass") for end in (3, 4, None))
+        b = np.array([list(hashlib.shake_128(text).digest(len(a))) for text in spellings], float)
+        strong = (b**4).sum(axis=0)
+        random = unit(strong - strong.mean() if stems else b[-1] - 127.5)
         rarity = s / (s + f) if s else math.log(f) ** 2
         return rarity * unit(unit(a - a.mean()) + self.weights["signature"] * random)

@@ -208,7 +208,7 @@ def test_both_objects_work_in_a_process_pool(topics, model, tmp_path, method):
     mapped, word = BioWord.load(tmp_path / "model"), topics.words[0][0]
     with ProcessPoolExecutor(1, multiprocessing.get_context(method)) as pool:
         assert pool.submit(mapped.wv.most_similar, word).result(120) == model.wv.most_similar(word)
-        assert pool.submit(mapped.train, topics.sentences).result(120) == (48_000, 48_000)
+        assert pool.submit(mapped.train, topics.sentences[1000:]).result(120) == (24_000, 24_000)
         trained = pool.submit(BioWord, topics.sentences, min_count=1).result(120)
         with pytest.raises(KeyError, match=word):
             pool.submit(mapped.wv.get_hash, word + "x").result(120)

@@ -42,7 +42,7 @@ logger = logging.getLogger(__name__)
 _SAMPLED_DOCUMENTS = 8192
 _TEXTS_AT_ONCE = 2048
 #: How the names of the sections start that the file has beside the documents' model.
-_PREFIX = "training/"
+_PREFIX = "documents/"
 
 
 class BioDoc:
@@ -198,7 +198,9 @@ class BioDoc:
         self.wv.save(words := io.BytesIO())
         more = {"directions": self._directions, "weights": self._weights}
         more["words"] = np.frombuffer(words.getbuffer(), np.uint8)
-        write_model(path, self.dv.model, ({}, more))
+        write_model(
+            path, self.dv.model, ({}, {_PREFIX + name: array for name, array in more.items()})
+        )
 
     @classmethod
     def load(cls, path: FileOrLocation, *, tokenizer: TokenizerLike | None = None) -> Self:

@@ -11,7 +11,8 @@ from click.core import ParameterSource
 
 import flyvec
 from flyvec.cli import common
-from flyvec.errors import MissingFileError
+from flyvec.corpus.word_rules import RULES
+from flyvec.errors import MissingFileError, ModelFileError
 from flyvec.storage.locations import is_url, shown
 from flyvec.storage.streams import read_blocks
 
@@ -45,9 +46,9 @@ _READING = ("encoding", "errors", "field", "delimiter", "paragraphs")
 @common.seed_option
 @click.option(
     "--tokenizer",
-    type=click.Choice(["words", "terms", "icu", "whitespace"]),
-    help="`terms` keeps IL-6 and C++ whole; `icu` splits Chinese, Japanese and Thai; "
-    "`whitespace` keeps case and punctuation.  [default: the model's, or words]",
+    type=click.Choice(list(RULES)),
+    help="`terms` keeps C++ and well-known whole; `whitespace` keeps case and punctuation.  "
+    "[default: the model's; or prose, or icu for Chinese, Japanese and Thai]",
 )
 @click.option("--phrases", is_flag=True, help="Find collocations, and train them as tokens.")
 @click.option("--phrase-threshold", type=float, help="The NPMI they need.  [default: 0.5]")
@@ -79,16 +80,24 @@ def train(
     from flyvec.corpus.sources import expand
 
     started = time.perf_counter()
-    if not (output := output or update):
-        raise click.UsageError("there is no file to write; name one with -o")
+    if output is None:
+        if update is None:
+            raise click.UsageError("there is no file to write; name one with -o")
+        common.check_output(output := update, corpus)
+    if not (trainable or update) and _is_trainable(output):
+        raise click.UsageError(
+            f"{shown(output)} can train further, and its replacement could not; use --update to "
+            "train it further, --trainable to start it anew, or choose another output"
+        )
     reading = {name: settings.pop(name) for name in _READING}
     text = flyvec.TextCorpus(corpus, **reading)
-    sources = expand(text.sources)
-    common.check_output(output, sources)
     columns = settings.pop("record"), settings.pop("item")
     records = records or columns != (None, None)
     if records:
-        is_text = settings["tokenizer"] not in (None, "words") or reading["errors"] != "strict"
+        sources = expand(text.sources)
+        is_text = (
+            settings["tokenizer"] not in (None, "prose", "words") or reading["errors"] != "strict"
+        )
         if len(sources) != 1 or is_text or reading["field"] is not None or reading["paragraphs"]:
             raise click.UsageError(
                 "records come from one table, and are not text; "
@@ -96,25 +105,27 @@ def train(
             )
         settings["tokenizer"] = None
     checkpoint = _checkpoint(checkpoint, resume, output, update)
-
-    from flyvec.learning.dask_driver import connect
-
-    model = _model(update, output, trainable, freeze, settings)
-    known = len(model.wv) if update else None
+    model = _model(update, output, freeze, settings)
+    before = model.wv if update else None
     sentences: Any = text
     if records:
         table = {name: reading[name] for name in ("delimiter", "encoding")}
         sentences = flyvec.Records.from_csv(sources[0], *columns, **table)
     with ExitStack() as stack:
-        model.client = stack.enter_context(connect(scheduler)) if scheduler else None
+        if scheduler:
+            from flyvec.learning.dask_driver import connect
+
+            model.client = stack.enter_context(connect(scheduler))
         model.checkpoint = checkpoint
         bars = stack.enter_context(common.bars())
         # As a callback, so that the checkpoint outlives a save that fails.
         saver = SimpleNamespace(
             on_train_end=lambda m: (m if trainable or update else m.wv).save(output)
         )
-        model.train(sentences, freeze=freeze, callbacks=[bars, saver])
-    _report(output, model, known, time.perf_counter() - started)
+        tokens = model.train(sentences, freeze=freeze, callbacks=[bars, saver])[1] // (
+            model.epochs or 1
+        )
+    _report(output, model.wv, before, tokens, time.perf_counter() - started)
 
 
 def _checkpoint(path: str | None, resume: bool, output: str, update: str | None) -> str | None:
@@ -134,8 +145,15 @@ def _checkpoint(path: str | None, resume: bool, output: str, update: str | None)
     return path
 
 
-def _exists(location: str) -> bool:
+def _is_trainable(location: str) -> bool:
+    from flyvec.storage.container import read_container
 
+    with suppress(ModelFileError):
+        return _exists(location) and read_container(location).meta.get("training") is not None
+    return False
+
+
+def _exists(location: str) -> bool:
     if not is_url(location):
         return os.path.isfile(location)
     with suppress(MissingFileError), closing(read_blocks(location, block_bytes=1)) as blocks:
@@ -144,22 +162,15 @@ def _exists(location: str) -> bool:
 
 
 def _model(
-    update: str | None, output: str, trainable: bool, freeze: bool | None, settings: dict[str, Any]
+    update: str | None, output: str, freeze: bool | None, settings: dict[str, Any]
 ) -> "flyvec.BioWord":
     """A new model, or the one to `update` with the settings that the command line names."""
-    from flyvec.embedding.file import describe
-    from flyvec.learning.updating import canonical
+    from flyvec.learning.loaded_file import canonical
 
     base = settings["base"]
-    replaces_start = canonical(output) == canonical(update or base or "") and _exists(output)
     if update is None:
         if freeze and base is None:
             raise click.UsageError("--freeze has no hashes to keep; add --base or --update")
-        if replaces_start and not trainable and describe(base)["trainable"]:
-            raise click.UsageError(
-                "the output is also the base, and could no longer train further; use --update in "
-                "place of --base, or choose another output"
-            )
         return flyvec.BioWord(freeze=bool(freeze), **settings)
     if base is not None:
         raise click.UsageError("--update and --base both name a model to start from; choose one")
@@ -167,7 +178,7 @@ def _model(
     given = {name for name in settings if source(name) is not ParameterSource.DEFAULT}
     shape = ("hash_length", "rank", "units")
     reshaping = [name for name in shape if name in given and settings[name] != vars(model)[name]]
-    if reshaping and replaces_start:
+    if reshaping and canonical(output) == canonical(update):
         raise click.UsageError(
             f"another --{reshaping[0].replace('_', '-')} changes every hash, and the model would "
             "be replaced; leave it out, or name another file with -o"
@@ -176,15 +187,23 @@ def _model(
     return model
 
 
-def _report(output: str, model: "flyvec.BioWord", known: int | None, seconds: float) -> None:
-    words, tokens = len(model.wv), model.corpus_total_words
-    name = shown(output)
+def _report(
+    output: str,
+    wv: "flyvec.KeyedHashes",
+    before: "flyvec.KeyedHashes | None",
+    tokens: int,
+    seconds: float,
+) -> None:
+    from flyvec.learning.further import kept_bits
+
+    name, words = shown(output), len(wv)
     result = {"model": name, "words": words, "tokens": tokens, "seconds": round(seconds, 2)}
     line = f"Learned {words:,} words from {tokens:,} tokens in {seconds:.1f} s: {name}"
-    if known is not None:
-        result["new_words"] = words - known
+    if before is not None:
+        new, kept = words - len(before), kept_bits(before.model, wv.model)
+        result |= {"new_words": new, "kept_bits": round(kept, 2)}
         line = (
-            f"Trained on {tokens:,} more tokens in {seconds:.1f} s; "
-            f"{words - known:,} of the {words:,} words are new: {name}"
+            f"Trained on {tokens:,} more tokens in {seconds:.1f} s; {new:,} of the {words:,} words "
+            f"are new, and the others kept {kept:.1f} of {wv.hash_length} bits: {name}"
         )
     common.show(result, [line])

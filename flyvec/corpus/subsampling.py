@@ -8,10 +8,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from flyvec.corpus.interning import SENTENCE_END
-from flyvec.numeric.arrays import Ids, Ints
+from flyvec.numeric.arrays import Array, Ids, Ints
 from flyvec.runtime.jit import kernel, mix, roll
 
 _CERTAIN = 1 << 31
+#: Added to the row of a token that serves as a context, but is no target.
+CONTEXT_ONLY = 1 << 30
+#: A pass may read only a share of the text, in stretches of 2 ** this many tokens.
+_STRETCH_BITS = 14
 
 
 class Subsampling(NamedTuple):
@@ -21,6 +25,10 @@ class Subsampling(NamedTuple):
     thresholds: NDArray[np.uint32]
     #: Where the pass's random numbers begin.
     stream: int
+    #: The share of the text that it reads.
+    share: float = 1.0
+    #: Whether the tokens that lose the draw stay, marked as `CONTEXT_ONLY`.
+    keeps_contexts: bool = False
 
     @classmethod
     def of(cls, counts: Ints, sample: float, *seeds: int) -> "Subsampling":
@@ -47,22 +55,30 @@ def subsample(ids: Ids, rows: Ids, position: int, subsampling: Subsampling) -> I
     """
     thresholds = subsampling.thresholds[rows] * (rows >= 0)
     kept = np.empty(len(ids), dtype=np.int32)
-    return kept[: _subsample(ids, rows, thresholds, subsampling.stream + position, kept)]
+    draw, mark = subsampling.stream + position, CONTEXT_ONLY * subsampling.keeps_contexts
+    stretches = math.ceil(256 * subsampling.share)
+    return kept[: _subsample(ids, rows, thresholds, draw, stretches, mark, kept)]
 
 
 @kernel
-def _subsample(ids: Ids, rows: Ids, thresholds: NDArray[np.uint32], draw: int, kept: Ids) -> int:
+def _subsample(
+    ids: Ids, rows: Ids, thresholds: Array, draw: int, stretches: int, mark: int, kept: Ids
+) -> int:
+    """Fill `kept`, reading so many `stretches` of each 256, and return its length."""
     length = 0
     for word in ids:
         if word == SENTENCE_END:
             if length == 0 or kept[length - 1] != SENTENCE_END:
                 kept[length] = SENTENCE_END
                 length += 1
-        else:
+            continue
+        if (draw >> _STRETCH_BITS) * stretches & 255 < stretches:
+            threshold = thresholds[np.uint32(word)]
+            wins = np.int64(mix(draw) >> np.uint64(33)) < threshold
             # Written always and kept or not by `length`: a branch here would be unpredictable.
-            kept[np.uint64(length)] = rows[np.uint32(word)]
-            length += np.int64(mix(draw) >> np.uint64(33)) < thresholds[np.uint32(word)]
-            draw += 1
+            kept[np.uint64(length)] = rows[np.uint32(word)] | mark * (1 - wins)
+            length += wins | (mark * threshold != 0)
+        draw += 1
     return length
 
 
@@ -102,7 +118,8 @@ def chunks(blocks: Iterable[Ids], size: int, margin: int) -> Iterator[Ids]:
             length += len(waiting[-1])
         while length >= size + 2 * margin:
             tokens = np.concatenate(waiting)
+            waiting, length = [tokens[size:].copy()], length - size
             yield tokens[: size + 2 * margin]
-            waiting, length = [tokens[size:]], length - size
     if length > margin:
-        yield np.concatenate([*waiting, edge])
+        tokens, waiting = np.concatenate([*waiting, edge]), []
+        yield tokens

@@ -1,10 +1,14 @@
 """How often each distinct token occurred, and the vocabulary chosen from that."""
 
+import hashlib
 import logging
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cache, partial
+from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from flyvec.corpus.blocks import Separated
 from flyvec.corpus.interning import Words, add_words, empty_slots, find_words
@@ -109,15 +113,6 @@ def words_of(strings: list[str], counts: Ints) -> Words:
     return select(words, np.flatnonzero(words.counts))
 
 
-def respell(ids: Ids, words: Words, spellings: Mapping[str, str]) -> tuple[Ids, Words]:
-    """A block in which each word that is a key of `spellings` has become its value."""
-    old = unpack_strings(words.spellings)
-    if spellings.keys().isdisjoint(old):
-        return ids, words
-    new_ids, new = _merged([spellings.get(word, word) for word in old], words.counts)
-    return np.where(ids < 0, ids, new_ids[ids]), new
-
-
 def _merged(strings: list[str], counts: Ints) -> tuple[Ids, Words]:
     """An id for each of `strings`, and the distinct ones with the sums of their `counts`."""
     ids, words = _intern_strings(strings)
@@ -145,16 +140,59 @@ def by_frequency(words: Words, rows: Array) -> Array:
     return rows[np.argsort(-words.counts[rows], kind="stable")]
 
 
+def joined(first: Words, second: Words) -> Words:
+    """The words of `first`, and then those of `second`, which has none of them."""
+    second = second._replace(ends=second.ends[1:] + first.ends[-1])
+    return Words(*(np.append(a, b) for a, b in zip(list[Array](first), second, strict=True)))
+
+
+def digests_of(spellings: Bytes) -> NDArray[np.uint64]:
+    """A one-way hash of each of the packed `spellings`."""
+    tokens = spellings.tobytes().split(b"\xff")[:-1]
+    digests = b"".join([hashlib.blake2b(token, digest_size=8).digest() for token in tokens])
+    return np.frombuffer(digests, dtype="<u8")
+
+
+class RareTokens(NamedTuple):
+    """The tokens outside a vocabulary. They may be secrets, so spelling and order are not kept."""
+
+    #: Their `digests_of`, sorted.
+    digests: NDArray[np.uint64] = np.empty(0, dtype=np.uint64)
+    counts: Ints = np.empty(0, dtype=np.int64)
+
+    def find(self, spellings: Bytes) -> Ints:
+        """The place of each of the packed `spellings`, or -1."""
+        if not len(self.digests):
+            return np.full(np.count_nonzero(spellings == 0xFF), -1)
+        return self.places(digests_of(spellings))
+
+    def places(self, digests: Array) -> Ints:
+        """The place of each of `digests`, or -1."""
+        places = np.searchsorted(self.digests, digests)
+        return np.where(np.append(self.digests, np.uint64(0))[places] == digests, places, -1)
+
+    def replaced(self, gone: Array, spellings: Bytes, counts: Ints, cap: int) -> "RareTokens":
+        """Without those at `gone`, with more tokens, and cut to the `cap` most frequent."""
+        digests = np.concatenate([np.delete(self.digests, gone), digests_of(spellings)])
+        digests, first = np.unique(digests, return_index=True)
+        counts = np.concatenate([np.delete(self.counts, gone), counts])[first]
+        if len(digests) > cap:
+            logger.warning("forgot the rarest tokens, to stay under the cap of %d", cap)
+        kept = highest(counts, cap)
+        return RareTokens(digests[kept], counts[kept])
+
+
 @dataclass(frozen=True)
 class Vocabulary:
-    """Every token seen so far: the vocabulary's `words`, and `others` that may join it later."""
+    """Every token seen so far: the `words`, and the `rare` ones that may join them later."""
 
     words: Words
-    others: Words
+    #: A function, since hashing many tokens takes time, and only further training needs it.
+    rare: Callable[[], RareTokens] = RareTokens
 
     @classmethod
     def empty(cls) -> "Vocabulary":
-        return cls(Words.with_room(0, 0), Words.with_room(0, 0))
+        return cls(Words.with_room(0, 0))
 
     def grown(
         self,
@@ -164,42 +202,40 @@ class Vocabulary:
         cap: int,
         keep: Callable[[str, int], bool | None] | None = None,
     ) -> "Vocabulary":
-        """Add the counts of `more`. Known words stay, and new ones join up to a size of `most`.
+        """Add the counts of `more`. Known words keep their rows, and new ones follow, up to `most`.
 
         `keep(word, count)` overrules `min_count` for a word, unless it returns None.
         """
-        known = len(self.words.keys)
-        words = more
-        if known:
-            counted = TokenCounts(self.words)
-            counted.add(self.others)
-            counted.add(more)
-            words = counted.words
-        wanted = words.counts[known:] >= min_count
+        rows, counts, rare = (
+            TokenCounts(self.words).find(more),
+            self.words.counts.copy(),
+            self.rare(),
+        )
+        counts[rows[rows >= 0]] += more.counts[rows >= 0]
+        new = select(more, np.flatnonzero(rows < 0))
+        places = rare.find(new.spellings)
+        new.counts[places >= 0] += rare.counts[places[places >= 0]]
+        wanted = new.counts >= min_count
         if keep is not None:
-            candidates = unpack_strings(words.spellings[words.ends[known] :])
-            for row, verdict in enumerate(map(keep, candidates, words.counts[known:].tolist())):
+            verdicts = map(keep, unpack_strings(new.spellings), new.counts.tolist())
+            for row, verdict in enumerate(verdicts):
                 wanted[row] = wanted[row] if verdict is None else verdict
-        joining = by_frequency(words, known + np.flatnonzero(wanted))
-        rows = joining if most is None else joining[: max(most - known, 0)]
-        if known:
-            rows = by_frequency(words, np.concatenate([np.arange(known), rows]))
-        if not len(rows):
+        joining = by_frequency(new, np.flatnonzero(wanted))
+        if most is not None and (cut := len(joining[max(most - len(counts), 0) :])):
+            logger.info("max_final_vocab=%d drops %d more words", most, cut)
+            joining = joining[:-cut]
+        if not len(counts) + len(joining):
             raise CorpusError(
                 f"no word occurs min_count={min_count} times (the most frequent occurs "
-                f"{words.counts.max()}); lower min_count (--min-count), or give more text"
+                f"{new.counts.max()}); lower min_count (--min-count), or give more text"
             )
-        dropped, total = words.counts[known:][~wanted], words.counts.sum()
-        if len(dropped):
+        if len(dropped := new.counts[~wanted]):
+            total = counts.sum() + new.counts.sum()
             logger.info(
                 "min_count=%d drops %d of %d distinct words (%.1f%% of the tokens)",
-                *(min_count, len(dropped), len(words.keys), 100 * dropped.sum() / total),
+                *(min_count, len(dropped), len(counts) + len(wanted), 100 * dropped.sum() / total),
             )
-        if cut := known + len(joining) - len(rows):
-            logger.info("max_final_vocab=%d drops %d more words", most, cut)
-        others = select(words, np.delete(np.arange(len(words.keys)), rows))
-        if len(others.keys) > cap:
-            capped = TokenCounts(cap=cap)
-            capped.add(others)
-            others = capped.words
-        return Vocabulary(select(words, rows), others)
+        rest = select(new, np.delete(np.arange(len(wanted)), joining))
+        later = partial(rare.replaced, places[places >= 0], rest.spellings, rest.counts, cap)
+        words = joined(self.words._replace(counts=counts), select(new, joining))
+        return Vocabulary(words, cache(later))

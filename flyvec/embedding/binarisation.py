@@ -24,6 +24,8 @@ _TURNS = 20
 _ROWS, _SWEPT_ROWS = 512, 256
 #: By this much a word's own units lead the rest: far more than any CPU's rounding.
 _MARGIN = 1e-4
+#: In plain top-k, a unit of an earlier hash gets a bonus of so many deviations of the activity.
+_LOYAL_DEVIATIONS = 0.6
 #: The frame is learned from this many of the most frequent words, in so many steps.
 _FRAME_SAMPLE, _ROTATIONS = 8192, 4
 
@@ -49,16 +51,18 @@ def encode(
     rank: int | None = None,
     sweeps: int = SWEEPS,
     spread: float = SPREAD,
+    matched: int | None = None,
 ) -> Factors:
     """Hash centred `vectors`, the most frequent words first, in a new space.
 
     Their first `rank` numbers become the dense vectors. More `sweeps` gain a little, slowly.
-    `matching.SPREAD` explains `spread`.
+    `matching.SPREAD` explains `spread`. Words past the first `matched` get their plain top k.
     """
     stored = quantised(vectors)
     frame = learn_frame(stored, units, hash_length, rng, pool)
     words, rows = unhashed(stored, frame), np.arange(len(stored))
-    frame = _choose_bits(words, rows, hash_length, sweeps, rng, pool, spread, refit=True)
+    frame = _choose_bits(words, rows[:matched], hash_length, sweeps, rng, pool, spread, refit=True)
+    _choose_top_k(replace(words, frame=frame), rows[len(rows[:matched]) :], hash_length, 0, pool)
     return replace(words, frame=frame, rank=rank if rank and rank < len(frame) else None)
 
 
@@ -76,6 +80,7 @@ def rehash(
     pool: Pool,
     loyalty: int = 1,
     spread: float = SPREAD,
+    matched: int | None = None,
 ) -> Factors:
     """`factors` with new hashes and boosts for the sorted `rows`, whose vectors are new.
 
@@ -86,7 +91,8 @@ def rehash(
     # A few words hardly change each other's errors.
     sweeps = SWEEPS if 10 * np.searchsorted(rows, ANCHORS) > min(len(words.codes), ANCHORS) else 1
     if len(rows):
-        _choose_bits(words, rows, hash_length, sweeps, rng, pool, spread, loyalty=loyalty)
+        _choose_bits(words, rows[:matched], hash_length, sweeps, rng, pool, spread, loyalty=loyalty)
+        _choose_top_k(words, rows[len(rows[:matched]) :], hash_length, loyalty, pool)
     return words
 
 
@@ -140,6 +146,23 @@ def learn_frame(
 def tight(matrix: Floats) -> Floats:
     """The nearest matrix with orthonormal rows that sum to zero: the polar factor, centred."""
     return orthonormal(matrix - matrix.mean(axis=1, keepdims=True))
+
+
+def _choose_top_k(words: Factors, rows: Array, hash_length: int, loyalty: int, pool: Pool) -> None:
+    """Give the words at `rows` their most active units, after a bonus for those that they have."""
+    units = words.frame.shape[1]
+    bonus = np.float32(loyalty * _LOYAL_DEVIATIONS / np.sqrt(units))
+
+    def choose(block: slice) -> None:
+        some, boosts = rows[block], np.full(len(rows[block]), _MARGIN, dtype=np.float32)
+        activity = words.full(some) @ words.frame
+        favoured = activity + bonus * unpack(words.codes[some], units) if bonus else activity
+        bits = winners(favoured, hash_length)
+        if bonus:
+            _find_boosts(activity, bits, boosts)
+        words.codes[some], words.boosts[some] = pack(bits), boosts
+
+    pool.run(choose, row_blocks(len(rows), _ROWS))
 
 
 def _choose_bits(

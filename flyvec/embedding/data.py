@@ -10,6 +10,7 @@ import numpy as np
 
 from flyvec.corpus.tokenizer import Tokenizer
 from flyvec.embedding.formulas import Formulas
+from flyvec.embedding.partners import Partners
 from flyvec.embedding.parts import Part, assembled, stored_parts
 from flyvec.embedding.subwords import Subwords
 from flyvec.embedding.weights import Factors, Synapses, Tables
@@ -46,6 +47,8 @@ class Model:
     formulas: Formulas = field(default_factory=Formulas)
     #: The words' frequencies, if they no longer follow the counts: see `frequencies_after`.
     fixed_frequencies: Array | None = None
+    #: What `recommend` needs beside the vectors. No hash depends on it.
+    partners: Partners | None = None
 
     @classmethod
     def of_factors(

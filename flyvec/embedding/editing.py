@@ -61,6 +61,7 @@ def _with_words(model: Model, words: list[str]) -> Model:
         synapses=model.synapses and model.synapses.of_words(rows),
         fixed_frequencies=None if model.synapses is None else model.frequencies_after(rows, None),
         kept_space=model.space,
+        partners=model.partners and model.partners.of_words(rows),
     )
 
 

@@ -13,6 +13,7 @@ import numpy as np
 from flyvec.corpus.tokenizer import Function, Tokenizer
 from flyvec.embedding.consistency import check_model, check_range
 from flyvec.embedding.data import Model
+from flyvec.embedding.partners import SECTIONS, Partners
 from flyvec.embedding.parts import Part, assembled, parts_of
 from flyvec.embedding.weights import Factors, Tables
 from flyvec.errors import ModelFileError
@@ -31,17 +32,18 @@ from flyvec.storage.locations import FileOrLocation
 #: Where the shipped models are, and their names.
 FOLDER = Path(__file__).parents[1] / "pretrained"
 NAMES = tuple(sorted(path.stem for path in FOLDER.glob("*.flyvec")))
-#: The sections of the training state start with this.
-TRAINING = "training/"
+#: Sections whose names start so belong to other classes, and a word model passes over them.
+_OTHERS = ("training/", "vectors/", "documents/")
 
 _KIND = "words"
 _SHAPES = {kind.SHAPE: kind for kind in (Factors, Tables)}
 #: The header's keys and the sections, beside those of `parts` and of the training state.
 _KEYS = "units hash_length tokenizer word_rules space settings weights training".split()  # noqa: SIM905
-_SECTIONS = ["words", "hashes", "counts", "phrases"]
+_SECTIONS = ["words", "hashes", "counts", "phrases", *SECTIONS]
 
-#: What further training needs: a header, and arrays by name.
-Training = tuple[Mapping[str, Any], Mapping[str, Array]]
+#: Keys of the header, and arrays by name.
+Extra = tuple[Mapping[str, Any], Mapping[str, Array]]
+NO_EXTRA: Extra = {}, {}
 _Source = TypeVar("_Source")
 
 
@@ -52,42 +54,30 @@ def locate(model: _Source) -> _Source | str:
     return model
 
 
-def write_model(
-    location: FileOrLocation, model: Model, training: Training | None = None, version: int = 1
-) -> None:
-    """Write `model`, with its `training` state if that is given.
-
-    The file gets the lowest version that holds the model, and at least `version`, which is that of
-    the training state. So older releases go on reading what they can read rightly.
-    """
+def write_model(location: FileOrLocation, model: Model, extra: Extra = NO_EXTRA) -> None:
+    """Write `model`, and the `extra` keys of the header and sections, which are of `_OTHERS`."""
     meta: dict[str, Any] = {
         "units": model.units,
         "hash_length": model.hash_length,
         "tokenizer": model.tokenizer.name,
         "settings": model.settings,
         "weights": model.synapses and {"shape": model.synapses.SHAPE},
-        "training": training and training[0],
+        **extra[0],
     }
     arrays: dict[str, Array] = {"words": pack_strings(model.words), "hashes": model.codes}
-    versions = [version, *(1 + part.optional for part in model.parts)]
     if model.counts is not None:
         arrays["counts"] = model.counts
+    if model.partners is not None:
+        arrays |= model.partners.sections()
     if model.kept_space is not None:
         meta["space"] = model.kept_space
-        versions.append(2)
     rules, phrases = model.tokenizer.stored()
     if phrases:
         arrays["phrases"] = pack_strings(phrases)
-    if phrases or (rules["word_rules"] > 1 and model.tokenizer.name not in (None, "whitespace")):
-        meta |= rules
-        versions += [2, rules["word_rules"]]
-    # Sections go from narrow numbers to wide ones, as they always have.
-    for part in sorted(model.parts, key=lambda part: np.dtype(part.kind).itemsize):
+    for part, value in model.parts.items():
         if part.kind is not None:
-            (arrays if part.axes else meta["weights"])[part.key] = model.parts[part]
-    if training is not None:
-        arrays.update({TRAINING + name: array for name, array in training[1].items()})
-    write_container(location, _KIND, meta, arrays, version=max(versions))
+            (arrays if part.axes else meta["weights"])[part.key] = value
+    write_container(location, _KIND, meta | rules, arrays | dict(extra[1]))
 
 
 def read_model(file: Container) -> Model:
@@ -117,6 +107,7 @@ def read_model(file: Container) -> Model:
             tokenizer=Tokenizer.restored(meta, phrases, words),
             settings={**meta["settings"]},
             kept_space=meta.get("space"),
+            partners=Partners.read(file, len(words)),
             **(assembled(kind, values | {"codes": codes}) if kind else {}),
         )
         check_model(model)
@@ -128,7 +119,7 @@ def _refuse_unknown(file: Container, parts: list[Part]) -> None:
     file.refuse_unknown(file.meta, _KEYS)
     constants = [part.key for part in parts if not part.axes]
     file.refuse_unknown(file.meta["weights"] or (), ["shape", *constants])
-    sections = (name for name in file.sections if not name.startswith(TRAINING))
+    sections = (name for name in file.sections if not name.startswith(_OTHERS))
     file.refuse_unknown(sections, _SECTIONS + [part.key for part in parts if part.axes])
 
 

@@ -4,13 +4,19 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+
+from flyvec.numeric.arrays import Floats
 from flyvec.runtime.checks import checked_shape, flag, one_of, real_number, whole_number
 
 #: By rule.
 DEFAULT_EPOCHS = {"vote": 2, "paper": 3}
 _MOST_EPOCHS = 30
-#: A text of so many tokens gains next to nothing from the vote rule's second epoch.
+#: A text of so many tokens gains next to nothing from a second epoch, from a table of words, or
+#: from the contexts of tokens below `min_count`.
 LARGE_TEXT = 10_000_000
+#: A text of so many tokens supports twice as many principal components as a smaller one.
+_HUGE_TEXT = 40_000_000
 
 
 def epochs_for_records(items: int, records: int, window: int) -> int:
@@ -56,3 +62,59 @@ class Settings:
             subwords=flag("subwords", given["subwords"]),
             seed=whole_number("seed", given["seed"], 0),
         )
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """The vote rule's numbers. The first corpus settles them, and the model keeps them."""
+
+    #: Contexts are single words until the text has so many tokens, and clusters of words after.
+    word_table_until: int = 3 * LARGE_TEXT
+    #: A round reads about so many tokens at most.
+    round_tokens: int = 24_000_000
+    #: So many principal components count in full, and the rest at most half.
+    strong_axes: int = 100
+    #: Bits are chosen from this many numbers at the default `rank`.
+    axes: int = 160
+    #: Vectors are centred on a mean in which each word weighs its count to this power. Frequent
+    #: words have less noise, and about the plain mean they would all seem alike.
+    centring: float = 0.75
+    #: See `matching.SPREAD`.
+    spread: float = 0.2
+    #: In further training, a bit changes only for this many times the usual gain.
+    loyalty: int = 1
+
+    @classmethod
+    def for_corpus(cls, tokens: int, unordered: bool) -> "Recipe":
+        if unordered:
+            return cls(word_table_until=0, axes=100, centring=0.0, spread=0.4)
+        if tokens >= _HUGE_TEXT:
+            return cls(word_table_until=0, strong_axes=200, axes=200, centring=0.5, spread=0.1)
+        return cls(word_table_until=0) if tokens >= LARGE_TEXT else cls()
+
+    @classmethod
+    def of(cls, given: Mapping[str, Any]) -> "Recipe":
+        """The recipe that a model's settings hold, checked."""
+        return cls(
+            word_table_until=whole_number("word_table_until", given["word_table_until"], 0),
+            round_tokens=whole_number("round_tokens", given["round_tokens"]),
+            strong_axes=whole_number("strong_axes", given["strong_axes"]),
+            axes=whole_number("axes", given["axes"], 16, 1024),
+            centring=real_number("centring", given["centring"], most=1),
+            spread=real_number("spread", given["spread"], most=1),
+            loyalty=whole_number("loyalty", given["loyalty"], most=100),
+        )
+
+    def width(self, rank: int) -> int:
+        """How many numbers a word's stored vector has. The first `rank` are its dense vector."""
+        return max(rank, min(rank * self.axes // 100, self.axes), 16)
+
+    def fading(self, axes: int) -> Floats:
+        """A weight for each of so many principal components. Late ones are mostly noise."""
+        return np.minimum(self.axes / np.arange(1, axes + 1, dtype=np.float32), 1)
+
+    def weights(self, axes: int) -> Floats:
+        """The weight of each number of a vector."""
+        weights = self.fading(axes)
+        weights[self.strong_axes :] /= 2
+        return weights

@@ -1,239 +1,169 @@
-"""The steps of a job: growing the vocabulary, learning, and the model that results."""
+"""Training a new model, from a corpus that has been read to vectors and hashes."""
 
 import logging
-from collections.abc import Callable, Iterator
+import math
+from collections.abc import Callable
 from dataclasses import asdict, replace
+from functools import partial
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from flyvec.corpus.summary import Summary
-from flyvec.corpus.tokenizer import Tokenizer
-from flyvec.corpus.vocabulary import TokenCounts, Vocabulary
+from flyvec.embedding.binarisation import encode, quantised, rehash, unhashed
 from flyvec.embedding.data import Model
-from flyvec.errors import CorpusError
-from flyvec.learning.checkpoint import Checkpoint
-from flyvec.learning.plan import Plan
-from flyvec.learning.rule import Job, RareWords, Rule
-from flyvec.learning.settings import LARGE_TEXT, Settings
-from flyvec.learning.shares import ReadCorpus
-from flyvec.learning.state import RULES, Trained
+from flyvec.embedding.formulas import Formulas
+from flyvec.embedding.weights import Factors, Synapses
+from flyvec.learning.job import Job
+from flyvec.learning.paper import rule as paper
+from flyvec.learning.schedule import Schedule
+from flyvec.learning.settings import Recipe, Settings
+from flyvec.learning.trained import Trained
+from flyvec.learning.vote import passes, readout as readouts
+from flyvec.learning.vote.affixes import Affixes
+from flyvec.learning.vote.clusters import TOPICS
+from flyvec.learning.vote.counts import Counts
+from flyvec.learning.vote.readout import Readout
+from flyvec.learning.vote.table import Table
 from flyvec.numeric.arrays import Array
-from flyvec.runtime.machine import require_memory
-from flyvec.runtime.progress import Report
+from flyvec.numeric.pca import random_directions
+from flyvec.runtime.progress import Report, Stage
 from flyvec.runtime.threads import Pool
-from flyvec.storage.container import unpack_strings
 
 logger = logging.getLogger(__name__)
 
-#: Takes a word and its count, and says whether to keep it. None leaves that to `min_count`.
-Keep = Callable[[str, int], bool | None]
-
-_LETTERS_ARE_SUSPECT_FROM = 1000
-#: A text of fewer tokens may well come twice, in a stream of small batches.
-_SMALL_BATCH = 1000
-#: With fewer words than this in the text, a base cannot place many times as many new ones.
-_SMALL_BASE = 2000
-#: A new tokenizer is tried on this many of a frozen model's words.
-_CHECKED_WORDS = 20_000
+#: So many words have their bits matched to their neighbours'. Rarer ones gain nothing from it.
+_MATCHED_WORDS = 30_000
 
 
-def memory_needed(words: int, settings: Settings, workers: int) -> int:
-    """About how many bytes training takes, beside the interpreter and its libraries."""
-    scratch = settings.units * (64 * settings.rank + 16_384 * workers)
-    return RULES[settings.rule].memory(words, settings) + scratch
+def train(job: Job, schedule: Schedule) -> Trained:
+    """A new model. The vote rule's has no bits until it is `binarised`."""
+    if job.settings.rule == "paper":
+        start, epoch = paper.first_weights(job), partial(paper.epoch, job, 1.0)
+        return schedule.epochs(start, job.settings.epochs, epoch, partial(_finish_paper, job))
+    counts = find_columns(job, schedule, lambda table, _: table)
+    step, finish = partial(passes.epoch, job), partial(_finish, job)
+    return schedule.epochs(counts, job.settings.epochs, step, finish)
 
 
-def check_memory(words: int, settings: Settings, workers: int) -> None:
-    """Refuse a job that needs more memory than the machine has."""
-    require_memory(
-        memory_needed(words, settings, workers),
-        f"training {words:,} words with {settings.units:,} units",
-        "lower units, raise min_count or set max_final_vocab",
+def find_columns(job: Job, schedule: Schedule, supplement: passes.Supplement) -> Counts:
+    """Empty tables, with clusters that two rounds have found. A few words need no clusters."""
+    counts = Counts.empty(len(job.counts))
+    if len(job.rows) <= TOPICS.size:
+        return Counts.of_clusters(own := passes.own_columns(job), own, counts.classes)
+    rounds = passes.first_round, passes.last_round
+    return schedule.rounds(counts, *(partial(step, job, supplement) for step in rounds))
+
+
+def _finish(job: Job, counts: Counts, epochs: int) -> Trained:
+    affixes, counts = find_affixes(job), in_stored_rows(job, counts)
+    readout, vectors = principal_vectors(job, counts, epochs)
+    if relatives := affixes():
+        relatives.blend(vectors, job.pool)
+    factors = without_bits(job, without_blanks(job, vectors))
+    model = model_of(job, factors, factors.codes)
+    return Trained.of(job, model, counts, readout, waiting=np.arange(len(vectors)))
+
+
+def _finish_paper(job: Job, state: paper.PaperState, _epochs: int) -> Trained:
+    tables = paper.normalised(state)
+    model = model_of(job, tables, paper.hashes(job, tables))
+    formulas = Formulas(context_window=job.settings.window)
+    return Trained.of(job, replace(model, formulas=formulas), state)
+
+
+def find_affixes(job: Job) -> Callable[[], Affixes | None]:
+    """Start to pair the words by their affixes, if spelling counts. The result waits for that."""
+    spelled, counts = (
+        job.settings.subwords and not job.corpus.unordered,
+        job.vocabulary.words.counts,
     )
+    return job.pool.start(lambda: Affixes(job.words, counts) if spelled else None)
 
 
-def grow_vocabulary(
-    known: Vocabulary, summary: Summary, settings: Settings, keep: Keep | None
-) -> Vocabulary:
-    """The `known` vocabulary with the counts of `summary` added, and the words that then join."""
-    summary.require_tokens()
-    words = summary.words
-    if summary.tokens >= _LETTERS_ARE_SUSPECT_FROM and np.diff(words.ends).max() == 2:
-        logger.warning("every token is a single letter; unless that is meant, split into words")
-    limits = settings.min_count, settings.max_final_vocab, settings.max_vocab_size
-    vocabulary = known.grown(words, *limits, keep)
-    logger.info("the vocabulary has %d words", len(vocabulary.words.keys))
-    return vocabulary
+def project(job: Job, counts: Counts, epochs: int, width: int) -> readouts.Projections:
+    """The projections of `counts`, which took so many `epochs`, for vectors of `width`."""
+    prior = float(np.float32(2 * job.settings.window * math.sqrt(epochs)))
+    return readouts.project(counts, job.rows, prior, width, job.recipe, job.pool)
 
 
-def is_repeat(plan: Plan, corpus: ReadCorpus, as_in_gensim: bool) -> bool:
-    """Whether the origin has learned this text before, as in a loop of epochs, which is warned of.
-
-    A small part of all the text so far counts as new, unless the call is made `as_in_gensim`.
-    """
-    if plan.origin is None or corpus.digest not in plan.origin.texts:
-        return False
-    small = min(_SMALL_BATCH, plan.known.words.counts.sum() / 10)
-    if corpus.summary.tokens < small and not as_in_gensim:
-        return False
-    logger.warning(
-        "the model has learned this text before, so its words are not counted again; for more "
-        "passes, train once with a higher epochs (--epochs). If it is a new text with the very "
-        "same words, call build_vocab(text, update=True) first"
+def principal_vectors(job: Job, counts: Counts, epochs: int) -> tuple[Readout, NDArray[np.int8]]:
+    """A readout into a new space, and each word's vector there."""
+    stage, width = Stage(job.report, "vectors", 2, "steps"), job.recipe.width(job.settings.rank)
+    projections = project(job, counts, epochs, width)
+    stage.advance()
+    centring = readouts.centring_weights(projections, job.counts[job.rows], job.recipe)
+    join = partial(readouts.principal_join, projections, width, len(job.rows))
+    weights = job.recipe.weights(width)
+    readout, found = readouts.read_out(
+        projections, counts, job.rows, centring, lambda sample: join(sample) * weights, job.pool
     )
-    return True
+    vectors = np.zeros((len(job.counts), width), dtype=np.int8)
+    vectors[job.rows] = found
+    stage.advance()
+    return readout, vectors
 
 
-def uncounted(known: Vocabulary, summary: Summary) -> Summary:
-    """What a repeated text adds: only the tokens that are new, such as phrases that were listed."""
-    words = summary.words
-    found = np.maximum(*(TokenCounts(part).find(words) for part in (known.words, known.others)))
-    return summary._replace(words=words._replace(counts=words.counts * (found < 0)))
-
-
-def start_job(
-    plan: Plan,
-    corpus: ReadCorpus,
-    vocabulary: Vocabulary,
-    repeats: bool,
-    pool: Pool,
-    report: Report,
-) -> tuple[Rule, int]:
-    """The rule at the start of its job, and how many of the corpus's tokens are in `vocabulary`."""
-    settings, known, rule = plan.settings, plan.known, RULES[plan.settings.rule]
-    words, in_corpus = vocabulary.words, corpus.summary.words
-    check_memory(len(words.keys), settings, pool.workers)
-    corpus.summary.require_tokens()
-    table = TokenCounts(words)
-    found, old_rows = table.find(in_corpus), table.find(known.words)
-    if found.max() < 0:
-        raise CorpusError(
-            "no word of this corpus is in the vocabulary or frequent enough to join it, so "
-            "nothing would be learned; check the text and its tokenizer, or lower min_count"
-        )
-    if missing := len(table) - len(np.union1d(found[found >= 0], old_rows)):
-        logger.warning(
-            "%d words of the vocabulary are not in this corpus, so their hashes will mean little; "
-            "give train the text that build_vocab had",
-            missing,
-        )
-    known_tokens = int(in_corpus.counts[found >= 0].sum())
-    rare = RareWords(words.counts[:0], found[:0])
-    # Few of the words that matter are rare in a large first text, and counting them takes time.
-    if rule.COUNTS_RARE_WORDS and (plan.number or corpus.summary.tokens < LARGE_TEXT):
-        table.add(vocabulary.others)
-        rare = RareWords(vocabulary.others.counts, table.find(known.others))
-    corpus.use_vocabulary(table.words, pool)
-    listed = unpack_strings(words.spellings), words.counts
-    planned = settings, plan.origin, plan.kept, plan.freeze, plan.phrases
-    job = Job(*planned, corpus, *listed, old_rows, rare, pool, report, repeats)
-    if job.base is not None and len(job.words) > len(old_rows):
-        _warn_of_unfit_base(job, job.base.counts > 0)
-    if job.freeze and job.kept is not None:
-        _warn_of_other_splitting(job.kept, corpus.tokenizer)
-    return rule(job), known_tokens
-
-
-def _warn_of_other_splitting(frozen: Model, tokenizer: Tokenizer) -> None:
-    if tokenizer.name == frozen.tokenizer.name:
-        return
-    words = (word for word in frozen.words[:_CHECKED_WORDS] if any(map(str.isalnum, word)))
-    if changed := next((word for word in words if tokenizer.key(word) != word), None):
-        logger.warning(
-            "the tokenizer %r changes frozen words such as %r, so texts that have them get other "
-            "hashes than before; name one that keeps these words, or hash lists of tokens",
-            *(tokenizer.name, changed),
-        )
-
-
-def _warn_of_unfit_base(job: Job, in_base: Array) -> None:
-    new = {job.words[row] for row in np.flatnonzero(job.origin_rows < 0)}
-    shared = int(in_base[job.seen_rows].sum())
-    if shared < _SMALL_BASE and len(new) > max(4 * shared, _SMALL_BASE // 8):
-        logger.warning(
-            "only %d words of the base occur in the text, too few to place %d new ones, whose "
-            "hashes will be poor; use a larger base, or train without one",
-            *(shared, len(new)),
-        )
-    cased = [row for row in np.flatnonzero(in_base) if job.words[row] != job.words[row].lower()]
-    twins = [job.words[row] for row in cased if job.words[row].lower() in new]
-    if twins and not job.seen[cased].any():
-        logger.warning(
-            "the text is in lower case and the base has capitals, so %d of its words, such as %r, "
-            "learn nothing and get twins in lower case; pass tokenizer='whitespace' or a function "
-            "that keeps case, or a base in lower case",
-            *(len(twins), twins[0]),
-        )
-
-
-def learn(rule: Rule, checkpoint: Checkpoint | None) -> Iterator[str]:
-    """Run the rounds and epochs that `checkpoint` lacks, and yield the callbacks' events."""
-    rounds, epochs = rule.rounds(), rule.job.settings.epochs
-    yield "on_train_begin"
-    if rule.job.is_idle:
-        yield from ("on_epoch_begin", "on_epoch_end") * epochs
-        return
-    for step in range(checkpoint.resume(rule) if checkpoint else 0, len(rounds) + epochs):
-        if (epoch := step - len(rounds)) < 0:
-            rounds[step]()
-            logger.info("finished round %d of %d", step + 1, len(rounds))
-        else:
-            yield "on_epoch_begin"
-            rule.epoch(epoch)
-            logger.info("finished epoch %d of %d", epoch + 1, epochs)
-        if checkpoint:
-            checkpoint.save(rule, step + 1)
-        if epoch >= 0:
-            yield "on_epoch_end"
-
-
-def train_afresh(
-    corpus: ReadCorpus, settings: Settings, pool: Pool, report: Report, binarise: bool = True
-) -> Model:
-    """A new model of a corpus that has been read. Without `binarise`, only its vectors count."""
-    plan = Plan(settings, None, None, False, False)
-    vocabulary = grow_vocabulary(plan.known, corpus.summary, settings, None)
-    rule, _ = start_job(plan, corpus, vocabulary, False, pool, report)
-    for _ in learn(rule, None):
-        pass
-    return finish_job(rule, vocabulary).model
-
-
-def finish_job(rule: Rule, vocabulary: Vocabulary) -> Trained:
-    """The model as it stands, after at least one epoch."""
-    job, settings, summary = rule.job, rule.job.settings, rule.job.corpus.summary
-    if job.is_idle and isinstance(job.origin, Trained):
-        return job.origin
-    codes, synapses, state = rule.finish()
-    frequencies, hashed_counts = None, job.counts
-    tokenizer = for_queries = job.corpus.tokenizer.within(job.words)
-    if job.origin is not None and job.kept is not None:
-        hashed_counts = job.moved(job.origin.hashed_counts)
-        hashed_counts[job.changing] = job.counts[job.changing]
-        if job.freeze:  # Contexts and sentences weigh words by their frequencies.
-            frequencies = job.kept.frequencies_after(job.origin_rows, job.counts)
-            for_queries = _without_new_joins(tokenizer, job.kept)
-    model = Model(
-        job.words,
-        job.counts,
-        codes,
-        settings.units,
-        settings.hash_length,
-        synapses,
-        for_queries,
-        asdict(settings),
-        job.kept.space if job.kept else None,
-        rule.formulas(synapses),
-        frequencies,
+def in_stored_rows(job: Job, counts: Counts) -> Counts:
+    """`counts`, with the rows of rare tokens in the order of `vocabulary.rare`."""
+    if not len(places := job.rare_places):
+        return counts
+    words = len(job.counts)
+    sources = np.pad(np.arange(words), (0, places.max() + 1), constant_values=-1)
+    sources[words + places] = words + np.arange(len(places))
+    wide, neighbours = (
+        Table.zeros(len(sources), table.columns).plus(table, sources)
+        for table in (counts.wide, counts.neighbours)
     )
-    grown_at = job.origin.grown_at if job.origin and not job.grown else int(job.seen.sum())
-    texts = tuple(sorted({job.corpus.digest, *(job.origin.texts if job.origin else ())}))
-    history = hashed_counts, grown_at, job.base, job.number + 1, tokenizer, texts
-    return Trained(model, vocabulary, state, *history, summary.sentences, summary.tokens)
+    return counts._replace(wide=wide, neighbours=neighbours)
 
 
-def _without_new_joins(tokenizer: Tokenizer, frozen: Model) -> Tokenizer:
-    """`tokenizer`, less the phrases that would change sentences of the words of `frozen`."""
-    joined = set(frozen.tokenizer.within(frozen.words).phrases)
-    kept = (run for run in tokenizer.phrases if run in joined or frozen.rows_of(run).min() < 0)
-    return replace(tokenizer, phrases=tuple(kept))
+def without_blanks(job: Job, vectors: NDArray[np.int8]) -> NDArray[np.int8]:
+    """Give each word that has no vector a random one, or they would all share one hash."""
+    blank = np.flatnonzero(~vectors.any(axis=1))
+    vectors[blank] = quantised(random_directions(len(blank), vectors.shape[1], job.rng(4)))
+    return vectors
+
+
+def without_bits(job: Job, vectors: NDArray[np.int8]) -> Factors:
+    """Weights in a new space. Their frame is all zeros until they are `binarised`."""
+    rank, width = job.settings.rank, vectors.shape[1]
+    factors = unhashed(vectors, np.zeros((width, job.settings.units), dtype=np.float32))
+    return replace(factors, rank=rank if rank < width else None)
+
+
+def model_of(job: Job, synapses: Synapses, codes: Array, earlier: Model | None = None) -> Model:
+    """The job's model. For records it gets partners, from them and from an `earlier` model."""
+    settings, tokenizer = job.settings, job.corpus.tokenizer.within(job.words)
+    shape, counts = (settings.units, settings.hash_length), job.vocabulary.words.counts
+    stored = asdict(settings) | ({"recipe": asdict(job.recipe)} if settings.rule == "vote" else {})
+    partners = None if earlier is None else earlier.partners
+    if job.corpus.unordered and job.corpus.summary.tokens:
+        from flyvec.learning.partners import learn_partners  # It needs SciPy.
+
+        partners = learn_partners(job.corpus, job.words, earlier, job.pool, job.report)
+    elif earlier and partners:
+        partners = partners.of_words(earlier.rows_of(job.words))
+    return Model(job.words, counts, codes, *shape, synapses, tokenizer, stored, partners=partners)
+
+
+def binarised(trained: Trained, pool: Pool, report: Report) -> Trained:
+    """`trained`, with bits for the words that wait for them."""
+    model, rows = trained.model, trained.waiting
+    if not len(rows):
+        return trained
+    stage, factors = Stage(report, "hashing", 1, "steps"), model.synapses
+    assert isinstance(factors, Factors)
+    settings, recipe = Settings.of(model.settings), Recipe.of(model.settings["recipe"])
+    rng = np.random.default_rng([settings.seed, trained.jobs - 1, 2, 1])
+    how: dict[str, Any] = {"spread": recipe.spread, "matched": _MATCHED_WORDS}
+    if factors.frame.any():
+        factors = rehash(factors, model.hash_length, rows, rng, pool, recipe.loyalty, **how)
+    else:
+        shape = model.units, model.hash_length
+        factors = encode(factors.vectors, *shape, rng, pool, rank=factors.rank, **how)
+        formulas = Formulas.for_factors(factors, model.frequencies)
+        model = replace(model, formulas=formulas, kept_space=None)
+    stage.advance()
+    model = replace(model, synapses=factors, codes=factors.codes)
+    return replace(trained, model=model, waiting=rows[:0])

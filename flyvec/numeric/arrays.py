@@ -1,11 +1,14 @@
 """Names for the arrays that pass between modules, and small helpers on their rows."""
 
 import math
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Callable, Iterator
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
+
+if TYPE_CHECKING:
+    from flyvec.runtime.threads import Pool
 
 Array = NDArray[Any]
 Bytes = NDArray[np.uint8]
@@ -93,3 +96,15 @@ def ranked(values: Array, k: int) -> Ints:
     """The places of the `k` highest of a vector, the highest first."""
     places = np.flatnonzero(highest(values, k))
     return places[np.argsort(-values[places], kind="stable")]
+
+
+def map_rows(task: Callable[[Array], Array], rows: Array, pool: "Pool", size: int = 512) -> Array:
+    """`task(rows)`, computed in blocks of `size` rows on the threads of `pool`."""
+    first = task(rows[:1])
+    result = np.empty((len(rows), *first.shape[1:]), dtype=first.dtype)
+
+    def fill(block: slice) -> None:
+        result[block] = task(rows[block])
+
+    pool.run(fill, row_blocks(len(rows), size))
+    return result

@@ -21,6 +21,7 @@ _GONE: dict[str, dict[str, str | type]] = {
     "corpus.tally": {"Census": Fields},
     "entropy.costs": {"Pairs": "entropy.probabilities"},
     "evaluation.statistics": {"Correlation": Correlation},
+    "learning.state": {"State": Fields, "Trained": Fields},
     "learning.votes": {"VoteTable": Fields},
     "progress": {"Progress": "runtime.progress"},
     "synapses": {

@@ -17,7 +17,7 @@ from flyvec.errors import FormatError, ModelFileError
 from flyvec.storage.atomic import write_atomically
 from flyvec.storage.header import Header, Section, pack_header, padding, parse_header
 from flyvec.storage.locations import FileOrLocation, as_file_or_text, is_url, shown, system_errors
-from flyvec.storage.preamble import MAX_HEADER_BYTES, PREAMBLE, damaged
+from flyvec.storage.preamble import MAX_HEADER_BYTES, PREAMBLE, VERSION, damaged
 from flyvec.storage.sniff import MAGIC
 from flyvec.storage.streams import Blocks, DamagedArchiveError, read_blocks
 
@@ -102,13 +102,9 @@ def write_container(
     kind: str,
     meta: Mapping[str, Any],
     arrays: Mapping[str, NDArray[Any]],
-    *,
-    version: int = 1,
+    version: int = VERSION,
 ) -> None:
-    """Write `meta` and `arrays` atomically. The same content always gives the same bytes.
-
-    `version` is the oldest format version that describes the content: older readers refuse it.
-    """
+    """Write `meta` and `arrays` atomically. The same content always gives the same bytes."""
     stored = [np.ascontiguousarray(a, dtype=a.dtype.newbyteorder("<")) for a in arrays.values()]
     sections, offset = {}, 0
     for name, array in zip(arrays, stored, strict=True):

@@ -5,8 +5,8 @@ import struct
 from flyvec.errors import ModelFileError
 from flyvec.storage import sniff
 
-#: The newest format version that we read. A writer states the oldest that describes its content.
-VERSION = 3
+#: The format version that we write, and the newest that we read.
+VERSION = 4
 #: Magic, version, header length, header checksum.
 PREAMBLE = struct.Struct("<12sIII")
 MAX_HEADER_BYTES = 1 << 20

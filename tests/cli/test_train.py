@@ -1,3 +1,5 @@
+import os
+
 import pytest
 
 from flyvec import BioWord, KeyedHashes
@@ -20,6 +22,7 @@ def test_update_trains_on_with_the_models_settings(trainable, flags):
     expected.train("more", freeze="freeze" in flags)
     report = as_json(f"train more --update big {flags}")
     assert trainable.read_bytes() == file_bytes(expected)
+    assert 55 < report["kept_bits"] <= 64
     assert report["new_words"] == len(expected.wv) - before
 
 
@@ -33,14 +36,15 @@ def test_a_base_keeps_its_space(trainable, wv):
 @pytest.mark.parametrize(
     ("flags", "message"),
     [
-        ("-o big --resume", "use --update"),
+        ("-o big --trainable --resume", "use --update"),
         ("--update big --resume", "no checkpoint"),
         ("--update big --units 256", "name another file"),
         ("--update big --base model", "choose one"),
         ("--update model", "--base"),
         ("--update english -o big", "--base"),
         ("--base big -o ./big", "use --update"),
-        ("-o big --freeze", "--base or --update"),
+        ("-o big", "use --update"),
+        ("-o new --freeze", "--base or --update"),
         ("", "-o"),
     ],
 )
@@ -51,6 +55,15 @@ def test_what_would_lose_a_model_is_refused(trainable, flags, message):
     )
     assert message in result.stderr
     assert trainable.read_bytes() == before
+
+
+@pytest.mark.parametrize("name", ["big.gz", "link"])
+def test_a_trainable_model_is_known_in_any_form(trainable, tmp_path, name):
+    BioWord.load(trainable).save("big.gz")
+    os.link(trainable, "link")
+    before = (tmp_path / name).read_bytes()
+    assert "can train further" in run(f"train more -o {name}", code=2).stderr
+    assert (tmp_path / name).read_bytes() == before
 
 
 def test_a_base_may_be_replaced_where_nothing_is_lost(trainable):

@@ -8,7 +8,7 @@ from flyvec.corpus.blocks import token_blocks
 from flyvec.corpus.numbering import intern
 from flyvec.corpus.vocabulary import TokenCounts, Vocabulary
 from flyvec.errors import CorpusError
-from flyvec.storage.container import unpack_strings
+from flyvec.storage.container import pack_strings, unpack_strings
 
 TOKENS = st.lists(st.text("abé\n", min_size=1, max_size=9), min_size=1, max_size=60)
 
@@ -30,14 +30,17 @@ def test_token_counts_are_those_of_a_counter(blocks):
 
 
 @given(TOKENS, TOKENS)
-def test_the_vocabulary_is_by_count_then_bytes_however_it_grew(first, second):
-    first += ["a", "a"]
-    vocabulary = Vocabulary.empty()
-    for tokens in (first, second):
+def test_known_words_keep_their_rows_and_new_ones_follow_by_count_then_bytes(first, second):
+    vocabulary, total, rows = Vocabulary.empty(), Counter(), {}
+    for tokens in ([*first, "a", "a"], second):
         vocabulary = vocabulary.grown(words_of(tokens), 2, None, 1000)
-    counts = sorted(Counter(first + second).items(), key=lambda item: (-item[1], item[0].encode()))
-    assert listed(vocabulary.words) == [item for item in counts if item[1] >= 2]
-    assert sorted(listed(vocabulary.others)) == sorted(item for item in counts if item[1] < 2)
+        total.update(tokens)
+        order = sorted(total, key=lambda word: (-total[word], word.encode()))
+        rows |= {word: total[word] for word in order if total[word] >= 2}
+        assert listed(vocabulary.words) == list(rows.items())
+    places = vocabulary.rare().find(pack_strings(total.keys() - rows))
+    assert sorted(places) == list(range(len(vocabulary.rare().counts)))
+    assert (vocabulary.rare().counts == 1).all()
 
 
 def test_counts_pass_32_bits():

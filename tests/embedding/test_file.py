@@ -51,16 +51,20 @@ def test_a_pickle_keeps_a_tokenizer_that_is_a_function(wv):
 
 
 @pytest.mark.parametrize("name", ["v1-factors.flyvec", "v1-hashes.flyvec"])
-def test_a_file_of_version_1_is_saved_again_byte_for_byte(name):
-    content = (GOLDEN / name).read_bytes()
-    assert to_bytes(read_model(container_of(content))) == content
+def test_a_file_of_version_1_is_saved_again_with_the_same_arrays(name):
+    old = container_of((GOLDEN / name).read_bytes())
+    new = container_of(to_bytes(read_model(old)))
+    assert (new.version, new.meta["weights"]) == (4, old.meta["weights"])
+    assert {n: s.crc32 for n, s in new.sections.items()} == {
+        n: s.crc32 for n, s in old.sections.items()
+    }
 
 
 def of_version_2(name):
     return Tokenizer.restored({"tokenizer": name, "word_rules": 2}, [], [])
 
 
-def test_whatever_version_1_would_misread_raises_the_version():
+def test_each_later_part_changes_the_fingerprint_and_survives_a_file():
     old = read_model(container_of((GOLDEN / "v1-factors.flyvec").read_bytes()))
     others = [replace(old, synapses=replace(old.synapses, rank=1))]
     others += [replace(old, fixed_frequencies=old.frequencies[::-1])]
@@ -69,8 +73,9 @@ def test_whatever_version_1_would_misread_raises_the_version():
     ]
     assert len({model.fingerprint for model in [old, *others]}) == 1 + len(others)
     others += [replace(old, kept_space="0" * 32), replace(old, tokenizer=of_version_2("words"))]
-    assert {container_of(to_bytes(model)).version for model in others} == {2}
-    assert container_of(to_bytes(replace(old, tokenizer="words"))).version == 3
+    for model in [*others, replace(old, tokenizer="words")]:
+        again = read_model(container_of(to_bytes(model)))
+        assert (again.fingerprint, again.space) == (model.fingerprint, model.space)
 
 
 def _set(array, place, value):
@@ -126,7 +131,7 @@ def test_parts_that_are_out_of_range_or_contradict_each_other_are_refused(
     sound, file = Reader(tmp_path / "model"), io.BytesIO()
     parts = sound.sections if part in sound.sections else sound.meta
     parts[part] = damage(parts[part])
-    write_container(file, "words", sound.meta, sound.sections, version=2)
+    write_container(file, "words", sound.meta, sound.sections)
     with pytest.raises(ModelFileError, match=f"is damaged.*{named}"):
         read_model(container_of(file.getvalue()))
 
@@ -139,7 +144,8 @@ def test_a_part_of_a_later_release_is_refused_by_name(name, place):
         sound.sections[place.replace("section", "novelty")] = np.zeros(2)
     else:
         (sound.meta.get(place) or sound.meta)["novelty"] = 1
-    write_container(file, "words", sound.meta, sound.sections, version=int(name[1]))
+    write_container(file, "words", sound.meta, sound.sections)
+    file.getbuffer()[12] = int(name[1])  # The version.
     is_for_training = place.startswith("training") and sound.meta["training"]
     if is_for_training or place == "training/section":  # Queries do without it.
         assert KeyedHashes.load(io.BytesIO(file.getvalue())).index_to_key == sound.words

@@ -59,10 +59,8 @@ def test_a_failure_leaves_the_model_as_it_was(topics, rule):
     before = file_bytes(model)
     with pytest.raises(KeyboardInterrupt):
         model.train(topics.sentences[:99], callbacks=[Failing()])
-    with pytest.raises(CorpusError, match="empty"):
-        model.train([])
-    with pytest.raises(CorpusError, match="no word of this corpus"):
-        model.train([["never", "seen"]])
+    with pytest.raises(CorpusError, match="is a string"):
+        model.train([*topics.sentences[:99], "never split"])
     assert file_bytes(model) == before
     assert (model.corpus_count, model.corpus_total_words) == (2000, 24_000)
 

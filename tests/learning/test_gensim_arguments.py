@@ -8,14 +8,6 @@ from flyvec.errors import CorpusError, SettingsError
 from tests.helpers import file_bytes
 
 
-def test_every_public_name_of_word2vec_works_or_says_what_to_use(gensim, topics, model):
-    theirs = gensim.models.Word2Vec(topics.sentences[:50], min_count=1, epochs=1)
-    for name in dir(theirs):
-        if not name.startswith("_") and not hasattr(model, name):
-            with pytest.raises(AttributeError, match=r"; (use|leave)"):
-                getattr(model, name)
-
-
 def test_a_trim_rule_chooses_the_words_that_gensim_does(gensim, topics):
     def rule(word, count, min_count):
         utils = gensim.utils

@@ -11,8 +11,8 @@ import pytest
 from hypothesis import given, settings, strategies as st
 
 from flyvec import BioWord, KeyedHashes
-from flyvec.embedding.formulas import RankSum, SharpenedSum
 from flyvec.errors import SettingsError
+from flyvec.hashers import HashIndex
 from tests.helpers import file_bytes
 
 SMALL = {"units": 64, "rank": 8, "workers": 1}
@@ -142,13 +142,11 @@ def test_a_repeated_text_still_reaches_callbacks_and_other_settings(topics):
 
     model, calls = BioWord(topics.sentences[:200], **SMALL), []
     before, counted = file_bytes(model), counts(model)
-    assert model.train(topics.sentences[:200], callbacks=[Counting()]) == (4800, 4800)
+    assert model.train(topics.sentences[:200], callbacks=[Counting()]) == (0, 0)
     assert (file_bytes(model), calls) == (before, [model.fingerprint] * 2)
-    model.hash_length, model.phrases = 4, [topics.sentences[0][:2]]
-    model.min_count = 1
+    model.hash_length = 4
     model.train(topics.sentences[:200])
-    assert model.wv.hash_length == 4
-    assert counts(model).items() > counted.items()
+    assert (model.wv.hash_length, counts(model)) == (4, counted)
 
 
 def test_a_text_is_counted_again_if_it_is_a_small_batch_or_if_that_is_asked_for(topics):
@@ -162,17 +160,20 @@ def test_a_text_is_counted_again_if_it_is_a_small_batch_or_if_that_is_asked_for(
 
 @pytest.mark.parametrize("start", ["toy", "toy as a base", "toy, then frozen"])
 @pytest.mark.parametrize("batches", [1, 4])
-def test_a_model_grows_out_of_a_toys_formula(many_topics, start, batches):
-    model = BioWord(many_topics.sentences[:20], min_count=1, **SMALL)
-    assert isinstance(model.wv.model.formulas.sentence, SharpenedSum)
+def test_a_toys_stored_sentence_hashes_still_find_their_sentences(many_topics, start, batches):
+    model = BioWord(many_topics.sentences[:20], min_count=1)
+    texts = list({many_topics.topic_of[s[0]]: s for s in many_topics.sentences[:20]}.values())
+    stored, space = HashIndex().add(model.wv.hash_sentences(texts), packed=True), model.wv.space
     if start == "toy as a base":
         model = BioWord(base=model.wv, min_count=1)
     elif start == "toy, then frozen":
         model.train(many_topics.sentences[3000:4000], freeze=True)
-        assert isinstance(model.wv.model.formulas.sentence, SharpenedSum)
     for at in range(batches):
         model.train(many_topics.sentences[20 + at : 3000 : batches])
-    assert isinstance(model.wv.model.formulas.sentence, RankSum)
+    assert model.wv.space == space
+    assert [stored.search(model.wv.hash_sentence(text))[0].id for text in texts] == [
+        *range(len(texts))
+    ]
 
 
 def test_a_shipped_base_keeps_its_formula(english):
@@ -202,7 +203,7 @@ def test_a_rank_that_a_base_lacks_never_passes_in_silence(topics, caplog, rank):
 
 
 @pytest.mark.parametrize("tokenizer", ["words", "terms", "whitespace", str.split, "lists"])
-def test_twins_of_a_bases_capitals_are_warned_of(topics, caplog, tokenizer):
+def test_only_text_that_was_lowered_on_request_gets_twins_and_a_warning(topics, caplog, tokenizer):
     texts = lines(topics, 0, 100, "Paris")
     base = BioWord([text.split() for text in texts], **SMALL).wv
     if tokenizer == "lists":

@@ -1,25 +1,21 @@
 """Every way to start training, as a table: what is kept, and what is refused."""
 
-from dataclasses import replace
+import copy
 
 import pytest
 
 from flyvec import BioWord
-from flyvec.corpus.tokenizer import Tokenizer
 from flyvec.errors import SettingsError
-from flyvec.learning.origin import base_origin
-from flyvec.learning.plan import make_plan
-from flyvec.learning.settings import Settings
 
 
 @pytest.fixture(scope="module")
 def origins(topics, model, paper_model):
     return {
-        "nothing": None,
-        "base": base_origin(model.wv.model),
-        "trained": model._state.trained,
-        "trained on a base": BioWord(topics.sentences[:99], base=model.wv)._state.trained,
-        "paper": paper_model._state.trained,
+        "nothing": BioWord(),
+        "base": BioWord(base=model.wv),
+        "trained": model,
+        "trained on a base": BioWord(topics.sentences[:99], base=model.wv),
+        "paper": paper_model,
     }
 
 
@@ -28,15 +24,15 @@ def origins(topics, model, paper_model):
 TABLE = [
     ("nothing", {}, "new", "new"),
     ("nothing", {"rule": "paper"}, "new", "new"),
-    ("nothing", {"rule": "paper", "cluster": True}, "cluster", "cluster"),
+    ("nothing", {"rule": "paper", "client": "any"}, "cluster", "cluster"),
     ("base", {}, "kept", "kept"),
-    ("base", {"cluster": True, "window": 2, "seed": 5}, "kept", "kept"),
+    ("base", {"window": 2, "seed": 5}, "kept", "kept"),
     ("base", {"rule": "paper"}, "from a base", "from a base"),
     ("base", {"units": 256}, "units is 256", "units is 256"),
     ("base", {"hash_length": 8}, "hash_length is 8", "hash_length is 8"),
     ("base", {"rank": 20}, "rank is 20", "rank is 20"),
     ("trained", {}, "kept", "kept"),
-    ("trained", {"cluster": True, "min_count": 9, "subwords": False}, "kept", "kept"),
+    ("trained", {"min_count": 9, "subwords": False}, "kept", "kept"),
     ("trained", {"units": 256}, "new", "units is 256"),
     ("trained", {"hash_length": 8}, "new", "hash_length is 8"),
     ("trained", {"rank": 20}, "new", "rank is 20"),
@@ -48,38 +44,33 @@ TABLE = [
     ("paper", {"hash_length": 4}, "new", "hash_length is 4"),
     ("paper", {"units": 32}, "cannot change", "cannot change"),
     ("paper", {"rule": "vote"}, "cannot change", "cannot change"),
-    ("paper", {"cluster": True}, "cluster", "cluster"),
+    ("paper", {"client": "any"}, "cluster", "cluster"),
 ]
 
 
 @pytest.mark.parametrize("freeze", [False, True])
 @pytest.mark.parametrize(("start", "changes", "moving", "frozen"), TABLE, ids=str)
 def test_what_is_kept_and_what_is_refused(
-    origins, model, caplog, start, changes, moving, frozen, freeze
+    origins, topics, wv, caplog, start, changes, moving, frozen, freeze
 ):
-    origin, changes, outcome = origins[start], dict(changes), frozen if freeze else moving
-    on_cluster = changes.pop("cluster", False)
-    settings = replace(Settings.of((origin or model.wv).model.settings), **changes)
+    model, outcome = copy.deepcopy(origins[start]), frozen if freeze else moving
+    space = model.wv.space if start == "paper" else wv.space
+    vars(model).update(changes)
     if outcome not in ("new", "kept"):
         with pytest.raises(SettingsError, match=outcome):
-            make_plan(settings, origin, freeze, False, on_cluster)
+            model.train(map(pytest.fail, ["read"]), freeze=freeze)
         return
-    plan = make_plan(settings, origin, freeze, False, on_cluster)
-    assert plan.kept is (origin.model if outcome == "kept" else None)
-    assert plan.number == (start not in ("nothing", "base"))
-    assert len(plan.known.words.keys) == (120 if origin else 0)
-    assert ("all hashes change" in caplog.text) == bool(origin and outcome == "new")
+    model.train(topics.sentences[100:160], freeze=freeze)
+    assert (model.wv.space == space) == (outcome == "kept")
+    assert ("all hashes change" in caplog.text) == (start != "nothing" and outcome == "new")
 
 
-@pytest.mark.parametrize("freeze", [False, True])
 @pytest.mark.parametrize("start", ["base", "trained"])
 @pytest.mark.parametrize("has_phrases", [False, True])
-@pytest.mark.parametrize("wanted", [False, True, ("a b",)])
-def test_only_a_trained_model_with_phrases_finds_no_more(
-    origins, start, has_phrases, wanted, freeze
-):
-    origin = replace(origins[start], tokenizer=Tokenizer(None, (("c", "d"),) * has_phrases))
-    plan = make_plan(Settings.of(origin.model.settings), origin, freeze, wanted, False)
-    assert plan.phrases == (
-        False if (start, has_phrases, wanted) == ("trained", True, True) else wanted
-    )
+def test_only_a_trained_model_with_phrases_finds_no_more(topics, start, has_phrases):
+    first = [[*words, "hot", "dog"] for words in topics.sentences[:50]]
+    model = BioWord(first, units=32, rank=8, phrases=has_phrases and [("hot", "dog")])
+    model = BioWord(base=model.wv) if start == "base" else model
+    model.phrases = True
+    model.train([["new", "york", *words] for words in topics.sentences[50:100]])
+    assert ("new_york" in model.wv) != (start == "trained" and has_phrases)

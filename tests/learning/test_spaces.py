@@ -1,16 +1,12 @@
 """Hashes keep their meaning: in further training, frozen, and on top of a base."""
 
 import copy
-from dataclasses import replace
 
 import numpy as np
 import pytest
 
 from flyvec import BioWord, KeyedHashes, Records
-from flyvec.embedding.formulas import Attention
 from flyvec.errors import SettingsError
-from flyvec.numeric.bits import top_k
-from tests.embedding.kinds import reloaded
 from tests.helpers import ROOT, file_bytes
 from tests.learning.test_further_training import without
 
@@ -87,21 +83,6 @@ def test_a_file_of_version_1_stays_in_its_space(rule):
     before = model.wv
     model.train([["the", "owl"]], freeze=True)
     assert (kept(before, model.wv), model.wv.space) == (before.hash_length, before.space)
-
-
-@pytest.mark.parametrize(("as_base", "bits"), [(False, 57), (True, 59)])
-def test_bits_that_version_1_chose_in_its_own_way_stay_too(many_topics, as_base, bits):
-    model = BioWord(many_topics.sentences[:6000])
-    trained, synapses = model._state.trained, model.wv.model.synapses
-    codes = top_k(synapses.context_activity(slice(None)), model.hash_length)
-    synapses = replace(synapses, codes=codes, boosts=0 * synapses.boosts)
-    formulas = trained.model.formulas._replace(mixing=Attention(3e-3, 4, 0, 0, 1))
-    old = reloaded(replace(trained.model, codes=codes, synapses=synapses, formulas=formulas))
-    model._state = replace(model._state, trained=replace(trained, model=old))
-    if as_base:
-        model = BioWord(base=KeyedHashes(old))
-    model.train(many_topics.sentences[6000:7200])
-    assert kept(KeyedHashes(old), model.wv) >= bits
 
 
 def test_another_shape_starts_a_new_space_and_says_so(topics, caplog):

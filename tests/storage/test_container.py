@@ -114,10 +114,9 @@ def test_a_newer_version_says_to_upgrade(toy, tmp_path):
         KeyedHashes.load(written(tmp_path / "new", content))
 
 
-@pytest.mark.parametrize(("stated", "version"), [({}, 1), ({"version": 2}, 2)])
-def test_a_writer_states_its_version(tmp_path, stated, version):
-    write_container(tmp_path / "file", "test", {}, {}, **stated)
-    assert read_container(tmp_path / "file").version == version
+def test_a_writer_states_the_newest_version(tmp_path):
+    write_container(tmp_path / "file", "test", {}, {})
+    assert read_container(tmp_path / "file").version == 4
 
 
 @pytest.mark.parametrize(

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from flyvec.embedding.binarisation import quantised
 from flyvec.embedding.subwords import is_spelled, trust
-from flyvec.numeric.arrays import Array, Floats, Ints, offsets_of, row_blocks, unit_length
+from flyvec.numeric.arrays import Array, Ints, offsets_of, row_blocks, unit_length
 from flyvec.numeric.kmeans import add_rows
 from flyvec.runtime.threads import Pool
 
@@ -20,6 +20,8 @@ Hashes = NDArray[np.uint64]
 
 #: For endings and for beginnings: the reading direction, the shortest stem, the longest affix.
 _SIDES = (1, 3, 6), (-1, 4, 4)
+#: A word seen this often takes half as much from its relatives as a word never seen.
+_HALF_COUNT = 1000
 #: A word is paired with this many of the most frequent words of each stem.
 _PARTNERS = 12
 #: A rule needs this many pairs, and its mean cosine counts as many more pairs of cosine 0.
@@ -41,14 +43,13 @@ _PAIR = np.dtype([("rows", np.int32, 2), ("rule", np.uint64), ("stem", np.uint8)
 
 
 class Affixes:
-    """The pairs of a vocabulary's words that differ by an affix, or of which one holds the other.
-
-    The most frequent words come first.
-    """
+    """The pairs of words that differ by an affix, or of which one holds the other."""
 
     def __init__(self, words: Sequence[str], counts: Ints) -> None:
-        self._trust = trust(counts)
-        spelled = [row for row, word in enumerate(words) if is_spelled(word)]
+        self._trust, self._shares = trust(counts), _HALF_COUNT / (_HALF_COUNT + counts)
+        spelled = [
+            row for row in np.argsort(-counts, kind="stable").tolist() if is_spelled(words[row])
+        ]
         found, numbered = [], 0
         for direction, *limits in _SIDES:
             turned = [words[row][::direction] for row in spelled]
@@ -67,16 +68,24 @@ class Affixes:
             numbered += len(sizes) + 256
         self._pairs, self._rules = (np.concatenate(part) for part in zip(*found, strict=True))
 
-    def blend(self, vectors: NDArray[np.int8], rows: Array, shares: Floats, pool: Pool) -> None:
-        """Add to the vector at each of the sorted `rows` its share of its relatives' mean."""
-        scores = self._scores(vectors, pool)
+    def blend(self, vectors: NDArray[np.int8], pool: Pool, unblended: Array | None = None) -> None:
+        """Add to each vector a share of its relatives' mean, the more the rarer its word is.
+
+        `unblended` says for each vector how much of it comes straight from counts, if not all. The
+        rest has been blended before. It takes in nothing more, and vouches for no rule.
+        """
+        unblended = np.ones(len(vectors)) if unblended is None else unblended
+        rows = np.flatnonzero(unblended)
+        shares = (self._shares * unblended)[rows].astype(np.float32)
+        evidence = self._trust * np.square(1 - self._shares * (1 - unblended))
+        scores = self._scores(vectors, evidence, pool)
         related = scores > _UNRELATED - _RARE_BONUS
         pairs, scores = self._pairs[related], np.tile(scores[related], 2)
         takers, givers = pairs.T.ravel(), pairs[:, ::-1].T.ravel()
         scores += _RARE_BONUS * (1 - self._trust[takers])
         weights = np.interp(scores, [_UNRELATED, _RELATED], [0, 1]) ** 2
         weights *= np.minimum(_GIVERS_TRUST * self._trust[givers], 1)
-        order = np.flatnonzero((weights > 0) & np.isin(takers, rows))
+        order = np.flatnonzero((weights > 0) & (unblended[takers] > 0))
         order = order[np.argsort(takers[order], kind="stable")]
         places = np.searchsorted(rows, takers[order]).astype(np.int32)
         givers, weights = givers[order], weights[order].astype(np.float32)
@@ -92,7 +101,7 @@ class Affixes:
 
         vectors[rows] = np.concatenate(list(pool.map(blended, row_blocks(len(rows), 512))))
 
-    def _scores(self, vectors: NDArray[np.int8], pool: Pool) -> Array:
+    def _scores(self, vectors: NDArray[np.int8], evidence: Array, pool: Pool) -> Array:
         """Each pair's rule's mean cosine, moved towards its own as far as that is trusted."""
         scales = 1 / np.sqrt(np.einsum("ij,ij->i", vectors, vectors, dtype="f4")).clip(min=1)
         first, second = self._pairs.T
@@ -103,7 +112,7 @@ class Affixes:
             cosines[block] *= np.einsum("ij,ij->i", some, others)
 
         pool.run(multiply, row_blocks(len(cosines), 2048))
-        trusts, rules = np.minimum(self._trust[first], self._trust[second]), self._rules
+        trusts, rules = np.minimum(evidence[first], evidence[second]), self._rules
         means = np.bincount(rules, trusts * cosines) / (np.bincount(rules, trusts) + _FEWEST_PAIRS)
         surplus = (cosines - means[rules]) * trusts
         scores: Array = means[rules] + surplus * np.where(surplus < 0, _OWN_BELOW, _OWN_ABOVE)

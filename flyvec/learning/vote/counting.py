@@ -10,9 +10,9 @@ from numpy.typing import NDArray
 
 from flyvec.corpus.interning import SENTENCE_END
 from flyvec.corpus.reading import SpooledCorpus
-from flyvec.corpus.subsampling import Subsampling, chunks
+from flyvec.corpus.subsampling import CONTEXT_ONLY, Subsampling, chunks
 from flyvec.learning.shares import ReadCorpus
-from flyvec.learning.vote.table import Table, add_cells, copy_cells, flush
+from flyvec.learning.vote.table import Row, Table, add_count, add_row, copy_row, flush
 from flyvec.numeric.arrays import Array, Ids, Ints
 from flyvec.runtime.jit import inline, kernel, prefetch
 from flyvec.runtime.progress import Stage
@@ -22,9 +22,8 @@ from flyvec.runtime.threads import Pool
 Clusters = NDArray[np.int16]
 Unsigned = NDArray[np.uint32]
 
-_CHUNK = 1 << 23
-#: Each chunk rewrites the table, so a large vocabulary gets chunks of so many tokens a word.
-_TOKENS_A_WORD = 8
+#: Each chunk rewrites the table, so it has this many tokens for each word, within these bounds.
+_TOKENS_A_WORD, _CHUNK = 40, (1 << 21, 1 << 23)
 _LOOK_AHEAD = 24
 
 
@@ -36,6 +35,8 @@ class Windows(NamedTuple):
     clusters: Clusters
     #: What a context word counts from the distance 1, 2, and so on.
     weights: Ints
+    #: The table's columns.
+    columns: int
     #: A context word on the right is counted so many columns after its cluster.
     right_offset: int = 0
 
@@ -52,9 +53,12 @@ def count_share(
     """The counts of the part of a corpus that starts at the token `position`."""
     words, margin = len(windows.subsampling[0]), len(windows.weights)
     subsampling = windows.subsampling._replace(stream=windows.subsampling.stream + position)
-    size = max(_CHUNK, _TOKENS_A_WORD * words)
+    size = int(np.clip(_TOKENS_A_WORD * len(windows.clusters), *_CHUNK))
+    # A context without a cluster is counted past the table's columns, which spares a branch.
+    columns = np.full(words, windows.columns + 64, dtype=np.uint16)
+    np.copyto(columns[: len(windows.clusters)], windows.clusters, "unsafe", windows.clusters >= 0)
     ranges: list[tuple[int, int]] = []
-    zeros = partial(Table.zeros, columns=int(windows.clusters.max()) + 1)
+    zeros = partial(Table.zeros, columns=windows.columns)
     parts: list[Callable[[], Table]] = [partial(zeros, words)]
     # A thread that is done with its rows goes on to subsample the next chunk.
     for tokens in chunks(share.subsampled(subsampling, pool, stage), size, margin):
@@ -62,34 +66,35 @@ def count_share(
             ranges = _share_rows(tokens, words, pool.workers)
             parts = [partial(zeros, stop - first) for first, stop in ranges]
         parts = [
-            pool.start(partial(_counted, part(), tokens, *rows, windows))
+            pool.start(partial(_counted, part(), tokens, rows[0], columns, windows))
             for part, rows in zip(parts, ranges, strict=True)
         ]
-    return Table.stacked([part() for part in parts])
+    tables = [part() for part in parts]
+    del parts
+    return Table.stacked(tables)
 
 
 def _share_rows(tokens: Ids, words: int, workers: int) -> list[tuple[int, int]]:
     """Ranges of rows that make about equal work. Rare words cost more: they miss the cache."""
     sample = np.sort(tokens[:: len(tokens) // 4096 + 1]).clip(min=0)
+    sample = sample[sample < CONTEXT_ONLY]
     cost = np.cumsum(1 + 4 * np.sqrt(sample / words))
     cuts = sample[np.searchsorted(cost, cost[-1] * np.arange(1, workers) / workers)]
     return list(itertools.pairwise([0, *cuts.tolist(), words]))
 
 
-def _counted(before: Table, tokens: Ids, first: int, stop: int, windows: Windows) -> Table:
-    """`before`, which holds the rows from `first` to `stop`, plus their windows in `tokens`."""
-    margin, bounds = len(windows.weights), np.zeros(stop - first + 2, dtype=np.uint32)
+def _counted(before: Table, tokens: Ids, first: int, columns: Array, windows: Windows) -> Table:
+    """`before`, which holds the rows from `first` on, plus their windows in `tokens`."""
+    margin, bounds = len(windows.weights), np.zeros(before.rows + 2, dtype=np.uint32)
     places = np.empty(len(tokens), dtype=np.uint32)
     targets = np.empty(_find_targets(tokens, margin, first, places, bounds), dtype=np.uint32)
     _sort_targets(tokens, first, places, bounds, targets)
     del places
     added = np.minimum(2 * margin * np.diff(bounds[:-1]).astype(np.int64), before.columns).sum()
-    overflowing = 2 * int(windows.weights.sum()) * len(targets) // before.most_count
-    after = before.with_room(len(before.cells) + added + overflowing)
-    columns = np.full(len(windows.subsampling[0]), before.columns, dtype=np.uint16)
-    np.copyto(columns[: len(windows.clusters)], windows.clusters, "unsafe", windows.clusters >= 0)
+    lower_digits = min(int(windows.weights.sum()) * len(targets) // 64, 8 * added)
+    after = before.with_room(len(before.cells) + 2 * added + lower_digits)
     how = columns, windows.right_offset, windows.weights
-    _count_rows(tokens, targets, bounds, *how, before.as_input(), before.new_sums(), after)
+    _count_rows(tokens, targets, bounds, *how, before.as_input(), before.new_row(), after)
     return after.trimmed()
 
 
@@ -127,52 +132,35 @@ def _count_rows(
     right_offset: int,
     weights: Ints,
     before: Table,
-    sums: Ints,
+    row: Row,
     after: Table,
 ) -> None:
     """Fill `after` with each row of `before` plus the windows around that row's `targets`."""
-    length = 0
-    for row in range(len(bounds) - 2):
-        start, stop = before.offsets[row], before.offsets[row + 1]
-        if bounds[row] == bounds[row + 1]:
-            length = copy_cells(before.cells, start, stop, after.cells, length)
-        else:
-            add_cells(before, start, stop, sums)
-            own = bounds[row], bounds[row + 1]
-            _add_windows(tokens, targets, *own, columns, right_offset, weights, sums)
-            length = flush(sums, after, length)
-        after.offsets[row + 1] = length
-
-
-@kernel
-def _add_windows(
-    tokens: Ids,
-    targets: Unsigned,
-    start: int,
-    stop: int,
-    columns: NDArray[np.uint16],
-    right_offset: int,
-    weights: Ints,
-    sums: Ints,
-) -> None:
-    """Add to `sums` the windows around `targets[start:stop]`, which are all one word."""
-    window, target, right_sums = len(weights), tokens[targets[start]], sums[right_offset:]
-    for place in range(start, stop):
-        soon = np.int64(targets[np.uint64(min(place + _LOOK_AHEAD, len(targets) - 1))])
-        prefetch(tokens, soon - window)
-        prefetch(tokens, soon + window)
-        at = np.int64(targets[np.uint64(place)])
-        _add_side(tokens, at, -1, target, columns, weights, sums)
-        _add_side(tokens, at, 1, target, columns, weights, right_sums)
+    for number in range(len(bounds) - 2):
+        length = after.offsets[number]
+        if bounds[number] == bounds[number + 1]:
+            after.offsets[number + 1] = copy_row(before, number, after.cells, length)
+            continue
+        add_row(before, number, row)
+        for place in range(bounds[number], bounds[number + 1]):
+            soon = np.int64(targets[np.uint64(min(place + _LOOK_AHEAD, len(targets) - 1))])
+            prefetch(tokens, soon - len(weights))
+            prefetch(tokens, soon + len(weights))
+            at = np.int64(targets[np.uint64(place)])
+            _add_side(tokens, at, -1, columns, 0, weights, row)
+            _add_side(tokens, at, 1, columns, right_offset, weights, row)
+        after.offsets[number + 1] = flush(row, after, length)
 
 
 @inline
 def _add_side(
-    tokens: Ids, at: Any, step: int, target: int, columns: Array, weights: Ints, sums: Ints
+    tokens: Ids, at: Any, step: int, columns: Array, offset: int, weights: Ints, row: Row
 ) -> None:
+    target = tokens[np.uint64(at)]
     for distance in range(len(weights)):
         token = tokens[np.uint64(at + step * (distance + 1))]
         if token == SENTENCE_END:
             break
-        if token != target:  # A word's repeats say nothing of what it means.
-            sums[columns[np.uint32(token)]] += weights[distance]
+        word = token & CONTEXT_ONLY - 1
+        if word != target:  # A word's repeats say nothing of what it means.
+            add_count(row, columns[np.uint32(word)] + offset, weights[distance])

@@ -1,99 +1,167 @@
-"""From a word's rows of counts to its dense vector, in a new space or in one that exists."""
+"""From tables of counts to dense vectors."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
 
-from flyvec.learning.origin import Base
-from flyvec.learning.vote.counting import Clusters
-from flyvec.learning.vote.pmi import PCA_WORDS, Projection, whitened_axes
+from flyvec.embedding.anchors import ANCHORS
+from flyvec.embedding.binarisation import quantised
+from flyvec.learning.job import Section
+from flyvec.learning.settings import Recipe
+from flyvec.learning.vote.clusters import TOPICS
+from flyvec.learning.vote.counts import Counts, require
+from flyvec.learning.vote.pmi import (
+    WHITENING,
+    Projection,
+    principal_projection,
+    whitened_axes,
+    word_projection,
+)
 from flyvec.learning.vote.table import Table
-from flyvec.numeric.arrays import Array, Floats, unit_length
-from flyvec.numeric.kmeans import add_rows
-from flyvec.numeric.pca import procrustes
+from flyvec.numeric.arrays import Array, Floats, Ints, map_rows
+from flyvec.runtime.threads import Pool
 
-#: The weight of the table of neighbours, beside that of topics.
-_NEIGHBOURS_WEIGHT = 0.9
-#: The penalty of the regression on a base's vectors. It weighs as about so many words an axis.
-_RIDGE = 3.0
-#: Far fewer words than this tell neither a mean nor a regression, and a base's contexts prevail.
-FEW_WORDS = 1000
-#: A context word with this share of a base's text counts half.
-_FREQUENT_SHARE = 1e-3
+#: By the name of a projection: the table that it reads. Only a model on a base has the last.
+_TABLES = {"wide": "wide", "neighbours": "neighbours", "contexts": "wide"}
+#: Principal components come from this many of the most frequent words.
+_PCA_WORDS = 16_384
+#: Where two tables are joined, each is whitened to this power, and so is the result.
+_JOINT_WHITENING = 0.3
+#: A table of words gives this many numbers for each of a table of clusters, by way of these many.
+_WORDS_SHARE, _SUBSPACE_SHARE = 0.625, 0.8
+#: The same for the table of neighbours, then its prior, and its weight beside the wide table.
+_NEIGHBOURS_SHARE, _NEIGHBOURS_PRIOR, _NEIGHBOURS_WEIGHT = 0.6, 2.0, 0.9
+#: Far above what a sound file holds, and low enough that no product or sum overflows.
+_LARGEST = 1e6
+
+Projections = dict[str, Projection]
 
 
 @dataclass(frozen=True, eq=False)
 class Readout:
     """A word's *features* are its projections side by side. Its vector is linear in them."""
 
-    #: By the name of the table that it projects.
-    projections: dict[str, Projection]
+    projections: Projections
     mean: Floats
     join: Floats
 
-    def vectors(self, features: Floats) -> Floats:
-        """Of unit length, or zeros for a word without counts."""
-        vectors = unit_length((features - self.mean) @ self.join)
-        vectors[~features.any(axis=1)] = 0
-        return vectors
+    def vectors(self, counts: Counts, rows: Array, pool: Pool) -> NDArray[np.int8]:
+        """The vectors of `rows`. A word without counts gets zeros."""
+        projections = self.projections
+        return map_rows(lambda some: self.of(_features(projections, counts, some)), rows, pool)
+
+    def of(self, features: Floats) -> NDArray[np.int8]:
+        return quantised((features - self.mean) @ self.join * features.any(axis=1, keepdims=True))
+
+    def arrays(self) -> dict[str, Array]:
+        arrays: dict[str, Array] = {"mean": self.mean, "join": self.join}
+        for name, own in self.projections.items():
+            parts: dict[str, Array] = {"shares": own.shares, "axes": own.axes, "scales": own.scales}
+            parts["prior"] = np.array([own.prior], dtype=np.float32)
+            arrays |= {f"{name}/{part}": array for part, array in parts.items()}
+        return arrays
+
+    @classmethod
+    def read(
+        cls, section: Section, has: Callable[[str], bool], counts: Counts, width: int
+    ) -> "Readout":
+        """The inverse of `arrays`, for vectors of `width`. `has` tells whether a section exists."""
+
+        def numbers(name: str, least: float, *shape: int) -> Floats:
+            array: Floats = section(name, np.float32, *shape)
+            require(least <= array.min() <= array.max() < _LARGEST)
+            return array
+
+        projections = {}
+        for name in (name for name in _TABLES if has(f"{name}/axes")):
+            columns = _table(counts, name).columns
+            shares, scales = (numbers(f"{name}/{own}", 0, columns) for own in ("shares", "scales"))
+            axes, (prior,) = (
+                section(f"{name}/axes", np.int8, columns, None),
+                numbers(f"{name}/prior", 1e-4, 1),
+            )
+            projections[name] = Projection(shares, float(prior), axes, scales)
+        size = sum(projection.axes.shape[1] for projection in projections.values())
+        return cls(
+            projections, numbers("mean", -1.1, size), numbers("join", -_LARGEST, size, width)
+        )
 
 
-def features_of(
-    projections: dict[str, Projection], tables: dict[str, Table], rows: Array
-) -> Floats:
-    """The features of the words at `rows`."""
-    return np.hstack([project(tables[name], rows) for name, project in projections.items()])
+def project(
+    counts: Counts, rows: Array, prior: float, width: int, recipe: Recipe, pool: Pool
+) -> Projections:
+    """Each table's projection on its principal components. `rows` are the most frequent first."""
+    is_joint = np.diff(counts.neighbours.offsets)[rows[:_PCA_WORDS]].any()
+    power, size = (_JOINT_WHITENING, max(width, recipe.axes)) if is_joint else (WHITENING, width)
+
+    def principal(table: Table, prior: float, share: float) -> Projection:
+        weights = recipe.fading(size)[np.arange(0, size, 1 / share).astype(int)]
+        sample = rows[:_PCA_WORDS]
+        return principal_projection(table, prior, sample, len(rows), weights, power, pool)
+
+    if counts.is_by_word:
+        members = np.argsort(counts.columns)[-counts.wide.columns :]
+        by_topic = Table.zeros(len(counts.topics), TOPICS.size)
+        by_topic = by_topic.plus(counts.wide, moves=counts.topics[members])
+        rough = principal(by_topic, prior, _SUBSPACE_SHARE)
+        guess = map_rows(partial(rough, by_topic), members, pool)
+        weights = recipe.fading(size)[np.arange(0, size, 1 / _WORDS_SHARE).astype(int)]
+        projections = {"wide": word_projection(counts.wide, members, guess, weights, pool)}
+    else:
+        projections = {"wide": principal(counts.wide, prior, 1)}
+    if is_joint:
+        projections["neighbours"] = principal(
+            counts.neighbours, _NEIGHBOURS_PRIOR, _NEIGHBOURS_SHARE
+        )
+    return projections
 
 
-def principal_join(centred: Floats, wide: int, rank: int, words: int, power: float) -> Floats:
-    """From centred features to `rank` principal components, whitened to this `power`.
+def centring_weights(projections: Projections, frequencies: Ints, recipe: Recipe) -> Floats:
+    """The share that each of the most frequent words has in the centre of all vectors."""
+    power = recipe.centring if "neighbours" in projections else 0
+    weights: Floats = frequencies[:ANCHORS].astype(np.float32) ** power
+    weights /= weights.sum()
+    return weights
 
-    The first `wide` features are those of the wide window, and any others those of neighbours.
+
+def read_out(
+    projections: Projections,
+    counts: Counts,
+    rows: Array,
+    weights: Floats,
+    fit_join: Callable[[Floats], Floats],
+    pool: Pool,
+) -> tuple[Readout, NDArray[np.int8]]:
+    """A readout, and the vectors of `rows`.
+
+    The first rows have `weights`, and give the mean. `fit_join` takes their centred features.
     """
-    if centred.shape[1] == wide <= rank:
-        return np.eye(wide, rank, dtype=np.float32)
-    weights = np.where(np.arange(centred.shape[1]) < wide, 1, _NEIGHBOURS_WEIGHT).astype("f4")
-    sample = centred[:PCA_WORDS] * weights
-    axes = whitened_axes(sample.T @ sample, rank, power, words, None)
-    axes *= weights[:, None]
-    return axes
+    first, rest = np.split(rows, [len(weights)])
+    features = map_rows(lambda some: _features(projections, counts, some), first, pool)
+    mean = weights @ features
+    readout = Readout(projections, mean, fit_join(features - mean))
+    vectors = map_rows(readout.of, features, pool)
+    del features
+    return readout, np.concatenate([vectors, readout.vectors(counts, rest, pool)])
 
 
-def rotated_onto(join: Floats, centred: Floats, earlier: NDArray[np.int8]) -> Floats:
-    """`join`, turned so that the words of `centred` come nearest to their `earlier` vectors.
-
-    This is orthogonal Procrustes. Directions that these words leave open take the first components.
-    """
-    return join @ procrustes(unit_length(centred @ join), unit_length(earlier), prior=0.01)
-
-
-def with_base_contexts(
-    topics: Projection, clusters: Clusters, rows: Array, base: Base
-) -> Projection:
-    """`topics`, with axes that give the mean vector of a word's contexts in a base model.
-
-    That is the input of *à la carte* embedding (Khodak et al. 2018). The frequent `rows` stand for
-    their clusters, and count the less the more frequent they are in the base (Arora et al. 2017).
-    """
-    rows = rows[(clusters[rows] >= 0) & (base.counts[rows] > 0)]
-    owners, columns = clusters[rows].astype(np.int32), len(topics.shares)
-    sums = np.zeros((columns, base.vectors.shape[1]), dtype=np.float32)
-    add_rows(unit_length(base.vectors[rows]), owners, sums)
-    rarities = 1 / (1 + base.counts[rows] / (_FREQUENT_SHARE * base.counts.sum()))
-    sizes = np.bincount(owners, minlength=columns).clip(min=1)
-    weights = np.bincount(owners, rarities, columns) / sizes
-    return replace(topics, axes=unit_length(sums) * weights.astype(np.float32)[:, None])
+def principal_join(projections: Projections, width: int, words: int, centred: Floats) -> Floats:
+    """From `centred` features to their first `width` principal components, whitened."""
+    if len(projections) == 1:
+        return np.eye(centred.shape[1], width, dtype=np.float32)
+    weights = np.ones(centred.shape[1], dtype=np.float32)
+    weights[projections["wide"].axes.shape[1] :] = _NEIGHBOURS_WEIGHT
+    scatter = centred[:_PCA_WORDS].T @ centred[:_PCA_WORDS] * weights * weights[:, None]
+    return whitened_axes(scatter, width, _JOINT_WHITENING, words, None) * weights[:, None]
 
 
-def regressed_onto(centred: Floats, base: NDArray[np.int8]) -> Floats:
-    """The ridge regression of words' `base` vectors on their features, which end in its contexts.
+def _table(counts: Counts, projection: str) -> Table:
+    table: Table = getattr(counts, _TABLES[projection])
+    return table
 
-    With few words to fit, it tends to taking the contexts as they are.
-    """
-    width = base.shape[1]
-    prior = np.eye(centred.shape[1], width, width - centred.shape[1], dtype=np.float32) / 2
-    penalty = _RIDGE * (1 + FEW_WORDS / (len(centred) + 1))
-    gram = centred.T @ centred + np.float32(penalty) * np.eye(centred.shape[1], dtype=np.float32)
-    residuals = centred.T @ (unit_length(base) - centred @ prior)
-    return (prior + np.linalg.solve(gram, residuals)).astype(np.float32)
+
+def _features(projections: Projections, counts: Counts, rows: Array) -> Floats:
+    return np.hstack([own(_table(counts, name), rows) for name, own in projections.items()])

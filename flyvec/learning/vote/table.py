@@ -1,180 +1,234 @@
 """Co-occurrence counts as a sparse matrix: a row for each word, a column for each context.
 
-Most rows belong to rare words and are nearly empty, so only the cells that are not zero are kept.
+Most rows belong to rare words and are nearly empty, and most counts are small. So only the counts
+that are not zero are kept, nearly all in two bytes.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from flyvec.numeric.arrays import Array, Floats, Ints, offsets_of, read_only
+from flyvec.numeric.arrays import Array, Bytes, Ids, Ints, offsets_of, read_only, row_blocks
 from flyvec.runtime.jit import inline, kernel, trailing_zeros
 
-Cells = NDArray[np.uint32]
+Cells = NDArray[np.uint16]
 
-#: The most columns of a table of clusters, and of a table of words.
-MOST_CLUSTERS, MOST_COLUMNS = 1 << 10, 1 << 15
+_DIGIT_BITS = 7
+_MOST_DIGIT, _MOST_GAP = (1 << _DIGIT_BITS) - 1, (1 << 16 - _DIGIT_BITS) - 1
+#: A stored count has at most so many digits, so that no sum of counts wraps.
+_MOST_DIGITS = 6
+
+
+class Row(NamedTuple):
+    """A kernel's working space for one row of a table."""
+
+    #: The row in full. Past the table's columns lies room for contexts that have no column.
+    sums: Ints
+    #: For each 64 `sums`, whether any was added to.
+    touched: Bytes
+    #: The row as `decode` lists it.
+    columns: Ids
+    counts: Ints
 
 
 class Table(NamedTuple):
-    """Exact counts. Row r has `cells[offsets[r] : offsets[r + 1]]`, by rising column.
+    """Exact counts. Row r has `cells[offsets[r] : offsets[r + 1]]`.
 
-    A cell has its column in the low `bits`, and its count in the others. A larger count takes
-    several cells of one column, side by side.
+    A cell is a *gap* of 9 bits above a *digit* of 7. The gap leads from the last column, or from
+    -1, to the next that has a count, and the digit is that count's highest in base 128. Lower
+    digits follow in cells with a gap of 0. A gap with the digit 0 skips 511 times as many columns.
     """
 
     offsets: Ints
     cells: Cells
-    #: No cell has this column or a later one. A multiple of 64.
-    columns: int = MOST_CLUSTERS
-    bits: int = 10
+    columns: int
 
     @classmethod
-    def zeros(cls, rows: int, columns: int = MOST_CLUSTERS) -> "Table":
-        empty = np.zeros(rows + 1, dtype=np.int64), np.empty(0, dtype=np.uint32)
-        return cls(*empty) if columns <= MOST_CLUSTERS else cls(*empty, -(-columns // 64) * 64, 15)
-
-    @property
-    def most_count(self) -> int:
-        """The count of a full cell."""
-        return (1 << 32 - self.bits) - 1
-
-    def with_room(self, cells: int) -> "Table":
-        """A table of this shape for a kernel to fill. Memory that is not written is not taken."""
-        return self._replace(offsets=np.zeros_like(self.offsets), cells=np.empty(cells, np.uint32))
-
-    def trimmed(self) -> "Table":
-        """Without the room that was not needed."""
-        return self._replace(cells=self.cells[: self.offsets[-1]])
-
-    def new_sums(self) -> Ints:
-        """Working space for one row. Its second half takes the contexts without a column."""
-        return np.zeros(2 * self.columns, dtype=np.int64)
+    def zeros(cls, rows: int, columns: int) -> "Table":
+        return cls(np.zeros(rows + 1, dtype=np.int64), np.empty(0, dtype=np.uint16), int(columns))
 
     @classmethod
-    def of(cls, counts: Array) -> "Table":
-        """The table of a dense matrix of whole numbers."""
-        rows, columns = np.nonzero(counts)
-        values = counts[rows, columns].astype(np.int64)
-        table = cls.zeros(*counts.shape)
-        repeats = (values - 1) // table.most_count + 1
-        parts = np.full(repeats.sum(), table.most_count)
-        parts[np.cumsum(repeats) - 1] = values - (repeats - 1) * table.most_count
-        cells = parts << table.bits | np.repeat(columns, repeats)
-        lengths = np.bincount(rows, repeats, len(counts)).astype(np.int64)
-        return table._replace(offsets=offsets_of(lengths), cells=cells.astype(np.uint32))
+    def of(cls, offsets: Array, columns: Array, counts: Array, width: int) -> "Table":
+        """The table of a matrix of `width` columns in CSR form. Counts in one place are added."""
+        if width > _MOST_GAP**2:
+            raise ValueError("a table has too many columns")
+        room = 2 * len(counts) + int(np.log2(counts.clip(min=1)).sum()) // _DIGIT_BITS
+        table = cls.zeros(len(offsets) - 1, width).with_room(room)
+        entries = offsets.astype(np.int64), columns.astype(np.int64), counts.astype(np.int64)
+        _encode_rows(*entries, table.new_row(), table)
+        return table.trimmed()
 
     @classmethod
     def stacked(cls, tables: "list[Table]") -> "Table":
-        """The rows of all `tables`, in turn."""
-        if len(tables) == 1:
-            return tables[0]
-        lengths = np.concatenate([np.diff(table.offsets) for table in tables])
-        cells = np.concatenate([table.cells for table in tables])
-        return tables[0]._replace(offsets=offsets_of(lengths), cells=cells)
+        """The rows of all `tables` in turn. It empties the list, so as to free each once copied."""
+        offsets = offsets_of(np.concatenate([np.diff(table.offsets) for table in tables]))
+        whole, end = cls(offsets, np.empty(offsets[-1], np.uint16), tables[0].columns), offsets[-1]
+        while tables:
+            cells = tables.pop().cells
+            whole.cells[end - len(cells) : end] = cells
+            end -= len(cells)
+        return whole
+
+    @property
+    def rows(self) -> int:
+        return len(self.offsets) - 1
+
+    def extended(self, rows: int) -> "Table":
+        """With empty rows after its own, up to `rows`."""
+        return self._replace(offsets=np.pad(self.offsets, (0, rows - self.rows), "edge"))
+
+    def with_room(self, cells: int) -> "Table":
+        """A table of this shape for a kernel to fill. Memory that is not written is not taken."""
+        return Table(np.zeros(self.rows + 1, np.int64), np.empty(cells, np.uint16), self.columns)
+
+    def trimmed(self) -> "Table":
+        """Give back the room that was not needed."""
+        self.cells.resize(self.offsets[-1], refcheck=False)
+        return self
+
+    def new_row(self) -> Row:
+        size = 2 * self.columns + 128
+        kinds: tuple[Any, ...] = np.int64, np.uint8, np.int32, np.int64
+        return Row(*(np.zeros(size, dtype=kind) for kind in kinds))
 
     def as_input(self) -> "Table":
         """Read-only, like a table from a file, so that one compiled kernel serves both."""
-        return self._replace(offsets=read_only(self.offsets), cells=read_only(self.cells))
+        return Table(read_only(self.offsets), read_only(self.cells), self.columns)
 
-    def dense(self, rows: Array, columns: int) -> Floats:
-        """The counts of `rows`, as a matrix."""
-        counts = np.zeros((len(rows), columns), dtype=np.float32)
-        _expand(self.as_input(), np.ascontiguousarray(rows), counts)
-        return counts
-
-    def column_sums(self, columns: int) -> Ints:
-        sums = self.new_sums()
-        _add_all(self.as_input(), sums)
-        return sums[:columns]
+    def column_sums(self) -> Ints:
+        row = self.new_row()
+        _add_all(self.as_input(), row)
+        return row.sums[: self.columns]
 
     def plus(
-        self, other: "Table", rows: Array | None = None, columns: Array | None = None
+        self, other: "Table", sources: Array | None = None, moves: Array | None = None
     ) -> "Table":
-        """The sum of two tables. Those of `other` stand at `rows` and `columns` here, if given.
+        """This table plus `other`.
 
-        A row or column of -1 is left out.
+        Row r takes the row `sources[r]` of `other`, or else its row r, if there is one. Column c
+        of `other` is added to the column `moves[c]`, or else to c, unless that is -1.
         """
-        sources = np.arange(len(self.offsets) - 1)
-        if rows is not None:
-            sources[:] = -1
-            sources[rows[rows >= 0]] = np.flatnonzero(rows >= 0)
-        moves = np.arange(other.columns)
-        if columns is not None:
-            moves[: len(columns)] = np.where(columns < 0, self.columns, columns)
-        # Cells that pass to a table with more bits for the column may have to be split.
-        may_split = other.cells if self.bits > other.bits else other.cells[:0]
-        split = np.sum((may_split >> other.bits) // self.most_count)
-        total = self.with_room(len(self.cells) + len(other.cells) + int(split))
-        moving = columns is not None or self.bits != other.bits
-        _add(self.as_input(), other.as_input(), sources, moves, moving, self.new_sums(), total)
+        sources = np.arange(self.rows) if sources is None else sources
+        sources = np.where(sources < other.rows, sources, -1).astype(np.int64)
+        total = self.with_room(len(self.cells) + (1 + (moves is not None)) * len(other.cells))
+        to = np.empty(0) if moves is None else np.where(moves < 0, self.columns + 64, moves)
+        row = (self if self.columns > other.columns else other).new_row()
+        _add(self.as_input(), other.as_input(), sources, to.astype(np.int64), row, total)
         return total.trimmed()
 
+    def is_sound(self) -> bool:
+        """Whether kernels can trust a table that came from a file."""
+        offsets = self.offsets
+        if offsets[0] or offsets[-1] != len(self.cells) or (offsets[1:] < offsets[:-1]).any():
+            return False
+        for rows in row_blocks(self.rows, 512):
+            bounds = offsets[rows.start : rows.stop + 1]
+            cells, bounds = self.cells[bounds[0] : bounds[-1]], bounds - bounds[0]
+            gaps = (cells >> _DIGIT_BITS).astype(np.int32)
+            skips, lower = (cells & _MOST_DIGIT == 0) & (gaps > 0), np.flatnonzero(gaps == 0)
+            gaps[skips] *= _MOST_GAP
+            if (
+                np.diff(offsets_of(gaps)[bounds]).max() > self.columns
+                or np.isin(bounds, lower).any()
+                or skips[lower - 1].any()
+                or (lower[_MOST_DIGITS - 1 :] - lower[: 1 - _MOST_DIGITS] < _MOST_DIGITS).any()
+            ):
+                return False
+        return True
+
+
+@kernel
+def decode(table: Table, number: int, row: Row) -> int:
+    """List the columns and counts of the row `number` in `row`, and return how many there are."""
+    length, column, count = 0, -1, 0
+    for at in range(table.offsets[number], table.offsets[number + 1]):
+        cell: Any = np.int64(table.cells[np.uint64(at)])
+        gap, digit = cell >> _DIGIT_BITS, cell & _MOST_DIGIT
+        column += gap if digit else gap * _MOST_GAP
+        count = digit if gap else count << _DIGIT_BITS | digit
+        length -= gap == 0
+        row.columns[np.uint64(length)], row.counts[np.uint64(length)] = column, count
+        length += count != 0
+    return length
+
 
 @inline
-def add_cells(table: Table, start: int, stop: int, sums: Ints) -> None:
-    """Add the cells from `start` to `stop` to the sums of their columns."""
-    for at in range(start, stop):
-        cell = table.cells[np.uint64(at)]
-        sums[np.uint64(cell & (1 << table.bits) - 1)] += cell >> table.bits
+def add_count(row: Row, column: int, count: int) -> None:
+    row.sums[np.uint64(column)] += count
+    row.touched[np.uint64(column) >> np.uint64(6)] = 1
 
 
-@inline
-def copy_cells(source: Cells, start: int, stop: int, cells: Cells, length: int) -> int:
-    """Append `source[start:stop]` to `cells[:length]`, and return the new length."""
+@kernel
+def add_row(table: Table, number: int, row: Row) -> None:
+    """Add the row `number` of `table` to the sums in `row`."""
+    for at in range(decode(table, number, row)):
+        add_count(row, row.columns[at], row.counts[at])
+
+
+@kernel
+def copy_row(source: Table, number: int, cells: Cells, length: int) -> int:
+    """Append the row `number` of `source` to `cells[:length]`, and return the new length."""
+    start, stop = source.offsets[number], source.offsets[number + 1]
     for at in range(stop - start):
-        cells[np.uint64(length + at)] = source[np.uint64(start + at)]
-    return length + stop - start
+        cells[np.uint64(length + at)] = source.cells[np.uint64(start + at)]
+    return int(length + stop - start)
 
 
-@inline
-def flush(sums: Ints, table: Table, length: int) -> int:
-    """Append the row in `sums` after `length` cells, zero `sums`, and return the new length."""
-    cells, most = table.cells, (1 << 32 - table.bits) - 1
-    for first in range(0, table.columns, 64):
-        filled = np.uint64(0)
+@kernel
+def flush(row: Row, table: Table, length: int) -> int:
+    """Append the sums in `row` after `length` cells, zero them, and return the new length."""
+    cells, sums, last = table.cells, row.sums, -1
+    for group in range((table.columns + 63) >> 6):
+        if not row.touched[group]:
+            continue
+        row.touched[group], filled = 0, np.uint64(0)
         for bit in range(64):
-            filled |= np.uint64(sums[np.uint64(first + bit)] != 0) << np.uint64(bit)
+            filled |= np.uint64(sums[np.uint64(64 * group + bit)] != 0) << np.uint64(bit)
         while filled:
-            column = np.uint64(first + trailing_zeros(filled))
+            column = 64 * group + trailing_zeros(filled)
             filled &= filled - np.uint64(1)
-            count, sums[column] = sums[column], 0
-            while count > 0:
-                cells[np.uint64(length)] = min(count, most) << table.bits | np.int64(column)
-                count, length = count - most, length + 1
+            count, sums[np.uint64(column)] = sums[np.uint64(column)], 0
+            gap, last, shift = column - last, column, 0
+            while gap > _MOST_GAP:
+                skipped = min((gap - 1) // _MOST_GAP, _MOST_GAP)
+                cells[np.uint64(length)] = skipped << _DIGIT_BITS
+                gap, length = gap - skipped * _MOST_GAP, length + 1
+            while count >> shift > _MOST_DIGIT:
+                shift += _DIGIT_BITS
+            while shift >= 0:
+                cells[np.uint64(length)] = gap << _DIGIT_BITS | count >> shift & _MOST_DIGIT
+                gap, shift, length = 0, shift - _DIGIT_BITS, length + 1
     return length
 
 
 @kernel
-def _add(
-    own: Table, other: Table, sources: Ints, moves: Ints, moving: bool, sums: Ints, total: Table
-) -> None:
-    """Fill `total` with each row of `own` plus the row of `other` that `sources` names, or -1."""
-    length = 0
-    for row, source in enumerate(sources):
-        start, stop = own.offsets[row], own.offsets[row + 1]
-        first, last = (other.offsets[source], other.offsets[source + 1]) if source >= 0 else (0, 0)
-        if first == last:
-            length = copy_cells(own.cells, start, stop, total.cells, length)
-        elif start == stop and not moving:
-            length = copy_cells(other.cells, first, last, total.cells, length)
+def _encode_rows(offsets: Ints, columns: Ints, counts: Ints, row: Row, table: Table) -> None:
+    for number in range(len(offsets) - 1):
+        for at in range(offsets[number], offsets[number + 1]):
+            add_count(row, columns[at], counts[at])
+        table.offsets[number + 1] = flush(row, table, table.offsets[number])
+
+
+@kernel
+def _add(own: Table, other: Table, sources: Ints, moves: Ints, row: Row, total: Table) -> None:
+    """Fill `total` as `Table.plus` says. Empty `moves` leave the columns as they are."""
+    for number, source in enumerate(sources):
+        length = total.offsets[number]
+        if source < 0 or other.offsets[source] == other.offsets[source + 1]:
+            length = copy_row(own, number, total.cells, length)
+        elif own.offsets[number] == own.offsets[number + 1] and not len(moves):
+            length = copy_row(other, source, total.cells, length)
         else:
-            add_cells(own, start, stop, sums)
-            for cell in other.cells[first:last]:
-                column = moves[np.uint64(cell & (1 << other.bits) - 1)]
-                sums[np.uint64(column)] += cell >> other.bits
-            length = flush(sums, total, length)
-        total.offsets[row + 1] = length
+            add_row(own, number, row)
+            for at in range(decode(other, source, row)):
+                column = row.columns[at]
+                add_count(row, moves[column] if len(moves) else column, row.counts[at])
+            length = flush(row, total, length)
+        total.offsets[number + 1] = length
 
 
 @kernel
-def _add_all(table: Table, sums: Ints) -> None:
-    add_cells(table, 0, len(table.cells), sums)
-
-
-@kernel
-def _expand(table: Table, rows: Array, counts: Floats) -> None:
-    for place, row in enumerate(rows):
-        for cell in table.cells[table.offsets[row] : table.offsets[row + 1]]:
-            counts[place, np.uint64(cell & (1 << table.bits) - 1)] += np.float32(cell >> table.bits)
+def _add_all(table: Table, row: Row) -> None:
+    for number in range(len(table.offsets) - 1):
+        add_row(table, number, row)

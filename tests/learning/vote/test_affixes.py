@@ -7,7 +7,6 @@ from hypothesis import given, strategies as st
 from flyvec import BioWord
 from flyvec.learning.vote.affixes import Affixes, _pairs
 from flyvec.runtime.threads import Pool
-from tests.helpers import ROOT
 
 
 def inflected(sentences, words, *forms):
@@ -39,7 +38,7 @@ def test_any_words_can_be_blended(words):
     vectors = np.full((len(words), 4), 127, dtype=np.int8)
     with Pool(1) as pool:
         affixes = Affixes(words, np.full(len(words), 50))
-        affixes.blend(vectors, np.arange(len(words)), np.ones(len(words), "f4"), pool)
+        affixes.blend(vectors, pool)
     assert (vectors == 127).all()
 
 
@@ -66,11 +65,13 @@ def test_a_rare_compound_takes_after_its_part(topics):
     assert wv.most_similar(f"donaudampf{known}")[0][0] == known
 
 
-@pytest.mark.parametrize("version", [1, 2])
-def test_a_released_model_goes_on_blending_by_ngrams(version, tmp_path):
-    model = BioWord.load(ROOT / "formats" / "golden" / f"v{version}-vote-trainable.flyvec")
-    for _ in range(2):
-        model.train([model.wv.index_to_key[:5]] * (len(model.wv) + model.corpus_count))
-        model.save(tmp_path / "model")
-        model = BioWord.load(tmp_path / "model")
-        assert model._state.trained.state.recipe.subwords is not Affixes
+@pytest.mark.parametrize("start", ["a base", "an update"])
+def test_a_new_word_takes_after_its_stem_and_not_after_its_rhyme(topics, start):
+    stem, rhyme = topics.words[0][0], topics.words[1][0]
+    others = [word for own in topics.words[2:] for word in own[:12]]
+    model = BioWord(text := inflected(topics.sentences, others, "{}ung"), min_count=1)
+    if start == "a base":
+        model = BioWord(base=model.wv, min_count=1)
+    model.train([*text[:300], [f"{stem}ung"], [f"é{rhyme[1:]}"]])
+    assert model.wv.overlap(stem, f"{stem}ung") > 25
+    assert model.wv.overlap(rhyme, f"é{rhyme[1:]}") < 18

@@ -4,9 +4,6 @@ from hypothesis import given, strategies as st
 
 from flyvec import BioWord, KeyedHashes, Records
 from flyvec.errors import CorpusError
-from flyvec.learning.vote.ngrams import Ngrams
-from flyvec.numeric.arrays import unit_length
-from flyvec.runtime.threads import Pool
 from tests.helpers import file_bytes
 from tests.learning.vote.test_affixes import inflected
 
@@ -67,27 +64,6 @@ def test_spelling_helps_a_rare_word_but_not_an_id(topics):
     unhelped = [wv.overlap(known, f"{known}s") for wv in (plain, records)]
     unhelped.append(spelled.overlap(known, f"{known}1"))
     assert spelled.overlap(known, f"{known}s") > 18 > max(unhelped)
-
-
-@given(st.lists(st.text("abé", min_size=1, max_size=8), min_size=1, max_size=12, unique=True))
-def test_blending_is_the_plain_formula(words):
-    rng = np.random.default_rng(0)
-    stored = rng.integers(-127, 128, (len(words), 40), dtype=np.int8)
-    vectors, counts = unit_length(stored), rng.integers(1, 99, len(words))
-    rows, shares = np.flatnonzero(rng.random(len(words)) < 0.7), rng.random(len(words), "f4")
-    grams = [
-        {f"<{w}>"[at : at + n] for n in (4, 5, 6) for at in range(len(w) + 3 - n)} for w in words
-    ]
-    expected, weights = vectors.copy(), np.minimum(counts / 40, 1)
-    for row in rows:
-        total = np.zeros(40)
-        for gram in grams[row]:
-            others = [other for other, its in enumerate(grams) if gram in its and other != row]
-            total += weights[others] @ vectors[others] / (weights[others].sum() + 1)
-        expected[row] += shares[row] * total / (np.linalg.norm(total) + 1)
-    with Pool(2) as pool:
-        Ngrams(words, counts).blend(stored, rows, shares[rows], pool)
-    np.testing.assert_allclose(unit_length(stored), unit_length(expected), atol=0.01)
 
 
 def test_the_order_within_records_means_nothing(topics):

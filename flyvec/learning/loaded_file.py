@@ -4,8 +4,9 @@ import hashlib
 import os
 import tempfile
 
+from flyvec.embedding.file import Extra
 from flyvec.errors import MissingFileError, ModelFileError, StorageError
-from flyvec.learning.state import Trained
+from flyvec.learning.trained import Trained
 from flyvec.storage.container import Container, read_container
 from flyvec.storage.locations import FileOrLocation, as_file_or_text, is_url, shown, system_errors
 
@@ -25,12 +26,12 @@ class LoadedFile:
         self._header: object = file.meta, file.sections
         self._name, self._jobs = canonical(location), jobs
 
-    def save(self, trained: Trained, location: FileOrLocation) -> None:
+    def save(self, trained: Trained, location: FileOrLocation, extra: Extra) -> None:
         """Write `trained`, unless that would replace what another run has saved here meanwhile."""
         from filelock import FileLock
 
         if (name := self._name) is None or name != canonical(location):
-            trained.write(location)
+            trained.write(location, extra)
             return
         key = hashlib.sha256(os.fsencode(os.path.expanduser("~") + name)).hexdigest()[:32]
         lock = os.path.join(tempfile.gettempdir(), f"flyvec-{key}.lock")
@@ -42,7 +43,7 @@ class LoadedFile:
                     "would lose that change; load it and train on this text again, or save under "
                     "another name"
                 )
-            trained.write(location)
+            trained.write(location, extra)
             self._header = _header_of(name)
 
 
