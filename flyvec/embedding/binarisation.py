@@ -56,13 +56,14 @@ def encode(
     """Hash centred `vectors`, the most frequent words first, in a new space.
 
     Their first `rank` numbers become the dense vectors. More `sweeps` gain a little, slowly.
-    `matching.SPREAD` explains `spread`. Words past the first `matched` get their plain top k.
+    `matching.SPREAD` explains `spread`. Words past the first `matched`, and past the anchors,
+    get their plain top k.
     """
     stored = quantised(vectors)
     frame = learn_frame(stored, units, hash_length, rng, pool)
-    words, rows = unhashed(stored, frame), np.arange(len(stored))
-    frame = _choose_bits(words, rows[:matched], hash_length, sweeps, rng, pool, spread, refit=True)
-    _choose_top_k(replace(words, frame=frame), rows[len(rows[:matched]) :], hash_length, 0, pool)
+    words, (rows, rest) = unhashed(stored, frame), _matched(np.arange(len(stored)), matched)
+    frame = _choose_bits(words, rows, hash_length, sweeps, rng, pool, spread, refit=True)
+    _choose_top_k(replace(words, frame=frame), rest, hash_length, 0, pool)
     return replace(words, frame=frame, rank=rank if rank and rank < len(frame) else None)
 
 
@@ -91,8 +92,9 @@ def rehash(
     # A few words hardly change each other's errors.
     sweeps = SWEEPS if 10 * np.searchsorted(rows, ANCHORS) > min(len(words.codes), ANCHORS) else 1
     if len(rows):
-        _choose_bits(words, rows[:matched], hash_length, sweeps, rng, pool, spread, loyalty=loyalty)
-        _choose_top_k(words, rows[len(rows[:matched]) :], hash_length, loyalty, pool)
+        rows, rest = _matched(rows, matched)
+        _choose_bits(words, rows, hash_length, sweeps, rng, pool, spread, loyalty=loyalty)
+        _choose_top_k(words, rest, hash_length, loyalty, pool)
     return words
 
 
@@ -146,6 +148,11 @@ def learn_frame(
 def tight(matrix: Floats) -> Floats:
     """The nearest matrix with orthonormal rows that sum to zero: the polar factor, centred."""
     return orthonormal(matrix - matrix.mean(axis=1, keepdims=True))
+
+
+def _matched(rows: Array, most: int | None) -> list[Array]:
+    """The sorted `rows` whose bits are matched, as those of all anchors must be, and the rest."""
+    return np.split(rows, [len(rows) if most is None else max(most, ANCHORS)])
 
 
 def _choose_top_k(words: Factors, rows: Array, hash_length: int, loyalty: int, pool: Pool) -> None:
