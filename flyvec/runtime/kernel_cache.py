@@ -114,7 +114,7 @@ class _Cache:
 
     def _files(self, signature: Any) -> Iterator[tuple[Path, Any]]:
         """Each folder, and numba's file in it for `signature`. Writers thus share no index."""
-        key = repr((self.function.__module__, signature, self._platform))
+        key = repr((self._platform, self.function.__module__, signature))
         name = f"{self.function.__qualname__}-{hashlib.sha256(key.encode()).hexdigest()[:16]}"
         for folder in _folders(self.function.__globals__["__file__"]):
             yield folder, self._file(cache_path=str(folder), filename_base=name, source_stamp=0)
@@ -140,6 +140,10 @@ class _Cache:
 
     def save_overload(self, signature: Any, compiled: Any) -> None:
         payload = self._reduce(compiled)
+        # The last part names the module of each helper, such as `in` or `min`. Loading would import
+        # them all, and SciPy with them, though only a helper with constants needs its module.
+        with suppress(AttributeError, TypeError):
+            payload = (*payload[:-1], tuple(helper for helper in payload[-1] if helper.consts))
         for folder, file in self._files(signature):
             # Just try: on Windows, probing a read-only folder with `tempfile` never returns.
             with suppress(OSError):

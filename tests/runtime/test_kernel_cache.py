@@ -6,7 +6,7 @@ from numba.core.caching import IndexDataCacheFile
 from flyvec import compile_kernels
 from flyvec.errors import StorageError
 from flyvec.runtime import kernel_cache
-from tests.helpers import written
+from tests.helpers import python, written
 
 SOURCE = "from flyvec.runtime.jit import kernel\n@kernel\ndef triple(x):\n    return 3 * x\n"
 
@@ -105,3 +105,13 @@ def test_compiling_fails_if_nothing_can_be_stored(monkeypatch):
     monkeypatch.setattr(kernel_cache, "said", {kernel_cache.UNSTORED})
     with pytest.raises(StorageError, match="FLYVEC_CACHE"):
         compile_kernels()
+
+
+def test_a_cached_kernel_loads_without_scipy_or_numbas_library(tmp_path):
+    written(tmp_path / "kernels.py", SOURCE.replace("3 * x", "max(x.sum(), 1) in x"))
+    code = (
+        "import sys, kernels, numpy; print(kernels.triple(numpy.arange(2)))\n"
+        "print(bool({'scipy.linalg', 'numba.np.arraymath'} & set(sys.modules)))"
+    )
+    runs = [python(code, cwd=tmp_path).split() for _ in range(2)]
+    assert runs == [["True", "True"], ["True", "False"]]
