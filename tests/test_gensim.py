@@ -3,7 +3,6 @@
 import importlib
 import inspect
 import logging
-import warnings
 
 import numpy as np
 import pytest
@@ -28,7 +27,6 @@ def twin(wv):
     return theirs
 
 
-@pytest.mark.filterwarnings("ignore:.*(nothing in flyvec|counts bits)")
 def test_a_script_that_trains_saves_and_asks(library, topics, tmp_path, caplog):
     path = str(written(tmp_path / "text", topics.text()))
     (cat, dog, cow), car = topics.words[0][:3], topics.words[1][0]
@@ -48,7 +46,6 @@ def test_a_script_that_trains_saves_and_asks(library, topics, tmp_path, caplog):
     assert "epoch" in caplog.text.lower()
 
 
-@pytest.mark.filterwarnings("ignore:.*(progress_per does nothing|no hashes yet)")
 def test_a_script_that_builds_trains_and_updates(library, topics):
     class Epochs(library.callbacks.CallbackAny2Vec):
         def on_epoch_end(self, model):
@@ -68,6 +65,49 @@ def test_a_script_that_builds_trains_and_updates(library, topics):
     assert (sizes, raw, model.corpus_count) == ([120] * 3, 1300, 50)
     assert model.wv.get_vecattr("new", "count") == 50
     assert model.wv["new"].any()
+    assert model.wv.get_index("new") == 120
+
+
+def test_a_script_with_whole_numbers_and_no_seed(library, topics, tmp_path):
+    number = {word: 1000 - row for row, word in enumerate(topics.topic_of)}
+    walks = [[number[word] for word in sentence] for sentence in topics.sentences]
+    library.Word2Vec(walks, vector_size=16, min_count=0, seed=None).save(str(tmp_path / "model"))
+    model = library.Word2Vec.load(str(tmp_path / "model"))
+    model.build_vocab([[2000, 1000]] * 5, update=True)
+    model.train([[2000, 1000]] * 5, total_examples=5, epochs=1)
+    assert set(model.wv.index_to_key) == {2000, *number.values()}
+    assert all(key > 970 for key, _ in model.wv.most_similar(999, topn=5))
+    assert len(np.unique(model.wv.vectors, axis=0)) == 121
+
+
+def test_a_script_with_unseen_words(library, topics, tmp_path):
+    model = library.FastText(topics.sentences, vector_size=20, min_n=4, bucket=9999, workers=1)
+    model.save(str(tmp_path / "model"))
+    model.wv.save(str(tmp_path / "wv"))
+    unseen, loaded = topics.words[2][0] + "ish", library.FastText.load(str(tmp_path / "model"))
+    for wv in (model.wv, loaded.wv, library.KeyedVectors.load(str(tmp_path / "wv"))):
+        assert unseen in wv
+        assert unseen not in wv.key_to_index
+        assert wv.most_similar(unseen)[0][0] in topics.words[2]
+        assert np.array_equal(wv["?"], model.wv["?"])
+
+
+def test_a_script_with_documents(library, topics, tmp_path):
+    tagged = library.doc2vec.TaggedDocument
+    labels = [f"topic {topics.topic_of[words[0]]}" for words in topics.sentences[:400]]
+    documents = [tagged(topics.sentences[n - 1], [n, labels[n - 1]]) for n in range(400, 0, -1)]
+    model = library.Doc2Vec(vector_size=20, dm=0, sample=0, epochs=20, workers=1)
+    model.build_vocab(documents)
+    model.train(documents, total_examples=model.corpus_count, epochs=model.epochs)
+    model.alpha -= 0.002
+    model.save(str(tmp_path / "model"))
+    model = library.Doc2Vec.load(str(tmp_path / "model"))
+    assert model.dv.index_to_key == [*range(401), *dict.fromkeys(labels[::-1])]
+    assert (model.corpus_count, model.corpus_total_words, len(model.wv)) == (400, 4800, 120)
+    assert model.dv.most_similar_to_given(17, sorted(set(labels))) == labels[16]
+    new = model.infer_vector(topics.words[1][:12], epochs=50)
+    assert model.dv.distances(new, [f"topic {n}" for n in range(4)]).argmin() == 1
+    assert np.array_equal(model[labels[-1]], model.dv.vectors[401])
 
 
 def test_a_script_that_names_its_arguments_and_opens_its_files(library, topics, tmp_path):
@@ -143,12 +183,13 @@ def test_word_pairs_score_as_in_gensim(wv, twin, tmp_path, options):
 def test_analogies_score_as_in_gensim(wv, twin, tmp_path):
     words, lines = wv.index_to_key, [": first", "no such words here"]
     for a, b, c in zip(words[:40], words[40:80], words[80:], strict=True):
-        (best, score), (second, runner_up) = wv.most_similar([b, c], [a], topn=2)
+        (best, score), (second, runner_up) = wv.most_similar([b, c], [a], topn=2, rerank=False)
         if score > runner_up:  # Ties fall differently.
             lines.append(f"{a} {b} {c} {best if len(lines) % 2 else second}")
     path = str(written(tmp_path / "questions", "\n".join(lines)))
-    assert wv.evaluate_word_analogies(path) == twin.evaluate_word_analogies(path)
-    assert 0.3 < wv.evaluate_word_analogies(path)[0] < 0.7
+    ours = wv.evaluate_word_analogies(path, rerank=False)
+    assert ours == twin.evaluate_word_analogies(path)
+    assert 0.3 < ours[0] < 0.7
 
 
 @pytest.mark.parametrize("norm", [True, False])
@@ -162,43 +203,31 @@ def test_word_movers_distance_is_gensims(wv, twin, topics, norm, monkeypatch):
     assert wv.wmdistance(" ".join(first), second) == wv.wmdistance(first, second)
 
 
-def test_each_public_name_works_or_says_why_not(wv, twin):
-    assert wv.init_sims(replace=True) is wv.fill_norms() is None
-    missing = {name for name in dir(twin) if name[0] != "_" and not hasattr(wv, name)}
-    for name in missing:
-        with pytest.raises(AttributeError, match=f"{name}': .*; (use|keep) "):
-            getattr(wv, name)
-    with pytest.raises(AttributeError, match="with_vectors"):
-        wv.add_vectors(["new"], wv.vectors[:1])
-    with pytest.raises(TypeError, match="with_vectors"):
-        wv["new"] = wv[0]
-    with pytest.raises(ValueError, match="from_vectors"):
-        flyvec.KeyedHashes(vector_size=100)
+@pytest.mark.parametrize("kind", ["Word2Vec", "FastText", "Doc2Vec", "KeyedVectors"])
+def test_each_public_name_works_or_says_what_to_use(kind):
+    ours, theirs = (getattr(each.models, kind)(vector_size=8) for each in (flyvec, gensim))
+    for name in dir(theirs):
+        if name[0] != "_" and not hasattr(ours, name):
+            with pytest.raises(AttributeError, match=f"{name}': .*(use|leave) "):
+                getattr(ours, name)
 
 
-def test_each_public_name_of_the_trainer_works_or_says_why_not(model):
-    for name in dir(gensim.models.Word2Vec()):
-        if name[0] != "_" and not hasattr(model, name):
-            with pytest.raises(AttributeError, match=f"{name}': .*; "):
-                getattr(model, name)
+@pytest.mark.parametrize("kind", ["Word2Vec", "FastText", "Doc2Vec"])
+def test_every_default_of_gensim_is_accepted_with_one_line_of_logging(kind, topics, caplog):
+    parameters = inspect.signature(getattr(gensim.models, kind)).parameters.values()
+    (corpus, _), *defaults = [(p.name, p.default) for p in parameters if p.default is not p.empty]
+    rows = topics.sentences
+    rows = [gensim.models.doc2vec.TaggedDocument(row, [0]) for row in rows] if "D" in kind else rows
+    with caplog.at_level(logging.INFO, "flyvec.models"):
+        model = getattr(flyvec.models, kind)(**{corpus: rows}, **dict(defaults))
+    assert model.wv.vectors.shape == (120, 100)
+    assert [record.levelname for record in caplog.records] == ["INFO"]
 
 
-def test_methods_take_gensims_arguments_in_its_order(wv, twin):
-    for name, theirs in inspect.getmembers(type(twin), inspect.isroutine):
-        if name[0] != "_" and name != "save" and hasattr(wv, name):
-            expected = [p.replace("fname", "path") for p in inspect.signature(theirs).parameters]
-            ours = list(inspect.signature(getattr(type(wv), name)).parameters)
-            assert ours[: len(expected)] == expected
-
-
-def test_arguments_without_meaning_warn_once(topics):
-    with warnings.catch_warnings(record=True) as caught:
-        warnings.simplefilter("always")
-        model = flyvec.BioWord(sg=1, negative=5, alpha=0.1, vector_size=100)
-        for _ in range(2):
-            model.train(topics.sentences, start_alpha=0.1)
-    messages = [str(warning.message) for warning in caught]
-    assert len(messages) == 3
-    assert "alpha, negative, sg do nothing" in messages[0]
-    assert "more bits give better hashes" in messages[1]
-    assert {warning.filename for warning in caught} == {__file__}
+def test_methods_take_gensims_arguments_in_its_order():
+    ours = flyvec.models.KeyedVectors
+    others = "save", "add_lifecycle_event", "words_closer_than"  # Open-ended, or deprecated there.
+    for name, theirs in inspect.getmembers(gensim.models.KeyedVectors, inspect.isroutine):
+        if name[0] != "_" and name not in others and hasattr(ours, name):
+            expected = list(inspect.signature(theirs).parameters)
+            assert [*inspect.signature(getattr(ours, name)).parameters][: len(expected)] == expected

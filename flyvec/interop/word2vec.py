@@ -237,7 +237,7 @@ def _numbers(row: Array, binary: bool) -> bytes:
         return row.astype("<f4").tobytes()
     if row.dtype.kind == "f":
         return " ".join(map(str, row)).encode()
-    return ((row.astype("<u2") << 8) + 0x3020).tobytes()[1:]  # For each bit, a space and a digit.
+    return bytes((row.astype("<u2") << 8) + 0x3020)[1:]  # For each bit, a space and a digit.
 
 
 @_decoding()

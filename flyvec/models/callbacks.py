@@ -1,7 +1,6 @@
-"""The names of `gensim.models.callbacks`."""
+"""`gensim.models.callbacks`."""
 
 from flyvec.callbacks import Callback
+from flyvec.models import advice
 
-CallbackAny2Vec = Callback
-
-__all__ = ["CallbackAny2Vec"]
+CallbackAny2Vec, __getattr__ = Callback, advice.missing_name
