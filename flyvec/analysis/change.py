@@ -1,24 +1,25 @@
 """Semantic change: the words whose neighbours differ most between two models."""
 
 import numpy as np
+from scipy.special import ndtr, ndtri
 
 from flyvec.analysis.uses import checked_model
-from flyvec.embedding.alignment import shared_rows, vectors_of
+from flyvec.embedding.alignment import WIDEST, shared_rows, vectors_of
 from flyvec.embedding.data import Model
 from flyvec.errors import QueryError
 from flyvec.keyed_hashes import KeyedHashes
 from flyvec.numeric.arrays import Array, Floats, Ints, ranked, row_blocks, unit_length
 from flyvec.numeric.neighbours import best_matches
+from flyvec.numeric.pca import procrustes
 from flyvec.runtime.checks import whole_number
 
 _FEWEST_WORDS = 10
 #: A word's neighbours are sought among so many of the most frequent shared words.
 _NEIGHBOURS, _CANDIDATES = 25, 10_000
-#: Noise is measured in up to so many bands of frequency, each of at least so many words.
-_BANDS, _BAND_WORDS = 20, 40
-#: The usual loss in a band is this quantile. In case more of its words have truly changed, it is
-#: at most so many median absolute deviations above the median.
-_USUAL, _MOST_DEVIATIONS = 0.95, 8
+#: Chance is measured in up to so many bands of frequency, each of at least so many words.
+_BANDS, _BAND_WORDS = 6, 300
+#: The share of the listed words that may be there by chance, and the least change that is listed.
+_FALSE_DISCOVERIES, _LEAST_CHANGE = 0.01, 0.1
 
 
 def changed_words(
@@ -27,37 +28,44 @@ def changed_words(
     """Find the words whose use differs most between two models.
 
     A word has changed if its nearest neighbours in each model are far from it in the other. So the
-    models need not share a space or a size. Rare words have noisy neighbours, and therefore only
-    what exceeds the usual difference at a word's frequency counts.
-
-    There is no control: 5% of the words score above 0 whatever the models are, and two halves of
-    one author's books differ by 0.2 in some. For a result to cite, use `compare_corpora`.
+    models need not share a space or a size. Any two models differ, the more so in rare words. A
+    word is listed only if it stands out from those of its frequency by more than chance allows among
+    so many words. That takes most words to be unchanged, which `compare_corpora` need not.
 
     Args:
         a: A model of one corpus.
         b: A model of another corpus, in the same language.
-        topn: How many words to return.
+        topn: The most words to return.
         min_count: Compare only words that each corpus has this often. It does not apply to a
             model that was imported without counts.
 
     Returns:
         (word, change) pairs, the most changed first. The change is the cosine that the word loses
-        with its neighbours, beyond noise: 0 for none, and about 0.2 for another meaning.
+        with its neighbours, beyond the usual loss: about 0.3 for another meaning.
 
     Raises:
         QueryError: If the models share fewer than 10 such words, or an argument is out of range.
 
     >>> swapped = wv.with_vectors(["sea", "tax"], [wv.get_dense("tax"), wv.get_dense("sea")])
-    >>> sorted(word for word, change in changed_words(wv, swapped, topn=2, min_count=5000))
+    >>> sorted(word for word, change in changed_words(wv, swapped, min_count=5000))
     ['sea', 'tax']
     """
     models = checked_model(a), checked_model(b)
     topn = whole_number("topn", topn, 0, error=QueryError)
     rows, noise = _compared_rows(*models, whole_number("min_count", min_count, 0, error=QueryError))
-    losses = _neighbour_losses(*map(_centred, models, rows))
-    changes = losses - _usual_losses(losses, noise)
-    words = models[0].words
-    return [(words[rows[0][at]], max(float(changes[at]), 0.0)) for at in ranked(changes, topn)]
+    in_a, in_b = map(_centred, models, rows)
+    if max(in_a.shape[1], in_b.shape[1]) > WIDEST:
+        raise QueryError(f"comparing takes at most {WIDEST:,} numbers a word; use fewer units")
+    losses = _neighbour_losses(in_a, in_b)
+    distances = 1 - (in_a @ procrustes(in_a, in_b) * in_b).sum(axis=1)
+    # Chance gives a topic's words high losses, and vague words far vectors, but few words both.
+    # The cube root makes the skewed product nearly normal (Wilson and Hilferty 1931).
+    scores = np.cbrt(losses.clip(min=0) * distances)
+    usual, spread = _by_chance(scores, noise)
+    excess = np.minimum(losses, distances) - _by_chance(losses, noise)[0]
+    changes = excess * _discoveries((scores - usual) / spread.clip(min=1e-6))
+    found = (at for at in ranked(changes, topn) if changes[at] >= _LEAST_CHANGE)
+    return [(models[0].words[rows[0][at]], float(changes[at])) for at in found]
 
 
 def _compared_rows(a: Model, b: Model, min_count: int) -> tuple[list[Ints], Array]:
@@ -102,13 +110,18 @@ def _neighbour_losses(a: Floats, b: Floats) -> Array:
     return losses
 
 
-def _usual_losses(losses: Array, noise: Array) -> Array:
-    """For each word, the loss that few words of its frequency exceed. `noise` must be sorted."""
-    bands = np.array_split(np.arange(len(losses)), np.clip(len(losses) // _BAND_WORDS, 1, _BANDS))
-    bounds = []
-    for band in bands:
-        middle = np.median(losses[band])
-        most = middle + _MOST_DEVIATIONS * np.median(np.abs(losses[band] - middle))
-        bounds.append(min(np.quantile(losses[band], _USUAL), most))
-    usual: Array = np.interp(noise, [np.median(noise[band]) for band in bands], bounds)
-    return usual
+def _discoveries(z: Array) -> Array:
+    """Which of these normal scores are too high for chance (Benjamini and Hochberg 1995)."""
+    falling, rates = -np.sort(-z), _FALSE_DISCOVERIES * np.arange(1, len(z) + 1) / len(z)
+    passed: Array = z >= falling[ndtr(-falling) <= rates].min(initial=np.inf)
+    return passed
+
+
+def _by_chance(values: Array, noise: Array) -> list[Array]:
+    """The median and standard deviation of `values` at each word's `noise`, which is sorted."""
+    bands = np.array_split(np.arange(len(values)), np.clip(len(values) // _BAND_WORDS, 1, _BANDS))
+    low, middle, high = np.transpose([np.quantile(values[band], [0.2, 0.5, 0.9]) for band in bands])
+    # The upper side tells the spread, unless true changes have made it far wider than the lower.
+    spread = np.minimum(high - middle, 3 * (middle - low)) / ndtri(0.9)
+    centres = [np.median(noise[band]) for band in bands]
+    return [np.interp(noise, centres, of_bands) for of_bands in (middle, spread)]

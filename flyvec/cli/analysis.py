@@ -89,7 +89,7 @@ def _sense_lines(found: list["flyvec.Sense"], total: int) -> Iterator[str]:
 @click.option("--corpora", is_flag=True, help="A and B are corpora: test against chance.")
 @click.option("-n", "--topn", default=20, show_default=True, help="How many words to list.")
 @click.option("--min-count", default=50, show_default=True, help="Leave out words rarer in either.")
-@click.option("--tokenizer", help="words, terms, icu or whitespace.  [default: words]")
+@click.option("--tokenizer", help="As for `flyvec train`.")
 @common.corpus_options
 @common.seed_option
 @common.reporting_options
@@ -104,7 +104,7 @@ def compare(
     then has a q-value: of those with q < 0.05, expect 5% to be there by chance. The options from
     --tokenizer on go with it.
 
-    Two models are compared without a control. There a change of about 0.2 may be another meaning.
+    Of two models, only the words that stand out from chance are listed.
     """
     if corpora:
         whole_number("--topn", topn, 0)
@@ -120,9 +120,8 @@ def compare(
         result = [
             {"word": word, "change": change, "neighbours": [_near(wv, word) for wv in models]}
             for word, change in flyvec.changed_words(*models, topn, min_count)
-            if change
         ]
-        lines = [] if result else ["No word's use differs."]
+        lines = [] if result else ["No word's use differs by more than chance."]
     for entry in result:
         for pair in entry.keys() & {"counts", "neighbours"}:
             entry[pair] = dict(zip("ab", entry[pair], strict=True))

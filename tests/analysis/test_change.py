@@ -17,38 +17,45 @@ def halves(many_topics):
 
 
 @pytest.mark.parametrize("hashes_alone", [False, True])
-def test_swapped_words_lead_by_far_in_either_order(halves, hashes_alone):
+def test_swapped_words_alone_are_listed_in_either_order(halves, hashes_alone):
     a, b, swapped = halves
     b = KeyedHashes.from_hashes(b.index_to_key, b.vectors) if hashes_alone else b
-    found = changed_words(a, b, topn=7, min_count=20)
-    assert {word for word, _ in found[:6]} == swapped
-    assert found[5][1] > 0.5 > 0.2 > found[6][1] >= 0
+    found = changed_words(a, b, min_count=20)
+    assert {word for word, _ in found} == swapped
+    assert found[0][1] >= found[5][1] > 0.5
+    assert changed_words(a, b, topn=2, min_count=20) == found[:2]
     assert dict(changed_words(b, a, topn=6, min_count=20)) == pytest.approx(
         dict(found[:6]), abs=0.05
     )
 
 
 def test_a_model_has_not_changed_from_itself(wv):
-    assert [change for _, change in changed_words(wv, wv)] == [0] * 20
+    assert changed_words(wv, wv) == []
 
 
-def test_rarity_is_not_taken_for_change():
-    """Nothing changes, but noise grows with a word's rank."""
-    rng, words = np.random.default_rng(0), [f"w{row}" for row in range(1500)]
-    truth = rng.standard_normal((40, 50))[np.arange(1500) % 40]
-    noise = np.linspace(0.1, 1.5, 1500)[:, None]
-    models = (truth + noise * rng.standard_normal(truth.shape) for _ in range(2))
-    found = dict(changed_words(*(KeyedHashes.from_vectors(words, v) for v in models), topn=1500))
-    thirds = np.array([found[word] > 0 for word in words]).reshape(3, -1).mean(axis=1)
-    assert thirds.max() < 0.1
-    assert thirds[2] < 2 * thirds[0]
+def test_halves_of_one_text_have_no_changed_word(halves, many_topics):
+    second = BioWord(many_topics.sentences[6000:], min_count=1).wv
+    assert changed_words(halves[0], second, min_count=20) == []
+
+
+@pytest.mark.parametrize(("size", "changed"), [(40, 0), (40, 6), (1500, 0), (1500, 30)])
+def test_neither_rarity_nor_many_words_pass_for_change(size, changed):
+    """Noise grows with a word's rank, and the first words move to the next topic."""
+    rng, words = np.random.default_rng(0), [f"w{row}" for row in range(size)]
+    topics, rows = rng.standard_normal((min(40, size // 8), 50)), np.arange(size)
+    noise = np.linspace(0.1, size / 1000, size)[:, None]
+    truths = (topics[(rows + (rows < moved)) % len(topics)] for moved in (0, changed))
+    models = (truth + noise * rng.standard_normal(truth.shape) for truth in truths)
+    found = changed_words(*(KeyedHashes.from_vectors(words, v) for v in models), topn=size)
+    assert {word for word, _ in found} == set(words[:changed])
 
 
 def test_min_count_leaves_words_out_and_too_few_are_refused(halves, wv, model):
-    a, b, _ = halves
-    found = changed_words(a, b, topn=len(a), min_count=55)
-    counts = {w: min(a.get_vecattr(w, "count"), b.get_vecattr(w, "count")) for w in a}
-    assert {word for word, _ in found} == {word for word in a if counts[word] >= 55}
+    a, b, swapped = halves
+    counts = {w: min(a.get_vecattr(w, "count"), b.get_vecattr(w, "count")) for w in swapped}
+    least = sorted(counts.values())[2]
+    found = changed_words(a, b, min_count=least)
+    assert {word for word, _ in found} == {word for word in swapped if counts[word] >= least}
     with pytest.raises(QueryError, match="lower min_count"):
         changed_words(a, b, min_count=999)
     with pytest.raises(QueryError, match="same language"):

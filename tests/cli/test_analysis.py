@@ -73,7 +73,7 @@ def test_compare_lists_changed_words_with_their_neighbours_in_both(wv, topics, t
     near = {side: {topics.topic_of[w] for w in own} for side, own in found["neighbours"].items()}
     assert near == {"a": {0}, "b": {1}}
     assert run(compare, tmp_path / "a", tmp_path / "b").stdout.startswith("\\x1b[2J  ")
-    assert run(compare, tmp_path / "a", tmp_path / "a").stdout == "No word's use differs.\n"
+    assert run(compare, tmp_path / "a", tmp_path / "a").stdout.startswith("No word's use differs")
 
 
 def test_compare_tests_corpora_against_chance(topics, tmp_path):

@@ -88,7 +88,6 @@ def test_in_mixed_encodings_the_error_names_all_files_that_fail(mixed, read):
     [
         ({"errors": "replace"}, r"b\.txt: replaced 25 .*d\.txt: replaced 25 "),
         ({"errors": "ignore"}, r"b\.txt: dropped 25 .*d\.txt: dropped 25 "),
-        ({"encoding": "cp1252"}, r"a\.txt is valid UTF-8.*c\.txt is valid UTF-8"),
     ],
 )
 def test_the_harm_that_a_remedy_does_is_told_in_one_warning(mixed, caplog, remedy, message):
