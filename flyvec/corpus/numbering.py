@@ -9,7 +9,8 @@ from collections.abc import Callable
 import numpy as np
 
 from flyvec.corpus.blocks import Separated
-from flyvec.corpus.interning import EMPTY, SENTENCE_END, STOP, Words, append, empty_slots, slot_of
+from flyvec.corpus import interning
+from flyvec.corpus.interning import EMPTY, SENTENCE_END, STOP, Keys, Words, append, slot_of
 from flyvec.corpus.scanning import LANE, PADDING, eight_bytes, lane_bits, padded
 from flyvec.numeric.arrays import Bytes, Ids
 from flyvec.runtime.jit import inline, kernel, mix, trailing_zeros
@@ -18,7 +19,9 @@ from flyvec.storage.container import pack_strings, unpack_strings
 #: By a number of bytes below 16: which bits of two uint64 they fill.
 _MASKS = (np.tri(16, 16, -1, dtype=np.uint8) * np.uint8(255)).view(np.uint64)
 #: Enough for most blocks, and few enough to stay in the CPU's cache.
-_USUAL_WORDS = 1 << 15
+_USUAL_WORDS = (1 << 15) - 1
+#: The keys of so many bytes are made before any is looked up, so that no lookup waits for one.
+_STRETCH = 2048
 _ONE = np.uint64(1)
 
 
@@ -26,9 +29,10 @@ def intern(block: Separated) -> tuple[Ids, Words]:
     """The block's distinct words, in order of appearance, and the block as ids into them."""
     data, size = padded(block.data, block.space), -1
     ids, room = np.empty(len(data), dtype=np.int32), min(len(data), _USUAL_WORDS)
+    scratch = np.empty(_STRETCH, dtype=np.uint64), np.empty((_STRETCH, 2), dtype=np.int32)
     while size < 0:
-        words = Words.with_room(room, len(data))
-        length, size = _number(data, block.space, block.newline, empty_slots(room), words, ids)
+        slots, words = interning.empty_slots(room), Words.with_room(room, len(data))
+        length, size = _number(data, block.space, block.newline, slots, words, ids, *scratch)
         room *= 4
     ids = ids[:length]
     if block.is_stop is not None:
@@ -64,28 +68,38 @@ def _key(data: Bytes, start: int, stop: int) -> np.uint64:
 
 
 @kernel
-def _number(
-    data: Bytes, space: int, newline: int, slots: Ids, words: Words, ids: Ids
-) -> tuple[int, int]:
-    """Fill `ids` and `words`, and return the number of each, or -1 if the words lack room."""
-    length, size, after_gap = 0, 0, _ONE
-    for lane in range(0, len(data) - PADDING, LANE):
+def _find_tokens(data: Bytes, first: int, space: int, newline: int, keys: Keys, spans: Ids) -> int:
+    """List the keys and spans of the tokens that start in a stretch. A line end has no length."""
+    count, after_gap = 0, np.uint64(data[first - 1] in (space, newline))
+    for lane in range(first, min(first + _STRETCH, len(data) - PADDING), LANE):
         gaps = _gaps(data, lane, space, newline)
         starts = ~gaps & (gaps << _ONE | after_gap) | lane_bits(data, lane, newline, newline)
         after_gap = gaps >> np.uint64(LANE - 1)
         while starts:
-            start, word, step = lane + trailing_zeros(starts), SENTENCE_END, LANE
-            starts, stop = starts & starts - _ONE, start
+            start, step, at = lane + trailing_zeros(starts), LANE, np.uint64(count)
+            starts, stop, count = starts & starts - _ONE, start, count + 1
             while step == LANE:
                 step = trailing_zeros(_gaps(data, stop, space, newline))
                 stop += step
+            keys[at], spans[at, 0], spans[at, 1] = _key(data, start, stop), start, stop
+    return count
+
+
+@kernel
+def _number(
+    data: Bytes, space: int, newline: int, slots: Ids, words: Words, ids: Ids, keys: Keys, spans: Ids
+) -> tuple[int, int]:
+    """Fill `ids` and `words`, and return the number of each, or -1 if the words lack room."""
+    length = size = 0
+    for first in range(0, len(data) - PADDING, _STRETCH):
+        for token in range(_find_tokens(data, first, space, newline, keys, spans)):
+            start, stop, word = spans[token, 0], spans[token, 1], SENTENCE_END
             if stop > start:
-                key = _key(data, start, stop)
-                slot = slot_of(slots, words.keys, key)
+                slot = slot_of(slots, words.keys, keys[token])
                 if slots[slot] == EMPTY:
                     if size == len(words.keys):
                         return -1, -1
-                    append(words, size, key, data, start, stop)
+                    append(words, size, keys[token], data, start, stop)
                     slots[slot], size = size, size + 1
                 word = slots[slot]
                 words.counts[np.uint32(word)] += 1
