@@ -13,7 +13,8 @@ from gensim.models.word2vec import LineSentence
 
 from flyvec import BioWord, KeyedHashes, TextCorpus
 from flyvec.corpus.phrases.options import DEFAULT_THRESHOLD
-from flyvec.corpus.reading import Options, SpooledCorpus
+from flyvec.corpus.reading import SpooledCorpus
+from flyvec.corpus.storing import Options
 from flyvec.queries.scoring import HashJudge
 from flyvec.runtime.progress import silent
 from flyvec.runtime.threads import Pool

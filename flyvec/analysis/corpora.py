@@ -16,7 +16,7 @@ from flyvec.callbacks import Listeners
 from flyvec.corpus.interning import SENTENCE_END
 from flyvec.corpus.passages import Corpus, Passage, passages
 from flyvec.corpus.text import TextCorpus
-from flyvec.corpus.tokenizer import Tokenizer
+from flyvec.corpus.tokenizer import DEFAULT, Tokenizer
 from flyvec.errors import CorpusError, SettingsError
 from flyvec.keyed_hashes import KeyedHashes
 from flyvec.numeric.arrays import Ids, Ints
@@ -146,7 +146,7 @@ def _shared_tokenizer(*corpora: Corpus) -> Tokenizer:
             f"the corpora have the tokenizers {named[0]!r} and {named[1]!r}, so their words would "
             "differ; name the same one for both"
         )
-    return Tokenizer.of(named[0] if named else "prose")
+    return Tokenizer.of(named[0] if named else DEFAULT)
 
 
 def _read(read: Iterable[Passage], numbers: dict[str, int]) -> _Side:

@@ -56,10 +56,19 @@ def from_utf8(data: bytes) -> str:
     return data.decode("utf-8", "surrogatepass")
 
 
+def peeked(pieces: Iterable[str], size: int) -> tuple[str, Iterator[str]]:
+    """The first `size` characters of `pieces`, and all the pieces still."""
+    rest, first, length = iter(pieces), [], 0
+    while length < size and (piece := next(rest, None)) is not None:
+        first.append(piece)
+        length += len(piece)
+    return "".join(first)[:size], itertools.chain(first, rest)
+
+
 def utf8_blocks(pieces: Iterable[str], size: int = BLOCK_SIZE) -> Iterator[bytes]:
     """Join and cut `pieces` into blocks of about `size` bytes that end between tokens."""
     waiting: list[bytes] = []
-    length, enough = 0, size // 2
+    length, enough = 0, size
     for piece in map(to_utf8, pieces):
         waiting.append(piece)
         if (length := length + len(piece)) < enough:
@@ -69,7 +78,7 @@ def utf8_blocks(pieces: Iterable[str], size: int = BLOCK_SIZE) -> Iterator[bytes
             yield text[start:end]
             start = end
         waiting, length = [text[start:]], len(text) - start
-        enough = size // 2 if length < size // 2 else 2 * size  # A long line has begun.
+        enough = size if length < size // 2 else 2 * size  # A long line has begun.
     text, start = b"".join([*waiting, b"\n"]), 0
     while start < len(text):
         yield text[start : (start := _cut(text, start, size))]
@@ -114,16 +123,15 @@ def token_blocks(sentences: Iterable[Any], size: int = BLOCK_SIZE) -> Iterator[S
     block = bytearray()
     for number, sentence in enumerate(sentences, 1):
         is_short = type(sentence) is list and len(sentence) <= _TOKENS_AT_ONCE
-        for tokens in [sentence] if is_short else token_runs(sentence, number):
-            if len(block) >= size:
+        for run, tokens in enumerate([sentence] if is_short else token_runs(sentence, number)):
+            if run or len(block) >= size:  # So a long sentence is always cut at the same places.
                 yield Separated(bytes(block), 0xFF, 0xFE)
                 block.clear()
             joined = to_utf8(joined_tokens(tokens, number))
-            is_plain = joined.count(b" ") < len(tokens)
-            block += (
-                joined.translate(_SPACE_TO_FF) if is_plain else b"\xff".join(map(to_utf8, tokens))
-            )
-            block.append(0xFF)
+            if joined.count(b" ") < len(tokens):
+                block += joined.translate(_SPACE_TO_FF) + b"\xff"
+            else:
+                block += b"\xff".join(map(to_utf8, [*tokens, ""]))
         block.append(0xFE)
     yield Separated(bytes(block), 0xFF, 0xFE)
 

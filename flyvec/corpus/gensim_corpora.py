@@ -6,10 +6,10 @@ from typing import IO, Any
 
 from flyvec.corpus.blocks import text_blocks
 from flyvec.corpus.sources import expand
-from flyvec.corpus.text import OnRead, Part, TextCorpus
+from flyvec.corpus.text import Part, TextCorpus
 from flyvec.runtime.checks import whole_number
 from flyvec.storage.locations import Location, as_text
-from flyvec.storage.text import decode_blocks
+from flyvec.storage.text import OnRead, decode_blocks
 
 #: gensim's default, and the most that it trains on.
 _GENSIM_SENTENCE_LENGTH = 10_000

@@ -43,6 +43,9 @@ class Words(NamedTuple):
         return Words(spellings, self.ends[: size + 1], self.keys[:size], self.counts[:size])
 
 
+NO_WORDS = Words.with_room(0, 0)
+
+
 def empty_slots(words: int) -> Ids:
     """The slots of a hash table that is at most half full with so many `words`."""
     return np.full(1 << (2 * words).bit_length(), EMPTY, dtype=np.int32)

@@ -8,8 +8,8 @@ from collections.abc import Callable
 
 import numpy as np
 
-from flyvec.corpus.blocks import Separated
 from flyvec.corpus import interning
+from flyvec.corpus.blocks import Separated
 from flyvec.corpus.interning import EMPTY, SENTENCE_END, STOP, Keys, Words, append, slot_of
 from flyvec.corpus.scanning import LANE, PADDING, eight_bytes, lane_bits, padded
 from flyvec.numeric.arrays import Bytes, Ids
@@ -87,7 +87,14 @@ def _find_tokens(data: Bytes, first: int, space: int, newline: int, keys: Keys, 
 
 @kernel
 def _number(
-    data: Bytes, space: int, newline: int, slots: Ids, words: Words, ids: Ids, keys: Keys, spans: Ids
+    data: Bytes,
+    space: int,
+    newline: int,
+    slots: Ids,
+    words: Words,
+    ids: Ids,
+    keys: Keys,
+    spans: Ids,
 ) -> tuple[int, int]:
     """Fill `ids` and `words`, and return the number of each, or -1 if the words lack room."""
     length = size = 0

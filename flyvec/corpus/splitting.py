@@ -31,7 +31,7 @@ def separate(text: bytes, tokenizer: Tokenizer) -> Separated:
     if b"\x1b" in text:
         text = to_utf8(tokenizer.edition.stripped(from_utf8(text)))
     data = padded(text, _SPACE)
-    data, is_stop = cut_at_stops(data) if tokenizer.notes_stops else (data, None)
+    is_stop = cut_at_stops(data) if tokenizer.notes_stops else None
     return Separated(_spaced(data, tokenizer), is_stop=is_stop)
 
 

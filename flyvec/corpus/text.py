@@ -6,11 +6,11 @@ import io
 import itertools
 import os
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from typing import Any, Self
 
-from flyvec.corpus.blocks import Origin, lines_of
+from flyvec.corpus.blocks import Origin, lines_of, peeked
 from flyvec.corpus.plain_text import plain_text
 from flyvec.corpus.sources import expand, runs_of
 from flyvec.corpus.texts import Texts, as_lines, some_of, warn_of
@@ -20,14 +20,13 @@ from flyvec.errors import CorpusError, FlyvecError, SettingsError
 from flyvec.storage.locations import STDIN, Location, as_text, shown
 from flyvec.storage.tables import Column, checked_delimiter, read_numbered_field
 from flyvec.storage.tables.columns import MissingFieldError
-from flyvec.storage.text import DecodingError, check_codec, read_text
-
-OnRead = Callable[[int], None] | None
+from flyvec.storage.text import DecodingError, OnRead, check_codec, read_text
 
 #: While iterating, so much of the text tells its script.
 _SAMPLED_CHARACTERS = 1 << 15
-#: For each source in turn, the pieces of its text.
-Part = Iterable[Iterator[str]]
+#: The text of one source, and that of several in turn.
+Pieces = Iterator[str]
+Part = Iterable[Pieces]
 
 
 class TextCorpus:
@@ -84,13 +83,10 @@ class TextCorpus:
         self.delimiter, self.paragraphs = checked_delimiter(delimiter), paragraphs
 
     def __iter__(self) -> Iterator[list[str]]:
-        tokenizer, lines = Tokenizer.of(self.tokenizer), lines_of(self.text(), self.paragraphs)
-        first, size = list[str](), 0
-        while size < _SAMPLED_CHARACTERS and (line := next(lines, None)):
-            first.append(line)
-            size += len(line)
-        tokenizer = tokenizer if self.names_tokenizer else tokenizer.for_script("".join(first))
-        yield from filter(None, map(tokenizer.words, itertools.chain(first, lines)))
+        sample, pieces = peeked(self.text(), _SAMPLED_CHARACTERS)
+        tokenizer = Tokenizer.of(self.tokenizer)
+        tokenizer = tokenizer if self.names_tokenizer else tokenizer.for_script(sample)
+        yield from filter(None, map(tokenizer.words, lines_of(pieces, self.paragraphs)))
 
     def __repr__(self) -> str:
         return f"{type(self).__name__}({[shown(source) for source in self.sources]})"
@@ -144,9 +140,7 @@ class TextCorpus:
         """
         return [(self._source(f, files, on_read, notes) for f in run) for run in runs_of(files)]
 
-    def _source(
-        self, file: str, files: list[str], on_read: OnRead, notes: list[str]
-    ) -> Iterator[str]:
+    def _source(self, file: str, files: list[str], on_read: OnRead, notes: list[str]) -> Pieces:
         yield Origin(shown(file), keeps_lines=self._keeps_lines)
         try:
             yield from self._file_text(file, on_read, notes)
@@ -161,13 +155,13 @@ class TextCorpus:
 
     def _file_text(self, location: str, on_read: OnRead, notes: list[str]) -> Iterator[str]:
         name = shown(location)
-        how: dict[str, Any] = {"encoding": self.encoding, "errors": self.errors}
+        how: Any = {"encoding": self.encoding, "errors": self.errors}
         how.update(on_read=on_read, warn=notes.append)
         if self.field is not None:
             rows = read_numbered_field(location, self.field, delimiter=self.delimiter, **how)
             for line, value in rows:
                 yield Origin(name, line)
-                yield from by_sentence(iter([as_lines(value, notes)]), self.paragraphs)
+                yield from by_sentence([as_lines(value, notes)], self.paragraphs)
         elif self.delimiter is not None:
             raise SettingsError(
                 "delimiter= is for tables; also name the text's column with field= (--field)"

@@ -1,7 +1,5 @@
 """A model's way of splitting text: a named rule or a user's function, and its phrases."""
 
-import unicodedata
-from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -201,28 +199,21 @@ class Tokenizer:
             tokens = self.joined(self.words(text)) if self.name or self.phrases else [text]
         return tokens[0] if len(tokens) == 1 else None
 
-    def lost(self, text: str) -> str:
-        """The punctuation and symbols that `key` drops from `text`: "++" from "C++"."""
-        dropped = Counter(fold(plain(text))) - Counter(fold(plain(self.key(text) or text)))
-        return "".join(c for c in dropped.elements() if unicodedata.category(c)[0] in "PS")
-
     def remedy(self, text: str) -> str | None:
         """Advice for a key that this tokenizer splits or shortens. None if it stays whole."""
         if self.name in (None, FUNCTION) or not text.strip():
             return None
-        tokens = self.joined(self.words(text))
-        if len(tokens) == 1 and not self.lost(text):
+        tokens, whole = self.joined(self.words(text)), fold("_".join(plain(text).split()))
+        if list(map(fold, tokens)) == [whole]:
             return None
         if self.name != "icu" and len(text.split()) == 1 and UNSPACED.search(text):
             option = 'tokenizer="icu" (--tokenizer icu)'
-        elif (terms := Tokenizer("terms")).key(text) and not terms.lost(text):
+        elif list(map(fold, Tokenizer("terms").words(text))) == [whole]:
             option = 'tokenizer="terms" (--tokenizer terms)'
         elif len(tokens) <= 1:
             option = 'tokenizer="whitespace" or a function'
-        elif self.phrases:
-            option = f"a lower phrase_threshold than phrases=True has, or phrases=[{text!r:.60}]"
         else:
-            option = "phrases=True (--phrases)"
+            option = f"phrases=True (--phrases), or phrases=[{text!r:.60}]"
         return (
             f"the tokenizer {self.name!r} reads {text!r:.60} as {tokens!r:.80}; "
             f"to keep it whole, train with {option}"

@@ -23,7 +23,6 @@ CONNECTORS = "-'._,+#"
 
 _NEEDS_ICU = 'finding words in Chinese, Japanese or Thai (tokenizer="icu", the extra "icu")'
 
-_IS_HAN = re.compile(f"[{HAN}]")
 # Variation selectors and the grapheme joiner: marks that choose a shape, and spell nothing.
 _IS_SELECTOR = re.compile("[\u034f\u180b-\u180d\u180f\ufe00-\ufe0f\U000e0100-\U000e01ef]")
 _INVISIBLE_SPACES = "\u200b\ufeff"
@@ -48,7 +47,7 @@ _LETTER = rf"[^\s0-9{re.escape(CONNECTORS)}]"
 _AFTER_WORD = rf"(?<=(?<!{_IN_TERM})(?ai:%s)')"
 _PARTING_APOSTROPHE = re.compile(
     rf"'(?:(?=[sS](?!{_IN_TERM}))(?!{'|'.join(_AFTER_WORD % word for word in CONTRACTED)})"
-    rf"|(?=[aeiouyhAEIOUYH\x80-\U0010ffff])(?:{'|'.join(_AFTER_WORD % word for word in ELIDED)}))"
+    rf"|(?=[aeiouyhAEIOUYH]|[^\0-\x7f])(?:{'|'.join(_AFTER_WORD % word for word in ELIDED)}))"
 )
 # A hyphen holds between a letter and a digit, and beside a first or last part of 1 or 2 letters.
 _PARTING_HYPHEN = re.compile(
@@ -70,7 +69,7 @@ AFTER_STOP = r"""[\t-\r "')*\[\]_\x80-\xbf\u2000-\u2fff]"""
 #: In most languages, a full stop abbreviates a word of one letter, or of a capital and one or two
 #: consonants: "v.", "E.", "St.", "Mrs.". A word begins after a character that is not `IN_WORD`.
 LETTER, CAPITAL, CONSONANT = "[A-Za-z]", "[A-Z]", "[b-df-hj-np-tv-xz]"
-IN_WORD = r"[0-9A-Za-z'\xc0-\u1fff\u2019\u3000-\U0010ffff]"
+IN_WORD = r"[^\0-&(-/:-@\[-`{-\xbf\u2000-\u2018\u201a-\u2fff]"
 FULL_STOP = re.compile(
     rf"[{ASCII_STOPS}{OTHER_STOPS}](?:(?<=[{OTHER_STOPS}])|(?={AFTER_STOP}|\Z))"
     + "".join(
@@ -115,7 +114,7 @@ def _visible(character: str) -> str:
 
 
 def _letter_or_space(character: str) -> str:
-    if _IS_HAN.match(character):
+    if not character.isascii() and re.match(f"[{HAN}]", character):
         return f" {character} "
     return character if character == "\n" or unicodedata.category(character)[0] in "LNM" else " "
 

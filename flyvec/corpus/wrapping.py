@@ -2,16 +2,16 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from itertools import chain, pairwise
+from itertools import pairwise
 
-from flyvec.corpus.blocks import SOFT_BREAK
+from flyvec.corpus.blocks import SOFT_BREAK, peeked
 from flyvec.corpus.word_rules import FULL_STOP
 
 _BEFORE_BLANK_LINE = re.compile(rf"{SOFT_BREAK}(?=[^\S{SOFT_BREAK}]*+{SOFT_BREAK})")
 _LAST_STOP = re.compile(r"[.!?…。\uff01\uff1f।]\W*$")
 
-#: The sample is so many stretches of so many characters, as a book has its tables and verses.
-_STRETCHES, _STRETCH = 16, 1 << 11
+#: A text's first characters are sampled in many short stretches, as a book has tables and verses.
+_BEGINNING, _STRETCHES, _STRETCH = 1 << 19, 16, 1 << 11
 #: The columns at which text is wrapped, from Chinese to a wide page.
 _WIDTHS = range(30, 125)
 #: A line is full if it comes within this share of the width, since proportional fonts and typists
@@ -20,13 +20,12 @@ _GAP, _GAP_WITH_WORD = 0.25, 0.14
 _FEWEST_FULL_LINES = 8
 
 
-def by_sentence(pieces: Iterator[str], paragraphs: bool | None) -> Iterable[str]:
-    """The text, `unwrapped` if `paragraphs` is set, or is None and the first piece is wrapped."""
-    first = next(pieces, "")
-    pieces = chain([first], pieces)
-    return (
-        unwrapped(pieces) if (is_wrapped(first) if paragraphs is None else paragraphs) else pieces
-    )
+def by_sentence(pieces: Iterable[str], paragraphs: bool | None) -> Iterable[str]:
+    """The text, `unwrapped` if `paragraphs` is set, or is None and its beginning is wrapped."""
+    if paragraphs is None:
+        beginning, pieces = peeked(pieces, _BEGINNING)
+        paragraphs = is_wrapped(beginning)
+    return unwrapped(pieces) if paragraphs else pieces
 
 
 def unwrapped(pieces: Iterable[str]) -> Iterator[str]:

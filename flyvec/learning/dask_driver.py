@@ -15,8 +15,8 @@ import numpy as np
 
 from flyvec.corpus.interning import Words
 from flyvec.corpus.phrases.joining import Joining
-from flyvec.corpus.reading import Options
 from flyvec.corpus.sources import expand
+from flyvec.corpus.storing import Options
 from flyvec.corpus.summary import Summary
 from flyvec.corpus.text import TextCorpus, tokenizer_of
 from flyvec.errors import SettingsError

@@ -7,7 +7,8 @@ from typing import Any, NamedTuple
 
 from flyvec.corpus.interning import Words
 from flyvec.corpus.phrases.joining import Joining, join_phrases
-from flyvec.corpus.reading import Options, SpooledCorpus
+from flyvec.corpus.reading import SpooledCorpus
+from flyvec.corpus.storing import Options
 from flyvec.corpus.text import TextCorpus
 from flyvec.errors import CorpusError, require
 from flyvec.learning.shares import Result, Task

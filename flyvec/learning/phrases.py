@@ -1,11 +1,9 @@
 """Giving a read corpus its phrases: a model's own, a user's list, and those found in it."""
 
 import logging
-from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
 from itertools import chain, compress
-from typing import Any
 
 import numpy as np
 
@@ -42,10 +40,7 @@ def add_phrases(
     summary, stage = corpus.summary, Stage(report, "phrases", None, "tokens")
     given = list(dict.fromkeys([*corpus.tokenizer.phrases, *listed]))
     least = max(min_count, _FEWEST_OCCURRENCES)
-
-    def each_share(task: Callable[..., Any]) -> Iterator[Any]:
-        return corpus.map_shares(task, pool, stage)
-
+    each_share = partial(corpus.map_shares, pool=pool, stage=stage)
     counted = TokenCounts(summary.words)
     words = _possible_members(counted, given, None if threshold is None else least)
     corpus.use_vocabulary(words, pool)
@@ -69,10 +64,21 @@ def add_phrases(
         total = summary.tokens + int(counts.sum())
         corpus.summary = summary._replace(words=counted.words, tokens=total)
 
-    if threshold is not None:
-        _log_found(len(phrases) - fixed, threshold, least)
+    if threshold is not None and len(phrases) > fixed:
+        logger.info("found %d phrases", len(phrases) - fixed)
+    elif threshold is not None:
+        logger.warning(
+            "found no new phrase that occurs %d times with an NPMI of %g; lower "
+            "phrase_threshold (--phrase-threshold), or give more text",
+            *(least, threshold),
+        )
     known = {*corpus.tokenizer.phrases, *compress(runs, counts >= max(min_count, 1))}
-    _warn_of_rare([run for run in listed if run not in known], min_count)
+    if rare := [run for run in listed if run not in known]:
+        logger.warning(
+            "%d of the listed phrases, such as %r, occur fewer than min_count=%d times in this "
+            "text, and are left out",
+            *(len(rare), " ".join(rare[0]), min_count),
+        )
     corpus.tokenizer = replace(corpus.tokenizer, phrases=tuple(sorted({*given, *runs})))
 
 
@@ -91,23 +97,3 @@ def _as_rows(phrases: list[Phrase], words: list[str]) -> list[tuple[int, ...]]:
     row_of = dict(zip(words, range(len(words)), strict=True)) if phrases else {}
     possible = (phrase for phrase in phrases if all(map(row_of.__contains__, phrase)))
     return [tuple(map(row_of.__getitem__, phrase)) for phrase in possible]
-
-
-def _log_found(phrases: int, threshold: float, least: int) -> None:
-    if phrases:
-        logger.info("found %d phrases", phrases)
-    else:
-        logger.warning(
-            "found no new phrase that occurs %d times with an NPMI of %g; lower "
-            "phrase_threshold (--phrase-threshold), or give more text",
-            *(least, threshold),
-        )
-
-
-def _warn_of_rare(phrases: list[Phrase], min_count: int) -> None:
-    if phrases:
-        logger.warning(
-            "%d of the listed phrases, such as %r, occur fewer than min_count=%d times in this "
-            "text, and are left out",
-            *(len(phrases), " ".join(phrases[0]), min_count),
-        )

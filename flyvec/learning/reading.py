@@ -1,16 +1,15 @@
 """Reading a corpus as a model needs it: by the model's tokenizer, and with its phrases."""
 
-import copy
 import logging
-import os
 from collections.abc import Collection, Iterable, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import replace
+from os.path import exists, isdir, isfile
 from typing import Any
 
 from flyvec.corpus.phrases.options import DEFAULT_THRESHOLD, Phrases, checked_phrases, split_phrases
-from flyvec.corpus.reading import Options
 from flyvec.corpus.records import Records
+from flyvec.corpus.storing import Options
 from flyvec.corpus.text import TextCorpus, tokenizer_of
 from flyvec.corpus.texts import Texts, texts_or_sentences
 from flyvec.corpus.tokenizer import DEFAULT, Tokenizer, TokenizerLike, is_default
@@ -51,40 +50,33 @@ def read_corpus(
     model, whose case is followed. A source whose digest is `known` is left out, unless it is an
     iterable of fewer than `least_repeat` tokens. The rest are `BioWord`'s arguments.
     """
-    wanted, threshold = checked_phrases(phrases, phrase_threshold), phrase_threshold
+    wanted = checked_phrases(phrases, phrase_threshold)
     if wanted and isinstance(corpus, Records):
         raise SettingsError("the items of Records have no order, so no phrases; leave phrases= out")
     splitter, is_guess = _models_tokenizer(corpus, tokenizer, earlier, base, base_words)
-    listed = [] if isinstance(wanted, bool) else split_phrases(wanted, splitter)
-    source = _set_to_split(corpus, splitter)
-    is_files = isinstance(source, TextCorpus)
-    is_guess = is_guess and tokenizer_of(source).name is not None
-    # Text that can be read again is judged whole, and other text by its beginning.
-    is_once = is_guess and not (is_files and all(map(_is_lasting, source.sources)))
-    options = Options(
-        max_vocab_size, spool_dir, set(known), 1 if is_files else least_repeat, is_once
-    )
+    listed, source = split_phrases(wanted, splitter), _set_to_split(corpus, splitter)
+    is_files, own = isinstance(source, TextCorpus), tokenizer_of(source)
+    # The script of text that can be read again is judged whole, and other text by its beginning.
+    is_lasting = is_files and not any(map(_is_stream, source.sources))
+    peeks = is_guess and own.name is not None and not is_lasting
+    options = Options(max_vocab_size, spool_dir, set(known), 1 if is_files else least_repeat, peeks)
 
     def read_by(tokenizer: Tokenizer) -> ReadCorpus:
-        text = copy.copy(source) if tokenizer.name else source
         if tokenizer.name:
-            text.tokenizer = replace(tokenizer, seeks_phrases=bool(wanted))
+            source.tokenizer = replace(tokenizer, seeks_phrases=bool(wanted))
         if client is None:
-            return LocalCorpus(text, pool, report, options)
-        return DaskCorpus(text, client, report, options)
+            return on_failure.enter_context(closing(LocalCorpus(source, pool, report, options)))
+        return on_failure.enter_context(closing(DaskCorpus(source, client, report, options)))
 
-    read = read_by(tokenizer_of(source))
     with ExitStack() as on_failure:
-        on_failure.callback(lambda: read.close())
-        sample = "".join(read.summary.sample()) if is_guess and not is_once else ""
-        if (suited := splitter.for_script(sample)) is not splitter:
-            read.close()
+        read = read_by(own)
+        sample = "".join(read.summary.sample()) if is_guess and is_lasting and own.name else ""
+        if (suited := own.for_script(sample)) is not own:
+            on_failure.close()
             read = read_by(suited)
-        summary = read.summary
-        summary.log(read.tokenizer)
-        if is_guess and read.tokenizer.name != splitter.name:
-            splitter = replace(read.tokenizer, seeks_phrases=False)
-            listed = [] if isinstance(wanted, bool) else split_phrases(wanted, splitter)
+        (summary := read.summary).log(read.tokenizer)
+        if read.tokenizer.name != own.name:
+            splitter, listed = read.tokenizer, split_phrases(wanted, read.tokenizer)
         read.tokenizer, read.digests, read.skipped = splitter, summary.digests, summary.skipped
         read.digest = sum(summary.digests) % 2**64
         if isinstance(source, Texts) and 0 < summary.tokens == summary.sentences:
@@ -93,19 +85,15 @@ def read_corpus(
                 "a list of token lists"
             )
         if (wanted or splitter.phrases) and summary.tokens and not read.unordered:
-            threshold = DEFAULT_THRESHOLD if threshold is None else threshold
-            add_phrases(
-                read, listed, threshold if wanted is True else None, min_count, pool, report
-            )
+            npmi = DEFAULT_THRESHOLD if phrase_threshold is None else phrase_threshold
+            add_phrases(read, listed, npmi if wanted is True else None, min_count, pool, report)
         on_failure.pop_all()
     return closing(read)
 
 
-def _is_lasting(source: str) -> bool:
-    """Whether `source` can be read a second time, unlike standard input or a pipe."""
-    return source != STDIN and os.path.exists(source) == (
-        os.path.isfile(source) or os.path.isdir(source)
-    )
+def _is_stream(source: str) -> bool:
+    """Whether `source` can be read only once, as standard input or a pipe."""
+    return source == STDIN or (exists(source) and not isfile(source) and not isdir(source))
 
 
 def _models_tokenizer(
@@ -127,9 +115,9 @@ def _models_tokenizer(
     splitter, other = earlier or base or Tokenizer(), named if named.name else own
     if earlier is None and other.name not in (None, splitter.name):
         splitter = replace(other, phrases=splitter.phrases)
-    splitter = splitter.given(named).given(
-        own if splitter.name in (None, own.name) and not named.name else None
-    )
+    splitter = splitter.given(named)
+    if splitter.name in (None, own.name) and not named.name:
+        splitter = splitter.given(own)
     if is_guess := is_text and splitter.name is None:
         # A vocabulary in lower case may still have a few marks such as "UNK".
         is_cased = sum(word != word.lower() for word in words) > len(words) / 1000
@@ -138,7 +126,7 @@ def _models_tokenizer(
 
 
 def _set_to_split(corpus: Any, splitter: Tokenizer) -> Any:
-    """`corpus`, set to be split by `splitter`, unless it is split already or names another."""
+    """A copy of `corpus`, set to be split by `splitter`, unless it is split already or names another."""
     if (own := tokenizer_of(corpus)).name is None:
         is_split = splitter.name is None or isinstance(corpus, Records | TextCorpus)
         return corpus if is_split else texts_or_sentences(corpus, splitter)
@@ -150,4 +138,4 @@ def _set_to_split(corpus: Any, splitter: Tokenizer) -> Any:
             "words differ; leave the corpus's tokenizer out",
             *(own.name, splitter.name),
         )
-    return corpus
+    return corpus.replaced()

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, settings, strategies as st
 
 from flyvec import LineSentence, Records, TextCorpus
-from flyvec.corpus import parts, reading
+from flyvec.corpus import parts, storing
 from flyvec.corpus.blocks import token_blocks, utf8_blocks
 from flyvec.learning.reading import read_corpus
 from flyvec.runtime.progress import Stage, silent
@@ -37,7 +37,7 @@ def text_of(sentences):
 @settings(max_examples=60)
 @given(
     st.lists(st.tuples(SENTENCES, st.booleans()), min_size=1, max_size=5),
-    st.sampled_from([8, 60, 9999]),
+    st.sampled_from([40, 150, 9999]),
     st.sampled_from([1, 9999]),
     st.sampled_from(["prose", str.split]),
     st.integers(1, 2),
@@ -46,8 +46,8 @@ def test_known_sources_are_left_out_however_they_are_read(
     tmp_path, monkeypatch, sources, block, part, tokenizer, workers
 ):
     monkeypatch.setattr(parts, "BLOCK_SIZE", block)
-    monkeypatch.setattr(reading, "utf8_blocks", partial(utf8_blocks, size=block))
-    monkeypatch.setattr(reading, "token_blocks", partial(token_blocks, size=block))
+    monkeypatch.setattr(storing, "utf8_blocks", partial(utf8_blocks, size=block))
+    monkeypatch.setattr(storing, "token_blocks", partial(token_blocks, size=block))
     monkeypatch.setattr("flyvec.corpus.sources._PART_BYTES", part)
     files = [written(tmp_path / f"{n}", text_of(text)) for n, (text, _) in enumerate(sources)]
     alone = [(read(text), is_known) for text, is_known in sources if any(text)]
@@ -79,7 +79,12 @@ def test_a_digest_is_of_the_tokens_alone_and_never_changes(tmp_path, options):
         tmp_path / "a.gz", gzip.compress(b"\r\nThe cat. Sat!\r\n\r\nSixteen0123456789")
     )
     split = LineSentence(written(tmp_path / "b", "the cat sat\nsixteen0123456789\n"))
-    assert read(TextCorpus(packed), **options)[0] == read(split)[0] == (14126677555121414283,)
+    assert read(TextCorpus(packed), **options)[0] == read(split)[0] == (6904646264728974010,)
+
+
+def test_a_sentence_of_many_blocks_is_known_wherever_it_stands():
+    long, short = list("abc") * 50_000, [["a", "b"]] * 150_000
+    assert read([long, *short])[0] == read([*short, iter(long)])[0] != read([long[::-1], *short])[0]
 
 
 def test_only_an_iterable_may_be_too_small_to_be_a_repeat(tmp_path):

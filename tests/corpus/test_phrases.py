@@ -104,7 +104,7 @@ def test_a_phrase_and_its_words_have_their_true_counts(phrased, sentences):
 
 def test_neither_blocks_nor_workers_change_the_model(monkeypatch, sentences):
     expected = file_bytes(BioWord(sentences, phrases=True, workers=1, units=32))
-    monkeypatch.setattr("flyvec.corpus.reading.token_blocks", partial(token_blocks, size=5000))
+    monkeypatch.setattr("flyvec.corpus.storing.token_blocks", partial(token_blocks, size=5000))
     assert file_bytes(BioWord(iter(sentences), phrases=True, workers=3, units=32)) == expected
 
 

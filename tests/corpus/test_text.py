@@ -247,7 +247,7 @@ def test_files_that_are_read_at_once_give_the_model_of_one_file(
     tmp_path, monkeypatch, topics, workers
 ):
     monkeypatch.setattr("flyvec.corpus.sources._PART_BYTES", 1)
-    monkeypatch.setattr("flyvec.corpus.reading.utf8_blocks", partial(utf8_blocks, size=2000))
+    monkeypatch.setattr("flyvec.corpus.storing.utf8_blocks", partial(utf8_blocks, size=2000))
     lines = [f"{line} rare{n}\n" for n, line in enumerate(topics.text().splitlines()[:600])]
     cuts = [0, 400, 400, 410, 550, 560, 600]
     for n, (start, stop) in enumerate(itertools.pairwise(cuts)):

@@ -204,21 +204,21 @@ def test_a_vocabulary_of_version_1_keeps_its_own_spellings():
 
 
 @pytest.mark.parametrize(
-    ("key", "lost", "option"),
+    ("key", "option"),
     [
-        ("C++", "++", '"terms"'),
-        ("IL-6", "", '"terms"'),
-        ("lung cancer", "", "phrases="),
-        ("北京", "", '"icu"'),
-        ("$5", "$", '"whitespace"'),
-        ("🙂", "", '"whitespace"'),
-        ("Zei\xadtung", "", None),
-        ("Breast_Cancer", "", None),
+        ("C++", '"terms"'),
+        ("IL-6", '"terms"'),
+        ("lung cancer", "phrases="),
+        ("北京", '"icu"'),
+        ("$5", '"whitespace"'),
+        ("🙂", '"whitespace"'),
+        ("Zei\xadtung", None),
+        ("Breast_Cancer", None),
+        ("breast cancer", None),
     ],
 )
-def test_a_key_that_is_split_or_loses_characters_is_explained(key, lost, option):
+def test_a_key_that_is_split_or_loses_characters_is_explained(key, option):
     tokenizer = Tokenizer("words", (("breast", "cancer"),))
-    assert tokenizer.lost(key) == lost
     assert tokenizer.remedy(key) is None if option is None else option in tokenizer.remedy(key)
 
 

@@ -40,10 +40,10 @@ def checked_phrases(phrases: Any, threshold: Any = None) -> bool | tuple[str | P
     )
 
 
-def split_phrases(phrases: Iterable[str | Phrase], tokenizer: Tokenizer) -> list[Phrase]:
+def split_phrases(phrases: bool | Iterable[str | Phrase], tokenizer: Tokenizer) -> list[Phrase]:
     """Each of a user's `phrases` as tokens. One that is a single token needs no joining."""
     result = []
-    for phrase in phrases:
+    for phrase in () if isinstance(phrases, bool) else phrases:
         tokens = list(phrase) if isinstance(phrase, tuple) else tokenizer.words(phrase)
         if len(tokens) == 1:
             tokens = list(filter(None, tokens[0].split("_")))
