@@ -1,6 +1,7 @@
-"""`compare_corpora` on books dealt at random: false alarms, power, and time beside gensim."""
+"""Changes of meaning in books dealt at random: false alarms, power, and time beside gensim."""
 
 import argparse
+import itertools
 import tempfile
 import time
 from collections import Counter
@@ -9,15 +10,10 @@ from pathlib import Path
 
 import numpy as np
 
-from flyvec import TextCorpus
-from flyvec.analysis.corpora import compare_corpora
+from flyvec import BioWord, TextCorpus, changed_words, compare_corpora
 from tools.harness import THREADS, Workspace, print_table
 
 _SWAPPED, _FIRST_RANK, _LAST_RANK = 20, 400, 1500
-
-
-def _books(files: list[Path]) -> TextCorpus:
-    return TextCorpus(files, paragraphs=True)
 
 
 def _dealt(files: list[Path], share: float, draw: int) -> tuple[list[Path], list[Path]]:
@@ -25,13 +21,21 @@ def _dealt(files: list[Path], share: float, draw: int) -> tuple[list[Path], list
     return shuffled[: int(share * len(files))], shuffled[int(share * len(files)) :]
 
 
-def _reported(a: list[Path], b: list[Path]) -> set[str]:
-    return {change.word for change in compare_corpora(_books(a), _books(b)) if change.q < 0.05}
+def _by_corpora(a: list[Path], b: list[Path]) -> set[str]:
+    return {c.word for c in compare_corpora(TextCorpus(a), TextCorpus(b)) if c.q < 0.05}
 
 
-def _with_swaps(a: list[Path], b: list[Path]) -> tuple[int, int]:
+def _by_models(a: list[Path], b: list[Path]) -> set[str]:
+    models = [BioWord(TextCorpus(files)).wv for files in (a, b)]
+    return set(dict(changed_words(models[0], models[1], topn=len(models[0]))))
+
+
+_TESTS = {"compare_corpora": _by_corpora, "changed_words": _by_models}
+
+
+def _with_swaps(test: str, a: list[Path], b: list[Path]) -> tuple[int, int]:
     """Swap words in pairs in `b`, and count the reported words that were swapped, and the rest."""
-    counts = Counter(word for sentence in _books(a + b) for word in sentence)
+    counts = Counter(word for sentence in TextCorpus(a + b) for word in sentence)
     ranked = [word for word, _ in counts.most_common(_LAST_RANK + 1)]
     ranks = np.linspace(_FIRST_RANK / _LAST_RANK, 1, _SWAPPED) * (len(ranked) - 1)
     words = [ranked[round(rank)] for rank in ranks]
@@ -39,28 +43,28 @@ def _with_swaps(a: list[Path], b: list[Path]) -> tuple[int, int]:
     with tempfile.TemporaryDirectory() as folder:
         copies = [Path(folder, file.stem) for file in b]
         for file, copy in zip(b, copies, strict=True):
-            lines = (" ".join(swaps.get(word, word) for word in s) for s in _books([file]))
+            lines = (" ".join(swaps.get(word, word) for word in s) for s in TextCorpus([file]))
             copy.write_text("\n\n".join(lines), encoding="utf-8")
-        found = _reported(a, copies)
+        found = _TESTS[test](a, copies)
     return len(found & swaps.keys()), len(found - swaps.keys())
 
 
 def _rows(space: Workspace, arguments: argparse.Namespace) -> Iterator[list[object]]:
     for author in arguments.authors:
         files = sorted((space.data / "books" / author).iterdir())
-        for share in arguments.shares:
+        for share, test in itertools.product(arguments.shares, arguments.tests):
             draws = [_dealt(files, share, draw) for draw in range(arguments.draws)]
-            alarms = sum(bool(_reported(*sides)) for sides in draws)
-            found = np.mean([_with_swaps(*sides) for sides in draws[: arguments.swaps]], axis=0)
+            alarms = sum(bool(_TESTS[test](*sides)) for sides in draws)
+            found = np.mean([_with_swaps(test, *sides) for sides in draws[: arguments.swaps]], 0)
             sizes = " and ".join(str(len(side)) for side in draws[0])
-            yield [author, sizes, f"{alarms} of {len(draws)}", *found.tolist()]
+            yield [f"`{test}`, {author}", sizes, f"{alarms} of {len(draws)}", *found.tolist()]
 
 
 def _times(files: list[Path]) -> Iterator[list[object]]:
     """gensim is given token lists, so its time leaves out reading and tokenizing."""
     from gensim.models import Word2Vec
 
-    sides = [_books(side) for side in _dealt(files, 0.5, 0)]
+    sides = [TextCorpus(side) for side in _dealt(files, 0.5, 0)]
     lists = list(map(list, sides))
     for name, call in {
         "`compare_corpora`": lambda: compare_corpora(*sides),
@@ -75,14 +79,17 @@ def main() -> None:
     parser = Workspace.parser(__doc__)
     parser.add_argument("--authors", nargs="*", default=["twain", "darwin"])
     parser.add_argument("--shares", nargs="+", type=float, default=[0.5, 0.25])
+    parser.add_argument("--tests", nargs="+", choices=_TESTS, default=list(_TESTS))
+    parser.add_argument("--untimed", action="store_true", help="leave out the times")
     parser.add_argument("--draws", type=int, default=10)
     parser.add_argument("--swaps", type=int, default=3, help="how many of the draws get swaps")
     arguments = parser.parse_args()
     space = Workspace(arguments)
     header = ["Books", "Draws with a word", f"Of {_SWAPPED} swapped words", "Others with them"]
-    print_table("Reported at q < 0.05", header, _rows(space, arguments))
+    print_table("Reported by", header, _rows(space, arguments))
     twain = sorted((space.data / "books" / "twain").iterdir())
-    print_table("Halves of Twain", ["Seconds", "CPU seconds"], _times(twain))
+    if not arguments.untimed:
+        print_table("Halves of Twain", ["Seconds", "CPU seconds"], _times(twain))
 
 
 if __name__ == "__main__":

@@ -41,8 +41,8 @@ def _readers(space: Workspace, corpus: str) -> Iterator[list[object]]:
             file.writelines(_LINE_OF_70.sub("\\1\n", line) for line in lines)
 
     wrapped = space.made(f"{corpus}.wrapped.txt", wrap)
-    readers = {f'`"{name}"`': TextCorpus(text, name) for name in ("words", "terms", "whitespace")}
-    readers["wrapped text, by line"] = TextCorpus(wrapped)
+    readers = {f'`"{name}"`': TextCorpus(text, name) for name in ("prose", "words", "terms")}
+    readers['`"whitespace"`, on split text'] = TextCorpus(space.tokens(corpus), "whitespace")
     readers["wrapped text, by paragraph"] = TextCorpus(wrapped, paragraphs=True)
     times = best_times(*(partial(_read, reader) for reader in readers.values()), repeats=3)
     for name, seconds in zip(readers, times, strict=True):
@@ -86,11 +86,12 @@ def _percent(some: set[tuple[str, ...]], others: set[tuple[str, ...]]) -> float:
 def main() -> None:
     parser = Workspace.parser(__doc__)
     parser.add_argument("--corpus", choices=CORPORA, default="small")
-    parser.add_argument("--seeds", type=int, default=3, help="how many the scores are a mean of")
+    parser.add_argument("--seeds", type=int, default=3, help="for the scores; 0 leaves phrases out")
     arguments = parser.parse_args()
     space, corpus = Workspace(arguments), arguments.corpus
-    print_table("Reading with", ["MB a second", "Time / words"], _readers(space, corpus))
-    _phrases(space, corpus, arguments.seeds)
+    print_table("Reading with", ["MB a second", "Time / prose"], _readers(space, corpus))
+    if arguments.seeds:
+        _phrases(space, corpus, arguments.seeds)
 
 
 if __name__ == "__main__":

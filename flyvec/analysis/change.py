@@ -29,8 +29,8 @@ def changed_words(
 
     A word has changed if its nearest neighbours in each model are far from it in the other. So the
     models need not share a space or a size. Any two models differ, the more so in rare words. A
-    word is listed only if it stands out from those of its frequency by more than chance allows among
-    so many words. That takes most words to be unchanged, which `compare_corpora` need not.
+    word is listed only if it stands out from those of its frequency by more than chance allows
+    among so many words. That takes most words to be unchanged, which `compare_corpora` need not.
 
     Args:
         a: A model of one corpus.

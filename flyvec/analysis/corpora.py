@@ -5,7 +5,7 @@ import itertools
 import logging
 import math
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sized
 from typing import NamedTuple
 
 import numpy as np
@@ -15,16 +15,19 @@ from flyvec.bioword import BioWord
 from flyvec.callbacks import Listeners
 from flyvec.corpus.interning import SENTENCE_END
 from flyvec.corpus.passages import Corpus, Passage, passages
+from flyvec.corpus.reading import as_corpus
+from flyvec.corpus.sources import is_stream
 from flyvec.corpus.text import TextCorpus
 from flyvec.corpus.tokenizer import DEFAULT, Tokenizer
 from flyvec.errors import CorpusError, SettingsError
 from flyvec.keyed_hashes import KeyedHashes
 from flyvec.numeric.arrays import Ids, Ints
 from flyvec.runtime.checks import whole_number
+from flyvec.runtime.progress import silent
 
 logger = logging.getLogger(__name__)
 
-_NEIGHBOURS = 5
+_NEIGHBOURS, _SAMPLED_PASSAGES = 5, 200
 #: A corpus that is not several files is cut into so many documents.
 _RUNS = 10
 #: Beyond about so many files in all, consecutive ones are joined: a deal costs their square.
@@ -138,15 +141,20 @@ class _Side(NamedTuple):
         return (self.ids[end + 1 : next_end] for end, next_end in itertools.pairwise(ends))
 
 
-def _shared_tokenizer(*corpora: Corpus) -> Tokenizer:
-    """The tokenizer that a `TextCorpus` among `corpora` names, or else the default."""
-    named = [c.tokenizer for c in corpora if isinstance(c, TextCorpus) and c.names_tokenizer]
+def _shared_tokenizer(a: Corpus, b: Corpus) -> Tokenizer:
+    """The tokenizer that a `TextCorpus` names, or else the default for the beginning of `a`."""
+    named = [c.tokenizer for c in (a, b) if isinstance(c, TextCorpus) and c.names_tokenizer]
     if named and named[0] != named[-1]:
         raise SettingsError(
             f"the corpora have the tokenizers {named[0]!r} and {named[1]!r}, so their words would "
             "differ; name the same one for both"
         )
-    return Tokenizer.of(named[0] if named else DEFAULT)
+    tokenizer, a = Tokenizer.of(named[0] if named else DEFAULT), as_corpus(a)
+    is_lazy = not isinstance(a, Sized)
+    if named or (any(map(is_stream, a.sources)) if isinstance(a, TextCorpus) else is_lazy):
+        return tokenizer
+    first = itertools.islice(passages(a, tokenizer, silent), _SAMPLED_PASSAGES)
+    return tokenizer.for_script("".join(passage.text for passage in first))
 
 
 def _read(read: Iterable[Passage], numbers: dict[str, int]) -> _Side:

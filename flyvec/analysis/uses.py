@@ -88,7 +88,7 @@ def checked_model(wv: object) -> Model:
     if not isinstance(wv, KeyedHashes):
         raise QueryError(
             f"the model is {wv!r:.60}; pass a KeyedHashes, such as model.wv, "
-            'KeyedHashes.load(path) or load_pretrained()'
+            "KeyedHashes.load(path) or load_pretrained()"
         )
     return wv.model
 

@@ -28,6 +28,12 @@ def expand(sources: Iterable[str]) -> list[str]:
     return [location for source in sources for location in _expand_one(source)]
 
 
+def is_stream(source: str) -> bool:
+    """Whether `source` can be read only once, as standard input or a pipe."""
+    is_lasting = os.path.isfile(source) or os.path.isdir(source) or not os.path.exists(source)
+    return source == STDIN or not is_lasting
+
+
 def stored_bytes(files: list[str]) -> int | None:
     """The total size of `files` as they are stored, or None unless there are some, all local."""
     return sum(map(os.path.getsize, files)) if files and all(map(os.path.isfile, files)) else None

@@ -4,11 +4,11 @@ import logging
 from collections.abc import Collection, Iterable, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import replace
-from os.path import exists, isdir, isfile
 from typing import Any
 
 from flyvec.corpus.phrases.options import DEFAULT_THRESHOLD, Phrases, checked_phrases, split_phrases
 from flyvec.corpus.records import Records
+from flyvec.corpus.sources import is_stream
 from flyvec.corpus.storing import Options
 from flyvec.corpus.text import TextCorpus, tokenizer_of
 from flyvec.corpus.texts import Texts, texts_or_sentences
@@ -20,7 +20,7 @@ from flyvec.learning.phrases import add_phrases
 from flyvec.learning.shares import LocalCorpus, ReadCorpus
 from flyvec.runtime.progress import Report
 from flyvec.runtime.threads import Pool
-from flyvec.storage.locations import STDIN, Location
+from flyvec.storage.locations import Location
 
 logger = logging.getLogger(__name__)
 
@@ -57,7 +57,7 @@ def read_corpus(
     listed, source = split_phrases(wanted, splitter), _set_to_split(corpus, splitter)
     is_files, own = isinstance(source, TextCorpus), tokenizer_of(source)
     # The script of text that can be read again is judged whole, and other text by its beginning.
-    is_lasting = is_files and not any(map(_is_stream, source.sources))
+    is_lasting = is_files and not any(map(is_stream, source.sources))
     peeks = is_guess and own.name is not None and not is_lasting
     options = Options(max_vocab_size, spool_dir, set(known), 1 if is_files else least_repeat, peeks)
 
@@ -91,11 +91,6 @@ def read_corpus(
     return closing(read)
 
 
-def _is_stream(source: str) -> bool:
-    """Whether `source` can be read only once, as standard input or a pipe."""
-    return source == STDIN or (exists(source) and not isfile(source) and not isdir(source))
-
-
 def _models_tokenizer(
     corpus: Any,
     given: TokenizerLike | None,
@@ -126,7 +121,7 @@ def _models_tokenizer(
 
 
 def _set_to_split(corpus: Any, splitter: Tokenizer) -> Any:
-    """A copy of `corpus`, set to be split by `splitter`, unless it is split already or names another."""
+    """`corpus` or a copy, set to use `splitter` unless it is split already or names another."""
     if (own := tokenizer_of(corpus)).name is None:
         is_split = splitter.name is None or isinstance(corpus, Records | TextCorpus)
         return corpus if is_split else texts_or_sentences(corpus, splitter)

@@ -68,6 +68,12 @@ def test_a_tokenizer_that_one_corpus_names_splits_both(tmp_path):
         compare_corpora(TextCorpus(sides[0], "words"), TextCorpus(sides[1], "terms"))
 
 
+def test_chinese_is_compared_by_words(tmp_path):
+    pytest.importorskip("icu4py")
+    sides = [folder(tmp_path / name, [[["我在北京的大学"]] * 20] * 4) for name in "ab"]
+    assert "北京" in {change.word for change in compare_corpora(*sides)}
+
+
 def test_what_can_give_no_result_is_refused(topics, tmp_path):
     few, text = folder(tmp_path, cut(topics.sentences, 3)), topics.sentences
     for error, message, arguments in [
