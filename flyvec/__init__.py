@@ -15,14 +15,14 @@ if TYPE_CHECKING:  # Type checkers would take any misspelled name for one that `
     from flyvec import models as models
     from flyvec.analysis.change import changed_words as changed_words
     from flyvec.analysis.corpora import Change as Change, compare_corpora as compare_corpora
-    from flyvec.analysis.senses import Sense as Sense, find_senses as find_senses
-    from flyvec.analysis.usages import Usage as Usage, find_usages as find_usages
+    from flyvec.analysis.nearest_uses import Usage as Usage, find_usages as find_usages
+    from flyvec.analysis.sense_induction import Sense as Sense, find_senses as find_senses
     from flyvec.biodoc import BioDoc as BioDoc
     from flyvec.bioword import BioWord as BioWord
     from flyvec.callbacks import Callback as Callback
     from flyvec.corpus.gensim_corpora import LineSentence as LineSentence
     from flyvec.corpus.records import Records as Records
-    from flyvec.corpus.text import TextCorpus as TextCorpus
+    from flyvec.corpus.text_corpus import TextCorpus as TextCorpus
     from flyvec.corpus.tokenizer import tokenize as tokenize
     from flyvec.keyed_hashes import KeyedHashes as KeyedHashes
     from flyvec.matching.index import TextIndex as TextIndex, TextMatch as TextMatch
@@ -33,14 +33,14 @@ else:
     _HOMES = {
         "analysis.change": ["changed_words"],
         "analysis.corpora": ["Change", "compare_corpora"],
-        "analysis.senses": ["Sense", "find_senses"],
-        "analysis.usages": ["Usage", "find_usages"],
+        "analysis.sense_induction": ["Sense", "find_senses"],
+        "analysis.nearest_uses": ["Usage", "find_usages"],
         "biodoc": ["BioDoc"],
         "bioword": ["BioWord"],
         "callbacks": ["Callback"],
         "corpus.gensim_corpora": ["LineSentence"],
         "corpus.records": ["Records"],
-        "corpus.text": ["TextCorpus"],
+        "corpus.text_corpus": ["TextCorpus"],
         "corpus.tokenizer": ["tokenize"],
         "keyed_hashes": ["KeyedHashes"],
         "matching.index": ["TextIndex", "TextMatch"],

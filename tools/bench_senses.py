@@ -10,7 +10,7 @@ from sklearn.cluster import KMeans
 from sklearn.metrics import adjusted_rand_score, f1_score, silhouette_score
 
 from flyvec import KeyedHashes, TextCorpus
-from flyvec.analysis.senses import find_senses
+from flyvec.analysis.sense_induction import find_senses
 from flyvec.analysis.uses import Target
 from flyvec.corpus.passages import passages
 from flyvec.runtime.progress import silent

@@ -17,7 +17,7 @@ from flyvec.corpus.interning import SENTENCE_END
 from flyvec.corpus.passages import Corpus, Passage, passages
 from flyvec.corpus.reading import as_corpus
 from flyvec.corpus.sources import is_stream
-from flyvec.corpus.text import TextCorpus
+from flyvec.corpus.text_corpus import TextCorpus
 from flyvec.corpus.tokenizer import DEFAULT, Tokenizer
 from flyvec.errors import CorpusError, SettingsError
 from flyvec.keyed_hashes import KeyedHashes

@@ -7,7 +7,7 @@ from typing import Any
 
 from flyvec.corpus.blocks import Origin
 from flyvec.corpus.reading import as_corpus
-from flyvec.corpus.text import TextCorpus, tokenizer_of
+from flyvec.corpus.text_corpus import TextCorpus, tokenizer_of
 from flyvec.corpus.texts import column_of, each_text
 from flyvec.corpus.tokenizer import DEFAULT, FUNCTION, Tokenizer, TokenizerLike
 from flyvec.errors import CorpusError

@@ -42,7 +42,7 @@ def senses(
     if like is not None and count is not None:
         raise click.UsageError("--like lists uses, not senses; for their number, use --topn")
 
-    from flyvec.analysis.usages import nearest_uses
+    from flyvec.analysis.nearest_uses import nearest_uses
 
     wv, text = flyvec.KeyedHashes.load(model), flyvec.TextCorpus(corpus, **reading)
     with common.bars() as bars:
@@ -50,7 +50,7 @@ def senses(
             found = flyvec.find_senses(wv, word, text, count, seed=seed, callbacks=[bars])
             total = sum(len(sense.uses) for sense in found)
             result = [
-                {"share": len(s.uses) / total, **_fields(s), "hash": s.hash.tobytes().hex()}
+                {"share": len(s.uses) / total, **s._asdict(), "hash": s.hash.tobytes().hex()}
                 for s in found
             ]
             lines = list(_sense_lines(found, total))
@@ -58,16 +58,11 @@ def senses(
             nearest = nearest_uses(wv, like, word, text, 10 if topn is None else topn, [bars])
             if not nearest and topn != 0:
                 common.warn(f"the corpus never uses {word!r}")
-            result = [_fields(usage) for usage, _ in nearest]
+            result = [usage._asdict() for usage, _ in nearest]
             lines = []
             for usage, excerpt in nearest:
                 lines += _cited(f"{usage.similarity:5.2f}  {excerpt}", usage.source)
     common.show(result, lines)
-
-
-def _fields(found: Any) -> dict[str, Any]:
-    """The members of a `Sense` or a `Usage`, and its other attributes."""
-    return {**found._asdict(), **vars(found)}
 
 
 def _cited(line: str, source: tuple[str, int] | None) -> list[str]:

@@ -6,7 +6,7 @@ from typing import IO, Any
 
 from flyvec.corpus.blocks import text_blocks
 from flyvec.corpus.sources import expand
-from flyvec.corpus.text import Part, TextCorpus
+from flyvec.corpus.text_corpus import Part, TextCorpus
 from flyvec.runtime.checks import whole_number
 from flyvec.storage.locations import Location, as_text
 from flyvec.storage.text import OnRead, decode_blocks

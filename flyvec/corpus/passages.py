@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from flyvec.corpus.blocks import SOFT_BREAK, Origin, joined_tokens, text_blocks, token_runs
 from flyvec.corpus.sources import expand, stored_bytes
-from flyvec.corpus.text import TextCorpus, tokenizer_of
+from flyvec.corpus.text_corpus import TextCorpus, tokenizer_of
 from flyvec.corpus.texts import Texts, each_text, texts_or_sentences
 from flyvec.corpus.tokenizer import Tokenizer
 from flyvec.runtime.progress import Report, Stage

@@ -13,7 +13,7 @@ from flyvec.corpus.spool import Spool
 from flyvec.corpus.storing import Block, Options, Reader
 from flyvec.corpus.subsampling import Subsampling, shuffle_sentences, subsample
 from flyvec.corpus.summary import Summary
-from flyvec.corpus.text import TextCorpus
+from flyvec.corpus.text_corpus import TextCorpus
 from flyvec.corpus.texts import column_of
 from flyvec.corpus.vocabulary import TokenCounts
 from flyvec.errors import FlyvecError

@@ -17,7 +17,7 @@ from flyvec.corpus.sources import expand, stored_bytes
 from flyvec.corpus.splitting import separate
 from flyvec.corpus.spool import Place, Spool
 from flyvec.corpus.summary import Summary
-from flyvec.corpus.text import TextCorpus, tokenizer_of
+from flyvec.corpus.text_corpus import TextCorpus, tokenizer_of
 from flyvec.corpus.tokenizer import FUNCTION
 from flyvec.corpus.vocabulary import MOST_DISTINCT
 from flyvec.runtime.progress import Report, Stage

@@ -18,7 +18,7 @@ from flyvec.corpus.phrases.joining import Joining
 from flyvec.corpus.sources import expand
 from flyvec.corpus.storing import Options
 from flyvec.corpus.summary import Summary
-from flyvec.corpus.text import TextCorpus, tokenizer_of
+from flyvec.corpus.text_corpus import TextCorpus, tokenizer_of
 from flyvec.errors import SettingsError
 from flyvec.learning.dask_worker import Share, close_shares, distributed, run_on_share
 from flyvec.learning.shares import Result, Task
@@ -73,7 +73,7 @@ class DaskCorpus:
     """A `ReadCorpus` whose shares lie on the workers of `client`."""
 
     digests: Sequence[int] = ()
-    unordered, skipped, digest = False, 0, 0
+    unordered, skipped = False, 0
 
     def __init__(self, corpus: Any, client: Any, report: Report, options: Options) -> None:
         if not isinstance(client, distributed().Client):

@@ -9,7 +9,7 @@ from flyvec.corpus.interning import Words
 from flyvec.corpus.phrases.joining import Joining, join_phrases
 from flyvec.corpus.reading import SpooledCorpus
 from flyvec.corpus.storing import Options
-from flyvec.corpus.text import TextCorpus
+from flyvec.corpus.text_corpus import TextCorpus
 from flyvec.errors import CorpusError, require
 from flyvec.learning.shares import Result, Task
 from flyvec.numeric.arrays import Ints

@@ -10,7 +10,7 @@ from flyvec.corpus.phrases.options import DEFAULT_THRESHOLD, Phrases, checked_ph
 from flyvec.corpus.records import Records
 from flyvec.corpus.sources import is_stream
 from flyvec.corpus.storing import Options
-from flyvec.corpus.text import TextCorpus, tokenizer_of
+from flyvec.corpus.text_corpus import TextCorpus, tokenizer_of
 from flyvec.corpus.texts import Texts, texts_or_sentences
 from flyvec.corpus.tokenizer import DEFAULT, Tokenizer, TokenizerLike, is_default
 from flyvec.corpus.vocabulary import MOST_DISTINCT
@@ -78,7 +78,6 @@ def read_corpus(
         if read.tokenizer.name != own.name:
             splitter, listed = read.tokenizer, split_phrases(wanted, read.tokenizer)
         read.tokenizer, read.digests, read.skipped = splitter, summary.digests, summary.skipped
-        read.digest = sum(summary.digests) % 2**64
         if isinstance(source, Texts) and 0 < summary.tokens == summary.sentences:
             raise CorpusError(
                 "each text is a single word, so there is nothing to learn; pass whole texts, or "

@@ -28,7 +28,6 @@ class ReadCorpus(Protocol):
     #: As in `summary`: the digests of the sources that were kept, and how many were left out.
     digests: Sequence[int]
     skipped: int
-    digest: int
 
     def use_vocabulary(self, vocabulary: Words, pool: Pool) -> None:
         """Make later passes give each word as its row in `vocabulary`, and skip other words."""
@@ -50,7 +49,7 @@ class LocalCorpus(SpooledCorpus):
     """A corpus with one share, in this process."""
 
     digests: Sequence[int] = ()
-    skipped = digest = 0
+    skipped = 0
 
     def map_shares(self, task: Task[Result], pool: Pool, stage: Stage) -> Iterator[Result]:
         yield task(self, 0, pool, stage)

@@ -15,10 +15,16 @@ class Fields:
 
 
 Correlation = namedtuple("Correlation", "statistic pvalue")
+# These were shorter tuples than today's, with their other fields as attributes.
+Sense = type("Sense", (namedtuple("Sense", "hash words uses examples"),), {})
+Usage = type("Usage", (namedtuple("Usage", "sentence_number position text similarity"),), {})
 
 #: By module and name: the module that has the class now, or a stand-in.
 _GONE: dict[str, dict[str, str | type]] = {
+    "analysis.senses": {"Sense": Sense},
+    "analysis.usages": {"Usage": Usage},
     "corpus.tally": {"Census": Fields},
+    "corpus.text": {"LineSentence": "corpus.gensim_corpora", "TextCorpus": "corpus.text_corpus"},
     "entropy.costs": {"Pairs": "entropy.probabilities"},
     "evaluation.statistics": {"Correlation": Correlation},
     "learning.state": {"State": Fields, "Trained": Fields},

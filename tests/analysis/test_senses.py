@@ -12,8 +12,8 @@ from hypothesis import given, strategies as st
 from flyvec import BioWord, KeyedHashes, TextCorpus, load_pretrained
 from flyvec.analysis import sampling
 from flyvec.analysis.clustering import stable_mixture
-from flyvec.analysis.senses import find_senses
-from flyvec.analysis.usages import find_usages
+from flyvec.analysis.nearest_uses import find_usages
+from flyvec.analysis.sense_induction import find_senses
 from flyvec.corpus.tokenizer import Tokenizer
 from flyvec.embedding.file import NAMES
 from flyvec.errors import CorpusError, QueryError, UnknownWordError
@@ -50,7 +50,7 @@ def test_a_topic_that_one_stretch_of_the_text_dwells_on_is_no_sense(planted):
 
 
 @pytest.mark.parametrize("paragraphs", [False, True])
-def test_each_use_has_its_file_and_line_beside_its_tuple(planted, tmp_path, paragraphs):
+def test_each_use_has_its_file_and_line(planted, tmp_path, paragraphs):
     expected = []
     for name, sentences in (("a", planted.sentences[:80]), ("b", planted.sentences[80:160])):
         lines = [" ".join(part) for s in sentences for part in (s[:6], s[6:], [])]
@@ -67,7 +67,6 @@ def test_each_use_has_its_file_and_line_beside_its_tuple(planted, tmp_path, para
             assert text[:20] in re.sub(r"[][]", "", example)
     usages = find_usages(planted.wv, ["bank", *planted.sentences[0]], "bank", corpus, topn=999)
     assert {usage[:2]: usage.source for usage in usages} == sources
-    assert len(senses[0]) == len(usages[0]) == 4
     assert set(find_senses(planted.wv, "bank", planted.sentences[:80])[0].sources) == {None}
 
 

@@ -1,7 +1,6 @@
 """Corpora of text files, with a sentence on each line or in each paragraph."""
 
 import copy
-import importlib
 import io
 import itertools
 import os
@@ -191,13 +190,6 @@ class TextCorpus:
             f"{error}. Either applies to all {len(files):,} files, but only {len(failing):,} fail, "
             f"so rather convert these to {self.encoding or 'UTF-8'}: {some_of(failing, ', ')}"
         )
-
-
-def __getattr__(name: str) -> Any:
-    """The first release had `LineSentence` here, and its pickles name it so."""
-    if name != "LineSentence":
-        raise AttributeError(name)
-    return importlib.import_module("flyvec.corpus.gensim_corpora").LineSentence
 
 
 def tokenizer_of(corpus: Any) -> Tokenizer:

@@ -12,14 +12,7 @@ from flyvec.keyed_hashes import KeyedHashes
 from flyvec.runtime.checks import whole_number
 
 
-class _UsageFields(NamedTuple):
-    sentence_number: int
-    position: int
-    text: str
-    similarity: float
-
-
-class Usage(_UsageFields):
+class Usage(NamedTuple):
     """A use of a word, as `find_usages` lists it.
 
     Attributes:
@@ -27,13 +20,15 @@ class Usage(_UsageFields):
         position: Which of that sentence's tokens it is, counted from 0.
         text: The sentence. Of one longer than 32,768 characters, the part with the use.
         similarity: The cosine of its context with the given sentence's, from -1 to 1.
-
-    Beside the tuple:
         source: The file, and the line from 1 on which the word stands; None unless the corpus is
             files.
     """
 
-    source: Source | None = None
+    sentence_number: int
+    position: int
+    text: str
+    similarity: float
+    source: Source | None
 
 
 def find_usages(
@@ -98,9 +93,7 @@ def nearest_uses(
     wanted, report = given.profile, Listeners(wv, tuple(callbacks)).report
     uses = target.uses(passages(corpus, target.tokenizer, report))
     scored = ((use, min(float(use.profile @ wanted), 1.0)) for use in uses)
-    found = []
-    for use, similarity in heapq.nlargest(topn, scored, key=lambda pair: pair[1]):
-        usage = Usage(*use.place, use.passage.text, similarity)
-        usage.source = use.source
-        found.append((usage, use.excerpt()))
-    return found
+    return [
+        (Usage(*use.place, use.passage.text, similarity, use.source), use.excerpt())
+        for use, similarity in heapq.nlargest(topn, scored, key=lambda pair: pair[1])
+    ]

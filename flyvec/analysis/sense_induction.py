@@ -1,6 +1,6 @@
 """Word sense induction: grouping a word's uses in a corpus by their contexts."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -20,14 +20,7 @@ MOST_SENSES = 100
 _EXAMPLES = 3
 
 
-class _SenseFields(NamedTuple):
-    hash: frozenbitarray
-    words: list[str]
-    uses: list[tuple[int, int]]
-    examples: list[str]
-
-
-class Sense(_SenseFields):
+class Sense(NamedTuple):
     """One sense of a word, as `find_senses` lists it.
 
     Attributes:
@@ -36,8 +29,6 @@ class Sense(_SenseFields):
         words: The context words that tell this sense best.
         uses: `(sentence_number, position)` of each use, both counted from 0.
         examples: Short lines around typical uses, with the word in square brackets.
-
-    Beside the tuple:
         sources: For each of `uses`, the file and the line from 1 on which the word stands; None
             unless the corpus is files.
         example_sources: The same, for each of `examples`.
@@ -45,9 +36,13 @@ class Sense(_SenseFields):
             mean Jaccard index with their closest sense.
     """
 
-    sources: Sequence[Source | None] = ()
-    example_sources: Sequence[Source | None] = ()
-    stability: float = np.nan
+    hash: frozenbitarray
+    words: list[str]
+    uses: list[tuple[int, int]]
+    examples: list[str]
+    sources: list[Source | None]
+    example_sources: list[Source | None]
+    stability: float
 
     def __repr__(self) -> str:
         return f"<Sense of {len(self.uses):,} uses: {', '.join(self.words)}>"
@@ -110,8 +105,7 @@ def find_senses(
         words = keywords(target, word_weights(target, members), everywhere, centroid)
         uses = [(number, position) for number, position in places[own].tolist()]
         excerpts = {context.excerpt: sources[context.number] for context in members}
-        sense = Sense(typical_hash(target, members), words, uses, list(excerpts)[:_EXAMPLES])
-        sense.sources, sense.stability = [sources[use] for use in own], float(stability[label])
-        sense.example_sources = [excerpts[example] for example in sense.examples]
-        senses.append(sense)
+        examples, code = list(excerpts)[:_EXAMPLES], typical_hash(target, members)
+        cited = [sources[use] for use in own], [excerpts[example] for example in examples]
+        senses.append(Sense(code, words, uses, examples, *cited, float(stability[label])))
     return sorted(senses, key=lambda sense: -len(sense.uses))
