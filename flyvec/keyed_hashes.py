@@ -21,7 +21,6 @@ from flyvec.queries.context import Contexts
 from flyvec.queries.dense import DenseVectors, synapses_of
 from flyvec.queries.explanations import Explanations
 from flyvec.queries.lexicon import Sentence
-from flyvec.queries.lookup import Lookup
 from flyvec.queries.overlaps import Overlaps
 from flyvec.queries.scoring import HashJudge
 from flyvec.storage.container import read_container
@@ -29,10 +28,10 @@ from flyvec.storage.locations import FileOrLocation, Location
 
 
 class KeyedHashes(Overlaps, DenseVectors, Contexts, Explanations):
-    """Words with their sparse binary hashes: gensim's `KeyedVectors`, in bits.
+    """Words with their sparse binary hashes. It has gensim's queries too.
 
     Get one from `BioWord(...).wv`, `load`, `from_vectors` or `flyvec.load_pretrained`. It never
-    changes, so threads may share it. In the methods' examples, `wv` is the shipped `english`.
+    changes, so threads may share it. In the methods' examples, `wv` is a shipped model.
 
     A *word* is a row number or a string, which is tried as it is and then as the model's tokenizer
     writes it, unless that drops characters. A *key* is a word or a hash: a bitarray, a 0/1 vector,
@@ -56,11 +55,6 @@ class KeyedHashes(Overlaps, DenseVectors, Contexts, Explanations):
     Raises:
         QueryError: If `model` is anything else.
     """
-
-    @cached_property
-    def lookup(self) -> Any:
-        """Going: use `model`."""
-        return Lookup(self)
 
     def __repr__(self) -> str:
         shape = f"{len(self)} words, {self.hash_length} of {self.units} units"

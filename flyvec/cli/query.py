@@ -32,6 +32,7 @@ def similar(
     """List the words most similar to each WORD.
 
     A WORD may also be a hash, as `flyvec hash` prints it. Unknown words are named and skipped.
+    One word gets overlaps, and a query with --negative the cosines of its dense vectors.
     """
     from flyvec.queries.hash_forms import spelled_bits
 
@@ -92,8 +93,9 @@ def info(model: str) -> None:
     from flyvec.embedding.file import describe, locate
 
     facts = describe(locate(model))
-    flat = {**facts, **facts["settings"]}
-    del flat["settings"]
+    flat = dict(facts)
+    for group in ("settings", "recipe"):
+        flat |= flat.pop(group, None) or {}
     common.show(facts, (f"{name:<16} {value}" for name, value in flat.items()))
 
 

@@ -10,17 +10,16 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from flyvec.numeric.arrays import Array, Floats, Ids, Ints, row_blocks
+from flyvec.numeric.arrays import Array, Floats, Ints, row_blocks
 
 _SHORTEST, _LONGEST = 4, 6
 #: A word seen this often has its full weight in an n-gram's mean.
 _TRUSTED_COUNT = 40
 #: The weight of the zero vector that each n-gram's mean includes.
-PRIOR = 1.0
+_PRIOR = 1.0
 # Ids that look alike are not alike, so tokens with digits have no n-grams. Nor have absurd ones.
 _DIGIT, _MOST_LETTERS = re.compile(r"\d"), 64
 _WORDS_AT_ONCE = 4096
-_ROW_BITS = np.uint64(24)
 _ROW_MASK = np.uint64((1 << 24) - 1)
 _MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
 
@@ -56,32 +55,16 @@ class Subwords:
     """Which words of a vocabulary share each n-gram."""
 
     def __init__(self, words: Sequence[str], counts: Ints | None) -> None:
-        # In blocks and in place, since a word has about 20 n-grams.
-        blocks = row_blocks(min(len(words), 1 << int(_ROW_BITS)), _WORDS_AT_ONCE)
-        letters = np.fromiter(map(len, words), np.int64).clip(max=_MOST_LETTERS).sum()
-        room, used = np.empty(3 * letters, np.uint64), 0
-        for rows in blocks:
-            found = _ngrams(words[rows], rows.start)
-            room[used : used + len(found)] = found
-            used += len(found)
-        grams = room[:used]
-        grams.sort()
-        #: N-gram g belongs to the words `members[offsets[g] : offsets[g + 1]]`.
-        self.members: Ids = grams.astype(np.int32)
-        self.members &= int(_ROW_MASK)
-        grams >>= _ROW_BITS
-        borders = np.ones(used + 1, dtype=np.bool_)
-        np.not_equal(grams[1:], grams[:-1], out=borders[1:-1])
-        self.offsets: Ints = np.flatnonzero(borders)
-        self._hashes = grams[borders[:-1]]
+        blocks = row_blocks(min(len(words), int(_ROW_MASK) + 1), _WORDS_AT_ONCE)
+        self._grams = np.concatenate([_ngrams([]), *(_ngrams(words[b], b.start) for b in blocks)])
+        self._grams.sort()
         self.weights = np.ones(len(words), np.float32) if counts is None else trust(counts)
 
     def relatives(self, word: str) -> tuple[Array, Floats]:
         """The known words that share an n-gram with `word`, and their weights in its vector."""
-        wanted = _ngrams([word]) >> _ROW_BITS
-        shares = np.zeros(len(self.weights), dtype=np.float32)
-        for gram, hashed in zip(np.searchsorted(self._hashes, wanted), wanted, strict=True):
-            if gram < len(self._hashes) and self._hashes[gram] == hashed:
-                rows = self.members[self.offsets[gram] : self.offsets[gram + 1]]
-                shares[rows] += self.weights[rows] / (self.weights[rows].sum() + PRIOR)
+        grams, shares = self._grams, np.zeros(len(self.weights), dtype=np.float32)
+        for gram in _ngrams([word]):
+            found = grams[grams.searchsorted(gram) : grams.searchsorted(gram | _ROW_MASK, "right")]
+            rows = found & _ROW_MASK
+            shares[rows] += self.weights[rows] / (self.weights[rows].sum() + _PRIOR)
         return np.flatnonzero(shares), shares[shares != 0]

@@ -21,7 +21,6 @@ from flyvec.queries.terms import WORD_TYPES, Query, Word, summed
 from flyvec.runtime.checks import whole_number
 from flyvec.storage.container import Container, read_container, write_container
 from flyvec.storage.locations import FileOrLocation
-from flyvec.storage.preamble import VERSION
 
 REAL = np.float32
 
@@ -261,7 +260,7 @@ class KeyedVectors(Scoring):
             DataError: If an attribute holds what JSON cannot.
             StorageError: If the file cannot be written.
         """
-        write_container(fname_or_handle, vector_file.KIND, {}, self.to_sections(), version=VERSION)
+        write_container(fname_or_handle, vector_file.KIND, {}, self.to_sections())
 
     def to_sections(self) -> dict[str, Array]:
         """Give the content, for another model's file to hold.

@@ -52,9 +52,9 @@ def read(file: Container) -> Content:
     if _TABLE not in file and file.kind != KIND:
         model = read_model(file)
         weights, counts = model.synapses, model.counts
-        matrix = weights.dense(slice(None)) if weights else unpack(model.codes, model.units)
+        rows: Array = weights.dense(slice(None)) if weights else unpack(model.codes, model.units)
         attributes = {} if counts is None else {"count": counts.copy()}
-        return Content(np.asarray(matrix, np.float32), model.words, attributes)
+        return Content(np.asarray(rows, np.float32), model.words, attributes)
     with header_errors(file):
         try:
             table = json.loads(file.section(_TABLE, np.uint8, None).tobytes())

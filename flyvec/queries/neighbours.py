@@ -43,7 +43,7 @@ class Searching(Comparing):
     ) -> Neighbours | Floats:
         """Find the words that are most similar to a query.
 
-        >>> "queen" in dict(wv.most_similar(["king", "woman"], ["man"], topn=3))
+        >>> "her" in dict(wv.most_similar(["his", "she"], ["he"], topn=3))
         True
 
         Args:
