@@ -1,4 +1,4 @@
-"""How a model mixes a context into a word, and how it sums a sentence.
+"""How a model mixes a context into a word, and the constants by which it sums a sentence.
 
 A model keeps the formulas and constants that it was made with, so that its hashes stay
 comparable. formats/README.md states them all.
@@ -6,22 +6,20 @@ comparable. formats/README.md states them all.
 
 import math
 from dataclasses import dataclass
-from hashlib import shake_128
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from flyvec.embedding.weights import Factors, Selection, Synapses
+from flyvec.embedding.weights import Factors, Selection
 from flyvec.numeric.arrays import Array, Bytes, Floats, aligned_empty, unit_length
 from flyvec.numeric.bits import unpack
 
-_SHARPNESS = 2.5
 #: Far above the rounding of float64, and far below any gap that means something.
 _TIE_BREAK = 1e-12
 #: The background of sentences comes from this many of the most frequent words. A smaller
-#: vocabulary gets none, as it would cancel the very words of a sentence.
-COMMON_WORDS = 1024
+#: vocabulary gets zeros, as it would cancel the very words of a sentence.
+_COMMON_WORDS = 1024
 #: The loops of `window_sums` run at full speed over multiples of this many numbers.
 _STRIDE = 64
 
@@ -132,31 +130,6 @@ class Attention:
         return WindowWeights(added, weights, vectors, *constants, own, boosts, bits)
 
 
-@dataclass(frozen=True, eq=False)
-class SharpenedSum:
-    """A sentence sums its words' activity, each scaled to 1 at its peak and falling fast below."""
-
-    def terms(self, synapses: Synapses, rows: Selection) -> Array:
-        """What each word adds to the activity of a sentence."""
-        wide = synapses.activity(rows).astype(np.float64)
-        spread = wide.std(axis=1, keepdims=True).clip(min=1e-30)
-        sharp: Array = np.exp((wide - wide.max(axis=1, keepdims=True)) * (_SHARPNESS / spread))
-        return sharp
-
-
-@dataclass(frozen=True, eq=False)
-class RankSum:
-    """A sentence sums its words' `rank_weights`. It needs `Factors`."""
-
-    #: The mean `rank_weights` of running text. They are taken off each word's, or the units of
-    #: common words would be active in all sentences.
-    background: Floats
-
-    def terms(self, synapses: Any, rows: Selection) -> Array:
-        terms: Array = rank_weights(synapses.vectors[rows], synapses.frame) - self.background
-        return terms
-
-
 def rank_weights(vectors: NDArray[np.int8], frame: Floats) -> Array:
     """For each word, `(2 / (2 + rank)) ** 2` for each unit. The most active unit has rank 0.
 
@@ -172,17 +145,9 @@ def rank_weights(vectors: NDArray[np.int8], frame: Floats) -> Array:
     return weights
 
 
-def sentence_sum_for(factors: Factors, frequencies: Array) -> RankSum:
-    """The plain sum for a new model, whose most frequent words come first."""
-    shares = frequencies[:COMMON_WORDS, None]
-    terms = rank_weights(factors.vectors[:COMMON_WORDS], factors.frame)
-    background = (shares * terms).sum(axis=0) / shares.sum() * (len(shares) == COMMON_WORDS)
-    return RankSum(background.astype(np.float32))
-
-
 @dataclass(frozen=True, eq=False)
 class Distinctive:
-    """A sentence sums each word's activity and its signature, weighted by the word's rarity.
+    """The constants of a hash that sums each word's activity and signature, weighted by rarity.
 
     A signature is a random direction that depends on the spelling alone. So unknown words count,
     and further training changes a sentence's hash little.
@@ -192,39 +157,13 @@ class Distinctive:
     signature: float = 1.7
     #: A word of frequency f weighs `s / (s + f)` (Arora et al. 2017), or `log(f) ** 2` if s is 0.
     sentence_smoothing: float = 1e-3
-    #: If 1, words that begin alike share part of their signatures, and a word's hash stands for
-    #: its activity.
+    #: If 1, words that begin alike share part of their signatures, and only a word's strong
+    #: units count: its hash, or the squares of its positive activity in the `sentence_frame`.
     stems: int = 1
     #: If there is one, a word's activity is its vector times this, with no boost.
     sentence_frame: Floats | None = None
-
-    def activity(self, synapses: Synapses, rows: Array, bits: Bytes) -> Floats:
-        """The activity of the words at `rows`, whose hashes are `bits`: centred, of unit length."""
-        if self.sentence_frame is not None:
-            return _centred(synapses.full(rows) @ self.sentence_frame)
-        return _centred(bits.astype(np.float32) if self.stems else synapses.activity(rows))
-
-    def signatures(self, words: list[str], units: int) -> Floats:
-        if not self.stems:
-            return self.signature * unit_length(_random_bytes(words, units) - 127.5)
-        # The fourth power leaves a few strong units, of which top-k loses less.
-        stems = (_random_bytes([word[:end] for word in words], units) for end in (3, 4, None))
-        return self.signature * _centred(sum(np.square(np.square(s, dtype="f4")) for s in stems))
-
-    def rarity(self, frequencies: Array) -> Floats:
-        if smoothing := self.sentence_smoothing:
-            return (smoothing / (smoothing + frequencies)).astype(np.float32)
-        return np.square(np.log(frequencies), dtype=np.float32)
-
-
-def _centred(rows: Any) -> Floats:
-    return unit_length(rows - rows.mean(axis=1, keepdims=True))
-
-
-def _random_bytes(texts: list[str], count: int) -> Bytes:
-    """For each text, `count` bytes of its SHAKE128 digest."""
-    digests = (shake_128(text.encode("utf-8", "surrogatepass")).digest(count) for text in texts)
-    return np.frombuffer(b"".join(digests), dtype=np.uint8).reshape(-1, count)
+    #: A word's weight is multiplied by `exp(salience * the last number of its vector)`.
+    salience: float = 0.0
 
 
 class Formulas(NamedTuple):
@@ -234,13 +173,18 @@ class Formulas(NamedTuple):
     context_weight: float = 1.0
     context_window: int = 5
     mixing: PlainSum | Attention = PlainSum()
-    sentence: SharpenedSum | RankSum = SharpenedSum()
+    #: The mean `rank_weights` of running text. The plain sum takes them off each word's, or the
+    #: units of common words would be active in all sentences. None: it sums sharpened activity.
+    background: Floats | None = None
     distinctive: Distinctive = Distinctive()
     #: 1 if a sentence's hash is distinctive unless the caller says otherwise, or else 0.
     distinctive_by_default: int = 1
 
     @classmethod
     def for_factors(cls, factors: Factors, frequencies: Array) -> Self:
-        """What this release gives a new model."""
+        """The formulas of a new model, whose most frequent words come first."""
         mixing = Attention(smoothing=3e-3, attention=4, fading=6.0, taper=0.0, repeats=0.0)
-        return cls(0.5, 20, mixing, sentence_sum_for(factors, frequencies))
+        shares = frequencies[:_COMMON_WORDS, None]
+        terms = rank_weights(factors.vectors[:_COMMON_WORDS], factors.frame)
+        background = (shares * terms).sum(axis=0) / shares.sum() * (len(shares) == _COMMON_WORDS)
+        return cls(0.5, 20, mixing, background.astype(np.float32))

@@ -10,14 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from flyvec.embedding.formulas import (
-    Attention,
-    Distinctive,
-    Formulas,
-    PlainSum,
-    RankSum,
-    SharpenedSum,
-)
+from flyvec.embedding.formulas import Attention, Distinctive, Formulas, PlainSum
 from flyvec.embedding.weights import Factors, Synapses, Tables
 
 #: Sums and squares of weights up to this stay finite in float32.
@@ -79,6 +72,7 @@ PARTS = (
     Part("sentence_frame", Factors, np.float32, _WEIGHT, ("width", "units"), optional=True),
     Part("distinctive_by_default", Synapses, int, (0, 1), optional=True, default=0),
     Part("stems", Synapses, int, (0, 1), optional=True, default=0),
+    Part("salience", Factors, float, (0, 20), optional=True, default=0.0),
 )
 
 
@@ -98,16 +92,13 @@ def stored_parts(synapses: Synapses, chosen: Formulas, **others: Any) -> dict[Pa
 
 def assembled(kind: type[Synapses], values: Mapping[str, Any]) -> dict[str, Any]:
     """The inverse of `stored_parts`: a model's fields, from its parts' `values` by name."""
-    complete = {part.name: values.get(part.name, part.default) for part in parts_of(kind)}
+    complete = {part.name: values.get(part.name, part.default) for part in PARTS}
 
     def built(cls: type) -> Any:
-        return cls(**{field.name: complete.get(field.name) for field in fields(cls)})
+        return cls(**{field.name: complete[field.name] for field in fields(cls)})
 
-    formulas = Formulas(
-        mixing=built(Attention if kind is Factors else PlainSum),
-        sentence=built(SharpenedSum if complete.get("background") is None else RankSum),
-        distinctive=built(Distinctive),
-        **{name: complete[name] for name in Formulas._fields if name in complete},
-    )
+    complete["mixing"] = built(Attention if kind is Factors else PlainSum)
+    complete["distinctive"] = built(Distinctive)
+    formulas = Formulas._make(complete[name] for name in Formulas._fields)
     frequencies = complete["fixed_frequencies"]
     return {"synapses": built(kind), "formulas": formulas, "fixed_frequencies": frequencies}

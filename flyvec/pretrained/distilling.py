@@ -6,14 +6,13 @@ from typing import Any
 
 import numpy as np
 
+from flyvec.embedding.alignment import vectors_of
 from flyvec.embedding.data import Model
-from flyvec.embedding.formulas import Attention, Distinctive, Formulas
-from flyvec.embedding.weights import Factors
+from flyvec.embedding.formulas import Attention, Distinctive
 from flyvec.errors import DataError, SettingsError
 from flyvec.keyed_hashes import KeyedHashes
 from flyvec.numeric.arrays import Array, Floats, row_blocks, unit_length
-from flyvec.numeric.bits import unpack
-from flyvec.numeric.pca import orthonormal, principal_components, random_directions, whitening
+from flyvec.numeric.pca import principal_components, random_directions, whitening
 from flyvec.runtime.checks import real_number, whole_number
 from flyvec.runtime.progress import Report, Stage, silent
 
@@ -24,14 +23,11 @@ _WORDS_AT_ONCE = 1024
 _FREQUENT = 20_000
 _TEACHER_RANK = 256
 #: A component is divided by this power of its eigenvalue; 0.5 would make all components equal.
-_TEACHER_WHITENING, _JOINT_WHITENING = 0.25, 0.3
-#: The share of the units that the stored vectors have as numbers; `get_dense` gives `_RANK`.
+_TEACHER_WHITENING, _JOINT_WHITENING = 0.25, 0.1
+#: A stored vector has `_WIDTH` numbers for each unit, of which `get_dense` gives `_RANK`.
 _WIDTH, _RANK = 11 / 32, 100
 #: More than training takes: beside the teacher's time, these cost little.
 _SWEEPS = 8
-_SENTENCE_SMOOTHING = 5e-4
-#: In the sentence frame, the weight of random directions where the words' frame has 1.
-_RANDOM_WEIGHT = 2.0
 
 
 def distill(
@@ -71,9 +67,6 @@ def distill(
     >>> distill(letters, few, own_weight=0).most_similar("cat", topn=1)
     [('act', 1.0)]
     """
-    from flyvec.embedding.binarisation import encode as hashed
-    from flyvec.runtime.threads import Pool
-
     if not callable(encode) or not isinstance(wv, KeyedHashes):
         raise SettingsError(
             f"distill got a {type(encode).__name__} and a {type(wv).__name__}; pass a function "
@@ -81,57 +74,46 @@ def distill(
         )
     own_weight = real_number("own_weight", own_weight, most=100)
     seed = whole_number("seed", seed, 0)
-    model, report, rng = wv.model, progress or silent, np.random.default_rng(seed)
-    taught = _teacher_vectors(encode, _texts(model), report)
-    stage = Stage(report, "hashing", 2, "steps")
-    parts = [_reduced(taught, _TEACHER_RANK, _TEACHER_WHITENING)]
-    del taught
+    model, report = wv.model, progress or silent
+    parts = [reduced(_teacher_vectors(encode, spelled_out(model), report), _TEACHER_WHITENING)]
+    stage = Stage(report, "hashing", 1, "steps")
     if own_weight:
-        parts.append(np.float32(own_weight) * _own_vectors(model))
-    vectors = _reduced(np.hstack(parts), max(int(_WIDTH * model.units), 2), _JOINT_WHITENING)
-    blank = ~vectors.any(axis=1)
-    vectors[blank] = random_directions(int(blank.sum()), vectors.shape[1], rng)
-    stage.advance()
-    with Pool() as pool:
-        shape = model.units, model.hash_length
-        factors = hashed(vectors, *shape, rng, pool, rank=_RANK, sweeps=_SWEEPS, spread=0)
-    stage.advance()
+        parts.append(np.float32(own_weight) * reduced(vectors_of(model, slice(None)), 0))
+    vectors = reduced(np.hstack(parts), _JOINT_WHITENING, max(int(_WIDTH * model.units), 2))
     settings = {"distilled_from": model.fingerprint, "own_weight": own_weight, "seed": seed}
-    made = Model.of_factors(model.words, model.counts, factors, model.hash_length)
-    formulas = _tuned(made.formulas, factors, made.frequencies, rng)
-    made = replace(made, tokenizer=model.tokenizer, settings=settings, formulas=formulas)
+    made = replace(with_vectors(model, vectors, seed), settings=settings)
+    stage.advance()
     return KeyedHashes(made)
 
 
-def _tuned(
-    formulas: Formulas, factors: Factors, frequencies: Array, rng: np.random.Generator
-) -> Formulas:
-    """`formulas` as they suit distilled vectors. SCWS, WiC and STS-B chose the constants."""
+def with_vectors(model: Model, vectors: Floats, seed: int) -> Model:
+    """A model of the same words in a new space, with formulas that suit distilled `vectors`."""
+    from flyvec.embedding.binarisation import encode
+    from flyvec.runtime.threads import Pool
+
+    rng, blank = np.random.default_rng(seed), ~vectors.any(axis=1)
+    vectors[blank] = random_directions(int(blank.sum()), vectors.shape[1], rng)
+    with Pool() as pool:
+        shape = model.units, model.hash_length
+        factors = encode(vectors, *shape, rng, pool, rank=_RANK, sweeps=_SWEEPS, spread=0)
+    made = Model.of_factors(model.words, model.counts, factors, model.hash_length)
+    # The words' frame gives most units to clusters of rare words, and sentences are mostly of
+    # common ones. So the frame for sentences is whitened for the words as sentences weigh them.
+    common, shares = factors.full(slice(_FREQUENT)), made.frequencies[:_FREQUENT]
+    weights = shares / (Distinctive.sentence_smoothing + shares)
+    eigenvalues, components = np.linalg.eigh((common.T * weights) @ common)
+    frame = (components * whitening(eigenvalues, 0.5, 0.02)) @ components.T @ factors.frame
+    # SCWS and the training sets of WiC and STS-B chose the constants.
     taper = 0.0 if factors.rank is None else 0.8  # Longer vectors are on principal components.
-    frame = _sentence_frame(factors, frequencies[:_FREQUENT], rng)
-    return formulas._replace(
+    formulas = made.formulas._replace(
         context_weight=0.8,
         mixing=Attention(smoothing=5e-4, attention=5, fading=6.0, taper=taper, repeats=0.0),
-        distinctive=Distinctive(0.7, _SENTENCE_SMOOTHING, 1, frame),
+        distinctive=Distinctive(signature=0.7, sentence_frame=frame.astype(np.float32)),
     )
+    return replace(made, tokenizer=model.tokenizer, formulas=formulas)
 
 
-def _sentence_frame(factors: Factors, shares: Array, rng: np.random.Generator) -> Floats:
-    """A frame that spreads sentences over all the units."""
-    # The words' frame gives most units to clusters of rare words, and sentences are mostly of
-    # common ones. So it is mixed with random directions, and whitened for the words as sentences
-    # weigh them. What is left of it keeps a sentence's hash near those of its words.
-    frame, vectors = factors.frame, factors.full(slice(_FREQUENT))
-    random = rng.standard_normal(frame.shape)
-    random -= random @ frame.T @ frame + random.mean(axis=1, keepdims=True)
-    weights = (shares / (_SENTENCE_SMOOTHING + shares)).astype(np.float32)
-    eigenvalues, components = np.linalg.eigh((vectors.T * weights) @ vectors)
-    whitened = (components * whitening(eigenvalues, 0.5, 0.02)) @ components.T
-    mixed: Floats = (whitened @ (frame + _RANDOM_WEIGHT * orthonormal(random))).astype(np.float32)
-    return mixed
-
-
-def _texts(model: Model) -> list[str]:
+def spelled_out(model: Model) -> list[str]:
     """The words as a teacher reads them."""
     spaced = {"_".join(phrase): " ".join(phrase) for phrase in model.tokenizer.phrases}
     return [spaced.get(word, word) for word in model.words]
@@ -175,14 +157,7 @@ def _checked(result: Any, words: list[str], width: int | None) -> Array:
     return matrix
 
 
-def _own_vectors(model: Model) -> Floats:
-    """The model's vectors, or else its hashes, centred and no wider than the teacher's."""
-    synapses = model.synapses
-    own = unpack(model.codes, model.units) if synapses is None else synapses.full(slice(None))
-    return _reduced(unit_length(own), _TEACHER_RANK, 0)
-
-
-def _reduced(vectors: Floats, rank: int, power: float) -> Floats:
+def reduced(vectors: Floats, power: float, rank: int = _TEACHER_RANK) -> Floats:
     """Centred, on at most `rank` principal components, and of unit length. Zero rows stay zero."""
     present = vectors.any(axis=1)
     sample = vectors[np.flatnonzero(present)[:_FREQUENT]]
@@ -192,6 +167,4 @@ def _reduced(vectors: Floats, rank: int, power: float) -> Floats:
     sample -= mean
     eigenvalues, components = principal_components(sample.T @ sample, rank)
     components *= whitening(eigenvalues, power * trust, 1e-3)
-    reduced = unit_length(vectors @ components - mean @ components)
-    reduced[~present] = 0
-    return reduced
+    return unit_length((vectors @ components - mean @ components) * present[:, None])

@@ -22,9 +22,7 @@ _DOWNLOADED = ("*.json", "*.txt", "*.model", "*.jinja", "*.safetensors")
 _BATCH = 128
 
 
-def load_teacher(
-    name: str, device: str | None = None, dtype: str = "float32", prefix: str | None = None
-) -> Encoder:
+def load_teacher(name: str, device: str | None = None, prefix: str | None = None) -> Encoder:
     """The encoder of the sentence transformer in the folder `name`, or of that Hugging Face name.
 
     It runs no code that comes with the model, and reads weights only from safetensors files.
@@ -38,7 +36,7 @@ def load_teacher(
         )
     folder = teacher_folder(name)
     _refuse_pickles(name, folder)
-    options = {"use_safetensors": True, "dtype": dtype}
+    options = {"use_safetensors": True, "dtype": "float32"}
     try:
         teacher = library.SentenceTransformer(
             folder, device="cpu", trust_remote_code=False, model_kwargs=options

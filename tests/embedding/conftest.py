@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from flyvec import KeyedHashes
-from flyvec.embedding.formulas import Distinctive, RankSum
+from flyvec.embedding.formulas import Distinctive
 
 
 @pytest.fixture(scope="session")
@@ -14,11 +14,12 @@ def models(wv, paper_model):
     uncounted = KeyedHashes.from_vectors(wv.index_to_key, dense[:, :20], units=99).model
     factors = wv.model.synapses
     rng = np.random.default_rng(0)
-    # With every optional part of version 2.
+    frame = rng.standard_normal(factors.frame.shape, np.float32)
+    # With every optional part.
     formulas = wv.model.formulas._replace(
         mixing=replace(wv.model.formulas.mixing, taper=1.5, fading=1.0, repeats=0.3),
-        sentence=RankSum(rng.random(wv.units, dtype=np.float32) / 10),
-        distinctive=Distinctive(0.7, 0.01, 0, rng.standard_normal(factors.frame.shape, np.float32)),
+        background=rng.random(wv.units, dtype=np.float32) / 10,
+        distinctive=Distinctive(0.7, 0.01, 1, frame, salience=4.0),
     )
     return {
         "factors": wv.model,

@@ -6,7 +6,7 @@ from hypothesis import given, strategies as st
 from hypothesis.extra.numpy import arrays
 
 from flyvec import KeyedHashes
-from flyvec.embedding.formulas import SharpenedSum, rank_weights
+from flyvec.embedding.formulas import rank_weights
 from flyvec.embedding.sentences import hash_sentences
 
 
@@ -19,7 +19,7 @@ def model():
 
 def test_the_background_keeps_common_words_units_from_being_always_active(model):
     rows = np.random.default_rng(1).choice(1100, 30 * 200, p=model.frequencies).astype(np.int32)
-    without = replace(model, formulas=model.formulas._replace(sentence=SharpenedSum()))
+    without = replace(model, formulas=model.formulas._replace(background=None))
 
     def busiest(model):
         codes = hash_sentences(model, rows, np.arange(0, len(rows) + 1, 30))
