@@ -205,7 +205,17 @@ class Searching(Comparing):
         bar = scores[other.row] if other.row >= 0 else np.float32(term.cosine(other))
         return [self.index_to_key[row] for row in np.flatnonzero(scores > bar) if row != term.row]
 
-    words_closer_than = closer_than
+    def words_closer_than(self, word1: Key, word2: Key) -> list[Any]:
+        """Call `closer_than` by its older name.
+
+        Args:
+            word1: The key to measure from.
+            word2: The key to beat.
+
+        Returns:
+            The words that are more similar to `word1` than `word2` is.
+        """
+        return self.closer_than(word1, word2)
 
     def rank(self, key1: Key, key2: Key) -> int:
         """Find one key's place among the neighbours of another.
