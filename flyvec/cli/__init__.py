@@ -8,6 +8,7 @@ import logging
 import os
 import sys
 import warnings
+from contextlib import suppress
 from typing import Any
 
 import click
@@ -18,7 +19,7 @@ from flyvec.cli.outputs import guarded
 from flyvec.errors import FlyvecError
 from flyvec.storage.locations import printable
 
-_INTERRUPTED = 130
+_INTERRUPTED, _M_ARENA_MAX = 130, -8
 
 
 class _Commands(click.Group):
@@ -87,6 +88,12 @@ def run() -> None:
     # Importing numba makes many objects and no garbage. Searching them costs a third of a second.
     gc.set_threshold(200_000)
     atexit.register(gc.freeze)
+    if sys.argv[1:2] == ["train"] and sys.platform == "linux":
+        import ctypes
+
+        # With an arena for each thread, glibc keeps a fifth of the peak as memory that none reuses.
+        with suppress(AttributeError):
+            ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)
     logging.basicConfig(handlers=[_Stderr()])
     if not {"-q", "--quiet"} & set(sys.argv):
         logging.getLogger("flyvec.runtime").setLevel(logging.INFO)  # It tells of compiling.
