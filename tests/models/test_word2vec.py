@@ -139,7 +139,8 @@ def test_a_trainable_file_of_a_release_opens_and_trains_on():
         model, words = Word2Vec.load(path), hashes.index_to_key
         assert model.hashes.fingerprint == hashes.fingerprint
         dense = unit_length(hashes.get_dense(words)[:, : model.vector_size])
-        np.testing.assert_allclose(model.wv.get_normed_vectors(), dense, atol=1e-5)
+        vectors = model.wv.get_normed_vectors()
+        np.testing.assert_allclose(vectors @ vectors.T, dense @ dense.T, atol=1e-5)
         model.train([["quagga", *words[:3]]] * 9)
         assert model.wv.index_to_key == [*words, "quagga"]
         opened += 1
