@@ -1,4 +1,4 @@
-"""Search documents by BM25, beside a model of their own words. Needs bm25s and PyStemmer.
+"""Search documents by BM25, beside a model of their topics. Needs bm25s and PyStemmer.
 
     python examples/search_documents.py documents.txt "a query"
 
@@ -6,13 +6,12 @@ The file has a document on each line. docs/recipes.md explains the steps.
 """
 
 import sys
-from collections import Counter
 
 import bm25s
 import numpy as np
 import Stemmer
 
-from flyvec import BioWord
+from flyvec import BioDoc
 
 
 def stems(texts):
@@ -25,31 +24,15 @@ class Collection:
         documents = stems(texts)
         self.bm25 = bm25s.BM25()
         self.bm25.index(documents, show_progress=False)
-        self.wv = BioWord(documents, min_count=2, seed=seed).wv
-        found_in = Counter(word for document in documents for word in set(document))
-        idf = np.log((1 + len(documents)) / np.array([found_in[word] for word in self.wv]))
-        self.word_vectors = np.array([self.wv.get_dense(word) for word in self.wv]) * idf[:, None]
-        self.document_vectors = np.array([self.mean_vector(document) for document in documents])
-
-    def mean_vector(self, words):
-        rows = [self.wv.get_index(word) for word in words if word in self.wv]
-        total = self.word_vectors[rows].sum(axis=0)
-        return total / (np.linalg.norm(total) or 1)
-
-    def expanded_bm25(self, words):
-        """BM25, in which a word's five nearest may stand in for it, at a discount."""
-        total = np.zeros(len(self.document_vectors))
-        for word in words:
-            near = self.wv.most_similar(word, topn=5) if word in self.wv else []
-            weights = {word: 1} | {other: similarity / 2 for other, similarity in near}
-            total += np.max([w * self.bm25.get_scores([term]) for term, w in weights.items()], 0)
-        return total
+        self.topics = BioDoc(documents, seed=seed)
+        self.vectors = self.topics.dv.get_dense(list(self.topics.dv))
 
     def scores(self, query):
         """A score for each document: higher is better, and all are 0 if no word is known."""
         (words,) = stems([query])
-        matches = self.expanded_bm25(words)
-        return matches / (matches.max() or 1) + self.document_vectors @ self.mean_vector(words)
+        matches = self.bm25.get_scores(words) if words else np.zeros(len(self.vectors))
+        cosines = self.vectors @ self.topics.dense_documents([words])[0]
+        return matches / (matches.max() or 1) + 0.6 * cosines
 
 
 if __name__ == "__main__":

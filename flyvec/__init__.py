@@ -18,6 +18,7 @@ if TYPE_CHECKING:  # Type checkers would take any misspelled name for one that `
     from flyvec.analysis.nearest_uses import Usage as Usage, find_usages as find_usages
     from flyvec.analysis.sense_induction import Sense as Sense, find_senses as find_senses
     from flyvec.biodoc import BioDoc as BioDoc
+    from flyvec.biograph import BioGraph as BioGraph
     from flyvec.bioword import BioWord as BioWord
     from flyvec.callbacks import Callback as Callback
     from flyvec.corpus.gensim_corpora import LineSentence as LineSentence
@@ -36,6 +37,7 @@ else:
         "analysis.sense_induction": ["Sense", "find_senses"],
         "analysis.nearest_uses": ["Usage", "find_usages"],
         "biodoc": ["BioDoc"],
+        "biograph": ["BioGraph"],
         "bioword": ["BioWord"],
         "callbacks": ["Callback"],
         "corpus.gensim_corpora": ["LineSentence"],

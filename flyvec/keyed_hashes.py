@@ -18,16 +18,17 @@ from flyvec.interop import building, formats, matrices, sheets
 from flyvec.numeric.arrays import Codes, Floats, read_only
 from flyvec.queries import lexicon, sentences as sentence_queries
 from flyvec.queries.context import Contexts
-from flyvec.queries.dense import DenseVectors, synapses_of
+from flyvec.queries.dense import synapses_of
 from flyvec.queries.explanations import Explanations
 from flyvec.queries.lexicon import Sentence
 from flyvec.queries.overlaps import Overlaps
+from flyvec.queries.recommending import Recommendations
 from flyvec.queries.scoring import HashJudge
 from flyvec.storage.container import read_container
 from flyvec.storage.locations import FileOrLocation, Location
 
 
-class KeyedHashes(Overlaps, DenseVectors, Contexts, Explanations):
+class KeyedHashes(Overlaps, Recommendations, Contexts, Explanations):
     """Words with their sparse binary hashes. It has gensim's queries too.
 
     Get one from `BioWord(...).wv`, `load`, `from_vectors` or `flyvec.load_pretrained`. It never

@@ -1,88 +1,111 @@
-"""Recommending MovieLens films, beside gensim's skip-gram, item-to-item cosines and popularity."""
+"""`wv.recommend` beside EASE, cosines between items' sets of users, and popularity.
+
+A random fifth of each user's distinct items is held out. The score is NDCG at 10, x 100, over up to
+2,000 users. A MovieLens user's items are the films that they gave 4 stars or more.
+"""
 
 import csv
-import time
-from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+from functools import partial
+from pathlib import Path
+from typing import Any, NamedTuple
 
 import numpy as np
-from gensim.models import Word2Vec
+from scipy import linalg, sparse
 
 from flyvec import BioWord, Records
-from flyvec.numeric.arrays import Array, ranked, unit_length
-from tools.harness import THREADS, Workspace, print_table
+from flyvec.numeric.arrays import Array, ranked
+from tools.contest import Contest, read_pairs
 
-_LIKED, _MIN_COUNT, _TOPN = 4.0, 5, 10
-#: How many of the most liked films may be recommended.
-_CANDIDATES = (None, 200)
-
-Users = list[list[str]]
-#: From the users' films, the films to place and a seed: a unit-length row for each film.
-Method = Callable[[Users, list[str], int], Array]
+_DISCOUNTS = 1 / np.log2(np.arange(2, 12))
+#: From a user's items to the ten best others.
+Recommend = Callable[[list[int]], Iterable[int]]
 
 
-def _flyvec(users: Users, films: list[str], seed: int) -> Array:
-    return unit_length(BioWord(Records(users), seed=seed, workers=THREADS).wv[films])
+class Users(NamedTuple):
+    known: list[list[int]]
+    held: list[set[int]]
+    #: Users by items.
+    table: Any
 
 
-def _skip_gram(users: Users, films: list[str], seed: int) -> Array:
-    model = Word2Vec(users, sg=1, window=50, epochs=20, seed=seed, workers=THREADS)
-    return unit_length(model.wv[films])
+def _split(pairs: Array) -> Users:
+    rng, items = np.random.default_rng(1), np.unique(pairs[:, 1], return_inverse=True)[1]
+    by_user = defaultdict(set)
+    for user, item in zip(pairs[:, 0].tolist(), items.tolist(), strict=True):
+        by_user[user].add(item)
+    shuffled = [rng.permutation(sorted(own)).tolist() for own in by_user.values()]
+    known = [own[len(own) // 5 :] for own in shuffled]
+    cells = np.array([(user, item) for user, own in enumerate(known) for item in own])
+    shape = len(known), items.max() + 1
+    table = sparse.csr_array((np.ones(len(cells), np.float32), tuple(cells.T)), shape=shape)
+    return Users(known, [set(own[: len(own) // 5]) for own in shuffled], table)
 
 
-def _cosines(users: Users, films: list[str], _seed: int) -> Array:
-    return unit_length(_likes(users, films).T)
+def _liked_films(path: Path) -> Array:
+    with open(path, encoding="utf-8") as file:
+        rows = [row for row in csv.DictReader(file) if float(row["rating"]) >= 4]
+    return np.array([(int(row["userId"]), int(row["movieId"])) for row in rows])
 
 
-def _likes(users: Users, films: list[str]) -> Array:
-    return np.array([[film in own for film in films] for own in map(set, users)])
+def _by_scores(scores: Callable[[list[int]], Array]) -> Recommend:
+    def recommend(items: list[int]) -> Array:
+        own = np.array(scores(items), dtype=np.float64)
+        own[items] = -np.inf
+        return ranked(own, 10)
+
+    return recommend
 
 
-def _precision(scores: Array, known: Array, wanted: Array, candidates: int | None) -> float:
-    """The percentage of the recommended films that a user liked."""
-    open_scores = np.where(known, -np.inf, scores)[:, :candidates]
-    pairs = zip(open_scores, wanted, strict=True)
-    return 100 * float(np.mean([own[ranked(row, _TOPN)] for row, own in pairs if own.any()]))
+def _flyvec(users: Users, seed: int, threads: int) -> Recommend:
+    records = Records(list(map(str, own)) for own in users.known)
+    wv = BioWord(records, seed=seed, workers=threads).wv
+    return lambda own: (
+        [int(k) for k, _ in wv.recommend(own)] if any(str(i) in wv for i in own) else []
+    )
 
 
-def _trial(users: Users, method: Method | None, seed: int) -> list[float]:
-    """Hold out a fifth of each user's films. Without a `method`, recommend the most liked."""
-    rng = np.random.default_rng(seed)
-    shuffled = [rng.permutation(own).tolist() for own in users]
-    kept = [own[len(own) // 5 :] for own in shuffled]
-    counts = Counter(film for own in kept for film in own)
-    films = [film for film, count in counts.most_common() if count >= _MIN_COUNT]
-    known = _likes(kept, films)
-    wanted = _likes(shuffled, films) & ~known
-    start = time.perf_counter()
-    vectors = method(kept, films, seed) if method else None
-    seconds = time.perf_counter() - start
-    scores = known.sum(axis=0) if vectors is None else known @ vectors @ vectors.T
-    return [seconds, *(_precision(scores, known, wanted, most) for most in _CANDIDATES)]
+def _ease(penalty: float, users: Users, _seed: int, _threads: int) -> Recommend:
+    """Steck 2019, Embarrassingly shallow autoencoders for sparse data."""
+    gram = (users.table.T @ users.table).toarray()
+    gram[np.diag_indices_from(gram)] += penalty
+    weights = linalg.inv(gram, overwrite_a=True, check_finite=False)
+    weights /= -weights.diagonal().copy()
+    return _by_scores(lambda items: weights[items].sum(axis=0))
 
 
-def _rows(space: Workspace, seeds: int) -> Iterator[list[object]]:
-    liked = defaultdict(list)
-    with open(space.data / "movielens" / "ratings.csv", encoding="utf-8") as file:
-        for row in csv.DictReader(file):
-            if float(row["rating"]) >= _LIKED:
-                liked[row["userId"]].append(row["movieId"])
-    users = list(liked.values())
-    BioWord(Records(users))  # Loads the kernels.
-    methods = {
-        "flyvec hashes": _flyvec,
-        "gensim skip-gram, window 50, 20 epochs": _skip_gram,
-        "cosines between films' sets of users": _cosines,
-        "the most liked films": None,
-    }
-    for name, method in methods.items():
-        seconds, *scores = np.mean([_trial(users, method, s + 1) for s in range(seeds)], axis=0)
-        yield [name, f"{seconds:.2f}", *scores]
+def _cosines(users: Users, _seed: int, _threads: int) -> Recommend:
+    table = users.table @ sparse.diags_array(users.table.sum(axis=0).clip(min=1) ** -0.5)
+    cosines = (table.T @ table).tocsr()
+    return _by_scores(lambda items: cosines[items].sum(axis=0))
+
+
+def _popularity(users: Users, _seed: int, _threads: int) -> Recommend:
+    counts = users.table.sum(axis=0)
+    return _by_scores(lambda _: counts)
+
+
+def _score(users: Users, recommend: Recommend) -> dict[str, list[float]]:
+    able = [user for user, held in enumerate(users.held) if held]
+    gains = [
+        _DISCOUNTS[np.flatnonzero([i in held for i in recommend(users.known[user])])].sum()
+        / _DISCOUNTS[: len(held)].sum()
+        for user in np.random.default_rng(0).permutation(able)[:2000]
+        for held in [users.held[user]]
+    ]
+    return {"": [100 * float(np.mean(gains))]}
 
 
 if __name__ == "__main__":
-    parser = Workspace.parser(__doc__)
-    parser.add_argument("--seeds", type=int, default=3)
-    arguments = parser.parse_args()
-    header = ["Training seconds", "Precision at 10", "Among the 200 most liked"]
-    print_table("MovieLens", header, _rows(Workspace(arguments), arguments.seeds))
+    contest = Contest(__doc__)
+    data = contest.space.data
+    pairs = {"MovieLens": _liked_films(data / "movielens" / "ratings.csv")}
+    pairs |= {n: read_pairs(data / "records" / f"{n.lower()}.csv.xz") for n in ("LastFM", "Beauty")}
+    methods = {
+        "flyvec": _flyvec,
+        **{f"EASE, penalty {penalty}": partial(_ease, penalty) for penalty in (50, 200)},
+        "Item cosines": _cosines,
+        "The most frequent items": _popularity,
+    }
+    contest.report({name: _split(own) for name, own in pairs.items()}, methods, _score, ["NDCG"])

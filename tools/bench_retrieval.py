@@ -13,7 +13,6 @@ from pathlib import Path
 import numpy as np
 
 from examples.search_documents import Collection, stems
-from flyvec import KeyedHashes, load_pretrained
 from flyvec.numeric.arrays import Array
 from flyvec.numeric.bits import unpack
 from tools.harness import Workspace, print_table
@@ -46,29 +45,19 @@ class Task:
         return 100 * float(np.mean(gains / ideal))
 
 
-def overlaps(wv: KeyedHashes, queries: Sequence, documents: Sequence) -> Array:
-    asked, found = (
-        unpack(wv.hash_sentences(texts, distinctive=True), wv.units).astype(np.float32)
-        for texts in (queries, documents)
-    )
-    return asked @ found.T
-
-
 def scores(task: Task, seeds: int) -> dict[str, float]:
-    queries, documents = stems(task.queries), stems(task.texts)
-    found = defaultdict(list)
+    queries, found = stems(task.queries), defaultdict(list)
     for seed in range(1, seeds + 1):
         own = Collection(task.texts, seed)
+        bits = unpack(own.topics.hash_documents(queries), own.topics.dv.units)
         methods = {
             "BM25 with stemming (bm25s)": list(map(own.bm25.get_scores, queries)),
-            "and the nearest words": list(map(own.expanded_bm25, queries)),
-            "and mean vectors: the recipe": list(map(own.scores, task.queries)),
-            "One hash a document, by the collection's model": overlaps(own.wv, queries, documents),
+            "BioDoc, 64 bytes": bits @ own.topics.dv.vectors.T,
+            "BioDoc, 100 numbers": own.topics.dense_documents(queries) @ own.vectors.T,
+            "BM25 plus those: the recipe": list(map(own.scores, task.queries)),
         }
         for name, matrix in methods.items():
             found[name].append(task.ndcg(matrix))
-    shipped = overlaps(load_pretrained("english"), task.queries, task.texts)
-    found["One hash a document, by `english`"].append(task.ndcg(shipped))
     return {name: float(np.mean(values)) for name, values in found.items()}
 
 

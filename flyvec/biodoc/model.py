@@ -6,7 +6,7 @@ import logging
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import cache, cached_property, partial
-from typing import Any, Self
+from typing import Any, Self, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,7 +17,7 @@ from flyvec.callbacks import Listeners
 from flyvec.corpus.phrases.options import Phrases
 from flyvec.corpus.reading import Corpus
 from flyvec.corpus.texts import each_text
-from flyvec.corpus.tokenizer import Tokenizer, TokenizerLike
+from flyvec.corpus.tokenizer import TokenizerLike
 from flyvec.corpus.vocabulary import MOST_DISTINCT, Vocabulary
 from flyvec.embedding.binarisation import learn_frame, quantised
 from flyvec.embedding.consistency import check_range
@@ -28,8 +28,9 @@ from flyvec.errors import ModelFileError, QueryError
 from flyvec.keyed_hashes import KeyedHashes
 from flyvec.learning.bags import END, PART_TOKENS, table_of, table_parts
 from flyvec.learning.reading import read_corpus
-from flyvec.numeric.arrays import Codes, Floats, Ints, unit_length
+from flyvec.numeric.arrays import Codes, Floats, unit_length
 from flyvec.numeric.sparse import LANES, Sparse, product, some_rows
+from flyvec.queries import lexicon
 from flyvec.runtime.checks import checked_shape, whole_number
 from flyvec.runtime.progress import Stage
 from flyvec.runtime.threads import Pool
@@ -70,6 +71,10 @@ class BioDoc:
         callbacks: Objects with `on_progress`, such as instances of `flyvec.Callback`.
         spool_dir: The folder for the temporary file of token ids. Default: the system's.
 
+    Attributes:
+        dv: The documents' hashes by id, in the order of the corpus.
+        wv: The words' hashes, in the same space. Words are near if their documents are.
+
     Raises:
         SettingsError: If a setting is out of range.
         CorpusError: If the corpus is malformed or has no frequent word, or `ids` do not fit it.
@@ -104,8 +109,6 @@ class BioDoc:
         min_count = max(whole_number("min_count", min_count, 0, 2**62), 1)
         cap = whole_number("max_vocab_size", max_vocab_size, 4, 2**29)
         most = None if max_final_vocab is None else whole_number("max_final_vocab", max_final_vocab)
-        self._settings = {"units": units, "hash_length": hash_length, "rank": rank, "seed": seed}
-        self._settings["min_count"] = min_count
         report, rng = Listeners(self, tuple(callbacks)).report, np.random.default_rng(seed)
         source = Documents(documents, tokenizer)
         reading: dict[str, Any] = {"max_vocab_size": cap, "spool_dir": spool_dir}
@@ -113,46 +116,28 @@ class BioDoc:
         reading |= {"min_count": min_count, "tokenizer": source.tokenizer}
         with Pool(workers) as pool, read_corpus(source, pool, report, **reading) as corpus:
             corpus.summary.require_tokens()
-            self._ids, tokens = keys_of(ids, source.count), corpus.summary.tokens
+            keys, tokens = keys_of(ids, source.count), corpus.summary.tokens
             words = Vocabulary.empty().grown(corpus.summary.words, min_count, most, cap).words
-            self._words, self._counts = unpack_strings(words.spellings), words.counts
-            self._tokenizer, self._workers = corpus.tokenizer, pool.workers
             corpus.use_vocabulary(words, pool)
 
             def read() -> Iterator[Sparse]:
                 stage = Stage(report, "counting", tokens, "tokens")
-                return table_parts(corpus, len(self._words), pool, stage)
+                return table_parts(corpus, len(words.counts), pool, stage)
 
-            share = max(PART_TOKENS / tokens, _SAMPLED_DOCUMENTS / source.count)
+            share = max(PART_TOKENS / tokens, _SAMPLED_DOCUMENTS / len(keys))
             parts: Any = read if share < 1 else cache(lambda: list(read()))
             vectors = fit_words(parts, share, rank, rng, pool, report)
-            self._directions = quantised(vectors)
-            self._weights = np.abs(vectors).max(axis=1)
-            summed = np.concatenate([self._summed(part, pool) for part in parts()])
-        self._vectors = summed[: source.count]  # Reading ends a text with one more, empty line.
-        _warn_of_blank(self._vectors, "so their hashes are random")
-
-    def __repr__(self) -> str:
-        return f"<{type(self).__name__}: {len(self._ids)} documents, {len(self._words)} words>"
-
-    @cached_property
-    def dv(self) -> KeyedHashes:
-        """The documents' hashes by id, in the order of the corpus."""
-        units, hash_length, seed = map(self._settings.get, ("units", "hash_length", "seed"))
-        counts, rng = np.ones(len(self._ids), dtype=np.int64), np.random.default_rng(seed)
-        with Pool(self._workers) as pool:
+            self._directions, self._weights = quantised(vectors), np.abs(vectors).max(axis=1)
+            # Reading ends a text with one more, empty line.
+            self._vectors = np.vstack([self._summed(part, pool) for part in parts()])[: len(keys)]
             frame = learn_frame(some_rows(self._vectors, 8192), units, hash_length, rng, pool)
-            hashed = self._ids, counts, self._vectors, frame, hash_length, pool
-            return KeyedHashes(top_k_model(*hashed, settings=self._settings))
-
-    @cached_property
-    def wv(self) -> KeyedHashes:
-        """The words' hashes, in the space of `dv`. Words are near if their documents are."""
-        vectors = quantised(blurred(self._directions, self._counts))
-        hashed = self._words, self._counts, vectors, self._frame, self.dv.hash_length
-        fields = {"tokenizer": self._tokenizer, "settings": self._settings}
-        with Pool(self._workers) as pool:
-            return KeyedHashes(top_k_model(*hashed, pool, kept_space=self.dv.space, **fields))
+            settings = {"rank": rank, "min_count": min_count, "seed": seed}
+            hashed = partial(top_k_model, frame, hash_length, pool, settings=settings)
+            self.dv = KeyedHashes(hashed(keys, np.ones(len(keys), np.int64), self._vectors))
+            spelled, vectors = unpack_strings(words.spellings), blurred(vectors, words.counts)
+            fields = {"tokenizer": corpus.tokenizer, "kept_space": self.dv.space}
+            self.wv = KeyedHashes(hashed(spelled, words.counts, quantised(vectors), **fields))
+        _warn_of_blank(self._vectors, "so their hashes are random")
 
     def dense_documents(self, texts: Iterable[str | Iterable[str]]) -> Floats:
         """Give documents their dense vectors. Each is the same every time, and in any batch.
@@ -180,9 +165,9 @@ class BioDoc:
         Raises:
             QueryError: If `texts` is one text, or holds what is not a document.
         """
-        vectors = self._vectors_of(texts)
+        vectors, factors = self._vectors_of(texts), cast(Factors, self.dv.model.synapses)
         with Pool(1) as pool:
-            codes = top_k_hashes(vectors, self._frame, self.dv.hash_length, pool)
+            codes = top_k_hashes(vectors, factors.frame, self.dv.hash_length, pool)
         codes[~vectors.any(axis=1)] = 0
         return codes
 
@@ -198,9 +183,7 @@ class BioDoc:
         self.wv.save(words := io.BytesIO())
         more = {"directions": self._directions, "weights": self._weights}
         more["words"] = np.frombuffer(words.getbuffer(), np.uint8)
-        write_model(
-            path, self.dv.model, ({}, {_PREFIX + name: array for name, array in more.items()})
-        )
+        write_model(path, self.dv.model, ({}, {_PREFIX + name: more[name] for name in more}))
 
     @classmethod
     def load(cls, path: FileOrLocation, *, tokenizer: TokenizerLike | None = None) -> Self:
@@ -225,35 +208,19 @@ class BioDoc:
         model = cls.__new__(cls)
         with header_errors(file):
             stored = io.BytesIO(file.section(_PREFIX + "words", np.uint8, None).data)
-            documents, words = read_model(file), read_model(read_container(stored))
-            if not isinstance(documents.synapses, Factors) or words.counts is None:
-                raise TypeError("it lacks dense vectors or counts")
-            model._ids, model._vectors = documents.words, documents.synapses.vectors
-            model._words, model._counts = words.words, words.counts
-            shape = len(words.words), model._vectors.shape[1]
+            model.dv, words = KeyedHashes(read_model(file)), read_model(read_container(stored))
+            shape = len(words.words), len(cast(Factors, model.dv.model.synapses).frame)
             model._directions = file.section(_PREFIX + "directions", np.int8, *shape)
             model._weights = file.section(_PREFIX + "weights", np.float32, shape[0])
             check_range("weights", model._weights, 0, 1e12)
-        model._tokenizer = words.tokenizer.given(tokenizer)
-        model.dv = KeyedHashes(documents)
-        model.wv = KeyedHashes(replace(words, tokenizer=model._tokenizer))
+        model.wv = KeyedHashes(replace(words, tokenizer=words.tokenizer.given(tokenizer)))
         return model
 
     def __reduce__(self) -> tuple[Any, ...]:
         # As the file's bytes, which every later release can open.
         self.save(file := io.BytesIO())
-        load = partial(type(self).load, tokenizer=self._tokenizer.function)
+        load = partial(type(self).load, tokenizer=self.wv.model.tokenizer.function)
         return load, (io.BytesIO(file.getvalue()),)
-
-    def _dense(self) -> tuple[list[str], Ints, Tokenizer, Floats]:
-        """The words, their counts, their tokenizer and their dense vectors. It chooses no bits."""
-        return self._words, self._counts, self._tokenizer, blurred(self._directions, self._counts)
-
-    @property
-    def _frame(self) -> Floats:
-        factors = self.dv.model.synapses
-        assert isinstance(factors, Factors)
-        return factors.frame
 
     @cached_property
     def _terms(self) -> Floats:
@@ -261,31 +228,26 @@ class BioDoc:
         terms = self._directions * self._weights[:, None]
         return np.pad(terms, ((0, 0), (0, -terms.shape[1] % LANES)))
 
-    @cached_property
-    def _rows(self) -> dict[str, int]:
-        return {word: row for row, word in enumerate(self._words)}
-
     def _summed(self, table: Sparse, pool: Pool) -> NDArray[np.int8]:
         return quantised(product(table, self._terms, pool)[:, : self._directions.shape[1]])
 
     def _vectors_of(self, texts: Any) -> NDArray[np.int8]:
-        texts, parts = each_text(texts, self._rows, QueryError), [self._vectors[:0]]
+        texts, parts = each_text(texts, self.wv.key_to_index, QueryError), [self._directions[:0]]
         with Pool(1, serial_blas=False) as pool:
             while some := list(itertools.islice(texts, _TEXTS_AT_ONCE)):
                 rows = np.fromiter(itertools.chain(*map(self._rows_of, some)), np.int32)
-                parts.append(self._summed(table_of(rows, len(self._words)), pool))
+                parts.append(self._summed(table_of(rows, len(self.wv)), pool))
         _warn_of_blank(vectors := np.concatenate(parts), "so their rows are zeros")
         return vectors
 
     def _rows_of(self, text: Any) -> list[int]:
-        if isinstance(text, str):  # Without a tokenizer, `wv` tries each piece in several forms.
-            tokens = self._tokenizer.split(text) if self._tokenizer.name else self.wv.tokenize(text)
+        """The rows of a document's words. As in training, phrases without one are joined too."""
+        words = self.wv.model
+        if isinstance(text, str) and words.tokenizer.name:
+            tokens = words.tokenizer.split(text)
         else:
-            tokens = [] if text is None else list(text)
-            if not all(isinstance(token, str) for token in tokens):
-                raise QueryError(f"a document is {text!r:.60}; pass text, or a list of strings")
-            tokens = self._tokenizer.joined(tokens)
-        return [*map(self._rows.get, tokens, itertools.repeat(-1)), END]
+            tokens = words.tokenizer.joined(lexicon.tokens(words, [] if text is None else text))
+        return [*map(words.rows.get, tokens, itertools.repeat(-1)), END]
 
 
 def _warn_of_blank(vectors: NDArray[np.int8], result: str) -> None:

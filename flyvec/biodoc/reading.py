@@ -66,7 +66,8 @@ def keys_of(ids: Iterable[object] | None, documents: int) -> list[str]:
     """A user's `ids` for so many `documents`, as distinct strings. By default, their numbers."""
     if isinstance(ids, str | set | frozenset) or not isinstance(ids, Iterable | None):
         raise CorpusError(f"ids is {ids!r:.40}; pass a list, in the order of the documents")
-    given = range(documents) if ids is None else itertools.islice(column_of(ids), documents + 1)
+    ids = range(documents) if ids is None else ids
+    given = itertools.islice(ids if isinstance(ids, dict) else column_of(ids), documents + 1)
     keys = [str(key[0] if isinstance(key, tuple) and len(key) == 1 else key) for key in given]
     if len(keys) != documents:
         found = "more" if len(keys) > documents else f"{len(keys):,}"

@@ -67,6 +67,24 @@ def similar(
 
 @click.command()
 @common.model_argument
+@click.argument("items", metavar="ITEM...", nargs=-1, required=True)
+@click.option("-n", "--topn", default=10, show_default=True, help="Items to list.")
+@click.option("--exclude", multiple=True, help="An item to leave out.")
+@common.json_option
+def recommend(model: str, items: list[str], **options: Any) -> None:
+    """List what goes with a basket, or whom a node should link to.
+
+    Unknown items are named and skipped.
+    """
+    wv = flyvec.KeyedHashes.load(model)
+    found = wv.recommend(items, **options)
+    if unknown := [item for item in items if item not in wv]:
+        common.warn(f"skipped the unknown items {unknown!r:.200}")
+    common.show(found, ((item, f"{score:.3f}") for item, score in found))
+
+
+@click.command()
+@common.model_argument
 @click.argument("first")
 @click.argument("second")
 @click.option("-n", "--topn", default=5, show_default=True, help="Words to list for each unit.")

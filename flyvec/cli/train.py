@@ -1,5 +1,6 @@
 """`flyvec train`."""
 
+import inspect
 import os
 import time
 from contextlib import ExitStack, closing, suppress
@@ -55,6 +56,9 @@ _READING = ("encoding", "errors", "field", "delimiter", "paragraphs")
 @common.corpus_options
 @click.option("--records", is_flag=True, help="CORPUS is one table, with a row for each loan.")
 @common.records_options
+@click.option("--documents", is_flag=True, help="Hash documents: lines, or rows with --field.")
+@click.option("--graph", is_flag=True, help="CORPUS is one edge list; hash its nodes.")
+@click.option("--directed", is_flag=True, help="With --graph: edges have a direction.")
 @click.option("--spool-dir", help="The folder for the temporary word ids.")
 @click.option("--checkpoint", help="Keep progress in this file until training ends.")
 @click.option("--resume", is_flag=True, help="Keep progress in OUTPUT.checkpoint; go on from it.")
@@ -72,7 +76,7 @@ def train(
     scheduler: str | None,
     **settings: Any,
 ) -> None:
-    """Train a model on text, or on a table of records.
+    """Train a model on text, records, documents or a graph.
 
     CORPUS is files, folders, globs, URLs, or - for standard input. With --update, the settings
     that are not named stay the model's, and the result can train further too.
@@ -89,6 +93,12 @@ def train(
             f"{shown(output)} can train further, and its replacement could not; use --update to "
             "train it further, --trainable to start it anew, or choose another output"
         )
+    documents, graph, directed = map(settings.pop, ("documents", "graph", "directed"))
+    if documents or graph:
+        _train_other("documents" if documents else "graph", corpus, output, started)
+        return
+    if directed:
+        raise click.UsageError("--directed is about a graph's edges; add --graph")
     reading = {name: settings.pop(name) for name in _READING}
     text = flyvec.TextCorpus(corpus, **reading)
     columns = settings.pop("record"), settings.pop("item")
@@ -126,6 +136,32 @@ def train(
             model.epochs or 1
         )
     _report(output, model.wv, before, tokens, time.perf_counter() - started)
+
+
+def _train_other(kind: str, corpus: tuple[str, ...], output: str, started: float) -> None:
+    """Train on "documents" or a "graph". Their classes have defaults of their own."""
+    context, is_graph = click.get_current_context(), kind == "graph"
+    given = {
+        name: value
+        for name, value in context.params.items()
+        if context.get_parameter_source(name) is not ParameterSource.DEFAULT
+        and name not in (kind, "corpus", "output")
+    }
+    reading = {name: given.pop(name) for name in _READING if name in given and not is_graph}
+    trainer: Any = flyvec.BioGraph if is_graph else flyvec.BioDoc
+    if unfit := sorted(given.keys() - inspect.signature(trainer).parameters.keys()):
+        option = unfit[0].replace("_", "-")
+        raise click.UsageError(f"--{option} does not go with --{kind}; leave one of them out")
+    if is_graph and len(corpus) > 1:
+        raise click.UsageError("a graph comes from one edge list; give a single file")
+    with common.bars() as bars:
+        source = corpus[0] if is_graph else flyvec.TextCorpus(corpus, **reading)
+        model = trainer(source, callbacks=[bars], **given)
+    (model.wv if is_graph else model).save(output)
+    what, count = ("nodes", len(model.wv)) if is_graph else (kind, len(model.dv))
+    name, seconds = shown(output), time.perf_counter() - started
+    result = {"model": name, what: count, "seconds": round(seconds, 2)}
+    common.show(result, [f"Learned {count:,} {what} in {seconds:.1f} s: {name}"])
 
 
 def _checkpoint(path: str | None, resume: bool, output: str, update: str | None) -> str | None:

@@ -3,6 +3,7 @@
 import logging
 import re
 from collections.abc import Iterable, Iterator
+from functools import partial
 from typing import Any
 
 from flyvec.corpus.word_rules import normalized
@@ -100,9 +101,9 @@ class Records:
             yield sorted(record, key=str) if listed else record
 
 
-def _top_row(table: Table, given: list[Column | None]) -> list[str]:
-    """The table's header or, if it has none, its first row."""
-    wanted = [c if isinstance(c, str) else u for c, u in zip(given, _USUAL_NAMES, strict=True)]
+def top_row(table: Table, given: list[Column | None], usual: list[re.Pattern[str]]) -> list[str]:
+    """The table's header or else its first row. Columns that are not `given` have `usual` names."""
+    wanted = [c if isinstance(c, str) else u for c, u in zip(given, usual, strict=True)]
     names = [column for column in given if isinstance(column, str)]
     if table.find_header(wanted):
         if names or table.is_json or not _has_data_above_header(table):
@@ -112,8 +113,9 @@ def _top_row(table: Table, given: list[Column | None]) -> list[str]:
         table.require_header(names)
         return table.names
     first = table.skip_titles()
-    if _is_header(first, _columns(table, table.start + 1, first)):
-        table.start, table.names = table.start + 1, first
+    end = table.start + 1 + "".join(first).count("\n")
+    if _is_header(first, _columns(table, end, first)):
+        table.start, table.names = end, first
         logger.warning(
             "%s: its first row, %.100r, is taken for a header; if it is data, put one above it",
             *(table.name, first),
@@ -133,13 +135,19 @@ def _is_name_above_numbers(cell: str, column: set[str]) -> bool:
     return is_name and bool(column) and None not in map(number_in, column)
 
 
+def is_like_rows_below(table: Table) -> bool:
+    """Whether a cell of what was taken for the header is one of its column, but for its digits."""
+    return _is_like(table.names, _columns(table, table.start, table.names))
+
+
+def _is_like(row: list[str], columns: list[set[str]]) -> bool:
+    shape = partial(re.sub, r"\d+", "0")
+    return any(shape(a.strip()) in map(shape, own) for a, own in zip(row, columns, strict=True))
+
+
 def _is_header(row: list[str], columns: list[set[str]]) -> bool:
     """Whether some cell of `row` reads as a column's name, and none is like the cells below it."""
-
-    def shape(cell: str) -> str:
-        return re.sub(r"\d+", "0", cell.strip())
-
-    if any(shape(cell) in map(shape, column) for cell, column in zip(row, columns, strict=True)):
+    if _is_like(row, columns):
         return False
     if len(positions(_GENERIC_NAMES, row)) > 1 or any(positions(u, row) for u in _USUAL_NAMES):
         return True
@@ -162,9 +170,10 @@ def _has_data_above_header(table: Table) -> bool:
 
 def _choose_columns(table: Table, given: list[Column | None]) -> list[Column]:
     """The record's and the item's column: as given, else by its usual name, else the one left."""
+    given = [column if column is None else table.resolved(column) for column in given]
     if table.is_json and all(isinstance(column, str) for column in given):
         return [str(column) for column in given]  # The first objects may leave out these keys.
-    names = [cell.strip() for cell in _top_row(table, given)]
+    names = [cell.strip() for cell in top_row(table, given, _USUAL_NAMES)]
     found = [
         positions(usual, table.names) if column is None else [table.position(column)]
         for column, usual in zip(given, _USUAL_NAMES, strict=True)

@@ -16,7 +16,7 @@ from flyvec.embedding.partners import Partners
 from flyvec.learning.bags import table_parts
 from flyvec.learning.shares import ReadCorpus
 from flyvec.numeric.arrays import Floats, Ids, Ints, highest, offsets_of, row_blocks
-from flyvec.numeric.sparse import Sparse
+from flyvec.numeric.sparse import Sparse, flat
 from flyvec.runtime.jit import kernel
 from flyvec.runtime.progress import Report, Stage
 from flyvec.runtime.threads import Pool
@@ -43,8 +43,8 @@ def learn_partners(
         counts += np.where(rows >= 0, earlier.counts[rows], 0)
     errors = np.zeros_like(counts)
     for epoch in range(_EPOCHS):
-        _descend(*_flat(records)[:2], *_flat(table), counts, 1 / (1 + epoch), errors)
-    return Partners("partners", *_flat(_strongest(table)))
+        _descend(*flat(records)[:2], *flat(table), counts, 1 / (1 + epoch), errors)
+    return Partners("partners", *flat(_strongest(table)))
 
 
 def _share_table(items: int, share: Any, _position: int, pool: Pool, stage: Stage) -> Sparse:
@@ -83,10 +83,6 @@ def _strongest(table: Sparse) -> Sparse:
         cells *= highest(np.abs(cells), _PARTNERS)
     table.eliminate_zeros()
     return table.sorted_indices()
-
-
-def _flat(table: Sparse) -> tuple[Ints, Ids, Floats]:
-    return table.indptr.astype(np.int64), np.asarray(table.indices, np.int32), table.data
 
 
 @kernel

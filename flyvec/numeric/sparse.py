@@ -28,12 +28,17 @@ def padded(width: int) -> int:
     return -(-width // LANES) * LANES
 
 
+def flat(matrix: Sparse) -> tuple[Ints, Ids, Floats]:
+    """Where each row's cells start, their columns, and their values."""
+    columns, values = np.asarray(matrix.indices, np.int32), np.asarray(matrix.data, np.float32)
+    return matrix.indptr.astype(np.int64), columns, values
+
+
 def product(matrix: Sparse, dense: Floats, pool: Pool) -> Floats:
     """`matrix @ dense`, whose width is `padded`. A row's result depends on no other row."""
     assert dense.shape == (matrix.shape[1], padded(dense.shape[1]))
     result = aligned_empty(np.float32, matrix.shape[0], dense.shape[1])
-    offsets, columns = matrix.indptr.astype(np.int64), np.asarray(matrix.indices, np.int32)
-    values, dense = (np.ascontiguousarray(own, np.float32) for own in (matrix.data, dense))
+    (offsets, columns, values), dense = flat(matrix), np.ascontiguousarray(dense, np.float32)
 
     def multiply(rows: slice) -> None:
         _multiply(offsets[rows.start :], columns, values, dense, result[rows])

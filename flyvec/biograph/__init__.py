@@ -1,0 +1,3 @@
+"""Hashes and dense vectors of a graph's nodes."""
+
+from flyvec.biograph.model import BioGraph as BioGraph
