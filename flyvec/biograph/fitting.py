@@ -18,7 +18,7 @@ from flyvec.runtime.progress import Report, Stage
 from flyvec.runtime.threads import Pool
 
 #: Subspace iteration takes so many rounds of so many steps, and stays put this often.
-_ROUNDS, _ROUND_STEPS, _STAYING = 4, 3, 0.3
+_ROUNDS, _ROUND_STEPS, _STAYING = 3, 4, 0.3
 #: There a node of this degree counts half, or tails and small components would take all axes.
 _HALF_DEGREE = 10
 #: Walks enter a node the less readily by this power of its degree: in the rounds, and afterwards.
@@ -26,10 +26,8 @@ _ROUND_HUBS, _HUBS = 0.5, 0.3
 #: The whitening in the rounds, and of the result. 0.5 would make all axes equal.
 _ROUND_WHITENING, _WHITENING = 0.4, 0.1
 _NODES_A_CLUSTER, _MOST_CLUSTERS = 8, 1024
-#: A walk's step s counts `s ** -_FADING`.
-_FADING = 0.3
 #: PMI is smoothed by this share of what chance would give.
-_PRIOR = 0.4
+_PRIOR = 0.25
 #: How much of its rough vector a node keeps. That parts the communities within a cluster.
 _ROUGH = 1.5
 
@@ -41,10 +39,9 @@ def fit_nodes(
     degrees = np.diff(links.indptr).astype(np.float32)
     vectors = _rough_vectors(links, degrees, padded(max(rank, 128)), rng, pool, report)
     count = padded(min(len(vectors) // _NODES_A_CLUSTER + 1, _MOST_CLUSTERS))
-    centres = kmeans(some_rows(vectors), count, 1, rng, pool)
+    centres = kmeans(some_rows(vectors, 4 * count), count, 1, rng, pool)
     owners, basis = nearest(vectors, centres, pool), orthonormal(centres.T).T
     steps = _transitions(links, degrees.clip(min=1) ** -_HUBS)
-    weights = np.arange(1, window + 1, dtype=np.float32) ** -_FADING
     vectors *= _ROUGH
     for clusters in Stage(report, "counting", count // LANES, "steps").track(
         row_blocks(count, LANES)
@@ -52,8 +49,8 @@ def fit_nodes(
         members = np.flatnonzero((clusters.start <= owners) & (owners < clusters.stop))
         visits = aligned_empty(np.float32, len(vectors), LANES)
         visits[:] = 0
-        for weight in weights[::-1]:  # Horner's scheme
-            visits[members, owners[members] - clusters.start] += weight
+        for _ in range(window):  # Horner's scheme
+            visits[members, owners[members] - clusters.start] += 1
             visits = product(steps, visits, pool)
         scales = degrees.sum() / (_PRIOR * (degrees @ visits) + 1e-9)
         add = partial(_add_pmi, vectors, visits, scales, basis[clusters])

@@ -67,7 +67,7 @@ class BioGraph:
         units: int = 512,
         hash_length: int | None = None,
         rank: int = 128,
-        window: int = 5,
+        window: int = 4,
         workers: int | None = None,
         seed: int = 1,
         callbacks: Iterable[object] = (),
@@ -87,7 +87,7 @@ class BioGraph:
                 len(keys) * (5 * rank + 600), f"a graph of {len(keys):,} nodes", "lower rank"
             )
             vectors = quantised(fit_nodes(links, rank, window, rng, pool, report)[:, :rank])
-            frame = learn_frame(some_rows(vectors, 8192), units, hash_length, rng, pool)
+            frame = learn_frame(some_rows(vectors, 4096), units, hash_length, rng, pool)
             degrees = np.diff(links.indptr).astype(np.int64)
             settings = {"rank": rank, "window": window, "seed": seed}
             fields = {"settings": settings, "partners": Partners("links", *flat(links))}
