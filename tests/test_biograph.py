@@ -138,6 +138,7 @@ FILES = [
     ("citing,cited\n" + rows("{},{}", NUMBERED), [edge[:2] for edge in NUMBERED]),
     ("gene_a\tgene_b\tcombined_score\n" + rows("{}\t{}\t{}"), TRIPLES),
     (rows("user{},user{}", NUMBERED[1:]), [(f"user{a}", f"user{b}") for a, b, _ in NUMBERED[1:]]),
+    (",citing,cited\n" + rows("7,{},{}", NUMBERED), [edge[:2] for edge in NUMBERED]),
     ("person1,person2\n" + rows("{},{}"), PAIRS),
     (
         "%%MatrixMarket matrix coordinate real general\n3 3 4\n" + rows("{} {} {}", NUMBERED),
@@ -192,6 +193,9 @@ def test_bad_edges_are_refused(edges, message):
         ("1 2\n" + rows("{} {} {}", NUMBERED), "line 1"),
         (rows("{} {} {}") + "a d\n", "line 5"),
         ("from,to\n" + rows("{},{}") + "a,\n", "line 6 lacks a node"),
+        ("row,citing,cited\n" + rows("7,{},{}", NUMBERED), "name the nodes' source and target"),
+        (rows("{}\t{}\t{}") + "a\td\t1,200\n", "'1,200'"),
+        (rows("{};{};{}").replace(".", ",") + "a;d;1.200\n", "'1.200'"),
         ("# Nothing\n", "no edge"),
     ],
 )

@@ -43,9 +43,8 @@ def fit_nodes(
     owners, basis = nearest(vectors, centres, pool), orthonormal(centres.T).T
     steps = _transitions(links, degrees.clip(min=1) ** -_HUBS)
     vectors *= _ROUGH
-    for clusters in Stage(report, "counting", count // LANES, "steps").track(
-        row_blocks(count, LANES)
-    ):
+    stage = Stage(report, "counting", count // LANES, "steps")
+    for clusters in stage.track(row_blocks(count, LANES)):
         members = np.flatnonzero((clusters.start <= owners) & (owners < clusters.stop))
         visits = aligned_empty(np.float32, len(vectors), LANES)
         visits[:] = 0
@@ -55,7 +54,7 @@ def fit_nodes(
         scales = degrees.sum() / (_PRIOR * (degrees @ visits) + 1e-9)
         add = partial(_add_pmi, vectors, visits, scales, basis[clusters])
         pool.run(add, row_blocks(len(vectors), ROWS))
-        del visits, add
+        del visits, add  # Before the next ones are made.
     whitener(vectors, 0, pool)(vectors)
     _walk(steps, np.ones_like(degrees), vectors, 1, pool)
     return whitener(vectors, _WHITENING, pool)(vectors)
@@ -84,16 +83,12 @@ def _transitions(links: Sparse, appeal: Array) -> Sparse:
 
 def _walk(steps: Sparse, staying: Floats, vectors: Floats, times: int, pool: Pool) -> None:
     """Make each vector the mean of its neighbours' plus `staying` times itself, several `times`."""
+    block = aligned_empty(np.float32, len(vectors), LANES)
     for columns in row_blocks(vectors.shape[1], LANES):
-        block = aligned_empty(np.float32, len(vectors), LANES)
         block[:] = vectors[:, columns]
-        for _ in range(times):
-            mean = product(steps, block, pool)
-            block *= staying[:, None]
-            block += mean
-            del mean
+        for _ in range(times):  # The product comes first, and the block is then changed in place.
+            np.add(product(steps, block, pool), np.multiply(block, staying[:, None], block), block)
         vectors[:, columns] = block
-        del block
 
 
 def _add_pmi(vectors: Floats, visits: Floats, scales: Floats, basis: Floats, rows: slice) -> None:

@@ -61,10 +61,10 @@ class Recommendations(DenseVectors):
         table, known = self.model.partners, basket
         vectors = self._dense_vectors if self.model.synapses else self._centred_bits
         opinions = [vectors @ vectors[basket].sum(axis=0) * self._popularity]
-        if table is not None and table.kind == "partners":
+        if table and table.kind == "partners":
             cells = table.cells(basket)[1]
-            opinions += [table.sums(cells, table.weights[cells])] * 2
-        elif table is not None:
+            opinions += [table.sums(cells, table.weights[cells])] * 2  # They count double.
+        elif table:
             amounts = np.ones(len(basket))
             if len(basket) == 1:  # A node's basket is its neighbours.
                 cells = table.cells(basket)[1]
@@ -111,6 +111,5 @@ def _step(links: Partners, nodes: Array, amounts: Array) -> Array:
     """Pass the nodes' `amounts` on to their neighbours. As in Adamic-Adar, hubs count less."""
     owners, cells = links.cells(nodes)
     weights = np.abs(links.weights[cells]).clip(min=1e-30)
-    return links.sums(
-        cells, amounts[owners] * weights / np.bincount(owners, weights)[owners] ** 0.5
-    )
+    totals = np.bincount(owners, weights)
+    return links.sums(cells, amounts[owners] * weights / np.sqrt(totals[owners]))
