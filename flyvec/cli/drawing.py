@@ -101,8 +101,8 @@ def layout(
             check_picture(plan)
         except MissingDependencyError as error:
             raise click.ClickException(f"{error}, or add --no-plan") from None
-    for path in filter(None, (output, plan)):
-        common.check_output(path, [table])
+        common.check_output(plan, [table, output])
+    common.check_output(output, [table])
     reading = {name: settings.pop(name) for name in ("record", "item", "delimiter", "encoding")}
     with common.bars() as bars:
         library = LibraryLayout(callbacks=[bars], **settings)

@@ -21,6 +21,8 @@ _VEC = "use fastText's .vec file, with KeyedVectors.load_word2vec_format"
 _OF_MODULES = {
     "Phrases Phraser FrozenPhrases ENGLISH_CONNECTOR_WORDS": "use Word2Vec(corpus, phrases=True)",
     "load_facebook_model load_facebook_vectors save_facebook_model": _VEC,
+    "FAST_VERSION": "there is no slow version, so leave the check out",
+    "LabeledSentence": "gensim 4 dropped it too; use TaggedDocument",
     "LdaModel LdaMulticore LsiModel HdpModel TfidfModel CoherenceModel BrownCorpus Metric": (
         "use gensim for that, or Doc2Vec for vectors of documents"
     ),

@@ -136,6 +136,13 @@ def test_layout_takes_a_delimiter_and_can_leave_formulas_alone(tmp_path, monkeyp
         assert [row[0] for row in csv.reader(file)] == ["item", "Atlas", "=1+1"]
 
 
+def test_a_layouts_plan_never_replaces_its_places(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    written(tmp_path / "loans.csv", "user,book\n1,Maps\n1,Atlas\n")
+    assert "choose another" in CliRunner().invoke(main, "layout loans.csv -o out.png").output
+    assert not (tmp_path / "out.png").exists()
+
+
 def test_layout_writes_places_and_a_plan_and_prints_three_costs(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     written(tmp_path / "loans.csv", "user,book\n1,=1+1\n1,Atlas\n2,Atlas\n2,Poems\n")
