@@ -2,6 +2,7 @@
 
 import functools
 import re
+from typing import Any
 
 import numpy as np
 
@@ -20,7 +21,7 @@ def cut_at_stops(data: Bytes) -> Array:
     codes = sum(near[n].astype(int) * (n < sizes) << 8 * n for n in range(3))
     found = np.isin(codes, [int.from_bytes(mark.encode(), "little") for mark in rules.OTHER_STOPS])
 
-    def begins_word(step: int) -> Array:
+    def begins_word(step: int) -> Any:
         # 0xC2 and 0xE2 lead the punctuation beyond ASCII. Of that, U+2019 is an apostrophe.
         third, second, last = (near[step - back] for back in (3, 2, 1))
         is_sign = (second == 0xC2) | (third == 0xE2) & ((second != 0x80) | (last != 0x99))
@@ -33,7 +34,7 @@ def cut_at_stops(data: Bytes) -> Array:
     found |= is_end | (sizes == 1) & after[near[1]] & ~(abbreviates & (near[0] == _DOT))
     for step in range(3):
         data[at[found & (step < sizes)] + step] = _SPACE if step else _NEWLINE
-    return np.logical_not(is_end[found])
+    return np.asarray(~is_end[found])
 
 
 @functools.cache

@@ -9,7 +9,8 @@ from flyvec.corpus.sources import expand
 from flyvec.corpus.text_corpus import Part, TextCorpus
 from flyvec.runtime.checks import whole_number
 from flyvec.storage.locations import Location, as_text
-from flyvec.storage.text import OnRead, decode_blocks
+from flyvec.storage.streams import OnRead
+from flyvec.storage.text import decode_blocks
 
 #: gensim's default, and the most that it trains on.
 _GENSIM_SENTENCE_LENGTH = 10_000

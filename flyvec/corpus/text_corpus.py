@@ -17,9 +17,10 @@ from flyvec.corpus.tokenizer import DEFAULT, Tokenizer, TokenizerLike, is_defaul
 from flyvec.corpus.wrapping import by_sentence
 from flyvec.errors import CorpusError, FlyvecError, SettingsError
 from flyvec.storage.locations import STDIN, Location, as_text, shown
+from flyvec.storage.streams import OnRead
 from flyvec.storage.tables import Column, checked_delimiter, read_numbered_field
 from flyvec.storage.tables.columns import MissingFieldError
-from flyvec.storage.text import DecodingError, OnRead, check_codec, read_text
+from flyvec.storage.text import DecodingError, check_codec, read_text
 
 #: While iterating, so much of the text tells its script.
 _SAMPLED_CHARACTERS = 1 << 15
