@@ -18,8 +18,9 @@ _FEWEST_WORDS = 10
 _NEIGHBOURS, _CANDIDATES = 25, 10_000
 #: Chance is measured in up to so many bands of frequency, each of at least so many words.
 _BANDS, _BAND_WORDS = 6, 300
-#: The share of the listed words that may be there by chance, and the least change that is listed.
-_FALSE_DISCOVERIES, _LEAST_CHANGE = 0.01, 0.1
+#: The chance that any word is listed where none has changed, the share of the listed words that may
+#: be there by chance where some have, and the least change that is listed.
+_FALSE_ALARMS, _FALSE_DISCOVERIES, _LEAST_CHANGE = 0.01, 0.05, 0.1
 
 
 def changed_words(
@@ -112,8 +113,10 @@ def _neighbour_losses(a: Floats, b: Floats) -> Array:
 
 def _discoveries(z: Array) -> Array:
     """Which of these normal scores are too high for chance (Benjamini and Hochberg 1995)."""
-    falling, rates = -np.sort(-z), _FALSE_DISCOVERIES * np.arange(1, len(z) + 1) / len(z)
-    passed: Array = z >= falling[ndtr(-falling) <= rates].min(initial=np.inf)
+    falling = -np.sort(-z)
+    rates = ndtr(-falling) * len(z) / np.arange(1, len(z) + 1)
+    allowed = _FALSE_DISCOVERIES if rates.min() <= _FALSE_ALARMS else -1
+    passed: Array = z >= falling[rates <= allowed].min(initial=np.inf)
     return passed
 
 

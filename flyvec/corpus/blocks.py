@@ -122,18 +122,26 @@ def token_blocks(sentences: Iterable[Any], size: int = BLOCK_SIZE) -> Iterator[S
     """
     block = bytearray()
     for number, sentence in enumerate(sentences, 1):
-        is_short = type(sentence) is list and len(sentence) <= _TOKENS_AT_ONCE
-        for run, tokens in enumerate([sentence] if is_short else token_runs(sentence, number)):
-            if run or len(block) >= size:  # So a long sentence is always cut at the same places.
-                yield Separated(bytes(block), 0xFF, 0xFE)
-                block.clear()
-            joined = to_utf8(joined_tokens(tokens, number))
-            if joined.count(b" ") < len(tokens):
-                block += joined.translate(_SPACE_TO_FF) + b"\xff"
-            else:
-                block += b"\xff".join(map(to_utf8, [*tokens, ""]))
+        if len(block) >= size:
+            yield Separated(bytes(block), 0xFF, 0xFE)
+            block.clear()
+        if type(sentence) is list and len(sentence) <= _TOKENS_AT_ONCE:
+            block += _packed(sentence, number)
+        else:
+            for run, tokens in enumerate(token_runs(sentence, number)):
+                if run:  # So a long sentence is always cut at the same places.
+                    yield Separated(bytes(block), 0xFF, 0xFE)
+                    block.clear()
+                block += _packed(tokens, number)
         block.append(0xFE)
     yield Separated(bytes(block), 0xFF, 0xFE)
+
+
+def _packed(tokens: list[Any], number: int) -> bytes:
+    joined = joined_tokens(tokens, number).encode("utf-8", "surrogatepass")
+    if joined.count(b" ") < len(tokens):
+        return joined.translate(_SPACE_TO_FF)
+    return b"\xff".join(map(to_utf8, tokens))
 
 
 def joined_tokens(tokens: list[Any], number: int) -> str:

@@ -37,11 +37,12 @@ def plain_text(pieces: Iterator[str], name: str, delimiters: str) -> Iterator[st
 
 def _is_table(sample: str, delimiter: str, is_named: bool) -> bool:
     """Whether most rows have as many cells, and the file's name or a column of numbers agrees."""
-    lines = filter(str.strip, sample.split("\n", _SAMPLED_ROWS)[:_SAMPLED_ROWS])
+    lines = list(filter(str.strip, sample.split("\n", _SAMPLED_ROWS)[:_SAMPLED_ROWS]))
+    if sum(delimiter in line for line in lines) < (1 if is_named else _FEWEST_ROWS):
+        return False
     rows = list(csv.reader(lines, delimiter=delimiter))
-    width, times = Counter(map(len, rows or [[]])).most_common(1)[0]
+    width, times = Counter(map(len, rows)).most_common(1)[0]
     if width < 2 or times < len(rows) * (0.6 if is_named else 0.9):
         return False
     columns = zip(*(row for row in rows[1:] if len(row) == width), strict=True)
-    has_numbers = any(all(map(_NUMBER.fullmatch, column)) for column in columns)
-    return is_named or (times >= _FEWEST_ROWS and has_numbers)
+    return is_named or any(all(map(_NUMBER.fullmatch, column)) for column in columns)

@@ -89,7 +89,8 @@ class Reader:
         corpus, reads = self._corpus, deque[int]()  # Any thread appends, and this one reports.
         if is_files := isinstance(corpus, TextCorpus) and self.tokenizer.name:
             parts = corpus.parts(files := expand(corpus.sources), reads.append, self.notes)
-            stage = Stage(report, "reading", stored_bytes(files), "B")
+            total = stored_bytes(files) if corpus.is_divisible() else None
+            stage = Stage(report, "reading", total, "B")
         else:  # One part, since a cursor belongs to its thread.
             parts = [[corpus.text(self.notes) if self.tokenizer.name else corpus]]
             stage = Stage(report, "reading", None, "tokens")

@@ -188,17 +188,17 @@ def test_more_text_is_split_by_the_models_own_edition(tmp_path, form, role, edit
         assert read.tokenizer.stored() == own.stored()
 
 
-def test_a_cased_vocabularys_case_is_followed(tmp_path):
+def test_a_cased_bases_case_is_followed_in_training_and_in_queries(tmp_path, topics):
     words = ["the", "Paris", "apple", "Apple", "It's"]
-    path = written(tmp_path / "f", "The PARIS paris, Apple apple APPLE. It's Zorp's")
-    expected = "the Paris Paris Apple apple apple It's Zorp s"
-    with Pool(1) as pool, read_corpus(TextCorpus(path), pool, silent, base_words=words) as read:
-        counted = read.summary.words
-    assert dict(zip(unpack_strings(counted.spellings), counted.counts, strict=True)) == Counter(
-        expected.split()
-    )
-    loaded = Tokenizer.restored(*read.tokenizer.stored(), words)
-    assert loaded.split(path.read_text()) == expected.split()
+    sentences = [[*s, words[n % 5]] for n, s in enumerate(topics.sentences[:200])]
+    base, text = BioWord(sentences, **SMALL).wv, "The PARIS paris, Apple apple APPLE. It's Zorp"
+    expected = ["the", "Paris", "Paris", "Apple", "apple", "apple", "It's", "Zorp"]
+    model = BioWord(written(tmp_path / "f", f"{text}\n" * 9), base=base)
+    model.save(tmp_path / "model")
+    (loaded := BioWord.load(tmp_path / "model")).train([f"{text} ZORP"] * 9)
+    for wv in (model.wv, KeyedHashes.load(tmp_path / "model"), loaded.wv):
+        assert wv.key_to_index.keys() - base.key_to_index.keys() == {"Zorp"}
+        assert wv.tokenize(text) == expected
 
 
 def test_two_tokenizers_for_one_model_do_not_pass_silently(path, caplog):
