@@ -1,5 +1,7 @@
 """Which hyphens, apostrophes and the like stay in a token: `word_rules` for that, as kernels."""
 
+from typing import Any
+
 import numpy as np
 
 from flyvec.corpus import word_rules
@@ -34,19 +36,20 @@ def _in_word(byte: int) -> bool:
 
 
 @kernel
-def _past_short_part(data: Bytes, at: int, step: int) -> int:
+def _past_short_part(data: Bytes, at: int, step: Any) -> int:
     """The place beyond the one or two letters beside `at`, or `at` if the part is not so short."""
     end, letters = at + step, 0
     while letters < 3 and _KINDS[data[end]] == _LETTER:
         letters += data[end] & 0xC0 != 0x80
         end += step
-    return end if letters < 3 and _KINDS[data[end]] != _DIGIT else at
+    return int(end) if letters < 3 and _KINDS[data[end]] != _DIGIT else at
 
 
 @inline
 def _hyphen_holds(data: Bytes, at: int, previous: int) -> bool:
     """Whether prose keeps the hyphen at `at`. The one before it was at `previous`."""
-    before, after = _past_short_part(data, at, -1), _past_short_part(data, at, 1)
+    step = np.int64(1)  # A literal would compile the kernel once for each value.
+    before, after = _past_short_part(data, at, -step), _past_short_part(data, at, step)
     return bool(
         (_KINDS[data[at - 1]] == _LETTER and _KINDS[data[at + 1]] == _DIGIT)
         or (before != previous and _KINDS[data[before]] == _GAP)

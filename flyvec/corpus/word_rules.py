@@ -44,10 +44,17 @@ CONTRACTED = "it that there here he she what who where how let".split()  # noqa:
 #: French, Italian and Catalan words that lose their last letter before a vowel: l'eau, dell'arte.
 ELIDED = "c d j l m n s t qu un all dall dell nell sull jusqu lorsqu puisqu".split()  # noqa: SIM905
 _LETTER = rf"[^\s0-9{re.escape(CONNECTORS)}]"
-_AFTER_WORD = rf"(?<=(?<!{_IN_TERM})(?ai:%s)')"
+
+
+def _after(words: list[str]) -> str:
+    """A pattern for the place after one of `words` and an apostrophe."""
+    alike = ("|".join(some) for _, some in itertools.groupby(sorted(words, key=len), len))
+    return "|".join(rf"(?<=(?<!{_IN_TERM})(?ai:{some})')" for some in alike)
+
+
 _PARTING_APOSTROPHE = re.compile(
-    rf"'(?:(?=[sS](?!{_IN_TERM}))(?!{'|'.join(_AFTER_WORD % word for word in CONTRACTED)})"
-    rf"|(?=[aeiouyhAEIOUYH]|[^\0-\x7f])(?:{'|'.join(_AFTER_WORD % word for word in ELIDED)}))"
+    rf"'(?:(?=[sS](?!{_IN_TERM}))(?!{_after(CONTRACTED)})"
+    rf"|(?=[aeiouyhAEIOUYH]|[^\0-\x7f])(?:{_after(ELIDED)}))"
 )
 # A hyphen holds between a letter and a digit, and beside a first or last part of 1 or 2 letters.
 _PARTING_HYPHEN = re.compile(

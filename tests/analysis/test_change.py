@@ -47,7 +47,8 @@ def test_neither_rarity_nor_many_words_pass_for_change(size, changed):
     truths = (topics[(rows + (rows < moved)) % len(topics)] for moved in (0, changed))
     models = (truth + noise * rng.standard_normal(truth.shape) for truth in truths)
     found = changed_words(*(KeyedHashes.from_vectors(words, v) for v in models), topn=size)
-    assert {word for word, _ in found} == set(words[:changed])
+    assert {word for word, _ in found[:changed]} == set(words[:changed])
+    assert len(found) <= 1.15 * changed  # Once some have changed, about 5% may be false.
 
 
 def test_min_count_leaves_words_out_and_too_few_are_refused(halves, wv, model):

@@ -189,8 +189,8 @@ def test_more_text_is_split_by_the_models_own_edition(tmp_path, form, role, edit
 
 
 def test_a_cased_bases_case_is_followed_in_training_and_in_queries(tmp_path, topics):
-    words = ["the", "Paris", "apple", "Apple", "It's"]
-    sentences = [[*s, words[n % 5]] for n, s in enumerate(topics.sentences[:200])]
+    words = ["the", "Paris", "apple", "Apple", "It's", "apple"]
+    sentences = [[*s, words[n % 6]] for n, s in enumerate(topics.sentences[:200])]
     base, text = BioWord(sentences, **SMALL).wv, "The PARIS paris, Apple apple APPLE. It's Zorp"
     expected = ["the", "Paris", "Paris", "Apple", "apple", "apple", "It's", "Zorp"]
     model = BioWord(written(tmp_path / "f", f"{text}\n" * 9), base=base)
