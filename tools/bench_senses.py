@@ -105,8 +105,8 @@ def main() -> None:
     folder = Workspace(arguments).data / "senses"
     corpora = {
         "Wikipedia": TextCorpus(folder.parent / "wikipedia" / "part1.txt.xz"),
-        "Twain": TextCorpus(folder.parent / "books" / "twain", paragraphs=True),
-        "Darwin": TextCorpus(folder.parent / "books" / "darwin", paragraphs=True),
+        "Twain": TextCorpus(folder.parent / "books" / "twain"),
+        "Darwin": TextCorpus(folder.parent / "books" / "darwin"),
     }
     header = ["Uses", "Senses", "Found", "ARI", "k-means on hashes", "F1", "Nearest hash"]
     for name in arguments.models:
