@@ -14,8 +14,9 @@ from pathlib import Path
 
 import numpy as np
 
-from flyvec import BioWord, FlyvecError, KeyedHashes, Records, TextCorpus
+from flyvec import BioDoc, BioGraph, BioWord, FlyvecError, KeyedHashes, Records, TextCorpus
 from flyvec.hashers import Hasher, HashIndex
+from flyvec.models import KeyedVectors
 from flyvec.storage.container import read_container
 from tools.fuzz_mutations import open_container, seal_container, seal_zip, zip_members
 
@@ -122,6 +123,26 @@ def _trainable() -> Iterator[Case]:
         yield from _cases({"new.flyvec": file.getvalue()}, _train_further)
 
 
+def _other_models() -> Iterator[Case]:
+    def vectors(path: Path) -> None:
+        wv = KeyedVectors.load(path)
+        _each(lambda: [wv.most_similar(key) for key in wv.index_to_key[:2]])
+
+    (wv := KeyedVectors(2)).add_vectors(["cat", "dog"], [[1, 2], [3, -1]])
+    wv.save(file := io.BytesIO())
+    yield from _cases({"vectors.flyvec": file.getvalue()}, vectors)
+    BioDoc(SENTENCES * 3, units=16, rank=4).save(file := io.BytesIO())
+    yield from _cases(
+        {"documents.flyvec": file.getvalue()},
+        lambda path: BioDoc.load(path).hash_documents(SENTENCES),
+    )
+
+
+def _graphs() -> Iterator[Case]:
+    for edges in ("# Nodes: 3\n1\t2\n2\t3\n3\t1\n", "source,target,weight\na,b,1.5\nb,c,2\n"):
+        yield from _cases({"edges.txt": edges}, lambda path: BioGraph(path, units=16, rank=4))
+
+
 def _imported(path: Path) -> None:
     _query(KeyedHashes.import_from(path))
 
@@ -200,6 +221,8 @@ def _reference() -> Iterator[Case]:
 TARGETS: dict[str, Callable[[], Iterator[Case]]] = {
     "models": _containers,
     "trainable": _trainable,
+    "other-models": _other_models,
+    "graphs": _graphs,
     "hashers": lambda: _golden("hasher", _hash_rows),
     "indexes": lambda: _golden("index", _search),
     "vectors": _vectors,

@@ -14,6 +14,7 @@ import sys
 import tempfile
 import warnings
 from contextlib import chdir
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -24,6 +25,10 @@ import flyvec
 from flyvec import BioWord, KeyedHashes, Records, TextCorpus, entropy, hashers
 from flyvec.runtime import kernel_cache, warmup
 from tests.topics import Topics
+
+SHIPPED = sorted(
+    path.stem for path in (Path(flyvec.__file__).parent / "pretrained").glob("*.flyvec")
+)
 
 
 def _text(name: str, words: int, sentences: int, seed: int = 0) -> str:
@@ -74,9 +79,19 @@ def other() -> None:
     for corpus in (lists, Records(lists), flyvec.LineSentence(small)):
         BioWord(corpus, subwords=False, workers=1, checkpoint="checkpoint")
     BioWord(lists, phrases=["new york"])
+    flyvec.BioDoc(lists).save("documents")
+    flyvec.BioDoc.load("documents").hash_documents(lists)
+    for directed in (False, True):
+        flyvec.BioGraph((pair for line in lists for pair in pairwise(line)), directed).wv.recommend(
+            lists[0]
+        )
+    for kind in (flyvec.models.Word2Vec, flyvec.models.FastText):
+        kind(lists).save("vectors")
+        for vectors in (kind(lists).wv, kind.load("vectors").wv):
+            vectors.most_similar(vectors.index_to_key[0])
     flyvec.compare_corpora(lists, lists, min_count=5)
     BioWord(_text("many", 70_000, 40_000), min_count=1, max_vocab_size=50_000, units=64, rank=16)
-    for name in ("english", "english-distilled"):
+    for name in SHIPPED:
         wv = flyvec.load_pretrained(name)
         _use(wv, small)
         base = wv.vectors_for_all(wv.index_to_key[:1500])
@@ -90,7 +105,8 @@ def other() -> None:
 def _use(wv: KeyedHashes, corpus: str) -> None:
     lines = Path(corpus).read_text("utf-8").splitlines()
     wv.hash_words_batch(lines)
-    wv.hash_sentences(lines, distinctive=True)
+    for distinctive in (False, True):
+        wv.hash_sentences(lines, distinctive=distinctive)
     wv.hash_sentences(lines, spelling=0.7)
     wv.most_similar_batch(wv.index_to_key[:300])
     wv.with_vectors(["new"], wv.get_dense([0]))
