@@ -24,11 +24,10 @@ from scipy import sparse
 import flyvec
 from flyvec import BioWord, KeyedHashes, Records, TextCorpus, entropy, hashers
 from flyvec.runtime import kernel_cache, warmup
+from tests.helpers import ROOT
 from tests.topics import Topics
 
-SHIPPED = sorted(
-    path.stem for path in (Path(flyvec.__file__).parent / "pretrained").glob("*.flyvec")
-)
+SHIPPED = sorted(path.stem for path in ROOT.glob("flyvec/pretrained/*.flyvec"))
 
 
 def _text(name: str, words: int, sentences: int, seed: int = 0) -> str:
@@ -75,6 +74,8 @@ def other() -> None:
             trained.train(small if "rule" in options else more)
         if "rule" not in options:
             BioWord.load("model").train(more, freeze=True)
+    for old in sorted((ROOT / "formats" / "golden").glob("*-vote-trainable.flyvec")):
+        BioWord.load(old).train(small)
     lists = list(TextCorpus(small))
     for corpus in (lists, Records(lists), flyvec.LineSentence(small)):
         BioWord(corpus, subwords=False, workers=1, checkpoint="checkpoint")
