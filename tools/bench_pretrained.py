@@ -1,7 +1,6 @@
 """The shipped models on words, contexts and sentences, and their teachers on sentences."""
 
 from collections.abc import Callable, Iterator, Sequence
-from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -17,16 +16,24 @@ from tools.harness import WORD_PAIRS, Workspace, best_times, print_table
 Row = list[object]
 #: Speed is measured on about this many sentences, from all parts of the set.
 _TIMED = 200
+_OPTIONS = {
+    "default": {},
+    "`distinctive=True`": {"distinctive": True},
+    "`spelling=0.7`": {"spelling": 0.7},
+}
 
 
 def word_scores(space: Workspace, wv: KeyedHashes) -> Row:
     pairs = [wv.evaluate(space.data / "wordsim" / file).value for file in WORD_PAIRS.values()]
     questions = space.data / "analogies" / "questions-words.txt"
-    analogies = wv.evaluate_word_analogies(questions, restrict_vocab=30_000)[0]
+    analogies = [
+        wv.evaluate_word_analogies(questions, restrict_vocab=30_000, rerank=rerank)[0]
+        for rerank in (False, True)
+    ]
     contexts = [
         wv.evaluate(space.data / f).value for f in ("scws/ratings.txt.xz", "wic/dev.data.txt")
     ]
-    return [100 * float(score) for score in (*pairs, np.mean(pairs), analogies, *contexts)]
+    return [100 * float(score) for score in (*pairs, np.mean(pairs), *analogies, *contexts)]
 
 
 class Sentences:
@@ -48,22 +55,17 @@ class Sentences:
 
     def rows(self, models: Sequence[str], teachers: Sequence[str]) -> Iterator[Row]:
         for name in models:
-            wv = KeyedHashes.load(name)
-            encode = partial(wv.hash_sentences, distinctive=True)
-            codes, size = encode(self.texts), Path(locate(name)).stat().st_size
-            score = self.score(unpack(codes, wv.units))
-            yield [name, score, size / 1e6, codes.shape[1], self.rate(encode, len(self.texts))]
+            wv, size = KeyedHashes.load(name), Path(locate(name)).stat().st_size
+            hashes = [wv.hash_sentences(self.texts, **options) for options in _OPTIONS.values()]
+            scores = [self.score(unpack(codes, wv.units)) for codes in hashes]
+            rate = self.rate(wv.hash_sentences, len(self.texts))
+            yield [name, *scores, size / 1e6, hashes[0].shape[1], rate]
         for name in teachers:
             encode = load_teacher(name, "cpu")
             size = sum(f.stat().st_size for f in Path(teacher_folder(name)).rglob("*.safetensors"))
             vectors = unit_length(encode(self.texts))
-            yield [
-                name,
-                self.score(vectors),
-                size / 1e6,
-                vectors[0].nbytes,
-                self.rate(encode, _TIMED),
-            ]
+            rate = self.rate(encode, _TIMED)
+            yield [name, self.score(vectors), "", "", size / 1e6, vectors[0].nbytes, rate]
 
 
 def main() -> None:
@@ -72,11 +74,18 @@ def main() -> None:
     parser.add_argument("--teachers", nargs="*", default=[], help="Needs the extra `distill`.")
     arguments = parser.parse_args()
     space = Workspace(arguments)
-    header = [*WORD_PAIRS, "Mean", "Analogies", "SCWS in context", "WiC dev"]
+    header = [
+        *WORD_PAIRS,
+        "Mean",
+        "Analogies, hashes alone",
+        "Reranked",
+        "SCWS in context",
+        "WiC dev",
+    ]
     rows = ([name, *word_scores(space, KeyedHashes.load(name))] for name in arguments.models)
     print_table("Words", header, rows)
-    header = ["STS-B dev", "Model, MB", "Bytes a sentence", "Sentences a second"]
-    print_table("Sentences", header, Sentences(space).rows(arguments.models, arguments.teachers))
+    header = [*_OPTIONS, "Model, MB", "Bytes a sentence", "Sentences a second"]
+    print_table("STS-B dev", header, Sentences(space).rows(arguments.models, arguments.teachers))
 
 
 if __name__ == "__main__":

@@ -32,6 +32,7 @@ TEACHER = "sentence-transformers/all-MiniLM-L6-v2"
 TABLES = {
     "google/flan-t5-base": ("shared.weight", ""),
     "FacebookAI/roberta-base": ("roberta.embeddings.word_embeddings.weight", " "),
+    "google-bert/bert-base-uncased": ("bert.embeddings.word_embeddings.weight", ""),
 }
 WORDS, WIDTH = 81_000, 176  # About the most that stay under 22 MB.
 CLAUSES = 100_000
@@ -39,7 +40,7 @@ CLAUSES = 100_000
 _COMMON = 80
 #: Each source's weight in a join, where what was there before has 1. More of the fitted vectors
 #: would help sentences, and cost analogies.
-_TEACHER, _COUNTED, _TABLE, _FITTED = 0.4, 0.3, 0.6, 0.7
+_TEACHER, _COUNTED, _TABLE, _FITTED = 0.4, 0.3, 0.55, 0.6
 #: What it costs to move a word away from its predicted vector, in fitting clauses.
 _PENALTY = 0.5
 #: This makes the last number, a word's weight, about as large as the others.
@@ -177,7 +178,7 @@ def final_model(model: Model, vectors: Floats, fitted: Floats, seed: int) -> Mod
 def main() -> None:
     parser = Workspace.parser(__doc__)
     parser.add_argument("--output", type=Path, default=FOLDER / "english-2.flyvec")
-    parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--seed", type=int, default=3)
     arguments = parser.parse_args()
     space = Workspace(arguments)
     wikipedia, books = space.parts("large"), space.data / "books" / "others.txt.xz"

@@ -107,7 +107,7 @@ def with_vectors(model: Model, vectors: Floats, seed: int) -> Model:
     taper = 0.0 if factors.rank is None else 0.8  # Longer vectors are on principal components.
     formulas = made.formulas._replace(
         context_weight=0.8,
-        mixing=Attention(smoothing=5e-4, attention=5, fading=6.0, taper=taper, repeats=0.0),
+        mixing=Attention(smoothing=2e-4, attention=4, fading=6.0, taper=taper, repeats=0.0),
         distinctive=Distinctive(signature=0.7, sentence_frame=frame.astype(np.float32)),
     )
     return replace(made, tokenizer=model.tokenizer, formulas=formulas)
