@@ -27,7 +27,7 @@ _MARGIN = 1e-4
 #: In plain top-k, a unit of an earlier hash gets a bonus of so many deviations of the activity.
 _LOYAL_DEVIATIONS = 0.6
 #: The frame is learned from this many of the most frequent words, in so many steps.
-_FRAME_SAMPLE, _ROTATIONS = 8192, 4
+_FRAME_SAMPLE, _ROTATIONS = 4096, 3
 
 
 def quantised(vectors: Array) -> NDArray[np.int8]:

@@ -44,6 +44,10 @@ SPREAD = 0.4
 _FRAME_WEIGHT = 2000
 #: What a unit must gain to replace one of a word's earlier hash, in squared overlap.
 _LOYALTY = 280
+#: The errors with all anchors are estimated from up to so many.
+_SAMPLE = 7000
+#: A swap must gain more than this, in squared overlap. Smaller gains only cost time.
+_LEAST_GAIN = 120
 #: An active unit's gain is lowered by this, which sinks it below all others.
 _ACTIVE = 1 << 30
 
@@ -75,20 +79,22 @@ class Matcher:
         (width, units), anchors = frame.shape, min(len(vectors), ANCHORS)
         share = np.float32(hash_length / units)
         self._chance, self._span = hash_length * share, hash_length * (1 - share)
-        self._spread = spread
+        self._spread, stride = spread, -(-anchors // _SAMPLE)
         self._active = np.empty((anchors, hash_length), dtype=np.uint16)
 
         def moments(rows: slice) -> tuple[Floats, Floats]:
             bits = unpack(codes[rows], units)
             self._active[rows] = _units_of(bits, hash_length)
-            centred = bits - share
-            return centred.T @ centred, unit_length(vectors[rows]).T @ centred
+            centred = bits[::stride] - share
+            return centred.T @ centred * stride, unit_length(
+                vectors[rows][::stride]
+            ).T @ centred * stride
 
         # The moments of `_FRAME_WEIGHT` random vectors whose hashes are the frame's image of them.
         reach = np.float32(_SLOPE * self._span)
         weight = np.float32(_FRAME_WEIGHT / min(width, units))
         gram, cross = weight * reach * (frame.T @ frame), weight * np.sqrt(reach) * frame
-        for block_gram, block_cross in pool.map(moments, row_blocks(anchors, 1024)):
+        for block_gram, block_cross in pool.map(moments, row_blocks(anchors, 1024 * stride)):
             gram += block_gram
             cross += block_cross
         scale = np.float32(ANCHORS / (anchors + _FRAME_WEIGHT))
@@ -176,7 +182,7 @@ def _match(
     scratch: _Scratch,
     bits: Bytes,
 ) -> None:
-    """Swap units in each row of `bits` until no swap lowers its error. See `Matcher.improve`."""
+    """Swap units in each row of `bits` while a swap clearly lowers its error. See `Matcher.improve`."""
     gains, sums, holders = scratch
     length = active.shape[1]
     for word in range(len(bits)):
@@ -207,7 +213,7 @@ def _match(
         for _ in range(length):
             joining = _unit_with(gains, highest)
             lowest = _switch(gains, inhibition, holders, joining, True)
-            if gains[joining] == lowest:
+            if gains[joining] - lowest <= _LEAST_GAIN:
                 break
             leaving = _unit_with(gains, lowest)
             highest = _switch(gains, inhibition, holders, leaving, False)

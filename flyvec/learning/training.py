@@ -161,7 +161,7 @@ def binarised(trained: Trained, pool: Pool, report: Report) -> Trained:
         factors = rehash(factors, model.hash_length, rows, rng, pool, recipe.loyalty, **how)
     else:
         shape = model.units, model.hash_length
-        factors = encode(factors.vectors, *shape, rng, pool, rank=factors.rank, **how)
+        factors = encode(factors.vectors, *shape, rng, pool, rank=factors.rank, sweeps=1, **how)
         formulas = Formulas.for_factors(factors, model.frequencies)
         model = replace(model, formulas=formulas, kept_space=None)
     stage.advance()

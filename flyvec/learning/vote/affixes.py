@@ -31,6 +31,12 @@ _FEWEST_PAIRS = 3
 _OWN_BELOW, _OWN_ABOVE = 0.7, 0.25
 #: A pair's weight rises from 0 to 1 between these scores.
 _UNRELATED, _RELATED = 0.12, 0.4
+#: A pair takes nothing from its rule unless its own cosine is above this, and all once it is so
+#: much higher.
+_LEAST_COSINE, _AGREEING = 0.07, 0.1
+#: The least cosine of rare words, by the shorter one's letters. Short words often match by chance,
+#: while long ones are relatives though their few contexts differ.
+_LETTERS, _LEAST_IF_RARE = (3, 4, 5, 6), (0.12, 0.08, -0.1, -0.15)
 #: A rare word has little else to go by, so it finds its pairs' scores higher by up to this.
 _RARE_BONUS = 0.09
 #: A word gives with its full weight once its `trust` is one over this.
@@ -47,6 +53,7 @@ class Affixes:
 
     def __init__(self, words: Sequence[str], counts: Ints) -> None:
         self._trust, self._shares = trust(counts), _HALF_COUNT / (_HALF_COUNT + counts)
+        self._lengths = np.fromiter(map(len, words), np.int32)
         spelled = [
             row for row in np.argsort(-counts, kind="stable").tolist() if is_spelled(words[row])
         ]
@@ -78,12 +85,13 @@ class Affixes:
         rows = np.flatnonzero(unblended)
         shares = (self._shares * unblended)[rows].astype(np.float32)
         evidence = self._trust * np.square(1 - self._shares * (1 - unblended))
-        scores = self._scores(vectors, evidence, pool)
-        related = scores > _UNRELATED - _RARE_BONUS
+        scores, agreement = self._scores(vectors, evidence, pool)
+        related = (scores > _UNRELATED - _RARE_BONUS) & (agreement > 0)
         pairs, scores = self._pairs[related], np.tile(scores[related], 2)
         takers, givers = pairs.T.ravel(), pairs[:, ::-1].T.ravel()
         scores += _RARE_BONUS * (1 - self._trust[takers])
         weights = np.interp(scores, [_UNRELATED, _RELATED], [0, 1]) ** 2
+        weights *= np.tile(agreement[related], 2)
         weights *= np.minimum(_GIVERS_TRUST * self._trust[givers], 1)
         order = np.flatnonzero((weights > 0) & (unblended[takers] > 0))
         order = order[np.argsort(takers[order], kind="stable")]
@@ -101,8 +109,13 @@ class Affixes:
 
         vectors[rows] = np.concatenate(list(pool.map(blended, row_blocks(len(rows), 512))))
 
-    def _scores(self, vectors: NDArray[np.int8], evidence: Array, pool: Pool) -> Array:
-        """Each pair's rule's mean cosine, moved towards its own as far as that is trusted."""
+    def _scores(
+        self, vectors: NDArray[np.int8], evidence: Array, pool: Pool
+    ) -> tuple[Array, Array]:
+        """For each pair, a score, and from 0 to 1 how far its words' own contexts agree.
+
+        The score is its rule's mean cosine, moved towards its own as far as that is `evidence`.
+        """
         scales = 1 / np.sqrt(np.einsum("ij,ij->i", vectors, vectors, dtype="f4")).clip(min=1)
         first, second = self._pairs.T
         cosines = scales[first] * scales[second]
@@ -116,7 +129,9 @@ class Affixes:
         means = np.bincount(rules, trusts * cosines) / (np.bincount(rules, trusts) + _FEWEST_PAIRS)
         surplus = (cosines - means[rules]) * trusts
         scores: Array = means[rules] + surplus * np.where(surplus < 0, _OWN_BELOW, _OWN_ABOVE)
-        return scores
+        least = np.interp(self._lengths[self._pairs].min(axis=1), _LETTERS, _LEAST_IF_RARE)
+        least += (_LEAST_COSINE - least).clip(min=0) * trusts
+        return scores, ((cosines - least) / _AGREEING).clip(0, 1)
 
 
 def _pairs(words: list[str], shortest_stem: int, longest_ending: int) -> Array:

@@ -26,8 +26,9 @@ from flyvec.runtime.threads import Pool
 
 #: By the name of a projection: the table that it reads. Only a model on a base has the last.
 _TABLES = {"wide": "wide", "neighbours": "neighbours", "contexts": "wide"}
-#: Principal components come from this many of the most frequent words.
-_PCA_WORDS = 16_384
+#: Principal components come from so many of the most frequent words: for a guess at those of a
+#: table of words, for a table of topics, and otherwise.
+_GUESS_WORDS, _TOPICS_WORDS, _PCA_WORDS = 6144, 8192, 16_384
 #: Where two tables are joined, each is whitened to this power, and so is the result.
 _JOINT_WHITENING = 0.3
 #: A table of words gives this many numbers for each of a table of clusters, by way of these many.
@@ -97,24 +98,24 @@ def project(
     is_joint = np.diff(counts.neighbours.offsets)[rows[:_PCA_WORDS]].any()
     power, size = (_JOINT_WHITENING, max(width, recipe.axes)) if is_joint else (WHITENING, width)
 
-    def principal(table: Table, prior: float, share: float) -> Projection:
+    def principal(table: Table, prior: float, share: float, words: int) -> Projection:
         weights = recipe.fading(size)[np.arange(0, size, 1 / share).astype(int)]
-        sample = rows[:_PCA_WORDS]
+        sample = rows[:words]
         return principal_projection(table, prior, sample, len(rows), weights, power, pool)
 
     if counts.is_by_word:
         members = np.argsort(counts.columns)[-counts.wide.columns :]
         by_topic = Table.zeros(len(counts.topics), TOPICS.size)
         by_topic = by_topic.plus(counts.wide, moves=counts.topics[members])
-        rough = principal(by_topic, prior, _SUBSPACE_SHARE)
+        rough = principal(by_topic, prior, _SUBSPACE_SHARE, _GUESS_WORDS)
         guess = map_rows(partial(rough, by_topic), members, pool)
         weights = recipe.fading(size)[np.arange(0, size, 1 / _WORDS_SHARE).astype(int)]
         projections = {"wide": word_projection(counts.wide, members, guess, weights, pool)}
     else:
-        projections = {"wide": principal(counts.wide, prior, 1)}
+        projections = {"wide": principal(counts.wide, prior, 1, _TOPICS_WORDS)}
     if is_joint:
         projections["neighbours"] = principal(
-            counts.neighbours, _NEIGHBOURS_PRIOR, _NEIGHBOURS_SHARE
+            counts.neighbours, _NEIGHBOURS_PRIOR, _NEIGHBOURS_SHARE, _PCA_WORDS
         )
     return projections
 
