@@ -629,10 +629,11 @@ class BioWord:
     def _dense(self) -> tuple[list[str], Ints, Tokenizer, Floats]:
         """Words, counts, tokenizer and dense vectors, which are zeros for untrained words."""
         words, counts, tokenizer = (state := self._now()).words()
-        vectors = np.zeros((len(words), self.rank), dtype=np.float32)
+        width = self.units if self.rule == "paper" else self.rank
+        vectors = np.zeros((len(words), width), dtype=np.float32)
         if state.trained and (synapses := state.trained.model.synapses):
             for rows in row_blocks(len(state.trained.model.words), 4096):
-                own = synapses.full(rows)[:, : self.rank]
+                own = synapses.full(rows)[:, :width]
                 vectors[rows, : own.shape[1]] = own
         return words, counts, tokenizer, vectors
 

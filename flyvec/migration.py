@@ -83,9 +83,11 @@ def _recipe(file: Container, section: Section, names: list[str], state: Counts) 
     recipe = Recipe.for_corpus(2**62 if number == 2 else 0, unordered=False)
     if not state.is_by_word and np.count_nonzero(state.columns >= 0) > state.wide.columns:
         recipe = replace(recipe, word_table_until=0)
-    # Other recipes gave other vectors, and version 1 chose its bits in another way too. Neither
+    # Versions 1 and 2 blended by n-grams, and version 1 chose its bits in another way too. Neither
     # is a reason for a bit to change.
-    return replace(recipe, loyalty=4 if "fading" not in file.meta["weights"] else 1 + (number == 0))
+    if "fading" not in file.meta["weights"]:
+        return replace(recipe, loyalty=10)
+    return replace(recipe, loyalty=6) if number == 0 and "neighbours/cells" in names else recipe
 
 
 def _counts(section: Section, names: list[str], words: int, rows: Array) -> Counts:

@@ -93,16 +93,19 @@ class Reader:
 
     def _distinctive_term(self, token: str) -> np.ndarray:
         a, f, s = np.zeros(self.meta["units"]), self.f.min(), self.weights["sentence_smoothing"]
-        stems = self.weights.get("stems", 0)
+        stems, gain = self.weights.get("stems", 0), 1.0
         if token in self.words:
             row = self.words.index(token)
             a = self.bits[row] * 1.0 if stems else self._activity(row, [], 0)
             f = self.f[row]
             if "sentence_frame" in self.sections:
                 a = unit(self.sections["vectors"][row]) @ self.sections["sentence_frame"]
+                a = a.clip(min=0) ** 2 if stems else a
+            if salience := self.weights.get("salience"):
+                gain = math.exp(salience * unit(self.sections["vectors"][row])[-1])
         spellings = (token[:end].encode("utf-8", "surrogatepass") for end in (3, 4, None))
         b = np.array([list(hashlib.shake_128(text).digest(len(a))) for text in spellings], float)
         strong = (b**4).sum(axis=0)
         random = unit(strong - strong.mean() if stems else b[-1] - 127.5)
         rarity = s / (s + f) if s else math.log(f) ** 2
-        return rarity * unit(unit(a - a.mean()) + self.weights["signature"] * random)
+        return gain * rarity * unit(unit(a - a.mean()) + self.weights["signature"] * random)

@@ -39,6 +39,9 @@ _BASE_PRIOR = 20
 _MUCH_MORE = 8
 #: So many new words, with this share of the new text, are a new subject, and need a round.
 _SUBJECT_WORDS, _SUBJECT_SHARE = 16, 0.2
+#: See `Affixes.blend`. A base's vectors may follow the spelling, and would then vouch for any
+#: rhyme, so only those of its most frequent words count.
+_OWN_DOUBT, _BASE_DOUBT = 2, 60
 #: The published rule's rate is multiplied by this power of the new text's share. The old text is
 #: not passed over again, so it must not be undone.
 _PAPER_PACE = 2
@@ -184,7 +187,8 @@ class Update:
             readout, vectors = training.principal_vectors(job, counts, epochs)
             factors, unblended = training.without_bits(job, vectors), unblended + 1
         if (relatives := affixes()) and unblended.any():
-            relatives.blend(factors.vectors, job.pool, unblended)
+            doubt = _OWN_DOUBT if self.earlier.base is None else _BASE_DOUBT
+            relatives.blend(factors.vectors, job.pool, unblended, doubt)
         training.without_blanks(job, factors.vectors)
         trained = self._result(factors, factors.codes, counts)
         return replace(

@@ -86,7 +86,7 @@ class Word2Vec(Model):
     @property
     def vector_size(self) -> int:
         """The numbers in a vector."""
-        return self._trainer.rank
+        return self._trainer.units if self._trainer.rule == "paper" else self._trainer.rank
 
     @cached_property
     def wv(self) -> KeyedVectors:

@@ -102,7 +102,6 @@ def write_container(
     kind: str,
     meta: Mapping[str, Any],
     arrays: Mapping[str, NDArray[Any]],
-    version: int = VERSION,
 ) -> None:
     """Write `meta` and `arrays` atomically. The same content always gives the same bytes."""
     stored = [np.ascontiguousarray(a, dtype=a.dtype.newbyteorder("<")) for a in arrays.values()]
@@ -110,7 +109,7 @@ def write_container(
     for name, array in zip(arrays, stored, strict=True):
         sections[name] = Section(array.dtype.str, array.shape, offset, zlib.crc32(array.data))
         offset += array.nbytes + len(padding(array.nbytes))
-    header = pack_header(version, kind, meta, sections, offset)
+    header = pack_header(VERSION, kind, meta, sections, offset)
     with write_atomically(location) as file:
         file.write(header)
         for array in stored:

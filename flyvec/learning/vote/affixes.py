@@ -75,16 +75,19 @@ class Affixes:
             numbered += len(sizes) + 256
         self._pairs, self._rules = (np.concatenate(part) for part in zip(*found, strict=True))
 
-    def blend(self, vectors: NDArray[np.int8], pool: Pool, unblended: Array | None = None) -> None:
+    def blend(
+        self, vectors: NDArray[np.int8], pool: Pool, unblended: Array | None = None, doubt: int = 0
+    ) -> None:
         """Add to each vector a share of its relatives' mean, the more the rarer its word is.
 
         `unblended` says for each vector how much of it comes straight from counts, if not all. The
-        rest has been blended before. It takes in nothing more, and vouches for no rule.
+        rest has been blended before, so it takes in nothing more. It vouches for a rule by the part
+        that its relatives left it, to the power `doubt`.
         """
         unblended = np.ones(len(vectors)) if unblended is None else unblended
         rows = np.flatnonzero(unblended)
         shares = (self._shares * unblended)[rows].astype(np.float32)
-        evidence = self._trust * np.square(1 - self._shares * (1 - unblended))
+        evidence = self._trust * (1 - self._shares * (1 - unblended)) ** doubt
         scores, agreement = self._scores(vectors, evidence, pool)
         related = (scores > _UNRELATED - _RARE_BONUS) & (agreement > 0)
         pairs, scores = self._pairs[related], np.tile(scores[related], 2)

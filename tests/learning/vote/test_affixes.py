@@ -75,3 +75,13 @@ def test_a_new_word_takes_after_its_stem_and_not_after_its_rhyme(topics, start):
     model.train([*text[:300], [f"{stem}ung"], [f"é{rhyme[1:]}"]])
     assert model.wv.overlap(stem, f"{stem}ung") > 25
     assert model.wv.overlap(rhyme, f"é{rhyme[1:]}") < 18
+
+
+@pytest.mark.parametrize("stem", ["aid", "gare", "marsh", "corner"])
+@pytest.mark.parametrize("ending", ["s", "en"])
+def test_a_pair_whose_contexts_disagree_takes_nothing_from_its_rule(topics, stem, ending):
+    others = [word for own in topics.words[2:] for word in own[:12]]
+    renamed = {topics.words[0][0]: stem, topics.words[1][0]: stem + ending}
+    text = inflected(topics.sentences[:700], others, "{}" + ending)
+    wv = BioWord([[renamed.get(word, word) for word in words] for words in text]).wv
+    assert wv.get_dense(stem) @ wv.get_dense(stem + ending) < 0.1
