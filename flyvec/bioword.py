@@ -48,7 +48,7 @@ _STORED = ("freeze", "phrases", "phrase_threshold")
 #: An iterable of fewer tokens may well come twice, in a stream of small batches.
 _SMALL_BATCH = 1000
 #: A base's bits may have been chosen in any way, which is no reason for them to change.
-_BASE_LOYALTY = 3
+_BASE_LOYALTY = 4
 
 
 @dataclass(frozen=True, eq=False)

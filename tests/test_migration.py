@@ -24,20 +24,33 @@ TRAINABLE = [
 ]
 
 
+def old_file(model, version, arrays):
+    header, file = {"jobs": 1, "sentences": 1, "tokens": 1}, io.BytesIO()
+    arrays = {"other_words": pack_strings([]), "other_counts": np.zeros(0, np.int64), **arrays}
+    write_model(
+        file, model, ({"training": header}, {f"training/{n}": a for n, a in arrays.items()})
+    )
+    file.getbuffer()[12] = version
+    return io.BytesIO(file.getvalue())
+
+
 def of_version_1(model, counts, **changes):
     """A file of `model` with the dense table `counts`, in which each word is a cluster."""
-    cells, file = np.flatnonzero(counts >> 16), io.BytesIO()
-    arrays = {
-        "other_words": pack_strings([]),
-        "other_counts": np.zeros(0, np.int64),
-        "votes": np.arange(len(counts), dtype=np.int16),
-        "low": counts.astype(np.uint16),
-        "carries": np.stack([cells, counts.ravel()[cells] >> 16]),
-    }
-    arrays = {f"training/{name}": array for name, array in (arrays | changes).items()}
-    write_model(file, model, ({"training": {"jobs": 1, "sentences": 1, "tokens": 1}}, arrays))
-    file.getbuffer()[12] = 1
-    return io.BytesIO(file.getvalue())
+    cells = np.flatnonzero(counts >> 16)
+    arrays = {"votes": np.arange(len(counts), dtype=np.int16), "low": counts.astype(np.uint16)}
+    arrays["carries"] = np.stack([cells, counts.ravel()[cells] >> 16])
+    return old_file(model, 1, arrays | changes)
+
+
+def of_version_3(model, state):
+    """A file of `model` with the tables of `state`, which has one of words."""
+    arrays = {"topics/clusters": state.topics, "recipe": np.ones(1, np.uint8)}
+    arrays |= {"words/clusters": state.columns, "neighbours/clusters": state.classes}
+    for name, table, bits in ("words", state.wide, 15), ("neighbours", state.neighbours, 10):
+        rows, columns = np.nonzero(counts := whole(table))
+        arrays[f"{name}/offsets"] = np.searchsorted(rows, np.arange(len(counts) + 1))
+        arrays[f"{name}/cells"] = (counts[rows, columns] << bits | columns).astype(np.uint32)
+    return old_file(model, 3, arrays)
 
 
 @pytest.mark.parametrize("path", TRAINABLE, ids=lambda path: path.name)
@@ -86,14 +99,14 @@ def test_a_damaged_old_state_is_refused(wv, change):
 
 
 @pytest.mark.parametrize(("as_base", "bits"), [(False, 57), (True, 59)])
-def test_bits_that_version_1_chose_in_its_own_way_stay_too(topics, as_base, bits):
-    trained = BioWord(topics.sentences[:1000])._state.trained
+def test_bits_that_version_1_chose_in_its_own_way_stay_too(many_topics, as_base, bits):
+    trained = BioWord(many_topics.sentences[:6000])._state.trained
     model, synapses = trained.model, trained.model.synapses
     codes = top_k(synapses.context_activity(slice(None)), model.hash_length)
     synapses = replace(synapses, codes=codes, boosts=0 * synapses.boosts)
     formulas = model.formulas._replace(mixing=Attention(3e-3, 4, 0, 0, 1))
     old = replace(model, codes=codes, synapses=synapses, formulas=formulas)
-    later = BioWord.load(of_version_1(old, whole(trained.state.wide)))
+    later = BioWord.load(of_version_3(old, trained.state))
     later = BioWord(base=later.wv) if as_base else later
-    later.train(topics.sentences[1000:1200])
+    later.train(many_topics.sentences[6000:7200])
     assert kept(KeyedHashes(old), later.wv) >= bits

@@ -89,11 +89,9 @@ def rehash(
     another is better by `loyalty` times a clear margin. A word with a hash of zeros has none yet.
     """
     words = replace(factors, codes=np.array(factors.codes), boosts=np.array(factors.boosts))
-    # A few words hardly change each other's errors.
-    sweeps = SWEEPS if 10 * np.searchsorted(rows, ANCHORS) > min(len(words.codes), ANCHORS) else 1
     if len(rows):
         rows, rest = _matched(rows, matched)
-        _choose_bits(words, rows, hash_length, sweeps, rng, pool, spread, loyalty=loyalty)
+        _choose_bits(words, rows, hash_length, 1, rng, pool, spread, loyalty=loyalty)
         _choose_top_k(words, rest, hash_length, loyalty, pool)
     return words
 

@@ -43,7 +43,7 @@ SPREAD = 0.4
 #: The frame counts as this many anchors, so that it guides a small vocabulary.
 _FRAME_WEIGHT = 2000
 #: What a unit must gain to replace one of a word's earlier hash, in squared overlap.
-_LOYALTY = 280
+_LOYALTY = 320
 #: The errors with all anchors are estimated from up to so many.
 _SAMPLE = 7000
 #: A swap must gain more than this, in squared overlap. Smaller gains only cost time.

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from flyvec.corpus.vocabulary import digests_of
 from flyvec.embedding.binarisation import quantised
 from flyvec.embedding.data import Model
+from flyvec.embedding.subwords import trust
 from flyvec.embedding.weights import Factors, Synapses, Tables
 from flyvec.learning import training
 from flyvec.learning.job import Job
@@ -20,6 +21,7 @@ from flyvec.learning.paper import rule as paper
 from flyvec.learning.schedule import Schedule
 from flyvec.learning.trained import Trained
 from flyvec.learning.vote import fitting, passes, readout as readouts
+from flyvec.learning.vote.affixes import share
 from flyvec.learning.vote.clusters import TOPICS
 from flyvec.learning.vote.counting import Clusters
 from flyvec.learning.vote.counts import CONTEXT_WORDS, Counts
@@ -39,8 +41,8 @@ _BASE_PRIOR = 20
 _MUCH_MORE = 8
 #: So many new words, with this share of the new text, are a new subject, and need a round.
 _SUBJECT_WORDS, _SUBJECT_SHARE = 16, 0.2
-#: See `Affixes.blend`. A base's vectors may follow the spelling, and would then vouch for any
-#: rhyme, so only those of its most frequent words count.
+#: A vector that was blended vouches for an affix by the part that is its own, to this power. A
+#: base's may follow the spelling in any way, so only those of its most frequent words count.
 _OWN_DOUBT, _BASE_DOUBT = 2, 60
 #: The published rule's rate is multiplied by this power of the new text's share. The old text is
 #: not passed over again, so it must not be undone.
@@ -173,27 +175,48 @@ class Update:
         )
 
     def _finish(self, counts: Counts, epochs: int) -> Trained:
-        job, rows = self.job, self._changing
-        affixes = training.find_affixes(job) if len(rows) else lambda: None
-        counts, unblended = self._with_earlier(counts), np.zeros(len(job.counts))
+        job, counts = self.job, self._with_earlier(counts)
         if self.keeps_space:
             factors = self._kept_weights()
-            readout, found = self._read_out(counts, epochs, factors.vectors)
-            rows, found = rows[found.any(axis=1)], found[found.any(axis=1)]
-            unblended[rows] = job.counts[rows] / (job.counts[rows] + self._base_counts[rows])
-            factors.vectors[rows] = self._mixed_with_base(rows, found, unblended[rows])
-            unblended[self._known :] = 1
+            readout = self._renew(factors.vectors, counts, epochs)
         else:
-            readout, vectors = training.principal_vectors(job, counts, epochs)
-            factors, unblended = training.without_bits(job, vectors), unblended + 1
-        if (relatives := affixes()) and unblended.any():
-            doubt = _OWN_DOUBT if self.earlier.base is None else _BASE_DOUBT
-            relatives.blend(factors.vectors, job.pool, unblended, doubt)
-        training.without_blanks(job, factors.vectors)
-        trained = self._result(factors, factors.codes, counts)
+            readout, vectors = training.new_vectors(job, counts, epochs)
+            factors = training.without_bits(job, vectors)
+        waiting = np.union1d(self.earlier.waiting, self._changing)
         return replace(
-            trained, readout=readout, waiting=np.union1d(self.earlier.waiting, self._changing)
+            self._result(factors, factors.codes, counts), readout=readout, waiting=waiting
         )
+
+    def _renew(self, vectors: NDArray[np.int8], counts: Counts, epochs: int) -> Readout | None:
+        """Give the changing words new `vectors`, and return the readout that did."""
+        job, base = self.job, self.earlier.base
+        affixes = training.find_affixes(job) if len(self._changing) else lambda: None
+        readout, rows, found = self._read_out(counts, epochs, vectors)
+        rows, found = rows[found.any(axis=1)], found[found.any(axis=1)]
+        unblended, doubt = vectors.copy(), _OWN_DOUBT if base is None else _BASE_DOUBT
+        trusted = trust(total := job.vocabulary.words.counts) * (1 - share(total)) ** doubt
+        unblended[rows], trusted[rows] = found, trust(job.counts[rows])
+        # The part of each vector that the text renews. The rest is a base's, or stays.
+        portions = np.where(np.arange(len(vectors)) < self._known, 0.0, 1.0)
+        rows = np.intersect1d(rows, self._changing)
+        portions[rows] = job.counts[rows] / (job.counts[rows] + self._base_counts[rows])
+
+        def mixed(some: Array) -> Array:
+            if base is None:
+                return unblended[some]
+            theirs = unit_length(base.vectors.take(some, axis=0, mode="clip"))
+            own = portions[some, None].astype(np.float32)
+            return quantised(own * unit_length(unblended[some]) + (1 - own) * theirs)
+
+        vectors[rows] = map_rows(mixed, rows, job.pool)
+        if (relatives := affixes()) and portions.any():
+            if (
+                base is not None
+            ):  # A regression's vectors crowd together, and all pairs would agree.
+                unblended = fitting.spread_out(unblended, found, job.pool)
+            relatives.blend(vectors, job.pool, portions, (unblended, trusted))
+        training.without_blanks(job, vectors)
+        return readout
 
     def _kept_weights(self) -> Factors:
         """The earlier weights, with zeros for the new words."""
@@ -209,13 +232,13 @@ class Update:
 
     def _read_out(
         self, counts: Counts, epochs: int, earlier: NDArray[np.int8]
-    ) -> tuple[Readout | None, NDArray[np.int8]]:
-        """A readout into the space of the `earlier` vectors, and the changing words' vectors."""
+    ) -> tuple[Readout | None, Array, NDArray[np.int8]]:
+        """A readout into the space of `earlier`; rows, the changing among them; their vectors."""
         job, base, rows = self.job, self.earlier.base, self._changing
-        if self.earlier.readout is not None and not self._refits:
-            return self.earlier.readout, self.earlier.readout.vectors(counts, rows, job.pool)
+        if (readout := self.earlier.readout) and not self._refits:
+            return readout, rows, readout.vectors(counts, rows, job.pool)
         if not counts.wide.offsets[len(job.counts)]:
-            return None, np.zeros_like(earlier[rows])
+            return None, rows[:0], earlier[:0]
         projections = training.project(job, counts, epochs, earlier.shape[1])
         weights = readouts.centring_weights(projections, job.counts[job.rows], job.recipe)
         sample = job.rows[: len(weights)]
@@ -227,10 +250,9 @@ class Update:
             projections["contexts"] = projections["wide"].onto(contexts)
             weights *= min(len(weights) / fitting.FEW_WORDS, 1)
             fit = partial(fitting.regressed_onto, vectors[sample])
-        places = np.concatenate([sample, np.setdiff1d(rows, sample)])
-        readout, found = readouts.read_out(projections, counts, places, weights, fit, job.pool)
-        order = np.argsort(places)
-        return readout, found[order[np.isin(places[order], rows)]]
+        rows = np.concatenate([sample, np.setdiff1d(rows, sample)])
+        readout, found = readouts.read_out(projections, counts, rows, weights, fit, job.pool)
+        return readout, rows, found
 
     def _rotated_join(
         self, projections: readouts.Projections, earlier: NDArray[np.int8], centred: Floats
@@ -245,18 +267,6 @@ class Update:
             for part in [slice(rank), slice(rank, None)][: 1 + (rank < width)]:
                 join[:, part] = fitting.rotated_onto(join[:, part], centred, earlier[:, part])
         return join * self.job.recipe.weights(width)
-
-    def _mixed_with_base(self, rows: Ints, found: Array, shares: Array) -> NDArray[np.int8]:
-        """The vectors `found` for `rows` in their `shares`, and the base's for the rest."""
-        if (base := self.earlier.base) is None:
-            return found
-
-        def mixed(places: Array) -> Array:
-            own, share = unit_length(found[places]), shares[places, None].astype(np.float32)
-            theirs = unit_length(base.vectors.take(rows[places], axis=0, mode="clip"))
-            return quantised(share * own + (1 - share) * theirs)
-
-        return map_rows(mixed, np.arange(len(rows)), self.job.pool)
 
     def _finish_paper(self, state: paper.PaperState, _epochs: int) -> Trained:
         tables, old = paper.normalised(state), self.earlier.model

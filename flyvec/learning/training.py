@@ -56,13 +56,10 @@ def find_columns(job: Job, schedule: Schedule, supplement: passes.Supplement) ->
 
 
 def _finish(job: Job, counts: Counts, epochs: int) -> Trained:
-    affixes, counts = find_affixes(job), in_stored_rows(job, counts)
-    readout, vectors = principal_vectors(job, counts, epochs)
-    if relatives := affixes():
-        relatives.blend(vectors, job.pool)
-    factors = without_bits(job, without_blanks(job, vectors))
-    model = model_of(job, factors, factors.codes)
-    return Trained.of(job, model, counts, readout, waiting=np.arange(len(vectors)))
+    readout, vectors = new_vectors(job, counts, epochs)
+    factors = without_bits(job, vectors)
+    model, waiting = model_of(job, factors, factors.codes), np.arange(len(vectors))
+    return Trained.of(job, model, in_stored_rows(job, counts), readout, waiting=waiting)
 
 
 def _finish_paper(job: Job, state: paper.PaperState, _epochs: int) -> Trained:
@@ -87,9 +84,10 @@ def project(job: Job, counts: Counts, epochs: int, width: int) -> readouts.Proje
     return readouts.project(counts, job.rows, prior, width, job.recipe, job.pool)
 
 
-def principal_vectors(job: Job, counts: Counts, epochs: int) -> tuple[Readout, NDArray[np.int8]]:
+def new_vectors(job: Job, counts: Counts, epochs: int) -> tuple[Readout, NDArray[np.int8]]:
     """A readout into a new space, and each word's vector there."""
-    stage, width = Stage(job.report, "vectors", 2, "steps"), job.recipe.width(job.settings.rank)
+    stage, width = Stage(job.report, "vectors", 3, "steps"), job.recipe.width(job.settings.rank)
+    affixes = find_affixes(job)
     projections = project(job, counts, epochs, width)
     stage.advance()
     centring = readouts.centring_weights(projections, job.counts[job.rows], job.recipe)
@@ -100,8 +98,12 @@ def principal_vectors(job: Job, counts: Counts, epochs: int) -> tuple[Readout, N
     )
     vectors = np.zeros((len(job.counts), width), dtype=np.int8)
     vectors[job.rows] = found
+    del found
     stage.advance()
-    return readout, vectors
+    if relatives := affixes():
+        relatives.blend(vectors, job.pool)
+    stage.advance()
+    return readout, without_blanks(job, vectors)
 
 
 def in_stored_rows(job: Job, counts: Counts) -> Counts:

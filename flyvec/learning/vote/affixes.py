@@ -17,6 +17,8 @@ from flyvec.numeric.kmeans import add_rows
 from flyvec.runtime.threads import Pool
 
 Hashes = NDArray[np.uint64]
+#: Each word's vector before any blending, and from 0 to 1 how far that can be relied on.
+Evidence = tuple[NDArray[np.int8], Array]
 
 #: For endings and for beginnings: the reading direction, the shortest stem, the longest affix.
 _SIDES = (1, 3, 6), (-1, 4, 4)
@@ -48,11 +50,16 @@ _GROUPS = 8
 _PAIR = np.dtype([("rows", np.int32, 2), ("rule", np.uint64), ("stem", np.uint8)])
 
 
+def share(counts: Ints) -> Array:
+    """How much words with these `counts` take from their relatives: the rarer, the more."""
+    return _HALF_COUNT / (_HALF_COUNT + counts)
+
+
 class Affixes:
     """The pairs of words that differ by an affix, or of which one holds the other."""
 
     def __init__(self, words: Sequence[str], counts: Ints) -> None:
-        self._trust, self._shares = trust(counts), _HALF_COUNT / (_HALF_COUNT + counts)
+        self._trust, self._shares = trust(counts), share(counts)
         self._lengths = np.fromiter(map(len, words), np.int32)
         spelled = [
             row for row in np.argsort(-counts, kind="stable").tolist() if is_spelled(words[row])
@@ -76,19 +83,20 @@ class Affixes:
         self._pairs, self._rules = (np.concatenate(part) for part in zip(*found, strict=True))
 
     def blend(
-        self, vectors: NDArray[np.int8], pool: Pool, unblended: Array | None = None, doubt: int = 0
+        self,
+        vectors: NDArray[np.int8],
+        pool: Pool,
+        portions: Array | None = None,
+        evidence: Evidence | None = None,
     ) -> None:
-        """Add to each vector a share of its relatives' mean, the more the rarer its word is.
+        """Add to each vector its word's `share` of its relatives' mean, times its `portions`.
 
-        `unblended` says for each vector how much of it comes straight from counts, if not all. The
-        rest has been blended before, so it takes in nothing more. It vouches for a rule by the part
-        that its relatives left it, to the power `doubt`.
+        The `evidence` for the rules is by default the `vectors` themselves.
         """
-        unblended = np.ones(len(vectors)) if unblended is None else unblended
-        rows = np.flatnonzero(unblended)
-        shares = (self._shares * unblended)[rows].astype(np.float32)
-        evidence = self._trust * (1 - self._shares * (1 - unblended)) ** doubt
-        scores, agreement = self._scores(vectors, evidence, pool)
+        portions = np.ones(len(vectors)) if portions is None else portions
+        rows = np.flatnonzero(portions)
+        shares = (self._shares * portions)[rows].astype(np.float32)
+        scores, agreement = self._scores(*evidence or (vectors, self._trust), pool)
         related = (scores > _UNRELATED - _RARE_BONUS) & (agreement > 0)
         pairs, scores = self._pairs[related], np.tile(scores[related], 2)
         takers, givers = pairs.T.ravel(), pairs[:, ::-1].T.ravel()
@@ -96,7 +104,7 @@ class Affixes:
         weights = np.interp(scores, [_UNRELATED, _RELATED], [0, 1]) ** 2
         weights *= np.tile(agreement[related], 2)
         weights *= np.minimum(_GIVERS_TRUST * self._trust[givers], 1)
-        order = np.flatnonzero((weights > 0) & (unblended[takers] > 0))
+        order = np.flatnonzero((weights > 0) & (portions[takers] > 0))
         order = order[np.argsort(takers[order], kind="stable")]
         places = np.searchsorted(rows, takers[order]).astype(np.int32)
         givers, weights = givers[order], weights[order].astype(np.float32)

@@ -4,10 +4,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from flyvec.embedding.anchors import ANCHORS
+from flyvec.embedding.binarisation import quantised
 from flyvec.learning.vote.counts import Counts
-from flyvec.numeric.arrays import Array, Floats, Ints, unit_length
+from flyvec.learning.vote.pmi import whitened_axes
+from flyvec.numeric.arrays import Array, Floats, Ints, map_rows, unit_length
 from flyvec.numeric.kmeans import add_rows
 from flyvec.numeric.pca import procrustes
+from flyvec.runtime.threads import Pool
 
 #: Far fewer words than this tell neither a mean nor a regression, and a base's contexts prevail.
 FEW_WORDS = 1000
@@ -53,3 +56,16 @@ def regressed_onto(base: NDArray[np.int8], centred: Floats) -> Floats:
     gram = centred.T @ centred + np.float32(penalty) * np.eye(centred.shape[1], dtype=np.float32)
     residuals = centred.T @ (unit_length(base) - centred @ prior)
     return (prior + np.linalg.solve(gram, residuals)).astype(np.float32)
+
+
+def spread_out(vectors: NDArray[np.int8], sample: NDArray[np.int8], pool: Pool) -> NDArray[np.int8]:
+    """`vectors`, centred and whitened as suits `sample`. Those of zeros stay."""
+    known = unit_length(sample[:ANCHORS])
+    mean = known.sum(axis=0) / (len(known) + 1)
+    scatter = (known - mean).T @ (known - mean) + np.eye(len(mean), dtype=np.float32)
+    axes = whitened_axes(scatter, len(mean), 0.5, len(known) + 1, None)
+    return map_rows(
+        lambda rows: quantised((unit_length(rows) - mean) @ axes * rows.any(axis=1)[:, None]),
+        vectors,
+        pool,
+    )
