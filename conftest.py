@@ -10,6 +10,11 @@ def english():
     return load_pretrained("english")
 
 
+@pytest.fixture(scope="session")
+def default_model():
+    return load_pretrained()
+
+
 @pytest.fixture(autouse=True)
 def _example_setting(request, doctest_namespace, monkeypatch):
     if isinstance(request.node, pytest.DoctestItem):

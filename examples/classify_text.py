@@ -13,7 +13,7 @@ examples = {
     "she won the tennis final": "sport",
     "our team lost the match": "sport",
 }
-classifier = make_pipeline(HashVectorizer("english"), LogisticRegression())
+classifier = make_pipeline(HashVectorizer(), LogisticRegression())
 classifier.fit(list(examples), list(examples.values()))
 texts = ["roasted garlic potatoes", "basketball championship playoffs"]
 for text, label in zip(texts, classifier.predict(texts), strict=True):

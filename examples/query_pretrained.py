@@ -2,7 +2,7 @@
 
 import flyvec
 
-wv = flyvec.load_pretrained("english")
+wv = flyvec.load_pretrained()
 print("violin:", *dict(wv.most_similar("violin", topn=5)))
 print("king - man + woman:", *dict(wv.most_similar(["king", "woman"], ["man"], topn=3)))
 print("odd one out:", wv.doesnt_match(["breakfast", "lunch", "dinner", "volcano"]))

@@ -2,7 +2,7 @@
 
 import flyvec
 
-wv = flyvec.load_pretrained("english")
+wv = flyvec.load_pretrained()
 sentences = [
     "We fished from the bank of the river",
     "Reeds grow on the muddy bank of the stream",

@@ -84,7 +84,7 @@ class HashVectorizer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
 
     def __init__(
         self,
-        model: KeyedHashes | Location | None = "english",
+        model: KeyedHashes | Location | None = "english-2",
         distinctive: bool = False,
         *,
         units: int | None = None,

@@ -20,10 +20,9 @@ from tokenizers import Tokenizer
 from flyvec import BioWord, KeyedHashes, TextCorpus, load_pretrained
 from flyvec.embedding.data import Model
 from flyvec.embedding.file import FOLDER
-from flyvec.embedding.formulas import Distinctive
 from flyvec.numeric.arrays import Array, Floats, offsets_of, unit_length
 from flyvec.numeric.pca import principal_components, whitening
-from flyvec.pretrained.distilling import reduced, spelled_out, with_vectors
+from flyvec.pretrained.distilling import SENTENCE_SMOOTHING, reduced, spelled_out, with_vectors
 from flyvec.pretrained.teachers import load_teacher
 from tools.harness import Workspace
 
@@ -142,10 +141,10 @@ def fitted_vectors(wv: KeyedHashes, vectors: Floats, clauses: list[str], encoded
     encoded = encoded - encoded.mean(axis=0)
     eigenvalues, components = principal_components(encoded.T @ encoded, 256)
     targets = unit_length(encoded @ components * whitening(eigenvalues, 0.25, 1e-3))
-    known, smoothing = wv.key_to_index, Distinctive.sentence_smoothing
+    known = wv.key_to_index
     listed = [[known[word] for word in wv.tokenize(text) if word in known] for text in clauses]
     rows = np.fromiter(itertools.chain.from_iterable(listed), np.int32)
-    weights = smoothing / (smoothing + wv.model.frequencies[rows])
+    weights = SENTENCE_SMOOTHING / (SENTENCE_SMOOTHING + wv.model.frequencies[rows])
     shape = len(clauses), len(wv)
     sums = sparse.csr_array((weights, rows, offsets_of(list(map(len, listed)))), shape)
     sums = (sparse.diags_array((sums.power(2).sum(axis=1) + 0.1) ** -0.5) @ sums).astype(np.float32)

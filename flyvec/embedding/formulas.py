@@ -156,9 +156,9 @@ class Distinctive:
     #: The length of a word's signature, where its activity has 1.
     signature: float = 1.7
     #: A word of frequency f weighs `s / (s + f)` (Arora et al. 2017), or `log(f) ** 2` if s is 0.
-    sentence_smoothing: float = 1e-3
-    #: If 1, words that begin alike share part of their signatures, and only a word's strong
-    #: units count: its hash, or the squares of its positive activity in the `sentence_frame`.
+    sentence_smoothing: float = 5e-4
+    #: If 1, words that begin alike share part of their signatures, a word counts once, and only
+    #: its strong units count: its hash, or its squared positive activity in the `sentence_frame`.
     stems: int = 1
     #: If there is one, a word's activity is its vector times this, with no boost.
     sentence_frame: Floats | None = None

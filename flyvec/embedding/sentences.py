@@ -31,6 +31,8 @@ def hash_sentences(
         words, places = np.unique(tokens[tokens >= 0], return_inverse=True)
         times = np.zeros((len(bounds) - 1, len(words)))
         np.add.at(times, (sentences, places), 1)
+        if distinctive and model.formulas.distinctive.stems:
+            times = times.clip(max=1)
         totals = np.zeros((len(times), model.units))
         for block in row_blocks(len(words), _WORDS_AT_ONCE):
             some = words[block]
@@ -91,7 +93,8 @@ def _signatures(words: list[str], units: int, stems: int) -> Floats:
     if not stems:
         return unit_length(digests(None) - 127.5)
     # The fourth power leaves a few strong units, of which top-k loses less.
-    return _centred(sum(np.square(np.square(digests(n), dtype="f4")) for n in (3, 4, None)))
+    three, four, whole = (np.square(np.square(digests(n), dtype="f4")) for n in (3, 4, None))
+    return _centred(2 * three + four + whole)
 
 
 def _centred(rows: Any) -> Floats:

@@ -1,18 +1,16 @@
 """The models that come with the package, each with its card, and distilling."""
 
-from pathlib import Path
-
 from flyvec.embedding.file import FOLDER, NAMES
 from flyvec.keyed_hashes import KeyedHashes
 from flyvec.runtime.checks import one_of
 
 
-def load_pretrained(name: str = "english") -> KeyedHashes:
+def load_pretrained(name: str = "english-2") -> KeyedHashes:
     """Open a model that is shipped with flyvec. No network is needed.
 
     Args:
-        name: "english", which flyvec learned from text alone, or "english-distilled", which has
-            more words and better hashes, and learned from a sentence transformer too.
+        name: "english-2", or for hashes that were stored with them, the older "english" or
+            "english-distilled".
 
     Returns:
         The model.
@@ -20,12 +18,7 @@ def load_pretrained(name: str = "english") -> KeyedHashes:
     Raises:
         SettingsError: If no shipped model has that name.
 
-    >>> "cat" in load_pretrained("english")
+    >>> "cat" in load_pretrained()
     True
     """
-    return KeyedHashes.load(pretrained_path(name))
-
-
-def pretrained_path(name: str) -> Path:
-    """The file of a shipped model."""
-    return FOLDER / f"{one_of('the name', name, NAMES)}.flyvec"
+    return KeyedHashes.load(FOLDER / f"{one_of('the name', name, NAMES)}.flyvec")

@@ -28,6 +28,7 @@ _TEACHER_WHITENING, _JOINT_WHITENING = 0.25, 0.1
 _WIDTH, _RANK = 11 / 32, 100
 #: More than training takes: beside the teacher's time, these cost little.
 _SWEEPS = 8
+SENTENCE_SMOOTHING = 1e-3
 
 
 def distill(
@@ -100,7 +101,7 @@ def with_vectors(model: Model, vectors: Floats, seed: int) -> Model:
     # The words' frame gives most units to clusters of rare words, and sentences are mostly of
     # common ones. So the frame for sentences is whitened for the words as sentences weigh them.
     common, shares = factors.full(slice(_FREQUENT)), made.frequencies[:_FREQUENT]
-    weights = shares / (Distinctive.sentence_smoothing + shares)
+    weights = shares / (SENTENCE_SMOOTHING + shares)
     eigenvalues, components = np.linalg.eigh((common.T * weights) @ common)
     frame = (components * whitening(eigenvalues, 0.5, 0.02)) @ components.T @ factors.frame
     # SCWS and the training sets of WiC and STS-B chose the constants.
@@ -108,7 +109,7 @@ def with_vectors(model: Model, vectors: Floats, seed: int) -> Model:
     formulas = made.formulas._replace(
         context_weight=0.8,
         mixing=Attention(smoothing=2e-4, attention=4, fading=6.0, taper=taper, repeats=0.0),
-        distinctive=Distinctive(signature=0.7, sentence_frame=frame.astype(np.float32)),
+        distinctive=Distinctive(0.7, SENTENCE_SMOOTHING, sentence_frame=frame.astype(np.float32)),
     )
     return replace(made, tokenizer=model.tokenizer, formulas=formulas)
 

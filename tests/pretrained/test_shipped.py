@@ -4,25 +4,50 @@ import numpy as np
 import pytest
 
 import flyvec
-from flyvec.pretrained import pretrained_path
+from flyvec.embedding.file import FOLDER
+from flyvec.sklearn import HashVectorizer
 from tools.bench_pretrained import Sentences, word_scores
 from tools.harness import Workspace
 
 
-@pytest.fixture(scope="module")
-def distilled():
-    return flyvec.load_pretrained("english-distilled")
+@pytest.fixture(scope="module", params=["english-distilled", "english-2"])
+def distilled(request):
+    return flyvec.load_pretrained(request.param)
 
 
 @pytest.mark.parametrize(
-    ("name", "words", "size"), [("english", 50_000, 12e6), ("english-distilled", 80_000, 22e6)]
+    ("name", "words", "size", "fingerprint"),
+    [
+        ("english", 50_000, 12e6, "22cd18dc0e7bc5d15eb03cf4f243332b"),
+        ("english-distilled", 80_000, 22e6, "8dae669a62594b4cdacb07888b008ba6"),
+        ("english-2", 80_000, 22e6, "e6849c5fc7cb1f86b06488ba1c4884cc"),
+    ],
 )
-def test_a_shipped_model_is_large_small_sensible_and_its_cards(name, words, size):
+def test_a_shipped_model_is_large_small_sensible_and_its_cards(name, words, size, fingerprint):
     wv = flyvec.load_pretrained(name)
     assert len(wv) >= words
-    assert pretrained_path(name).stat().st_size <= size
+    assert (FOLDER / f"{name}.flyvec").stat().st_size <= size
     assert wv.similarity("cat", "dog") > 2 * wv.similarity("cat", "parliament")
-    assert wv.fingerprint in pretrained_path(name).with_suffix(".md").read_text("utf-8")
+    assert wv.fingerprint == fingerprint
+    assert fingerprint in (FOLDER / f"{name}.md").read_text("utf-8")
+
+
+def test_the_newest_model_is_the_default(default_model):
+    newest = flyvec.load_pretrained("english-2").fingerprint
+    assert default_model.fingerprint == HashVectorizer().fit().wv_.fingerprint == newest
+
+
+@pytest.mark.parametrize(
+    ("text", "paraphrase", "other"),
+    [
+        ("What is the price of gold?", "How much does gold cost?", "What is the name of the dog?"),
+        ("A man is riding a bike", "Someone rides a bicycle", "A man is slicing an onion"),
+        ("metformin dosage", "the dosage of metformin", "rivaroxaban dosage"),
+    ],
+)
+def test_by_default_a_sentence_is_near_its_paraphrase(default_model, text, paraphrase, other):
+    own, near, far = map(default_model.hash_sentence, (text, paraphrase, other))
+    assert default_model.overlap(own, near) > default_model.overlap(own, far) + 8
 
 
 def test_the_distilled_model_knows_phrases_and_contractions(distilled):
@@ -32,7 +57,8 @@ def test_the_distilled_model_knows_phrases_and_contractions(distilled):
 
 
 @pytest.mark.parametrize("distinctive", [False, True])
-def test_possessives_and_compounds_count_as_their_words(distilled, distinctive):
+def test_possessives_and_compounds_count_as_their_words(distinctive):
+    distilled = flyvec.load_pretrained("english-distilled")
     texts = ["the violinist's dog-friendly flat", "the violinist dog friendly flat"]
     written, plain = distilled.hash_sentences(texts, distinctive=distinctive)
     assert written.tolist() == plain.tolist()
@@ -44,14 +70,23 @@ def test_a_distinctive_hash_stays_near_its_words(distilled):
 
 
 @pytest.mark.slow
-def test_the_distilled_model_keeps_its_scores(data, distilled, tmp_path):
+def test_the_default_model_keeps_its_scores(data, default_model, tmp_path):
     space = Workspace(Namespace(data=data, work=tmp_path))
-    _, _, simlex, _, mean, analogies, scws, wic = word_scores(space, distilled)
-    assert (simlex > 50, mean > 67, analogies > 70, scws > 68) == (True,) * 4
-    assert wic >= 100 * flyvec.load_pretrained().evaluate(data / "wic" / "dev.data.txt").value
+    _, _, simlex, _, mean, analogies, _, scws, wic = word_scores(space, default_model)
+    assert (simlex > 54, mean > 69, analogies > 72, scws > 70, wic > 62.4) == (True,) * 5
     sentences = Sentences(space)
-    codes = distilled.hash_sentences(sentences.texts, distinctive=True)
-    assert sentences.score(np.unpackbits(codes, axis=1)) > 75
+    assert sentences.score(np.unpackbits(default_model.hash_sentences(sentences.texts), 1)) > 79
+
+
+@pytest.mark.slow
+def test_a_trained_models_default_sentence_hash_is_within_a_point_of_the_best(data, tmp_path):
+    space = Workspace(Namespace(data=data, work=tmp_path))
+    wv, sentences = flyvec.BioWord(space.parts("twain")).wv, Sentences(space)
+    default, *others = (
+        sentences.score(np.unpackbits(wv.hash_sentences(sentences.texts, **options), 1))
+        for options in ({}, {"distinctive": False}, {"spelling": 0.5}, {"spelling": 0.7})
+    )
+    assert default > max(others) - 1
 
 
 def test_an_unknown_name_lists_the_known():
