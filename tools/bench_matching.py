@@ -228,7 +228,7 @@ def main() -> None:
     parser.add_argument("--only", nargs="+", choices=parts, default=parts)
     parser.add_argument("--no-peers", action="store_true", help="score only flyvec")
     parser.add_argument(
-        "--model", default="english-distilled", help="the model whose quality is scored"
+        "--model", default="english-2", help="the model whose quality is scored"
     )
     arguments = parser.parse_args()
     data, peers = Workspace(arguments).data, not arguments.no_peers

@@ -16,7 +16,7 @@ _NEAR = 0.8
 
 _field_option = functools.partial(click.option, type=common.column, multiple=True)
 _shared_options = common.together(
-    click.option("--model", default="english-distilled", show_default=True),
+    click.option("--model", default="english-2", show_default=True),
     _field_option("--field", help="A column to compare, by name or from 0. Repeat it for several."),
     common.delimiter_option,
     common.decoding_options,

@@ -67,7 +67,7 @@ class TextIndex(Index):
         self,
         texts: Iterable[Any] = (),
         ids: Iterable[Id] | None = None,
-        model: KeyedHashes | FileOrLocation = "english-distilled",
+        model: KeyedHashes | FileOrLocation = "english-2",
     ) -> None:
         super().__init__()
         self._rows = catalogue_of([], model)
