@@ -227,9 +227,7 @@ def main() -> None:
     parts = ["quality", "duplicates", "variants", "speed", "growth"]
     parser.add_argument("--only", nargs="+", choices=parts, default=parts)
     parser.add_argument("--no-peers", action="store_true", help="score only flyvec")
-    parser.add_argument(
-        "--model", default="english-2", help="the model whose quality is scored"
-    )
+    parser.add_argument("--model", default="english-2", help="the model whose quality is scored")
     arguments = parser.parse_args()
     data, peers = Workspace(arguments).data, not arguments.no_peers
     records = _records(data / "matching" / "duplicates")
