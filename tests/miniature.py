@@ -68,7 +68,11 @@ def write_miniature_data(folder):
         "matching/duplicates.jsonl.xz": copies,
         "banking77/train.jsonl.xz": labelled[:500],
         "banking77/test.jsonl.xz": labelled[500:],
+        **{f"documents/{name}/train.jsonl.xz": labelled[:500] for name in ("r8", "20ng")},
+        **{f"documents/{name}/test.jsonl.xz": labelled[500:] for name in ("r8", "20ng")},
     }
+    edges = ["a,b\n", *(f"{a},{(a + 4 * b) % 200}\n" for a, b in rng.integers(1, 200, (900, 2)))]
+    colours = ["node,label\n", *(f"{node},{node % 4}\n" for node in range(200))]
     paragraphs = [" ".join(words) + "\n\n" for words in Topics(4, 30, 3600).sentences]
     files = {
         **{name: [json.dumps(row) + "\n" for row in rows] for name, rows in tables.items()},
@@ -91,6 +95,9 @@ def write_miniature_data(folder):
         **{f"wic/{part}.data.txt": senses for part in ("train", "dev")},
         **{f"wic/{part}.gold.txt": [f"{'FT'[p[2]]}\n" for p in pairs] for part in ("train", "dev")},
         **{f"trec/{part}.tsv": questions for part in ("train", "test")},
+        **{f"graphs/{name}/edges.csv.xz": edges for name in ("wiki", "lastfm", "blogcatalog")},
+        **{f"graphs/{name}/labels.csv.xz": colours for name in ("wiki", "lastfm", "blogcatalog")},
+        **{f"records/{name}.csv.xz": [*edges, *edges[1:]] for name in ("beauty", "lastfm")},
         "movielens/ratings.csv": ["userId,movieId,rating\n", *ratings],
     }
     for name, lines in files.items():

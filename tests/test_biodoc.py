@@ -151,7 +151,7 @@ def test_nothing_to_learn_and_bad_settings_are_refused():
 
 
 def test_the_file_holds_all_that_new_documents_need(texts, tmp_path):
-    model = BioDoc(texts[:300], phrases=[" ".join(texts[0].split()[:2])], rank=20)
+    model = BioDoc(texts[:300], rank=20)
     model.save(tmp_path / "m.flyvec")
     loaded = BioDoc.load(tmp_path / "m.flyvec")
     for other in (loaded, pickle.loads(pickle.dumps(model)), copy.deepcopy(loaded)):

@@ -42,7 +42,7 @@ def fit_words(
     """
     documents, found_in, samples = 0, np.zeros(1), []
     for part in parts():
-        documents += np.count_nonzero(np.diff(part.indptr))
+        documents += int(np.count_nonzero(np.diff(part.indptr)))
         found_in = found_in + np.bincount(part.indices, minlength=part.shape[1])
         samples.append(part[rng.random(part.shape[0]) < share])
     idf = (1 + np.log((1 + documents) / (1 + found_in))).astype(np.float32)

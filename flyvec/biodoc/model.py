@@ -14,9 +14,7 @@ from numpy.typing import NDArray
 from flyvec.biodoc.fitting import blurred, fit_words
 from flyvec.biodoc.reading import Documents, keys_of
 from flyvec.callbacks import Listeners
-from flyvec.corpus.phrases.options import Phrases
 from flyvec.corpus.reading import Corpus
-from flyvec.corpus.texts import each_text
 from flyvec.corpus.tokenizer import TokenizerLike
 from flyvec.corpus.vocabulary import MOST_DISTINCT, Vocabulary
 from flyvec.embedding.binarisation import learn_frame, quantised
@@ -24,7 +22,7 @@ from flyvec.embedding.consistency import check_range
 from flyvec.embedding.file import read_model, write_model
 from flyvec.embedding.top_k import top_k_hashes, top_k_model
 from flyvec.embedding.weights import Factors
-from flyvec.errors import ModelFileError, QueryError
+from flyvec.errors import ModelFileError
 from flyvec.keyed_hashes import KeyedHashes
 from flyvec.learning.bags import END, PART_TOKENS, table_of, table_parts
 from flyvec.learning.reading import read_corpus
@@ -64,8 +62,6 @@ class BioDoc:
         min_count: Rarer words are passed over.
         max_final_vocab: Keep only so many of the most frequent words.
         max_vocab_size: The cap on distinct tokens while reading.
-        phrases: True finds collocations and takes them as tokens joined by `_`. A list names them.
-        phrase_threshold: The NPMI, from 0 to 1, that a found phrase needs. Default: 0.5.
         workers: The number of threads. Default: all cores.
         seed: The seed of every random choice.
         callbacks: Objects with `on_progress`, such as instances of `flyvec.Callback`.
@@ -97,8 +93,6 @@ class BioDoc:
         min_count: int = 2,
         max_final_vocab: int | None = None,
         max_vocab_size: int = MOST_DISTINCT,
-        phrases: Phrases = False,
-        phrase_threshold: float | None = None,
         workers: int | None = None,
         seed: int = 1,
         callbacks: Iterable[object] = (),
@@ -111,10 +105,8 @@ class BioDoc:
         most = None if max_final_vocab is None else whole_number("max_final_vocab", max_final_vocab)
         report, rng = Listeners(self, tuple(callbacks)).report, np.random.default_rng(seed)
         source = Documents(documents, tokenizer)
-        reading: dict[str, Any] = {"max_vocab_size": cap, "spool_dir": spool_dir}
-        reading |= {"phrases": phrases, "phrase_threshold": phrase_threshold}
-        reading |= {"min_count": min_count, "tokenizer": source.tokenizer}
-        with Pool(workers) as pool, read_corpus(source, pool, report, **reading) as corpus:
+        how: Any = {"max_vocab_size": cap, "spool_dir": spool_dir, "tokenizer": source.tokenizer}
+        with Pool(workers) as pool, read_corpus(source, pool, report, **how) as corpus:
             corpus.summary.require_tokens()
             keys, tokens = keys_of(ids, source.count), corpus.summary.tokens
             words = Vocabulary.empty().grown(corpus.summary.words, min_count, most, cap).words
@@ -232,22 +224,14 @@ class BioDoc:
         return quantised(product(table, self._terms, pool)[:, : self._directions.shape[1]])
 
     def _vectors_of(self, texts: Any) -> NDArray[np.int8]:
-        texts, parts = each_text(texts, self.wv.key_to_index, QueryError), [self._directions[:0]]
+        parts, row_of = [self._directions[:0]], self.wv.key_to_index.get
+        documents = lexicon.token_lists(self.wv.model, texts)
         with Pool(1, serial_blas=False) as pool:
-            while some := list(itertools.islice(texts, _TEXTS_AT_ONCE)):
-                rows = np.fromiter(itertools.chain(*map(self._rows_of, some)), np.int32)
-                parts.append(self._summed(table_of(rows, len(self.wv)), pool))
+            while some := list(itertools.islice(documents, _TEXTS_AT_ONCE)):
+                rows = [row for own in some for row in (*map(row_of, own, [-1] * len(own)), END)]
+                parts.append(self._summed(table_of(np.array(rows, np.int32), len(self.wv)), pool))
         _warn_of_blank(vectors := np.concatenate(parts), "so their rows are zeros")
         return vectors
-
-    def _rows_of(self, text: Any) -> list[int]:
-        """The rows of a document's words. As in training, phrases without one are joined too."""
-        words = self.wv.model
-        if isinstance(text, str) and words.tokenizer.name:
-            tokens = words.tokenizer.split(text)
-        else:
-            tokens = words.tokenizer.joined(lexicon.tokens(words, [] if text is None else text))
-        return [*map(words.rows.get, tokens, itertools.repeat(-1)), END]
 
 
 def _warn_of_blank(vectors: NDArray[np.int8], result: str) -> None:

@@ -41,9 +41,9 @@ def learn_partners(
         old = earlier.partners.of_words(rows := earlier.rows_of(items))
         table = table + sparse.csr_array((old.weights, old.rows, old.offsets), table.shape)
         counts += np.where(rows >= 0, earlier.counts[rows], 0)
-    errors = np.zeros_like(counts)
+    (starts, members, _), errors = flat(records), np.zeros_like(counts)
     for epoch in range(_EPOCHS):
-        _descend(*flat(records)[:2], *flat(table), counts, 1 / (1 + epoch), errors)
+        _descend(starts, members, *flat(table), counts, 1 / (1 + epoch), errors)
     return Partners("partners", *flat(_strongest(table)))
 
 

@@ -90,7 +90,7 @@ class Recommendations(DenseVectors):
         # In prose, the frequent words are those that say least.
         if self.model.counts is None or self.tokenizer not in (None, "whitespace", FUNCTION):
             return np.ones(1)
-        return self.model.counts.clip(min=1) ** _POPULARITY
+        return np.asarray(self.model.counts.clip(min=1) ** _POPULARITY)
 
     @cached_property
     def _has_triangles(self) -> bool:
