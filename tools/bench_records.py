@@ -46,7 +46,7 @@ def _split(pairs: Array) -> Users:
 def _liked_films(path: Path) -> Array:
     with open(path, encoding="utf-8") as file:
         rows = [row for row in csv.DictReader(file) if float(row["rating"]) >= 4]
-    return np.array([(row["userId"], row["movieId"]) for row in rows])
+    return np.array([(row["userId"], row["movieId"].zfill(9)) for row in rows])
 
 
 def _by_scores(scores: Callable[[list[int]], Array]) -> Recommend:
