@@ -18,5 +18,5 @@ def default_model():
 @pytest.fixture(autouse=True)
 def _example_setting(request, doctest_namespace, monkeypatch):
     if isinstance(request.node, pytest.DoctestItem):
-        doctest_namespace["wv"] = request.getfixturevalue("english")
+        doctest_namespace["wv"] = request.getfixturevalue("default_model")
         monkeypatch.chdir(request.getfixturevalue("tmp_path"))

@@ -391,7 +391,7 @@ class KeyedHashes(Overlaps, Recommendations, Contexts, Explanations):
 
         >>> wv.export("hashes.npz")
         >>> KeyedHashes.import_from("hashes.npz").overlap("cat", "dog")
-        32
+        34
 
         Args:
             path: A path or `s3://` URL.

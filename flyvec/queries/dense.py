@@ -80,7 +80,7 @@ class DenseVectors(Hashes):
         """Rank all words by the cosine of their dense vectors with any dense vector.
 
         >>> she, he = wv.get_dense(["she", "he"])
-        >>> "bride" in dict(wv.similar_by_dense(she - he))
+        >>> "her" in dict(wv.similar_by_dense(she - he))
         True
 
         Args:

@@ -37,7 +37,7 @@ class Hashes(Scoring):
         """Give a word's hash as bits.
 
         >>> (wv.get_hash("cat") & wv.get_hash("dog")).count()
-        32
+        34
 
         Args:
             word: A word, or a hash in another form.
@@ -56,7 +56,7 @@ class Hashes(Scoring):
         """Count the active units that two keys share.
 
         >>> wv.overlap("cat", wv.get_hash("dog"))
-        32
+        34
 
         Args:
             first: A word or hash.

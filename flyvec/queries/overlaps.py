@@ -45,7 +45,7 @@ class Overlaps(Hashes):
         """Find the neighbours of many keys at once, faster than one at a time.
 
         >>> wv.most_similar_batch(["cat", "violin"], topn=1)
-        [[('dog', 0.5)], [('cello', ...)]]
+        [[('cats', 0.703125)], [('violinist', 0.75)]]
 
         Args:
             words: Words or hashes, or a matrix of packed hashes.
