@@ -102,7 +102,7 @@ class KeyedHashes(Overlaps, Recommendations, Contexts, Explanations):
         """Give one hash for a whole sentence. The order of its words does not count.
 
         >>> texts = "Where is Peru?", "Peru lies where?", "Where is Mars?"
-        >>> asked, same, other = (wv.hash_sentence(text, distinctive=True) for text in texts)
+        >>> asked, same, other = map(wv.hash_sentence, texts)
         >>> wv.overlap(asked, same) > wv.overlap(asked, other)
         True
 

@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Callable, Collection, Iterable
 from functools import cached_property
+from operator import getitem
 from typing import Any, Self
 
 from flyvec.bioword import BioWord
@@ -25,7 +26,7 @@ __all__ = ["HashVectorizer"]
 
 
 class _SecretURL(str):
-    """A model's URL with a password or a signature, which its repr leaves out.
+    """A model's URL with a password or a signature, which no repr or pickle shows.
 
     Pipelines and notebooks show each setting's own repr, never the vectorizer's.
     """
@@ -40,12 +41,12 @@ class _SecretURL(str):
     def wv(self) -> KeyedHashes:
         return KeyedHashes.load(self)
 
-    def for_pickle(self) -> KeyedHashes | str:
-        """The model itself, so that workers and later fits need no secret; or else the bare URL."""
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Pickle as the model itself, so that workers and later fits need no secret."""
         try:
-            return self.wv
+            return getitem, ([self.wv], 0)
         except FlyvecError:
-            return shown(self)
+            return str, (shown(self),)
 
 
 class HashVectorizer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
@@ -123,8 +124,8 @@ class HashVectorizer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
             SettingsError: If a setting is out of range.
             ModelFileError: If the model's file is damaged, or holds no model.
         """
-        settings = self.get_params(deep=False).items()
-        given = {k: v.wv if isinstance(v, _SecretURL) else v for k, v in settings if v is not None}
+        given = {name: v for name, v in self.get_params(deep=False).items() if v is not None}
+        given |= {name: v.wv for name, v in given.items() if isinstance(v, _SecretURL)}
         model = given.pop("model", None)
         given.pop("distinctive", None)
         if model is None:
@@ -170,7 +171,7 @@ class HashVectorizer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         Returns:
             The features, as `transform` gives them.
         """
-        # Learning reads the texts, and a cursor gives them only once. A frame must keep its index.
+        # Learning would use up an iterator. A data frame stays, since its index goes to the result.
         X = X if self.model is not None or hasattr(X, "index") else _texts(X)
         return self.fit(X).transform(X)
 
@@ -197,10 +198,6 @@ class HashVectorizer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
     def __setattr__(self, name: str, value: Any) -> None:
         is_secret = type(value) is str and is_url(value) and shown(value) != value
         super().__setattr__(name, _SecretURL(value) if is_secret else value)
-
-    def __getstate__(self) -> dict[str, Any]:
-        state = super().__getstate__().items()
-        return {name: v.for_pickle() if isinstance(v, _SecretURL) else v for name, v in state}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         """A pickle from an earlier release lacks the later settings."""

@@ -1,4 +1,4 @@
-"""Hashes of single words from their context or spelling, in NumPy. `windows` does it in bulk.
+"""Hashes of single words from their context or spelling, in NumPy. `windows` hashes many.
 
 A sentence is given as `rows`: each token's row in the vocabulary, or -1 if it is unknown.
 """
@@ -9,7 +9,7 @@ from flyvec.embedding.data import Model
 from flyvec.numeric.arrays import Codes, Ids, unit_length
 
 #: Around an unknown word, a word weighs `_SMOOTHING / (_SMOOTHING + its frequency)`. Unknown words
-#: are rare, and so the rare words near them tell most.
+#: are rare, so their rare neighbours say most about them.
 _SMOOTHING = 3e-5
 #: That is multiplied by this power of 1 plus its cosine with the vector that the spelling suggests.
 _ATTENTION = 4

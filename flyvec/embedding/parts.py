@@ -24,8 +24,8 @@ class Part(NamedTuple):
     name: str
     #: The kind of weights that may have it.
     of: type
-    #: `int` or `float` for a constant, and NumPy's type for a section. None if it is stored with
-    #: the words, as it exists without weights too.
+    #: `int` or `float` for a constant, and NumPy's type for a section. None for the hashes and
+    #: the counts, which models without weights have too, and which `file` stores itself.
     kind: type | None = None
     #: The least and the most that its numbers may be. Either may name an axis.
     bounds: tuple[Any, Any] | None = None
@@ -34,12 +34,11 @@ class Part(NamedTuple):
     #: An optional part is stored unless it is `default`, and the fingerprint takes its name too.
     optional: bool = False
     default: float | None = None
-    #: Its name in the file, where that differs.
-    alias: str = ""
 
     @property
     def key(self) -> str:
-        return self.alias or self.name
+        """Its name in the file."""
+        return self.name.removeprefix("fixed_")
 
     def is_stored(self, value: Any) -> bool:
         """Whether the file and the fingerprint need to say that this part has `value`."""
@@ -59,9 +58,7 @@ PARTS = (
     Part("counts", Factors),
     Part("smoothing", Factors, float, (1e-12, 1e12)),
     Part("attention", Factors, int, (0, 16)),
-    Part(
-        "fixed_frequencies", Synapses, np.float64, (1e-20, 1), ("words",), True, alias="frequencies"
-    ),
+    Part("fixed_frequencies", Synapses, np.float64, (1e-20, 1), ("words",), optional=True),
     Part("signature", Synapses, float, (0, 100), optional=True, default=1.5),
     Part("sentence_smoothing", Synapses, float, (0, 1e6), optional=True, default=0.0),
     Part("rank", Factors, int, (1, "width"), optional=True),

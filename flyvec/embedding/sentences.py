@@ -53,7 +53,8 @@ def _plain(model: Model, rows: Ids) -> Array:
         return rank_weights(synapses.vectors[rows], synapses.frame) - model.formulas.background
     wide: Array = synapses.activity(rows).astype(np.float64)
     spread = wide.std(axis=1, keepdims=True).clip(min=1e-30)
-    return np.exp((wide - wide.max(axis=1, keepdims=True)) * (_SHARPNESS / spread))
+    sharp: Array = np.exp((wide - wide.max(axis=1, keepdims=True)) * (_SHARPNESS / spread))
+    return sharp
 
 
 def _distinctive(model: Model, rows: Ids, unknown: Sequence[str]) -> Floats:

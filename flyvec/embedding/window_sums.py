@@ -53,12 +53,8 @@ def find_activity(
 @inline
 def _four(text: Ints, first: int, last: int) -> Four:
     """Four words of `text` from `first` on. Those past `last` repeat it."""
-    return (
-        np.uint64(text[first]),
-        np.uint64(text[min(first + 1, last)]),
-        np.uint64(text[min(first + 2, last)]),
-        np.uint64(text[min(first + 3, last)]),
-    )
+    b, c, d = min(first + 1, last), min(first + 2, last), min(first + 3, last)
+    return np.uint64(text[first]), np.uint64(text[b]), np.uint64(text[c]), np.uint64(text[d])
 
 
 @inline

@@ -289,8 +289,8 @@ class KeyedVectors(Scoring):
     def load(cls, fname: FileOrLocation, mmap: str | None = None) -> Self:
         """Open what `save` wrote, or take the dense vectors of any word model.
 
-        >>> KeyedVectors.load("english")
-        KeyedVectors<vector_size=100, 60000 keys>
+        >>> KeyedVectors.load("english-2")
+        KeyedVectors<vector_size=100, 81000 keys>
 
         Args:
             fname: A path, URL or open binary file, or the name of a shipped model.

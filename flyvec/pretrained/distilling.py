@@ -123,15 +123,12 @@ def spelled_out(model: Model) -> list[str]:
 def _teacher_vectors(encode: Encoder, words: list[str], report: Report) -> Floats:
     """The teacher's vector for each word, of unit length, or zeros where it gave zeros."""
     stage = Stage(report, "encoding", len(words), "words")
-    vectors: Floats | None = None
+    batches: list[Floats] = []
     for rows in row_blocks(len(words), _WORDS_AT_ONCE):
-        width = None if vectors is None else vectors.shape[1]
-        batch = _checked(encode(words[rows]), words[rows], width)
-        if vectors is None:
-            vectors = np.empty((len(words), batch.shape[1]), dtype=np.float32)
-        vectors[rows] = unit_length(batch)
-        stage.advance(len(batch))
-    assert vectors is not None
+        width = batches[0].shape[1] if batches else None
+        batches.append(unit_length(_checked(encode(words[rows]), words[rows], width)))
+        stage.advance(len(batches[-1]))
+    vectors = np.concatenate(batches)
     if not vectors.any() or (len(words) > 1 and np.ptp(vectors, axis=0).max() < 1e-6):
         raise DataError(
             "the teacher gave every word the same vector, so it has nothing to teach; "
@@ -160,7 +157,7 @@ def _checked(result: Any, words: list[str], width: int | None) -> Array:
 
 def reduced(vectors: Floats, power: float, rank: int = _TEACHER_RANK) -> Floats:
     """Centred, on at most `rank` principal components, and of unit length. Zero rows stay zero."""
-    present = vectors.any(axis=1)
+    present = np.any(vectors, axis=1, keepdims=True)
     sample = vectors[np.flatnonzero(present)[:_FREQUENT]]
     # Few words give no sound estimate: their mean is no mere offset, and weak components are noise.
     trust = min(len(sample) / (4 * _TEACHER_RANK), 1)
@@ -168,4 +165,4 @@ def reduced(vectors: Floats, power: float, rank: int = _TEACHER_RANK) -> Floats:
     sample -= mean
     eigenvalues, components = principal_components(sample.T @ sample, rank)
     components *= whitening(eigenvalues, power * trust, 1e-3)
-    return unit_length((vectors @ components - mean @ components) * present[:, None])
+    return unit_length((vectors @ components - mean @ components) * present)

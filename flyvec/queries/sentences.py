@@ -76,12 +76,10 @@ def hash_texts(
         return spelling_features(model).hashes([fold(as_text(text)) for text in texts], share)
     if distinctive is None:
         distinctive = bool(model.formulas.distinctive_by_default)
-    token_lists = [
-        [] if text is None else lexicon.tokens(model, text, joined=True) for text in texts
-    ]
+    split = [[] if text is None else lexicon.tokens(model, text, joined=True) for text in texts]
     if model.tokenizer.name in ("prose", "terms"):
-        token_lists = [list(_without_compounds(model, terms)) for terms in token_lists]
-    tokens, rows, offsets = lexicon.flattened(model, token_lists)
+        split = [list(_without_compounds(model, terms)) for terms in split]
+    tokens, rows, offsets = lexicon.flattened(model, split)
     unknown = _number_unknown(model, tokens, rows) if distinctive else []
     return arithmetic.hash_sentences(model, rows, offsets, distinctive, unknown)
 
@@ -110,15 +108,14 @@ def as_text(sentence: Any) -> str:
 def _without_compounds(model: Model, terms: list[str]) -> Iterator[str]:
     """Yield `terms`, but an unknown compound of known words as those words. "IL-6" stays whole.
 
-    Only a sentence hash can do this, since it has no positions that would shift.
+    Contextual hashes cannot do this, since it would shift the tokens' positions.
     """
-    known = model.rows
     for term in terms:
         if lexicon.is_token(model, term):
             yield term
         else:
             parts = _JOINTS.split(lexicon.spelling(model, term).removesuffix("'s"))
-            is_compound = all(len(part) > 1 and part.isalpha() and part in known for part in parts)
+            is_compound = all(len(p) > 1 and p.isalpha() and p in model.rows for p in parts)
             yield from parts if is_compound else [term]
 
 
