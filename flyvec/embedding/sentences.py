@@ -1,6 +1,7 @@
 """One hash for a whole sentence: the top k of a sum with a term for each word."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 from hashlib import shake_128
 from typing import Any
 
@@ -87,8 +88,7 @@ def _signatures(words: list[str], units: int, stems: int) -> Floats:
     """For each word, a random direction that depends on its spelling alone."""
 
     def digests(length: int | None) -> Bytes:
-        starts = (shake_128(word[:length].encode("utf-8", "surrogatepass")) for word in words)
-        joined = b"".join(start.digest(units) for start in starts)
+        joined = b"".join([_digest(word[:length], units) for word in words])
         return np.frombuffer(joined, dtype=np.uint8).reshape(-1, units)
 
     if not stems:
@@ -96,6 +96,11 @@ def _signatures(words: list[str], units: int, stems: int) -> Floats:
     # The fourth power leaves a few strong units, of which top-k loses less.
     three, four, whole = (np.square(np.square(digests(n), dtype="f4")) for n in (3, 4, None))
     return _centred(2 * three + four + whole)
+
+
+@lru_cache(8192)
+def _digest(text: str, size: int) -> bytes:
+    return shake_128(text.encode("utf-8", "surrogatepass")).digest(size)
 
 
 def _centred(rows: Any) -> Floats:

@@ -81,7 +81,7 @@ def test_the_default_model_keeps_its_scores(data, default_model, tmp_path):
 @pytest.mark.slow
 def test_a_trained_models_default_sentence_hash_is_within_a_point_of_the_best(data, tmp_path):
     space = Workspace(Namespace(data=data, work=tmp_path))
-    wv, sentences = flyvec.BioWord(space.parts("twain")).wv, Sentences(space)
+    wv, sentences = flyvec.BioWord(data / "books" / "twain").wv, Sentences(space)
     default, *others = (
         sentences.score(np.unpackbits(wv.hash_sentences(sentences.texts, **options), 1))
         for options in ({}, {"distinctive": False}, {"spelling": 0.5}, {"spelling": 0.7})
