@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from flyvec.numeric.arrays import Bytes, Ids, Ints
-from flyvec.runtime.jit import inline, kernel, prefetch
+from flyvec.runtime.jit import inline, kernel
 
 #: Stands after each sentence in a stream of ids.
 SENTENCE_END = -1
@@ -52,16 +52,12 @@ def empty_slots(words: int) -> Ids:
 
 
 @inline
-def _home_slot(slots: Ids, key: np.uint64) -> np.uint64:
-    return (((key ^ key >> np.uint64(32)) * _SPREAD) >> np.uint64(32)) & np.uint64(len(slots) - 1)
-
-
-@inline
 def slot_of(slots: Ids, keys: Keys, key: np.uint64) -> np.uint64:
     """The slot that holds the place of `key` among `keys`, or the empty one where it belongs."""
-    slot = _home_slot(slots, key)
+    mask = np.uint64(len(slots) - 1)
+    slot = (((key ^ key >> np.uint64(32)) * _SPREAD) >> np.uint64(32)) & mask
     while slots[slot] != EMPTY and keys[np.uint32(slots[slot])] != key:
-        slot = (slot + np.uint64(1)) & np.uint64(len(slots) - 1)
+        slot = (slot + np.uint64(1)) & mask
     return slot
 
 
@@ -75,21 +71,10 @@ def append(table: Words, size: int, key: np.uint64, source: Bytes, start: int, s
     table.keys[size], table.counts[size] = key, 0
 
 
-@inline
-def _look_ahead(slots: Ids, table: Words, keys: Keys, word: int) -> None:
-    """Fetch what the next `keys` will need: a large table is not in the cache."""
-    if word + 16 < len(keys):
-        prefetch(slots, _home_slot(slots, keys[word + 16]))
-        found = slots[_home_slot(slots, keys[word + 8])]
-        prefetch(table.keys, found)
-        prefetch(table.counts, found)
-
-
 @kernel
 def add_words(slots: Ids, table: Words, size: int, more: Words) -> int:
     """Add `more` and their counts to `table`, which has room for them. Return its new size."""
     for word, key in enumerate(more.keys):
-        _look_ahead(slots, table, more.keys, word)
         slot = slot_of(slots, table.keys, key)
         if slots[slot] == EMPTY:
             append(table, size, key, more.spellings, more.ends[word], more.ends[word + 1] - 1)
@@ -103,5 +88,4 @@ def add_words(slots: Ids, table: Words, size: int, more: Words) -> int:
 def find_words(slots: Ids, table: Words, wanted: Words, found: Ids) -> None:
     """Write to `found` where each of `wanted` is in `table`, or `EMPTY`. Only their keys count."""
     for word, key in enumerate(wanted.keys):
-        _look_ahead(slots, table, wanted.keys, word)
         found[word] = slots[slot_of(slots, table.keys, key)]
