@@ -87,8 +87,8 @@ def checked_model(wv: object) -> Model:
     """The arrays of `wv`. Anything but a `KeyedHashes` is refused."""
     if not isinstance(wv, KeyedHashes):
         raise QueryError(
-            f"the model is {wv!r:.60}; pass a KeyedHashes, such as model.wv, "
-            "KeyedHashes.load(path) or load_pretrained()"
+            f"the model is {wv!r:.60}; pass a KeyedHashes, such as model.wv (of a Word2Vec, "
+            "model.hashes), KeyedHashes.load(path) or load_pretrained()"
         )
     return wv.model
 

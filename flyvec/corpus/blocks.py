@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, NamedTuple, Self
 
+from flyvec.corpus.tokenizer import Tokenizer
 from flyvec.errors import CorpusError
 from flyvec.numeric.arrays import Array, Bytes
 
@@ -162,9 +163,10 @@ def joined_tokens(tokens: list[Any], number: int) -> str:
 def token_runs(sentence: Any, number: int, size: int = _TOKENS_AT_ONCE) -> Iterator[list[Any]]:
     """The tokens of sentence `number`, which must be in an order, up to `size` at a time."""
     if isinstance(sentence, str | bytes):
+        name = Tokenizer("prose").for_script(str(sentence[:_TOKENS_AT_ONCE])).name
         raise CorpusError(
             f"sentence {number} is a string, not a list of words; name a tokenizer, as in "
-            'BioWord(texts, tokenizer="prose"), pass text.split() or flyvec.tokenize(text) for '
+            f'BioWord(texts, tokenizer="{name}"), pass text.split() or flyvec.tokenize(text) for '
             "each sentence, or, if these are paths, pass TextCorpus(paths)"
         )
     if isinstance(sentence, set | frozenset):

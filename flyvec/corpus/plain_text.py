@@ -11,24 +11,32 @@ from flyvec.errors import FormatError
 from flyvec.storage.tables.json_rows import is_json_lines
 
 _WIKIEXTRACTOR_TAG = re.compile(r'^(?:<doc id="[^\n]*>|</doc>)[ \t]*$', re.MULTILINE)
+_JSON_ARRAY = re.compile(r'\s*\[\s*\{\s*"[^"\n]*"\s*:')
 _NUMBER = re.compile(r"\s*-?\d+([.,]\d+)?\s*")
 _SAMPLED_ROWS, _SAMPLED_CHARACTERS, _LONGEST_JSON_LINE = 100, 1 << 16, 1 << 20
 #: Without a table's name, a file needs so many rows to be taken for one.
 _FEWEST_ROWS = 4
+#: Ratings and edges that spaces part have up to so many numbers a row. More may be a graph's walks.
+_MOST_SPACED_CELLS = 4
 
 
-def plain_text(pieces: Iterator[str], name: str, delimiters: str) -> Iterator[str]:
-    """The text of the file `name`, unless it is JSON, or a table with one of `delimiters`."""
+def plain_text(pieces: Iterator[str], name: str, is_split: bool) -> Iterator[str]:
+    """The text of the file `name`, unless it is JSON or a table.
+
+    If it `is_split` into tokens already, white space between them makes no table.
+    """
     first, pieces = peeked(pieces, _LONGEST_JSON_LINE)
     first_line, remedy = first.lstrip().partition("\n")[0], "name the text's field with field="
     endings = set(os.path.basename(name).lower().split(".")[1:])
-    if is_json_lines(first_line) or ({"json", "jsonl"} & endings and first_line[:1] in ("[", "{")):
+    is_named = {"json", "jsonl"} & endings and first_line[:1] in ("[", "{")
+    if is_named or is_json_lines(first_line) or _JSON_ARRAY.match(first):
         raise FormatError(f"{name} is JSON, not plain text; {remedy} (--field)")
     sample, is_named = first[:_SAMPLED_CHARACTERS].replace("::", "|"), {"csv", "tsv"} & endings
-    if any(_is_table(sample, delimiter, bool(is_named)) for delimiter in delimiters):
+    if any(_is_table(sample, mark, bool(is_named)) for mark in (",;|" if is_split else ",;|\t ")):
         raise FormatError(
             f"{name} is a table, not plain text: it begins {first_line!r:.60}; {remedy} (--field), "
-            "or, if its rows are ratings, loans or purchases, use Records.from_csv (--records)"
+            "or use Records.from_csv (--records) for ratings, loans or purchases, or BioGraph "
+            "(--graph) for edges"
         )
     if _WIKIEXTRACTOR_TAG.match(first_line):
         return (_WIKIEXTRACTOR_TAG.sub("", block) for block in text_blocks(pieces))
@@ -44,5 +52,11 @@ def _is_table(sample: str, delimiter: str, is_named: bool) -> bool:
     width, times = Counter(map(len, rows)).most_common(1)[0]
     if width < 2 or times < len(rows) * (0.6 if is_named else 0.9):
         return False
-    columns = zip(*(row for row in rows[1:] if len(row) == width), strict=True)
-    return is_named or any(all(map(_NUMBER.fullmatch, column)) for column in columns)
+    body = [row for row in rows if len(row) == width][1:]  # Without titles and the header.
+    numeric = [
+        sum(bool(_NUMBER.fullmatch(cell)) for cell in column) >= 0.8 * len(body)
+        for column in zip(*body, strict=True)
+    ]
+    if delimiter == " ":
+        return len(body) > 1 and width <= _MOST_SPACED_CELLS and all(numeric)
+    return is_named or any(numeric)

@@ -3,8 +3,6 @@
 import copy
 import io
 import itertools
-import os
-from collections import deque
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from typing import Any, Self
@@ -12,15 +10,15 @@ from typing import Any, Self
 from flyvec.corpus.blocks import Origin, lines_of, peeked
 from flyvec.corpus.plain_text import plain_text
 from flyvec.corpus.sources import expand, runs_of
-from flyvec.corpus.texts import Texts, as_lines, some_of, warn_of
+from flyvec.corpus.texts import Texts, as_lines, warn_of
 from flyvec.corpus.tokenizer import DEFAULT, Tokenizer, TokenizerLike, is_default
 from flyvec.corpus.wrapping import by_sentence
-from flyvec.errors import CorpusError, FlyvecError, SettingsError
+from flyvec.errors import CorpusError, SettingsError
 from flyvec.storage.locations import STDIN, Location, as_text, shown
 from flyvec.storage.streams import OnRead
 from flyvec.storage.tables import Column, checked_delimiter, read_numbered_field
 from flyvec.storage.tables.columns import MissingFieldError
-from flyvec.storage.text import DecodingError, check_codec, read_text
+from flyvec.storage.text import check_codec, read_text
 
 #: While iterating, so much of the text tells its script.
 _SAMPLED_CHARACTERS = 1 << 15
@@ -144,8 +142,6 @@ class TextCorpus:
         yield Origin(shown(file), keeps_lines=self._keeps_lines)
         try:
             yield from self._file_text(file, on_read, notes)
-        except DecodingError as error:
-            raise self._among_others(error, list(filter(os.path.isfile, files))) from None
         except MissingFieldError:
             # Spark leaves out null values, so one of its files may lack the field altogether.
             if not any(self._has_text(other) for other in files if other not in (file, STDIN)):
@@ -167,30 +163,14 @@ class TextCorpus:
                 "delimiter= is for tables; also name the text's column with field= (--field)"
             )
         else:
-            # Text that is split already may have tabs between its tokens.
-            delimiters = ",;|" + "\t" * (Tokenizer.of(self.tokenizer).name != "whitespace")
-            pieces = plain_text(read_text(location, **how), name, delimiters)
+            is_split = Tokenizer.of(self.tokenizer).name == "whitespace"
+            pieces = plain_text(read_text(location, **how), name, is_split)
             yield from by_sentence(pieces, self.paragraphs)
 
     def _has_text(self, location: str) -> bool:
         with suppress(MissingFieldError):
             return any(map(str.strip, self._file_text(location, None, [])))
         return False
-
-    def _among_others(self, error: DecodingError, files: list[str]) -> DecodingError:
-        """`error`, with the names of all local `files` that fail like its own."""
-        failing = []
-        for file in files if len(files) > 1 else ():
-            try:
-                deque(read_text(file, self.encoding, warn=lambda _: None), maxlen=0)
-            except FlyvecError as other:
-                failing += [file] * isinstance(other, DecodingError)
-        if not 0 < len(failing) < len(files):
-            return error
-        return DecodingError(
-            f"{error}. Either applies to all {len(files):,} files, but only {len(failing):,} fail, "
-            f"so rather convert these to {self.encoding or 'UTF-8'}: {some_of(failing, ', ')}"
-        )
 
 
 def tokenizer_of(corpus: Any) -> Tokenizer:

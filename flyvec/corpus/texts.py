@@ -162,10 +162,5 @@ def warn_of(notes: Sequence[str]) -> None:
     if count := notes.count(MISSING):
         logger.warning("skipped %d missing %s", count, "text" if count == 1 else "texts")
     if messages := sorted(set(notes) - {MISSING}):
-        logger.warning("%s", some_of(messages, "; "))
-
-
-def some_of(items: list[str], between: str) -> str:
-    """The first of many names or messages, and how many more there are."""
-    more = [f"and {len(items) - _MOST_NAMED:,} more"] if len(items) > _MOST_NAMED else []
-    return between.join([*items[:_MOST_NAMED], *more])
+        more = f"; and {len(messages) - _MOST_NAMED:,} more" if len(messages) > _MOST_NAMED else ""
+        logger.warning("%s%s", "; ".join(messages[:_MOST_NAMED]), more)

@@ -13,7 +13,7 @@ _LAST_STOP = re.compile(r"[.!?…。\uff01\uff1f।]\W*$")
 #: A text's first characters are sampled in many short stretches, as a book has tables and verses.
 _BEGINNING, _STRETCHES, _STRETCH = 1 << 19, 16, 1 << 11
 #: The columns at which text is wrapped, from Chinese to a wide page.
-_WIDTHS = range(30, 125)
+_WIDTHS = range(30, 135)
 #: A line is full if it comes within this share of the width, since proportional fonts and typists
 #: leave a gap. With the next line's first word it must come nearer still.
 _GAP, _GAP_WITH_WORD = 0.25, 0.14
@@ -45,9 +45,8 @@ def is_wrapped(text: str) -> bool:
     if text.count("\n", 0, _STRETCHES * _STRETCH) < _FEWEST_FULL_LINES:
         return False
     starts = range(0, len(text), max(len(text) // _STRETCHES, _STRETCH))
-    lines = [
-        line.strip() for line in "".join(text[at : at + _STRETCH] for at in starts).split("\n")
-    ]
+    sample = "".join(text[at : at + _STRETCH] for at in starts)
+    lines = [line.lstrip("> ").strip() for line in sample.split("\n")]  # Mail quotes with ">".
     lengths = sorted(filter(None, map(len, lines))) or [0]
     if (width := lengths[len(lengths) * 9 // 10]) not in _WIDTHS:
         return False

@@ -76,7 +76,7 @@ def add_phrases(
     if rare := [run for run in listed if run not in known]:
         logger.warning(
             "%d of the listed phrases, such as %r, occur fewer than min_count=%d times in this "
-            "text, and are left out",
+            "text without a full stop inside, and are left out",
             *(len(rare), " ".join(rare[0]), min_count),
         )
     corpus.tokenizer = replace(corpus.tokenizer, phrases=tuple(sorted({*given, *runs})))

@@ -96,8 +96,8 @@ def decode_blocks(
             line += newlines.decode(before, final=True).count("\n")
             problem = f"byte 0x{error.object[error.start]:02x} is not valid {codec}"
         raise DecodingError(
-            f"{name}, line {line}: {problem}; name the file's encoding, as in "
-            "encoding='cp1252' (--encoding), or pass errors='replace' (--errors)"
+            f"{name}, line {line}: {problem}; convert this file, or name the encoding of all that "
+            "are read, as in encoding='cp1252' (--encoding), or pass errors='replace' (--errors)"
         ) from None
     yield newlines.decode("", final=True)
 

@@ -139,7 +139,7 @@ def test_an_abbreviation_is_no_full_stop(phrase):
 
 def test_a_listed_phrase_that_a_full_stop_parts_is_named(caplog):
     BioWord(["see Prof. Ant"] * 9, tokenizer="words", phrases=["Prof. Ant", "see Prof."], units=32)
-    assert [m.split(" is ")[0] for m in caplog.messages if "full stop" in m] == ["'Prof. Ant'"]
+    assert [m.split("'")[1] for m in caplog.messages if "full stop" in m] == ["prof ant"]
 
 
 def test_split_text_gets_no_phrase_across_a_full_stop_either(sentences):

@@ -81,10 +81,15 @@ def test_each_file_or_cell_is_judged_alone_unless_the_user_says(tmp_path, paragr
     assert len(list(LineSentence(files[0]))) == book_lines
 
 
-@pytest.mark.parametrize("width", [50, 70, 100])
+@pytest.mark.parametrize("width", [50, 70, 100, 132])
 def test_wrapping_is_seen_by_its_paragraphs_or_by_its_sentences(paragraphs, width):
     assert is_wrapped(wrapped(paragraphs, width, between="\n"))
     assert is_wrapped(wrapped([" ".join(tokenize(text)) for text in paragraphs], width))
+
+
+@pytest.mark.parametrize("margin", ["> ", ">> ", "> > ", "\t"])
+def test_quoted_mail_is_wrapped_too(paragraphs, margin):
+    assert is_wrapped(textwrap.indent(wrapped(paragraphs), margin, bool))
 
 
 @pytest.mark.parametrize("between", ["\n", "\n\n"])

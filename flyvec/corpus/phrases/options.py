@@ -1,15 +1,11 @@
 """Checking users' `phrases=` and `phrase_threshold=`."""
 
-import logging
 from collections.abc import Iterable
-from dataclasses import replace
 from typing import Any
 
 from flyvec.corpus.tokenizer import LONGEST_PHRASE, Phrase, Tokenizer
 from flyvec.errors import SettingsError
 from flyvec.runtime.checks import real_number
-
-logger = logging.getLogger(__name__)
 
 #: The NPMI that a phrase needs, unless the user sets another.
 DEFAULT_THRESHOLD = 0.5
@@ -54,7 +50,4 @@ def split_phrases(phrases: bool | Iterable[str | Phrase], tokenizer: Tokenizer) 
             )
         if len(tokens) > 1:
             result.append(tuple(tokens))
-            alone = replace(tokenizer, phrases=(result[-1],))
-            if isinstance(phrase, str) and len(alone.split(phrase)) > 1:
-                logger.warning("%.60r is joined only where no full stop parts its words", phrase)
     return result
