@@ -1,10 +1,13 @@
 import bz2
 import gzip
+import io
 import lzma
 import subprocess
 import sys
 import tempfile
 from pathlib import Path
+
+from flyvec.storage.container import read_container
 
 if sys.version_info >= (3, 14):
     from compression import zstd
@@ -20,6 +23,14 @@ def file_bytes(model):
     with tempfile.TemporaryDirectory() as folder:
         model.save(Path(folder, "model"))
         return Path(folder, "model").read_bytes()
+
+
+def learned(saved):
+    """A saved model's header and checksums, but for `sources`, which tells what files it read."""
+    file = read_container(io.BytesIO(saved))
+    return file.meta, {
+        name: (s.shape, s.crc32) for name, s in file.sections.items() if name != "training/sources"
+    }
 
 
 def written(path, content):

@@ -14,7 +14,7 @@ import pytest
 from flyvec import BioWord, LineSentence, TextCorpus, tokenize
 from flyvec.corpus.blocks import utf8_blocks
 from flyvec.errors import CorpusError, FlyvecError, FormatError, SettingsError, StorageError
-from tests.helpers import COMPRESSORS, file_bytes, peak_megabytes, written
+from tests.helpers import COMPRESSORS, file_bytes, learned, peak_megabytes, written
 
 CLEAN = "Der Bär isst café crème\nDie Möwe isst Fisch\nDer Bär mag Fisch\n" * 5
 SAVED_AS = {
@@ -57,7 +57,7 @@ def test_every_kind_of_source_gives_the_same_model(tmp_path, monkeypatch):
     written(tmp_path / "parts" / "model.gz", gzip.compress(expected))
     monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(SAVED_AS[".xz"])))
     for source in (tmp_path / "parts", f"{tmp_path}/parts/**", TextCorpus([first, second]), "-"):
-        assert trained(source) == expected
+        assert learned(trained(source)) == learned(expected)
 
 
 def test_other_encodings_are_located_and_can_be_read(tmp_path):
@@ -238,7 +238,7 @@ def test_parquet_gives_the_model_of_plain_text_and_one_warning(tmp_path, caplog)
         pandas.DataFrame({"text": [None, *CLEAN.splitlines()]}).to_parquet(tmp_path / f"{name}.pq")
     model = trained(TextCorpus(tmp_path / "*.pq", field="text"))
     assert [m for m in caplog.messages if "missing" in m] == ["skipped 2 missing texts"]
-    assert model == trained(written(tmp_path / "plain", CLEAN * 2))
+    assert learned(model) == learned(trained(written(tmp_path / "plain", CLEAN * 2)))
 
 
 @pytest.mark.parametrize("workers", [1, 2, 5])
@@ -252,7 +252,8 @@ def test_files_that_are_read_at_once_give_the_model_of_one_file(
     for n, (start, stop) in enumerate(itertools.pairwise(cuts)):
         written(tmp_path / f"{n}.gz", gzip.compress("".join(lines[start:stop]).encode()))
     whole = BioWord(written(tmp_path / "whole", "".join(lines)), units=32)
-    assert file_bytes(BioWord(tmp_path / "*.gz", units=32, workers=workers)) == file_bytes(whole)
+    parts = BioWord(tmp_path / "*.gz", units=32, workers=workers)
+    assert learned(file_bytes(parts)) == learned(file_bytes(whole))
     written(tmp_path / "4.gz", gzip.compress(b"cut off")[:-9])
     with pytest.raises(StorageError, match=r"4\.gz"):
         BioWord(tmp_path / "*.gz", workers=workers)

@@ -13,7 +13,7 @@ from hypothesis import given, strategies as st
 from flyvec import BioWord, LineSentence, TextCorpus, tokenize
 from flyvec.cli import main
 from flyvec.corpus.wrapping import is_wrapped, unwrapped
-from tests.helpers import file_bytes, written
+from tests.helpers import file_bytes, learned, written
 
 SMALL = {"min_count": 1, "units": 32}
 
@@ -51,7 +51,8 @@ def test_wrapped_files_give_the_model_of_a_paragraph_a_line(tmp_path, paragraphs
     corpus = TextCorpus(tmp_path / "books", tokenizer)
     lines = TextCorpus(written(tmp_path / "lines", "\n".join(paragraphs)), tokenizer)
     assert list(corpus) == list(lines)
-    assert file_bytes(BioWord(corpus, **SMALL)) == file_bytes(BioWord(lines, **SMALL))
+    by_paragraph, by_line = (learned(file_bytes(BioWord(c, **SMALL))) for c in (corpus, lines))
+    assert by_paragraph == by_line
 
 
 def test_a_cell_ends_a_paragraph(tmp_path):
