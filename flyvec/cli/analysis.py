@@ -91,7 +91,7 @@ def _sense_lines(found: list["flyvec.Sense"], total: int) -> Iterator[str]:
 def compare(
     a: str, b: str, corpora: bool, topn: int, min_count: int, seed: int, **reading: Any
 ) -> None:
-    """List the words that two models, or two corpora, use differently.
+    """List the words that two models or corpora use differently.
 
     Each word comes with its change, and its neighbours on both sides.
 

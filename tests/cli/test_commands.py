@@ -40,8 +40,8 @@ def test_flags_spell_the_arguments_and_bars_go_to_stderr(topics, tmp_path):
     assert "epoch 2/2: 100%" in result.stderr
     assert "<00:00, " in result.stderr
     assert "tokens/s" in result.stderr
-    assert as_json("train text -o out -q")["words"] == 120
-    assert as_json("info out")["trainable"] is False
+    assert as_json("train text -o small -q")["words"] == 120
+    assert as_json("info small")["trainable"] is False
 
 
 def test_queries_print_what_the_library_gives(wv):

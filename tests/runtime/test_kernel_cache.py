@@ -107,7 +107,8 @@ def test_compiling_fails_if_nothing_can_be_stored(monkeypatch):
         compile_kernels()
 
 
-def test_a_cached_kernel_loads_without_scipy_or_numbas_library(tmp_path):
+def test_a_cached_kernel_loads_without_scipy_or_numbas_library(tmp_path, monkeypatch):
+    monkeypatch.setenv("NUMBA_CACHE_DIR", str(tmp_path))
     written(tmp_path / "kernels.py", SOURCE.replace("3 * x", "max(x.sum(), 1) in x"))
     code = (
         "import sys, kernels, numpy; print(kernels.triple(numpy.arange(2)))\n"
