@@ -8,6 +8,7 @@ from email.utils import parsedate_to_datetime
 from typing import Any
 
 import requests
+from requests.adapters import HTTPAdapter
 from smart_open.http import open as open_http
 from urllib3.exceptions import ConnectTimeoutError, HTTPError, InvalidHeader, ProxyError
 from urllib3.util import Retry
@@ -53,8 +54,8 @@ def body(url: str) -> Iterator[bytes]:
     version = ""
     retry = _Retry(RETRIES, 0, 0, other=0, backoff_factor=BACKOFF_SECONDS, raise_on_status=False)
     with requests.Session() as session:
-        for adapter in session.adapters.values():
-            adapter.max_retries = retry.new(status_forcelist=TEMPORARY_STATUSES)
+        adapter = HTTPAdapter(max_retries=retry.new(status_forcelist=TEMPORARY_STATUSES))
+        session.adapters.update({"https://": adapter, "http://": adapter})
         while True:
             try:
                 if not (received and _resumed(file, received, version)):

@@ -1,7 +1,7 @@
 """What smart_open leaves to boto3: objects' versions, and listing them."""
 
 import re
-from typing import Any
+from typing import IO, Any, cast
 from urllib.parse import unquote
 
 from flyvec.errors import StorageError, require
@@ -36,7 +36,7 @@ def current_version(bucket: str, key: str, s3: Any = None) -> str:
     return str((s3 or client()).head_object(Bucket=bucket, Key=key, **named)["ETag"])
 
 
-def open_object(url: str, mode: str) -> Any:
+def open_object(url: str, mode: str) -> IO[bytes]:
     """smart_open's stream of the object at `url`. An upload is dropped if its block raises."""
     from smart_open.s3 import open, parse_uri
 
@@ -47,7 +47,8 @@ def open_object(url: str, mode: str) -> Any:
         raise StorageError(f"cannot write a version of {shown(url)}; leave out ?versionId=")
     # smart_open would resume a broken read from whichever version is there by then.
     same = {"IfMatch": current_version(*place, s3)} if mode == "rb" and not version else {}
-    return open(*place, mode, version, client=s3, client_kwargs={"S3.Client.get_object": same})
+    file = open(*place, mode, version, client=s3, client_kwargs={"S3.Client.get_object": same})
+    return cast(IO[bytes], file)
 
 
 def keys(bucket: str, prefix: str, s3: Any) -> list[str]:
