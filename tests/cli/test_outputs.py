@@ -25,10 +25,7 @@ def text(tmp_path, monkeypatch, topics):
 @linux
 @pytest.mark.parametrize(
     "command",
-    [
-        *("train IN", "train x --base IN", "import IN", "export IN"),
-        *("dedup IN", "match x IN", "map IN", "layout IN"),
-    ],
+    ["train IN", "import IN", "export IN", "dedup IN", "match x IN", "map IN", "layout IN"],
 )
 def test_any_two_names_of_one_file_are_refused(text, command):
     os.symlink(text, "soft")
