@@ -80,7 +80,7 @@ class Table(NamedTuple):
 
     def with_room(self, cells: int) -> "Table":
         """A table of this shape for a kernel to fill. Memory that is not written is not taken."""
-        return Table(np.zeros(self.rows + 1, np.int64), np.empty(cells, np.uint16), self.columns)
+        return Table(np.zeros(self.rows + 1, np.int64), np.empty(cells + 1, np.uint16), self.columns)
 
     def trimmed(self) -> "Table":
         """Give back the room that was not needed."""
@@ -138,16 +138,24 @@ class Table(NamedTuple):
         return True
 
 
+@inline
+def _read_cell(table: Table, at: int, column: int, count: int) -> tuple[int, int, int]:
+    """The column and its count after the cell `at`, and 1 if that continues the last count."""
+    cell: Any = np.int64(table.cells[np.uint64(at)])
+    gap, digit = cell >> _DIGIT_BITS, cell & _MOST_DIGIT
+    # Masks, where the compiler would turn choices into unpredictable branches.
+    is_lower, is_skip = (gap - 1) >> 63, (digit - 1) >> 63
+    column += gap + (gap * (_MOST_GAP - 1) & is_skip)
+    return column, count << _DIGIT_BITS & is_lower | digit, -is_lower
+
+
 @kernel
 def decode(table: Table, number: int, row: Row) -> int:
     """List the columns and counts of the row `number` in `row`, and return how many there are."""
     length, column, count = 0, -1, 0
     for at in range(table.offsets[number], table.offsets[number + 1]):
-        cell: Any = np.int64(table.cells[np.uint64(at)])
-        gap, digit = cell >> _DIGIT_BITS, cell & _MOST_DIGIT
-        column += gap if digit else gap * _MOST_GAP
-        count = digit if gap else count << _DIGIT_BITS | digit
-        length -= gap == 0
+        column, count, continues = _read_cell(table, at, column, count)
+        length -= continues
         row.columns[np.uint64(length)], row.counts[np.uint64(length)] = column, count
         length += count != 0
     return length
@@ -162,17 +170,20 @@ def add_count(row: Row, column: int, count: int) -> None:
 @kernel
 def add_row(table: Table, number: int, row: Row) -> None:
     """Add the row `number` of `table` to the sums in `row`."""
-    for at in range(decode(table, number, row)):
-        add_count(row, row.columns[at], row.counts[at])
+    column, count = -1, 0
+    for at in range(table.offsets[number], table.offsets[number + 1]):
+        before = count
+        column, count, continues = _read_cell(table, at, column, count)
+        add_count(row, column, count - before * continues)
 
 
-@kernel
+@inline
 def copy_row(source: Table, number: int, cells: Cells, length: int) -> int:
     """Append the row `number` of `source` to `cells[:length]`, and return the new length."""
     start, stop = source.offsets[number], source.offsets[number + 1]
     for at in range(stop - start):
         cells[np.uint64(length + at)] = source.cells[np.uint64(start + at)]
-    return int(length + stop - start)
+    return length + stop - start  # type: ignore[no-any-return]
 
 
 @kernel
@@ -189,16 +200,21 @@ def flush(row: Row, table: Table, length: int) -> int:
             column = 64 * group + trailing_zeros(filled)
             filled &= filled - np.uint64(1)
             count, sums[np.uint64(column)] = sums[np.uint64(column)], 0
-            gap, last, shift = column - last, column, 0
+            gap, last = column - last, column
             while gap > _MOST_GAP:
                 skipped = min((gap - 1) // _MOST_GAP, _MOST_GAP)
                 cells[np.uint64(length)] = skipped << _DIGIT_BITS
                 gap, length = gap - skipped * _MOST_GAP, length + 1
+            shift = _DIGIT_BITS * (count > _MOST_DIGIT)
             while count >> shift > _MOST_DIGIT:
                 shift += _DIGIT_BITS
-            while shift >= 0:
+            while shift > _DIGIT_BITS:
                 cells[np.uint64(length)] = gap << _DIGIT_BITS | count >> shift & _MOST_DIGIT
                 gap, shift, length = 0, shift - _DIGIT_BITS, length + 1
+            # One or two digits are left. Both are written, as a branch would be unpredictable.
+            cells[np.uint64(length)] = gap << _DIGIT_BITS | count >> shift & _MOST_DIGIT
+            cells[np.uint64(length + 1)] = count & _MOST_DIGIT
+            length += 1 + (shift > 0)
     return length
 
 
