@@ -109,17 +109,19 @@ def chunks(blocks: Iterable[Ids], size: int, margin: int) -> Iterator[Ids]:
     The margins repeat the neighbouring tokens, so windows reach across chunks. The chunks do
     not depend on where blocks end, nor on blank lines.
     """
-    edge = np.full(margin, SENTENCE_END, dtype=np.int32)
-    waiting, length = [edge], margin
+    full, length = size + 2 * margin, margin
+    tokens = np.empty(full + margin, dtype=np.int32)
+    tokens[:margin] = SENTENCE_END
     for block in filter(len, blocks):
-        repeats_end = block[0] == waiting[-1][-1] == SENTENCE_END
-        if len(block) > repeats_end:
-            waiting.append(block[int(repeats_end) :])
-            length += len(waiting[-1])
-        while length >= size + 2 * margin:
-            tokens = np.concatenate(waiting)
-            waiting, length = [tokens[size:].copy()], length - size
-            yield tokens[: size + 2 * margin]
+        block = block[int(block[0] == tokens[length - 1] == SENTENCE_END) :]
+        while len(block):
+            part, block = block[: full - length], block[full - length :]
+            tokens[length : length + len(part)] = part
+            if (length := length + len(part)) == full:
+                yield tokens[:full]
+                last, tokens, length = tokens[size:full], np.empty_like(tokens), 2 * margin
+                tokens[:length] = last
+                del last
     if length > margin:
-        tokens, waiting = np.concatenate([*waiting, edge]), []
-        yield tokens
+        tokens[length : length + margin] = SENTENCE_END
+        yield tokens[: length + margin]

@@ -6,7 +6,7 @@ import numpy as np
 
 from flyvec.learning.vote.counting import Clusters
 from flyvec.learning.vote.pmi import MOST_CLUSTERS
-from flyvec.numeric.arrays import Floats, unit_length
+from flyvec.numeric.arrays import Array, unit_length
 from flyvec.numeric.kmeans import add_rows, first_centres, lloyd_steps, nearest
 from flyvec.runtime.threads import Pool
 
@@ -16,9 +16,8 @@ class Grouping(NamedTuple):
 
     size: int
     single: int = 0
-    #: k-means sees this many of the most frequent words, for so many steps.
+    #: k-means sees this many of the most frequent words.
     sample: int = 20_000
-    steps: int = 2
 
 
 #: For the wide window, which tells what a word is about.
@@ -28,9 +27,9 @@ CLASSES = Grouping(256, single=64, sample=8192)
 
 
 def cluster(
-    vectors: Floats, before: Clusters, grouping: Grouping, rng: np.random.Generator, pool: Pool
+    vectors: Array, before: Clusters, grouping: Grouping, rng: np.random.Generator, pool: Pool
 ) -> Clusters:
-    """The cluster of each of the unit `vectors`, the most frequent first, by spherical k-means.
+    """The cluster of each of `vectors`, the most frequent first, by a step of spherical k-means.
 
     `before` has each one's cluster so far, or -1. A cluster that has members starts from them, and
     so keeps its meaning.
@@ -40,8 +39,8 @@ def cluster(
         before[:single] = np.arange(single)
     is_single = (before >= 0) & (before < single)
     shared = np.flatnonzero(~is_single[: grouping.sample])
-    sample, owners = vectors[shared], before[shared].astype(np.int32) - single
+    sample, owners = unit_length(vectors[shared]), before[shared].astype(np.int32) - single
     centres = first_centres(sample, grouping.size - single, rng) * np.float32(1e-3)
     add_rows(sample[owners >= 0], owners[owners >= 0], centres)
-    centres = lloyd_steps(sample, unit_length(centres), grouping.steps, pool)
+    centres = lloyd_steps(sample, unit_length(centres), 1, pool)
     return np.where(is_single, before, single + nearest(vectors, centres, pool)).astype(np.int16)

@@ -6,27 +6,29 @@ The name is from the picture that each context word votes for its cluster in its
 from collections.abc import Callable
 
 import numpy as np
+from numpy.typing import NDArray
 
+from flyvec.embedding.binarisation import quantised
 from flyvec.learning.job import Job
 from flyvec.learning.vote.clusters import CLASSES, TOPICS, cluster
 from flyvec.learning.vote.counting import Clusters, Windows, count
 from flyvec.learning.vote.counts import CONTEXT_WORDS, Counts
 from flyvec.learning.vote.pmi import WHITENING, principal_projection
 from flyvec.learning.vote.table import Table
-from flyvec.numeric.arrays import Array, Floats, Ints, map_rows, unit_length
+from flyvec.numeric.arrays import Array, Ints, map_rows
 
 #: A word without a cluster is counted in one of so many, at random.
 _RANDOM_CLUSTERS = 256
 #: The first round clusters the words that make up this share of the text, in this way.
 _FIRST_SHARE, _FIRST_GROUPING = 0.93, TOPICS._replace(sample=16_384)
 #: The length of the vectors that are clustered, in the first round and in the last.
-_FIRST_RANK, _LAST_RANK = 96, 128
+_FIRST_RANK, _LAST_RANK = 64, 80
 #: The rounds need fewer tokens of frequent words than the epochs: they divide `sample` by this.
 _ROUNDS_DIVISOR = 2
 #: The first round has only frequent words, so it divides the recipe's `round_tokens` by this.
 _FIRST_DIVISOR = 6
 #: Their PCA takes so many of the most frequent words.
-_PCA_WORDS = 8192
+_PCA_WORDS = 4096
 
 #: Takes a round's table and the clusters that are its columns, and may add counts from elsewhere.
 Supplement = Callable[[Table, Clusters], Table]
@@ -85,8 +87,8 @@ def _round_vectors(
     tokens: int,
     rng: np.random.Generator,
     stage: str,
-) -> Floats:
-    """Centred unit vectors of `rows`, from about so many `tokens`. It skips all other words."""
+) -> NDArray[np.int8]:
+    """Centred vectors of `rows`, from about so many `tokens`. It skips all other words."""
     drawn = job.subsampling(job.sample / _ROUNDS_DIVISOR)
     thresholds = np.zeros(len(clusters), dtype=np.uint32)
     thresholds[rows] = drawn.thresholds[rows]
@@ -99,8 +101,8 @@ def _round_vectors(
     table = supplement(count(job.corpus, windows, job.pool, job.stage(stage)), clusters)
     prior, sample, weights = 2 * job.settings.window, rows[:_PCA_WORDS], np.ones(rank, np.float32)
     project = principal_projection(table, prior, sample, len(rows), weights, WHITENING, job.pool)
-    mean = project(table, rows[: 2 * _PCA_WORDS : 16]).mean(axis=0)
-    return map_rows(lambda some: unit_length(project(table, some) - mean), rows, job.pool)
+    mean = project(table, rows[: 4 * _PCA_WORDS : 16]).mean(axis=0)
+    return map_rows(lambda some: quantised(project(table, some) - mean), rows, job.pool)
 
 
 def _spread(job: Job, clusters: Array) -> Clusters:

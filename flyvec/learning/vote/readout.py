@@ -98,26 +98,28 @@ def project(
     is_joint = np.diff(counts.neighbours.offsets)[rows[:_PCA_WORDS]].any()
     power, size = (_JOINT_WHITENING, max(width, recipe.axes)) if is_joint else (WHITENING, width)
 
-    def principal(table: Table, prior: float, share: float, words: int) -> Projection:
-        weights = recipe.fading(size)[np.arange(0, size, 1 / share).astype(int)]
-        sample = rows[:words]
-        return principal_projection(table, prior, sample, len(rows), weights, power, pool)
+    def weights(share: float) -> Floats:
+        return recipe.fading(size)[np.arange(0, size, 1 / share).astype(int)]
 
-    if counts.is_by_word:
-        members = np.argsort(counts.columns)[-counts.wide.columns :]
-        by_topic = Table.zeros(len(counts.topics), TOPICS.size)
-        by_topic = by_topic.plus(counts.wide, moves=counts.topics[members])
-        rough = principal(by_topic, prior, _SUBSPACE_SHARE, _GUESS_WORDS)
-        guess = map_rows(partial(rough, by_topic), members, pool)
-        weights = recipe.fading(size)[np.arange(0, size, 1 / _WORDS_SHARE).astype(int)]
-        projections = {"wide": word_projection(counts.wide, members, guess, weights, pool)}
-    else:
-        projections = {"wide": principal(counts.wide, prior, 1, _TOPICS_WORDS)}
-    if is_joint:
-        projections["neighbours"] = principal(
-            counts.neighbours, _NEIGHBOURS_PRIOR, _NEIGHBOURS_SHARE, _PCA_WORDS
+    def principal(table: Table, prior: float, share: float, words: int) -> Projection:
+        return principal_projection(
+            table, prior, rows[:words], len(rows), weights(share), power, pool
         )
-    return projections
+
+    narrow = partial(principal, counts.neighbours, _NEIGHBOURS_PRIOR, _NEIGHBOURS_SHARE, _PCA_WORDS)
+    # Side by side, as each has steps that only one thread can work on.
+    neighbours = pool.start(lambda: {"neighbours": narrow()} if is_joint else {})
+    if not counts.is_by_word:
+        return {"wide": principal(counts.wide, prior, 1, _TOPICS_WORDS)} | neighbours()
+    members = np.argsort(counts.columns)[-counts.wide.columns :]
+    by_topic = Table.zeros(len(counts.topics), TOPICS.size)
+    by_topic = by_topic.plus(counts.wide, moves=counts.topics[members])
+    rough = principal(by_topic, prior, _SUBSPACE_SHARE, _GUESS_WORDS)
+    guess = map_rows(partial(rough, by_topic), members, pool)
+    del by_topic
+    return {
+        "wide": word_projection(counts.wide, members, guess, weights(_WORDS_SHARE), pool)
+    } | neighbours()
 
 
 def centring_weights(projections: Projections, frequencies: Ints, recipe: Recipe) -> Floats:

@@ -80,7 +80,9 @@ class Table(NamedTuple):
 
     def with_room(self, cells: int) -> "Table":
         """A table of this shape for a kernel to fill. Memory that is not written is not taken."""
-        return Table(np.zeros(self.rows + 1, np.int64), np.empty(cells + 1, np.uint16), self.columns)
+        return Table(
+            np.zeros(self.rows + 1, np.int64), np.empty(cells + 1, np.uint16), self.columns
+        )
 
     def trimmed(self) -> "Table":
         """Give back the room that was not needed."""
