@@ -59,7 +59,8 @@ class Reader:
 
     def hash_sentence(self, tokens: list[str], distinctive: bool = False) -> list[int]:
         if distinctive:
-            return self._winners(sum(map(self._distinctive_term, tokens)))
+            counted = set(tokens) if self.weights.get("stems") else tokens
+            return self._winners(sum(map(self._distinctive_term, counted)))
         rows = [self.words.index(token) for token in tokens if token in self.words]
         if "background" in self.sections and len(set(rows)) == 1:
             return self.bits[rows[0]].tolist()
@@ -103,7 +104,7 @@ class Reader:
                 a = a.clip(min=0) ** 2 if stems else a
             if salience := self.weights.get("salience"):
                 gain = math.exp(salience * unit(self.sections["vectors"][row])[-1])
-        spellings = (token[:end].encode("utf-8", "surrogatepass") for end in (3, 4, None))
+        spellings = (token[:end].encode("utf-8", "surrogatepass") for end in (3, 3, 4, None))
         b = np.array([list(hashlib.shake_128(text).digest(len(a))) for text in spellings], float)
         strong = (b**4).sum(axis=0)
         random = unit(strong - strong.mean() if stems else b[-1] - 127.5)
