@@ -15,9 +15,7 @@ from flyvec.storage.locations import STDIN, as_text, is_url, shown
 
 #: The names of the commands' parameters that give a file to write, and files to read.
 _OUTPUTS = "output", "dropped", "review", "plan"
-_INPUTS = (
-    "corpus source model queries catalogue file files table words_file tune_on fvocab a b"
-)
+_INPUTS = "corpus source model queries catalogue file files table words_file tune_on fvocab a b"
 
 
 def guarded(command: click.Command) -> click.Command:

@@ -71,7 +71,10 @@ class Recipe:
     #: Contexts are single words until the text has so many tokens, and clusters of words after.
     word_table_until: int = 3 * LARGE_TEXT
     #: A round reads about so many tokens at most.
-    round_tokens: int = 24_000_000
+    round_tokens: int = 100_000_000
+    #: It clusters vectors of so many numbers, by so many steps of k-means.
+    round_axes: int = 80
+    round_steps: int = 1
     #: So many principal components count in full, and the rest at most half.
     strong_axes: int = 100
     #: Bits are chosen from this many numbers at the default `rank`.
@@ -89,7 +92,15 @@ class Recipe:
         if unordered:
             return cls(word_table_until=0, axes=100, centring=0.0, spread=0.4)
         if tokens >= _HUGE_TEXT:
-            return cls(word_table_until=0, strong_axes=200, axes=200, centring=0.5, spread=0.1)
+            return cls(
+                0,
+                round_axes=128,
+                round_steps=2,
+                strong_axes=200,
+                axes=200,
+                centring=0.5,
+                spread=0.1,
+            )
         return cls(word_table_until=0) if tokens >= LARGE_TEXT else cls()
 
     @classmethod
@@ -98,6 +109,8 @@ class Recipe:
         return cls(
             word_table_until=whole_number("word_table_until", given["word_table_until"], 0),
             round_tokens=whole_number("round_tokens", given["round_tokens"]),
+            round_axes=whole_number("round_axes", given["round_axes"], 4, 1024),
+            round_steps=whole_number("round_steps", given["round_steps"], most=100),
             strong_axes=whole_number("strong_axes", given["strong_axes"]),
             axes=whole_number("axes", given["axes"], 16, 1024),
             centring=real_number("centring", given["centring"], most=1),

@@ -96,7 +96,8 @@ class Affixes:
         portions = np.ones(len(vectors)) if portions is None else portions
         rows = np.flatnonzero(portions)
         shares = (self._shares * portions)[rows].astype(np.float32)
-        scores, agreement = self._scores(*evidence or (vectors, self._trust), pool)
+        witnesses, trusts = evidence or (vectors, self._trust)
+        scores, agreement = self._scores(witnesses, trusts, pool)
         related = (scores > _UNRELATED - _RARE_BONUS) & (agreement > 0)
         pairs, scores = self._pairs[related], np.tile(scores[related], 2)
         takers, givers = pairs.T.ravel(), pairs[:, ::-1].T.ravel()

@@ -27,9 +27,14 @@ CLASSES = Grouping(256, single=64, sample=8192)
 
 
 def cluster(
-    vectors: Array, before: Clusters, grouping: Grouping, rng: np.random.Generator, pool: Pool
+    vectors: Array,
+    before: Clusters,
+    grouping: Grouping,
+    steps: int,
+    rng: np.random.Generator,
+    pool: Pool,
 ) -> Clusters:
-    """The cluster of each of `vectors`, the most frequent first, by a step of spherical k-means.
+    """The cluster of each of `vectors`, the most frequent first, after `steps` of spherical k-means.
 
     `before` has each one's cluster so far, or -1. A cluster that has members starts from them, and
     so keeps its meaning.
@@ -42,5 +47,5 @@ def cluster(
     sample, owners = unit_length(vectors[shared]), before[shared].astype(np.int32) - single
     centres = first_centres(sample, grouping.size - single, rng) * np.float32(1e-3)
     add_rows(sample[owners >= 0], owners[owners >= 0], centres)
-    centres = lloyd_steps(sample, unit_length(centres), 1, pool)
+    centres = lloyd_steps(sample, unit_length(centres), steps, pool)
     return np.where(is_single, before, single + nearest(vectors, centres, pool)).astype(np.int16)

@@ -21,14 +21,14 @@ from flyvec.numeric.arrays import Array, Ints, map_rows
 _RANDOM_CLUSTERS = 256
 #: The first round clusters the words that make up this share of the text, in this way.
 _FIRST_SHARE, _FIRST_GROUPING = 0.93, TOPICS._replace(sample=16_384)
-#: The length of the vectors that are clustered, in the first round and in the last.
-_FIRST_RANK, _LAST_RANK = 64, 80
 #: The rounds need fewer tokens of frequent words than the epochs: they divide `sample` by this.
 _ROUNDS_DIVISOR = 2
-#: The first round has only frequent words, so it divides the recipe's `round_tokens` by this.
-_FIRST_DIVISOR = 6
-#: Their PCA takes so many of the most frequent words.
-_PCA_WORDS = 4096
+#: The first round has only frequent words, so this many tokens are enough.
+_FIRST_TOKENS = 5_000_000
+#: A round's PCA takes so many of the most frequent words for each axis.
+_WORDS_AN_AXIS = 64
+#: Word order needs more tokens of frequent words than the epochs: it multiplies `sample` by this.
+_ORDER_FACTOR = 8
 
 #: Takes a round's table and the clusters that are its columns, and may add counts from elsewhere.
 Supplement = Callable[[Table, Clusters], Table]
@@ -44,21 +44,24 @@ def first_round(job: Job, supplement: Supplement, counts: Counts, stage: str) ->
     shares = np.cumsum(job.counts[job.rows]) / job.counts.sum()
     size = np.clip(np.searchsorted(shares, _FIRST_SHARE), 4 * TOPICS.size, CONTEXT_WORDS)
     rows, rng = job.rows[:size], _rng(job, 0)
-    tokens = job.recipe.round_tokens // _FIRST_DIVISOR
+    rank, tokens = job.recipe.round_axes * 3 // 4, min(job.recipe.round_tokens, _FIRST_TOKENS)
     random = _spread(job, rng.integers(_RANDOM_CLUSTERS, size=len(rows)))
-    vectors = _round_vectors(job, supplement, random, rows, _FIRST_RANK, tokens, rng, stage)
-    topics = cluster(vectors, counts.topics[rows], _FIRST_GROUPING, rng, job.pool)
+    vectors = _round_vectors(job, supplement, random, rows, rank, tokens, rng, stage)
+    topics = cluster(
+        vectors, counts.topics[rows], _FIRST_GROUPING, job.recipe.round_steps, rng, job.pool
+    )
     return counts._replace(topics=_spread(job, topics))
 
 
 def last_round(job: Job, supplement: Supplement, counts: Counts, stage: str) -> Counts:
     """Count with the topics as they are, and choose the tables' columns from the result."""
-    rows, rng, tokens = job.rows, _rng(job, 1), job.recipe.round_tokens
-    vectors = _round_vectors(job, supplement, counts.topics, rows, _LAST_RANK, tokens, rng, stage)
+    rows, rng, steps = job.rows, _rng(job, 1), job.recipe.round_steps
+    rank, tokens = job.recipe.round_axes, job.recipe.round_tokens
+    vectors = _round_vectors(job, supplement, counts.topics, rows, rank, tokens, rng, stage)
     topics, classes = counts.topics.copy(), counts.classes.copy()
-    topics[rows] = cluster(vectors, topics[rows], TOPICS, rng, job.pool)
+    topics[rows] = cluster(vectors, topics[rows], TOPICS, steps, rng, job.pool)
     if not job.corpus.unordered:
-        classes[rows] = cluster(vectors, classes[rows], CLASSES, rng, job.pool)
+        classes[rows] = cluster(vectors, classes[rows], CLASSES, steps, rng, job.pool)
     is_small = job.counts.sum() < job.recipe.word_table_until
     return Counts.of_clusters(topics, own_columns(job) if is_small else topics, classes)
 
@@ -68,7 +71,7 @@ def epoch(job: Job, counts: Counts, number: int) -> Counts:
     subsampling = job.subsampling(job.sample, 1, number)
     if number == 0 and counts.classes.max() >= 0 and not job.corpus.unordered:
         weights, size = np.array([2, 1][: job.settings.window]), CLASSES.size
-        targets = job.subsampling(job.sample, 3)._replace(keeps_contexts=True)
+        targets = job.subsampling(job.sample * _ORDER_FACTOR, 3)._replace(keeps_contexts=True)
         windows = Windows(targets, counts.classes, weights, 2 * size, size)
         table = count(job.corpus, windows, job.pool, job.stage("word order"))
         counts = counts._replace(neighbours=table)
@@ -99,9 +102,10 @@ def _round_vectors(
     )
     windows = Windows(subsampling, clusters, _distance_weights(job), int(clusters.max()) + 1)
     table = supplement(count(job.corpus, windows, job.pool, job.stage(stage)), clusters)
-    prior, sample, weights = 2 * job.settings.window, rows[:_PCA_WORDS], np.ones(rank, np.float32)
+    prior, weights = 2 * job.settings.window, np.ones(rank, dtype=np.float32)
+    sample = rows[: _WORDS_AN_AXIS * job.recipe.round_axes]
     project = principal_projection(table, prior, sample, len(rows), weights, WHITENING, job.pool)
-    mean = project(table, rows[: 4 * _PCA_WORDS : 16]).mean(axis=0)
+    mean = project(table, rows[:16_384:16]).mean(axis=0)
     return map_rows(lambda some: quantised(project(table, some) - mean), rows, job.pool)
 
 
