@@ -310,6 +310,8 @@ class BioWord:
                 with self._read_corpus(source, pool, report, skips=True, is_loop=is_loop) as corpus:
                     job = self._job(corpus, epochs, pool, report)
                     counts = plan.known_tokens(job, known), corpus.summary.tokens
+                    # The distinct tokens may take more memory than all that follows.
+                    corpus.summary = corpus.summary._replace(words=job.vocabulary.words)
                     schedule.start(job)
                     if earlier is None:
                         trained = training.train(job, schedule)

@@ -4,7 +4,6 @@ Two words that share a stem differ by a *rule*, such as -ed/-ing or c-/m-. The c
 a rule if the vectors of its pairs tend to agree (Soricut and Och 2015), so no language is built in.
 """
 
-import itertools
 from collections.abc import Sequence
 
 import numpy as np
@@ -152,7 +151,7 @@ def _pairs(words: list[str], shortest_stem: int, longest_ending: int) -> Array:
     Where one word is the stem, the other's ending may have any length, and "stem" has the stem's.
     """
     # Each word ends in a 0, so that each letter starts an ending, and the 0 the empty one.
-    text = "".join(itertools.chain.from_iterable(zip(words, itertools.repeat("\0"))))
+    text = "\0".join([*words, ""])
     letters = np.frombuffer(text.encode("utf-32-le", "surrogatepass"), "<u4").astype(np.uint64)
     offsets = offsets_of([len(word) + 1 for word in words])
     rows = np.repeat(np.arange(len(words)), np.diff(offsets))

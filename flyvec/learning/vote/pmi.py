@@ -16,7 +16,7 @@ from flyvec.errors import nothing_to_learn
 from flyvec.learning.vote.table import Row, Table, decode
 from flyvec.numeric.arrays import Array, Floats, map_rows, read_only, row_blocks, unit_length
 from flyvec.numeric.pca import principal_components, whitening
-from flyvec.runtime.jit import bits_float, float_bits, float_kernel, inline
+from flyvec.runtime.jit import bits_float, float_bits, float_kernel, inline, prefetch
 from flyvec.runtime.threads import Pool
 
 #: A table of up to so many columns gets smoothed PMI. A wider one is a table of words.
@@ -207,6 +207,9 @@ def _project(
         for at in range(kept, kept + 3):
             columns[at], values[at] = 0, 0
         for at in range(0, kept, 4):  # Four at a time, so that the sum is stored less often.
+            for soon in range(at + 8, min(at + 12, kept)):
+                prefetch(axes, np.int64(columns[soon]) * axes.shape[1])
+                prefetch(axes, np.int64(columns[soon]) * axes.shape[1] + 64)
             a, b, c, d = values[at], values[at + 1], values[at + 2], values[at + 3]
             i, j = np.uint32(columns[at]), np.uint32(columns[at + 1])
             k, m = np.uint32(columns[at + 2]), np.uint32(columns[at + 3])

@@ -18,6 +18,8 @@ _DIGIT_BITS = 7
 _MOST_DIGIT, _MOST_GAP = (1 << _DIGIT_BITS) - 1, (1 << 16 - _DIGIT_BITS) - 1
 #: A stored count has at most so many digits, so that no sum of counts wraps.
 _MOST_DIGITS = 6
+#: A row of up to so many columns is searched for counts faster than they can be noted.
+_NARROW = 1024
 
 
 class Row(NamedTuple):
@@ -25,7 +27,7 @@ class Row(NamedTuple):
 
     #: The row in full. Past the table's columns lies room for contexts that have no column.
     sums: Ints
-    #: For each 64 `sums`, whether any was added to.
+    #: For each 64 `sums`, whether any was added to. Empty if there are too few to gain from that.
     touched: Bytes
     #: The row as `decode` lists it.
     columns: Ids
@@ -91,8 +93,8 @@ class Table(NamedTuple):
 
     def new_row(self) -> Row:
         size = 2 * self.columns + 128
-        kinds: tuple[Any, ...] = np.int64, np.uint8, np.int32, np.int64
-        return Row(*(np.zeros(size, dtype=kind) for kind in kinds))
+        touched = np.zeros(size * (self.columns > _NARROW), dtype=np.uint8)
+        return Row(np.zeros(size, "i8"), touched, np.empty(size, "i4"), np.empty(size, "i8"))
 
     def as_input(self) -> "Table":
         """Read-only, like a table from a file, so that one compiled kernel serves both."""
@@ -166,7 +168,8 @@ def decode(table: Table, number: int, row: Row) -> int:
 @inline
 def add_count(row: Row, column: int, count: int) -> None:
     row.sums[np.uint64(column)] += count
-    row.touched[np.uint64(column) >> np.uint64(6)] = 1
+    if len(row.touched):
+        row.touched[np.uint64(column) >> np.uint64(6)] = 1
 
 
 @kernel
@@ -193,9 +196,11 @@ def flush(row: Row, table: Table, length: int) -> int:
     """Append the sums in `row` after `length` cells, zero them, and return the new length."""
     cells, sums, last = table.cells, row.sums, -1
     for group in range((table.columns + 63) >> 6):
-        if not row.touched[group]:
-            continue
-        row.touched[group], filled = 0, np.uint64(0)
+        if len(row.touched):
+            if not row.touched[group]:
+                continue
+            row.touched[group] = 0
+        filled = np.uint64(0)
         for bit in range(64):
             filled |= np.uint64(sums[np.uint64(64 * group + bit)] != 0) << np.uint64(bit)
         while filled:
