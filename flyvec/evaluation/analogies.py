@@ -11,8 +11,8 @@ from flyvec.storage.text import bad_line
 
 #: The words of "a is to b as c is to d".
 Question = tuple[str, ...]
-#: For a question, whether the model finds d; None if it lacks one of the words.
-Solver = Callable[[Question], bool | None]
+#: For each question, whether the model finds d; None if it lacks one of the words.
+Solver = Callable[[list[Question]], Iterator[bool | None]]
 
 
 def score_analogies(
@@ -36,11 +36,11 @@ def score_analogies(
     questions = [entry for entry in entries if not isinstance(entry, str)]
     if not questions:
         raise FormatError(f"{shown(source)} holds no analogies; write four words on each line")
-    sections, total = [], section("Total accuracy")
+    sections, total, solved = [], section("Total accuracy"), solve(questions)
     for entry in entries:
         if isinstance(entry, str):
             sections.append(section(entry))
-        elif (right := solve(entry)) is not None or count_unknown:
+        elif (right := next(solved)) is not None or count_unknown:
             question = tuple(map(str.upper, entry)) if upper else entry
             for counted in (*sections[-1:], total):
                 counted["correct" if right else "incorrect"].append(question)

@@ -7,7 +7,8 @@ from flyvec.embedding.data import Model
 from flyvec.errors import SettingsError
 from flyvec.interop import matrices, npz, reference, sheets
 from flyvec.interop.building import from_hashes, from_vectors, gathered, is_binary
-from flyvec.interop.word2vec import read_counts, read_word2vec, write_word2vec
+from flyvec.interop.word2vec import read_counts, read_word2vec, write_vectors
+from flyvec.numeric.bits import unpack
 from flyvec.runtime.checks import one_of, whole_number
 from flyvec.storage import locations
 from flyvec.storage.locations import FileOrLocation, Location, as_text, shown, suffix
@@ -44,7 +45,8 @@ def export_model(
             f"pass format= (--format): one of {', '.join(WRITABLE)}"
         )
     if one_of("format", format_name, WRITABLE) in ("word2vec", "word2vec-binary"):
-        write_word2vec(target, model, binary=format_name == "word2vec-binary")
+        rows = (unpack(code, model.units) for code in model.codes)
+        write_vectors(target, model.words, rows, model.units, None, format_name != "word2vec")
     elif format_name in ("numpy", "scipy"):
         npz.write_npz(target, model, sparse=format_name == "scipy")
     elif format_name == "faiss":

@@ -10,17 +10,14 @@ import os
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
-from typing import Any
 
 import numpy as np
 
-from flyvec.embedding.data import Model
 from flyvec.errors import FormatError, SettingsError
 from flyvec.interop.building import gathered
 from flyvec.interop.limits import check_width
 from flyvec.interop.words import refuse_words
 from flyvec.numeric.arrays import Array, Floats, Ints
-from flyvec.numeric.bits import unpack
 from flyvec.runtime.checks import whole_number
 from flyvec.storage.atomic import write_together
 from flyvec.storage.locations import FileOrLocation, as_file_or_text, is_url, shown
@@ -180,14 +177,6 @@ def _text_rows(lines: Iterator[tuple[int, str]], width: int, name: str) -> Entri
             remedy = "give a word2vec, GloVe or .vec file"
             raise bad_line(name, number, line, what, remedy) from None
         yield " ".join(word), vector
-
-
-def write_word2vec(
-    location: FileOrLocation, model: Model, binary: bool, header: bool = True, **options: Any
-) -> None:
-    """Write each hash as a 0/1 vector, so that cosines there equal similarities here."""
-    rows = (unpack(code, model.units) for code in model.codes)
-    write_vectors(location, model.words, rows, model.units, model.counts, binary, header, **options)
 
 
 def write_vectors(

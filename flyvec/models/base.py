@@ -3,11 +3,13 @@
 import secrets
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from flyvec.models import advice
+from flyvec.queries.messages import warn_caller
 
 #: The length of a vector, about that of gensim's. A classifier's default penalty is tuned to such
 #: vectors: at length 1, logistic regression loses 1 to 12 points.
@@ -18,6 +20,22 @@ EVENTS = ("on_train_begin", "on_epoch_begin", "on_epoch_end", "on_train_end")
 
 class Model:
     """The base of the classes that stand in for gensim's models."""
+
+    running_training_loss = 0.0
+
+    @cached_property
+    def random(self) -> np.random.RandomState:
+        """A generator for scripts to seed. Nothing here draws from it."""
+        return np.random.RandomState(1)
+
+    def get_latest_training_loss(self) -> float:
+        """Warn that there is no loss.
+
+        Returns:
+            0, as gensim does for a model that keeps no loss, such as its `Doc2Vec`.
+        """
+        warn_caller(f"there is no training loss, so it is given as 0: {advice.NO_LOSS}")
+        return 0.0
 
     def _start(
         self, seed: int | None, callbacks: Iterable[object], options: dict[str, Any]

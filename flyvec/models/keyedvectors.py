@@ -17,19 +17,21 @@ from flyvec.interop import word2vec
 from flyvec.models import advice, vector_file
 from flyvec.numeric.arrays import Array, Floats
 from flyvec.queries.scoring import Scoring
-from flyvec.queries.terms import WORD_TYPES, Query, Word, summed
+from flyvec.queries.terms import WORD_TYPES, Query, Word, best_rows, summed
 from flyvec.runtime.checks import whole_number
 from flyvec.storage.container import Container, read_container, write_container
 from flyvec.storage.locations import FileOrLocation
 
 REAL = np.float32
+#: While a caller holds the matrix, a search checks the lengths of about so many rows, and its best.
+_CHECKED = 16
 
 
 class KeyedVectors(Scoring):
     """Keys with a float32 vector each, as in gensim. Similarities are cosines.
 
     A key is a string or an integer, and must match exactly. A number that is no key stands for a
-    row, unless that row's key is a number too. Queries see every edit at once.
+    row, unless that row's key is a number too.
 
     >>> places = KeyedVectors(2)
     >>> places.add_vectors(["north", "east", 7], [[0, 2], [1, 0], [0, -1]])
@@ -51,9 +53,10 @@ class KeyedVectors(Scoring):
             those of the words that are spelled like it.
     """
 
-    #: What `vectors` has handed out, and what stays true until someone writes into that.
+    #: What `vectors` has handed out.
     _lent: "weakref.ref[Floats] | None"
-    _inverse_norms: Array | None
+    #: The rows' squared lengths and inverse lengths, as they were last measured.
+    _lengths: tuple[Array, Array] | None
 
     def __init__(
         self, vector_size: int, count: int = 0, dtype: object = REAL, mapfile_path: object = None
@@ -84,13 +87,14 @@ class KeyedVectors(Scoring):
     def vectors(self) -> Floats:
         """The matrix, with a row for each key. Write into it, or assign another, which is copied.
 
-        While a caller holds it or a part of it, each search measures the rows' lengths anew.
+        Queries see `wv.vectors[row] = x` at once. If you keep the matrix in a variable, and change
+        the lengths of a few rows through that after a search, call `fill_norms`, as in gensim.
         """
         if (lent := self._lent() if self._lent else None) is None:
             # Views of an array over a memoryview keep that array alive, so `_lent` tells of them.
             lent = np.asarray(self._room.data)
-            if lent.flags.writeable:
-                self._lent, self._inverse_norms = weakref.ref(lent), None
+        if lent.flags.writeable:
+            self._lent, self._lengths = weakref.ref(lent), None
         return lent[: len(self._matrix)]
 
     @vectors.setter
@@ -99,13 +103,13 @@ class KeyedVectors(Scoring):
 
     @property
     def norms(self) -> Floats:
-        """Each vector's length. Assigning to it does nothing, since it is never out of date."""
+        """Each vector's length. Assigning anything to it calls `fill_norms`."""
         lengths: Floats = np.sqrt(np.vecdot(self._matrix, self._matrix))
         return lengths
 
     @norms.setter
     def norms(self, _: object) -> None:
-        pass
+        self.fill_norms()
 
     def add_vectors(
         self,
@@ -194,11 +198,23 @@ class KeyedVectors(Scoring):
             self.unit_normalize_all()
 
     def fill_norms(self, force: bool = False) -> None:
-        """Do nothing, since `norms` is never out of date.
+        """Let the next search measure the vectors' lengths anew. See `vectors`.
 
         Args:
             force: Not used.
         """
+        self._lengths = None
+
+    def get_sentence_vector(self, sentence: Iterable[Word]) -> Floats:
+        """Call `get_mean_vector` by fastText's name for it.
+
+        Args:
+            sentence: Its tokens.
+
+        Returns:
+            The mean of their vectors, each scaled to length 1.
+        """
+        return self.get_mean_vector(sentence)
 
     def add_lifecycle_event(self, event_name: str, **event: object) -> None:
         """Do nothing. A file keeps no history, so that equal tables have equal bytes.
@@ -357,7 +373,7 @@ class KeyedVectors(Scoring):
         #: `_matrix` is the first rows of `_room`, so that adding keys one by one takes linear time.
         self._room = self._matrix = matrix
         self.vector_size = matrix.shape[1]
-        self._lent = self._inverse_norms = None
+        self._lent = self._lengths = None
 
     def _make_room(self, rows: int) -> None:
         """Let the matrix have `rows` rows, and prepare for writing into it."""
@@ -365,7 +381,7 @@ class KeyedVectors(Scoring):
             room = np.zeros((max(rows, len(self._room) * 5 // 4), self.vector_size), REAL)
             room[: len(self._matrix)] = self._matrix
             self._hold(room)
-        self._matrix, self._inverse_norms = self._room[:rows], None
+        self._matrix, self._lengths = self._room[:rows], None
 
     def _whole(self) -> Floats:
         """The matrix, which a caller may have replaced with one that does not fit the keys."""
@@ -411,25 +427,42 @@ class KeyedVectors(Scoring):
         rng = np.random.default_rng(zlib.crc32(key.encode(errors="surrogatepass")))
         return (rng.uniform(-1, 1, self.vector_size) / self.vector_size).astype(REAL)
 
+    def _nearest(
+        self, query: Query, topn: int, spare: int, rows: range, rerank: bool | None
+    ) -> tuple[Array, Array]:
+        # Measuring all rows takes longer than the search, so a few tell whether a holder wrote.
+        if self._lent and self._lent() is not None and self._lengths:
+            matrix, squares, scores = self._matrix, self._lengths[0], self._cosines(query, rows)
+            best, step = best_rows(scores, topn + spare), len(matrix) // _CHECKED + 1
+            checked = np.concatenate([found := best + rows.start, np.arange(0, len(matrix), step)])
+            some = matrix.take(checked, 0)
+            if np.vecdot(some, some).tobytes() == squares.take(checked).tobytes():
+                return found, scores[best]
+        return super()._nearest(query, topn, spare, rows, rerank)
+
     def _similarities(self, query: Query, rows: range, rerank: bool | None = False) -> Floats:
-        is_one = len(query) == 1
+        if self._lent:
+            self._lent, self._lengths = None if self._lent() is None else self._lent, None
+        return self._cosines(query, rows)
+
+    def _cosines(self, query: Query, rows: range) -> Floats:
+        """The cosines of `query` with `rows`, by the lengths as they were last measured."""
+        is_one, part = len(query) == 1, slice(rows.start, rows.stop)
         parts = [t.weights * (w if is_one or t.is_vector else w / t.length) for t, w in query]
-        part, is_lent = slice(rows.start, rows.stop), self._lent and self._lent() is not None
-        if (inverse := self._inverse_norms) is None:
+        if (lengths := self._lengths) is None:
             with np.errstate(over="ignore"):
-                norms = self.norms
-            if not np.isfinite(norms).all():
+                squares = np.vecdot(self._matrix, self._matrix)
+            if not (finite := np.isfinite(squares)).all():
                 raise QueryError(
-                    f"the vector of {self.index_to_key[np.isfinite(norms).argmin()]!r:.80} holds "
-                    "NaN, infinity or too large a number; replace it with wv[key] = vector"
+                    f"the vector of {self.index_to_key[finite.argmin()]!r:.80} holds NaN, "
+                    "infinity or too large a number; replace it with wv[key] = vector"
                 )
-            inverse = 1 / np.where(norms > 0, norms, 1)
-            self._inverse_norms = None if is_lent else inverse
+            self._lengths = lengths = squares, 1 / np.sqrt(np.where(squares > 0, squares, 1))
         total, length = summed(parts)
         # Scaling by a power of two is exact, so vectors of whole numbers tie as they should.
         rest, power = math.frexp(length or 1)
         cosines: Floats = self._whole()[part].dot(np.ldexp(total, -power).astype(REAL))
-        cosines *= inverse[part] / rest
+        cosines *= lengths[1][part] / rest
         return cosines
 
 
@@ -467,7 +500,7 @@ def _ranks(keys: list[Any]) -> dict[str, Array]:
     return {"count": np.arange(len(keys), 0, -1)}
 
 
-Word2VecKeyedVectors = KeyedVectors
+Word2VecKeyedVectors, __getattr__ = KeyedVectors, advice.missing_name
 load_word2vec_format = KeyedVectors.load_word2vec_format
 
 __all__ = ["KeyedVectors", "Word2VecKeyedVectors", "load_word2vec_format"]

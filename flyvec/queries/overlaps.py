@@ -1,7 +1,7 @@
 """The hashes that overlap most with a query, and their order by the dense vectors behind them."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 from itertools import pairwise
 from typing import Any
@@ -10,15 +10,7 @@ import numpy as np
 
 from flyvec.embedding.weights import Factors
 from flyvec.errors import QueryError
-from flyvec.numeric.arrays import (
-    Array,
-    Floats,
-    Ints,
-    offsets_of,
-    read_only,
-    row_blocks,
-    unit_length,
-)
+from flyvec.numeric.arrays import Array, Floats, Ints, offsets_of, read_only, row_blocks
 from flyvec.numeric.bits import pack, unpack
 from flyvec.queries.dense import synapses_of
 from flyvec.queries.hashes import Hashes
@@ -63,9 +55,8 @@ class Overlaps(Hashes):
         count = whole_number("topn", topn, 0, error=QueryError) + 1
         (own, bits), rows = self._read_batch(words), self._searched(restrict_vocab)
         ties = 0 if self.model.synapses is None else _TIES
-        parts = self.searcher.search_in_parts(
-            bits.astype(np.int16), count, rows.stop, workers, ties
-        )
+        bits = bits.astype(np.int16)
+        parts = self.searcher.search_in_parts(bits, count, rows.stop, workers, ties)
         # Every result shares one of these objects, which is faster than making a float for each.
         similarity_of = (np.arange(self.hash_length + 1) / self.hash_length).astype(object)
         answers: list[Neighbours] = []
@@ -93,7 +84,7 @@ class Overlaps(Hashes):
         return own, bits
 
     def _similarities(self, query: Query, rows: range, rerank: bool | None = False) -> Floats:
-        if self._reranks(query, rerank):
+        if self._reranks(len(query), rerank):
             return self._cosines(query, np.array(rows, np.int64))
         weights, scale = self._unit_weights(query)
         return (self.searcher.scores(weights, rows.stop)[rows.start :] / scale).astype(np.float32)
@@ -101,7 +92,7 @@ class Overlaps(Hashes):
     def _nearest(
         self, query: Query, topn: int, spare: int, rows: range, rerank: bool | None
     ) -> tuple[Array, Array]:
-        (weights, scale), reranks = self._unit_weights(query), self._reranks(query, rerank)
+        (weights, scale), reranks = self._unit_weights(query), self._reranks(len(query), rerank)
         count = spare + (max(10 * topn, _FEWEST_RERANKED) if reranks else topn)
         ties = _TIES * (rerank is None and not reranks and self.model.synapses is not None)
         found = self._fetch(weights[None], count, rows, ties)
@@ -114,6 +105,20 @@ class Overlaps(Hashes):
         cosines = self._cosines(query, best)
         order = np.lexsort((best, -cosines))[: topn + spare]
         return best[order], cosines[order]
+
+    def _analogues(
+        self, questions: Ints, topn: int, rows: range, rerank: bool | None
+    ) -> Iterator[Array]:
+        reranks = self._reranks(3, rerank)
+        count = 3 + (max(10 * topn, _FEWEST_RERANKED) if reranks else topn)
+        for block in row_blocks(len(questions), 1024):
+            a, b, c = self._vectors(questions[block].T).astype(np.int16)
+            for part, found, _ in self.searcher.search_in_parts(b + c - a, count, rows.stop, None):
+                for question, best in zip(questions[block][part], found, strict=True):
+                    if reranks:
+                        full = synapses_of(self.model, "rerank").full(np.append(question, best))
+                        best = best[np.lexsort((best, full[3:] @ (full[0] - full[1] - full[2])))]
+                    yield best
 
     @cached_property
     def _words(self) -> Array:
@@ -131,23 +136,30 @@ class Overlaps(Hashes):
         self, weights: Array, own: Ints, best: Ints, scores: Array, count: int, rows: range
     ) -> tuple[Ints, Array]:
         """The first `count` columns of what `_fetch` gave, with equal scores by dense cosine."""
-        count, (vectors, directions) = min(count, best.shape[1]), self._dense(weights, own, best)
-        if (
-            vectors.dtype == np.int8
-            and scores.dtype == np.int64
-            and self.searcher.warmup.use_kernels(0)
-        ):
-            from flyvec.search.ties import fill_keys
+        count, synapses = min(count, best.shape[1]), self.model.synapses
+        if own.min() < 0:  # A hash that is a word's stands for that word.
+            is_word = (pack(weights > 0) == self.model.codes[best[:, 0]]).all(axis=1)
+            own = np.where((own < 0) & is_word, best[:, 0], own)
+        vectors = getattr(synapses, "vectors" if isinstance(synapses, Factors) else "target")
+        frame = self._frame
+        if frame is not None and scores.dtype == np.int64 and self.searcher.warmup.use_kernels(0):
+            from flyvec.search.ties import tie_keys
 
-            fill_keys(read_only(vectors), directions, best, scores, count, keys := -4.0 * scores)
+            keys = tie_keys(read_only(vectors), frame, weights, own, best, scores, count)
             order = keys.argsort(kind="stable")
         else:
             order = np.empty((len(best), count), np.int64)
-            for query, direction in enumerate(directions.astype(np.float64)):
+            for query, direction in enumerate(weights.astype(np.float64)):
+                if own[query] >= 0:
+                    direction = vectors[own[query], : None if frame is None else frame.shape[1]]
+                elif frame is not None:
+                    direction = direction[direction != 0] @ frame[direction != 0]
+                    direction = np.rint(direction * (127 / (np.abs(direction).max() or 1)))
                 levels = scores[query, scores[query] >= scores[query, count - 1]]
                 found = vectors[best[query, : len(levels)], : len(direction)].astype(np.float64)
-                lengths = np.sqrt((np.vecdot(found, found) * (direction @ direction)).clip(1e-30))
-                order[query] = np.lexsort((-found @ direction / lengths, -levels))[:count]
+                squares = np.vecdot(found, found) * np.square(direction, dtype=np.float64).sum()
+                cosines = found @ direction / np.sqrt(squares.clip(1e-30))
+                order[query] = np.lexsort((-cosines, -levels))[:count]
         ordered = best[np.arange(len(best))[:, None], order[:, :count]]
         cut = np.flatnonzero(scores[:, -1] == scores[:, count - 1])  # More rows may tie.
         if len(cut) and best.shape[1] < len(rows) and len(cut := cut[weights[cut].any(axis=1)]):
@@ -155,25 +167,17 @@ class Overlaps(Hashes):
             ordered[cut] = self._untied(weights[cut], own[cut], *more, count, rows)[0]
         return ordered, scores[:, :count]
 
-    def _dense(self, weights: Array, own: Ints, best: Ints) -> tuple[Array, Array]:
-        """All words' vectors as they are stored, and a dense vector of that type for each query."""
-        synapses: Any = self.model.synapses
-        is_int8 = isinstance(synapses, Factors)
-        vectors, rank = (synapses.vectors, synapses.rank) if is_int8 else (synapses.target, None)
-        directions = vectors[own, :rank]
-        if len(hashes := np.flatnonzero(own < 0)):
-            asked, first = weights[hashes], best[hashes, 0]
-            suggested = asked.astype(np.float32)
-            if is_int8:
-                suggested = np.rint(127 * unit_length(suggested @ synapses.frame[:rank].T))
-            # A hash that is a word's stands for that word.
-            is_word = (pack(asked > 0) == self.model.codes[first]).all(axis=1, keepdims=True)
-            directions[hashes] = np.where(is_word, vectors[first, :rank], suggested)
-        return vectors, directions
+    @cached_property
+    def _frame(self) -> Array | None:
+        """Each unit's dense vector as int8, so that sums are exact. None for weights in full."""
+        if not isinstance(synapses := self.model.synapses, Factors):
+            return None
+        frame = synapses.frame[: synapses.rank].T
+        return np.rint(frame * (127 / (np.abs(frame).max() or 1))).astype(np.int8, order="C")
 
-    def _reranks(self, query: Query, rerank: bool | None) -> bool:
+    def _reranks(self, keys: int, rerank: bool | None) -> bool:
         if rerank is None:
-            return len(query) > 1 and self.model.synapses is not None
+            return keys > 1 and self.model.synapses is not None
         return flag("rerank", rerank)
 
     def _cosines(self, query: Query, rows: Ints) -> Floats:

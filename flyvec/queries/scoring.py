@@ -1,7 +1,7 @@
 """Scoring a table of keys on benchmark files."""
 
 import functools
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -12,15 +12,18 @@ from flyvec.evaluation.analogies import Question, score_analogies
 from flyvec.evaluation.context_files import ContextPair
 from flyvec.evaluation.pair_files import WordPair, read_word_pairs, scoring_lines
 from flyvec.evaluation.scores import correlations, covered
-from flyvec.numeric.arrays import Array
+from flyvec.numeric.arrays import Array, Ints
 from flyvec.numeric.bits import overlaps
 from flyvec.queries import lexicon
 from flyvec.queries.neighbours import Searching
+from flyvec.queries.terms import best_rows
 from flyvec.runtime.checks import one_of, whole_number
 from flyvec.storage.locations import Location, as_text, shown
 from flyvec.storage.tables import narrowed
 
 _ANALOGY_METHODS = ("most_similar", "most_similar_cosmul", "rerank")
+#: As in gensim, an answer is the first of so many that is no word of the question in another case.
+_ANSWERS = 5
 
 
 class Scoring(Searching):
@@ -95,22 +98,37 @@ class Scoring(Searching):
         """
         row_of = functools.cache(HashJudge(self, restrict_vocab, case_insensitive).row)
         method = one_of("similarity_function", similarity_function, _ANALOGY_METHODS)
-        ask: Any = functools.partial(self.most_similar, rerank=method == "rerank" or rerank)
-        ask = self.most_similar_cosmul if method == "most_similar_cosmul" else ask
+        searched, reranks = self._searched(restrict_vocab), method == "rerank" or rerank
 
-        def solve(question: Question) -> bool | None:
-            *given, expected = rows = list(map(row_of, question))
-            if min(rows) < 0:
-                return None
-            a, b, c = (self.index_to_key[row] for row in given)
-            # As in gensim: the best five, less the question's own words in another case.
-            found = ask([b, c], [a], topn=5, restrict_vocab=restrict_vocab)
-            answers = (row_of(str(word)) for word, _ in found)
-            return next((row for row in answers if row not in given), None) == expected
+        def solve(questions: list[Question]) -> Iterator[bool | None]:
+            rows = np.array([list(map(row_of, question)) for question in questions])
+            asked = rows[rows.min(axis=1) >= 0, :3]
+            if method == "most_similar_cosmul":
+                keys, ask = self.index_to_key, self.most_similar_cosmul
+                words = ([keys[row] for row in given] for given in asked)
+                scores = (ask([b, c], [a], None, restrict_vocab) for a, b, c in words)
+                found: Iterator[Array] = (best_rows(each, _ANSWERS + 3) for each in scores)
+            else:
+                found = self._analogues(asked, _ANSWERS, searched, reranks)
+            for *given, expected in rows.tolist():
+                if min(*given, expected) < 0:
+                    yield None
+                    continue
+                others = [row for row in next(found).tolist() if row not in given][:_ANSWERS]
+                answers = (row_of(str(self.index_to_key[row])) for row in others)
+                yield next((row for row in answers if row not in given), None) == expected
 
         return score_analogies(
             analogies, solve, dummy4unknown, upper=case_insensitive, encoding=encoding
         )
+
+    def _analogues(
+        self, questions: Ints, topn: int, rows: range, rerank: bool | None
+    ) -> Iterator[Array]:
+        """For each row (a, b, c) of `questions`, the `topn + 3` rows nearest to b + c - a."""
+        for question in questions:
+            a, b, c = (self._term(self.index_to_key[row]) for row in question)
+            yield self._nearest([(b, 1), (c, 1), (a, -1)], topn, 3, rows, rerank)[0]
 
 
 class HashJudge:

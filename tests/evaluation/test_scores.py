@@ -94,8 +94,8 @@ def test_analogies_are_counted_by_section(tmp_path, mark):
     content = "\r\n".join(line.replace(" ", mark) if line[:1] == "a" else line for line in lines)
     path = written(tmp_path / "f", content.encode("cp1252"))
 
-    def solve(question):
-        return {"é": True, "x": False}.get(question[3])
+    def solve(questions):
+        return ({"é": True, "x": False}.get(question[3]) for question in questions)
 
     share, sections = score_analogies(path, solve, False, upper=True, encoding="cp1252")
     assert (share, [section["section"] for section in sections[:2]]) == (0.5, ["first", "second"])

@@ -243,3 +243,24 @@ def test_gensims_own_tests_pass(gensim):
     command = [sys.executable, "-m", "tools.run_gensim_tests"]
     done = subprocess.run(command, cwd=ROOT, capture_output=True, text=True, check=False)
     assert done.returncode == 0, done.stderr
+
+
+@pytest.mark.parametrize("edit", ["all", "longer", "asked", "anew", "filled"])
+def test_most_similar_sees_edits_of_a_large_matrix_that_is_held(edit):
+    kv = table(range(2000), 20)
+    held, first = kv.vectors, kv.most_similar(3)
+    assert kv.most_similar(3) == first
+    if edit == "all":
+        held *= np.random.default_rng(1).random((2000, 1), np.float32)
+    elif edit == "longer":
+        held[1001] = 100 * held[3]
+    elif edit == "asked":
+        held[3] = 0.01 * held[1001]
+    else:
+        (kv.vectors if edit == "anew" else held)[1001] = 0.01 * held[3]
+        if edit == "filled":
+            kv.fill_norms(force=True)
+    if edit == "asked":  # A row that shrinks falls out of the best, and cannot spoil them.
+        assert kv.most_similar(3, topn=1) == [(1001, pytest.approx(1))]
+    found = kv.most_similar(3)
+    assert dict(found) == pytest.approx(dict(reloaded(kv).most_similar(3)))

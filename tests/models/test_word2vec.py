@@ -171,3 +171,16 @@ def test_the_modules_need_no_gensim_and_say_what_to_use():
         "except ImportError as error: print(error)"
     )
     assert "load_word2vec_format" in printed
+
+
+def test_a_callback_that_logs_the_loss_runs_and_is_told_that_there_is_none(more):
+    class Logging(Callback):
+        def on_epoch_end(self, model):
+            losses.append(model.get_latest_training_loss() - model.running_training_loss)
+
+    losses = []
+    with pytest.warns(UserWarning, match="no training loss"):
+        model = Word2Vec(more, vector_size=4, epochs=2, compute_loss=True, callbacks=[Logging()])
+    model.random.seed(0)
+    assert (losses, model.compute_loss, model.cbow_mean) == ([0, 0], True, 1)
+    assert np.array_equal(model.wv.get_sentence_vector(more[0]), model.wv.get_mean_vector(more[0]))

@@ -65,6 +65,16 @@ def test_a_hash_that_is_no_words_orders_its_ties_by_the_vector_that_it_suggests(
     assert coarse.most_similar_batch([np.zeros(2, np.uint8)], 2) == [[("0", 0), ("1", 0)]]
 
 
+@pytest.mark.parametrize("name", ["wv", "coarse"])
+def test_the_kernel_orders_the_ties_of_any_hash_as_numpy_does(request, name):
+    scanned, indexed = (KeyedHashes(request.getfixturevalue(name).model) for _ in range(2))
+    warmup.load("search")
+    scanned.searcher.warmup.free_queries, indexed.searcher.warmup.free_queries = 1000, 0
+    bits = np.random.default_rng(0).permuted(scanned[range(20)], axis=1).astype(np.uint8)
+    hashes = np.vstack([np.packbits(bits, axis=1), scanned.packed[:5]])
+    assert indexed.most_similar_batch(hashes) == [scanned.most_similar(row) for row in hashes]
+
+
 @given(st.lists(ROWS, min_size=2, max_size=3, unique=True))
 def test_several_keys_are_reranked_unless_that_is_refused(wv, rows):
     keys = rows[1:], rows[:1]
