@@ -6,13 +6,12 @@ from typing import Any
 import numpy as np
 
 from flyvec.corpus.tokenizer import Tokenizer
-from flyvec.errors import QueryError
 from flyvec.interop.building import from_vectors
 from flyvec.keyed_hashes import KeyedHashes
-from flyvec.numeric.arrays import Floats, Ints, ranked, unit_length
+from flyvec.numeric.arrays import Floats, Ints, unit_length
 from flyvec.queries.keyed import Keyed
 from flyvec.queries.lexicon import find
-from flyvec.runtime.checks import whole_number
+from flyvec.queries.terms import best_keys
 
 
 class WordVectors(Keyed):
@@ -72,10 +71,8 @@ class WordVectors(Keyed):
             UnknownWordError: If `word` is not in the vocabulary.
             QueryError: If `topn` is negative.
         """
-        topn, own = whole_number("topn", topn, 0, error=QueryError), self.get_index(word)
         scores = self._similarities(self.vectors, self[word])
-        best = [row for row in ranked(scores, topn + 1) if row != own][:topn]
-        return [(self.index_to_key[row], float(scores[row])) for row in best]
+        return best_keys(self.index_to_key, scores, topn, {self.get_index(word)})
 
     def tokenize(self, text: str) -> list[str]:
         """Split a text as the training text was split.

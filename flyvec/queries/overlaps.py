@@ -173,7 +173,7 @@ class Overlaps(Hashes):
         if not isinstance(synapses := self.model.synapses, Factors):
             return None
         frame = synapses.frame[: synapses.rank].T
-        return np.rint(frame * (127 / (np.abs(frame).max() or 1))).astype(np.int8, order="C")
+        return np.ascontiguousarray(np.rint(frame * (127 / (np.abs(frame).max() or 1))), np.int8)
 
     def _reranks(self, keys: int, rerank: bool | None) -> bool:
         if rerank is None:

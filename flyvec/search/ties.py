@@ -30,8 +30,8 @@ def tie_keys(
             _add_rows(frame, weights[query], units, total, direction)
         for place in range(len(rows)):
             keys[query, place] = -4.0 * scores[query, place]
-        for number in direction:
-            own += np.int32(number) * number
+        for part in direction:
+            own += int(np.int64(part) * part)
         for place in range(wanted):
             vector, product, square = vectors[rows[place]], np.int32(0), np.int32(0)
             for axis in range(len(direction)):
