@@ -5,12 +5,12 @@ Our scores are means over seeds. A peer is trained once, and its vectors are kep
 
 import functools
 import itertools
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 
 import numpy as np
 from gensim.models import KeyedVectors
 
-from flyvec import BioWord, KeyedHashes, TextCorpus
+from flyvec import BioWord, KeyedHashes, TextCorpus, load_pretrained
 from flyvec.evaluation.scores import spearman
 from flyvec.numeric.arrays import Array
 from flyvec.numeric.winners import winners
@@ -39,18 +39,14 @@ class Comparison:
     def _row(self, name: str, size: int, models: Sequence[DenseJudge | KeyedHashes]) -> Row:
         judges = [HashJudge(m) if isinstance(m, KeyedHashes) else m for m in models]
         *sets, mean = word_pair_scores(self.space, *judges)
-        dense = [
-            DenseJudge(m.key_to_index, m.vectors) if isinstance(m, KeyedHashes) else m
-            for m in models
-        ]
+        dense = [_bits(m) if isinstance(m, KeyedHashes) else m for m in models]
         analogies = np.mean([self._analogies(model) for model in models])
-        rhymes = "" if self.corpus == "large" else self._rhymes(dense)  # No judge has read more.
-        return [name, size, *sets, mean, np.mean(sets[:-1]), analogies, rhymes]
+        rhymes: Sequence[object] = "", ""
+        if self.corpus != "large":  # No judge has read more.
+            rhymes = np.mean([_rhymes(model, self.ours[0], self.judge) for model in dense], axis=0)
+        return [name, size, *sets, mean, analogies, *rhymes]
 
-    def _rhymes(self, models: list[DenseJudge]) -> float:
-        return float(np.mean([_rhymes(model, self.ours[0], self.judge) for model in models]))
-
-    def _analogies(self, model: DenseJudge | KeyedHashes, **options: str) -> float:
+    def _analogies(self, model: DenseJudge | KeyedHashes, **options: bool) -> float:
         if isinstance(model, DenseJudge):
             words, vectors = list(model.rows), model.vectors
             (model := KeyedVectors(vectors.shape[1])).add_vectors(words, vectors)
@@ -65,9 +61,9 @@ class Comparison:
         return BioWord(TextCorpus(self.space.parts("large")[1:]), min_count=10, subwords=False).wv
 
     def word_pairs(self, peers: Sequence[str]) -> Iterator[Row]:
-        yield self._row("flyvec hashes", 64, self.ours)
-        reranked = [self._analogies(wv, similarity_function="rerank") for wv in self.ours]
-        yield ["with `rerank=True`", *[""] * (len(WORD_PAIRS) + 3), np.mean(reranked), ""]
+        yield self._row("flyvec hashes; analogies by hashes alone", 64, self.ours)
+        reranked = np.mean([self._analogies(wv) for wv in self.ours])
+        yield ["analogies reranked, the default", *[""] * (len(WORD_PAIRS) + 2), reranked, "", ""]
         for name in peers:
             yield self._row(TITLES[name], 400, [self._peer(name)])
 
@@ -76,6 +72,27 @@ class Comparison:
 
     def unblended(self) -> Iterator[Row]:
         yield self._row("flyvec hashes, `subwords=False`", 64, self._trained(subwords=False))
+
+    def base(self) -> Iterator[Row]:
+        """The rhymes of the words that the default model lacks, without it and on it."""
+        known, blank = load_pretrained().key_to_index, [""] * (len(WORD_PAIRS) + 3)
+        for name, models in ("no base", self.ours), ("on a base", self._trained(base="english-2")):
+            rhymes = [_rhymes(_bits(wv), self.ours[0], self.judge, known, 5) for wv in models]
+            yield [f"new words of 5 uses, {name}", *blank, *np.mean(rhymes, axis=0)]
+
+    def domains(self) -> Iterator[Row]:
+        """Rhymes where no model has read more, so the judge is the text's own without subwords."""
+        data = self.space.data
+        for name, text in {
+            "SciFact": TextCorpus(data / "retrieval/scifact/corpus.jsonl.xz", field="text"),
+            "German": TextCorpus(data / "multilingual/de.txt.xz"),
+        }.items():
+            judge, models = (
+                BioWord(text, subwords=False).wv,
+                [BioWord(text, seed=s).wv for s in self.seeds],
+            )
+            rhymes = np.mean([_rhymes(_bits(wv), wv, judge, least=20) for wv in models], axis=0)
+            yield [f"{name}, words of 20 uses", *[""] * (len(WORD_PAIRS) + 3), *rhymes]
 
     def steadiness(self) -> Iterator[Row]:
         """How well two seeds agree on where the frequent words lie between he and she."""
@@ -118,35 +135,53 @@ class Comparison:
         yield ["Of the 10 nearest dense vectors, also nearest by hash", 100 * np.mean(shares)]
 
 
-def _rhymes(model: DenseJudge, counted: KeyedHashes, judge: KeyedHashes) -> float:
-    """The percentage of words with a near word that shares four letters, and is far by `judge`."""
+def _bits(wv: KeyedHashes) -> DenseJudge:
+    return DenseJudge(wv.key_to_index, wv.vectors)
+
+
+def _rhymes(
+    model: DenseJudge,
+    counted: KeyedHashes,
+    judge: KeyedHashes,
+    known: Container[str] = (),
+    least: int = 50,
+) -> list[float]:
+    """The percentage of words with a near word that shares their letters, and is far by `judge`.
+
+    It is of words with `least` uses that are not `known`: those of five letters or more, which
+    must share four in a row, and then those of three or four, which must share three.
+    """
     words = [w for w in counted if w.isalpha() and w in judge.key_to_index and w in model.rows]
     words = words[:_FREQUENT]
-    places = [
-        place
-        for place, word in enumerate(words)
-        if place >= 200 and len(word) >= 5 and counted.get_vecattr(word, "count") >= 50
-    ]
-    if not places:
-        return float("nan")
-    places = np.take(places, np.linspace(0, len(places) - 1, min(len(places), 1000), dtype=int))
+    own, judged = model.vectors[[model.rows[word] for word in words]], judge.get_dense(words)
 
-    def nearest(vectors: Array, count: int) -> Array:
+    def nearest(vectors: Array, places: Array, count: int) -> Array:
         cosines = vectors[places] @ vectors.T
         cosines[np.arange(len(places)), places] = -1
         return winners(cosines, count).view(bool)
 
-    far = ~nearest(judge.get_dense(words), min(1000, len(words) - 1))
-    suspects = nearest(model.vectors[[model.rows[word] for word in words]], 5) & far
-    rhymes = [
-        any(
-            word[at : at + 4] in words[other]
-            for other in np.flatnonzero(marks)
-            for at in range(len(word) - 3)
+    def percentage(lengths: range, run: int) -> float:
+        places = np.flatnonzero(
+            [
+                len(w) in lengths and w not in known and counted.get_vecattr(w, "count") >= least
+                for w in words
+            ]
         )
-        for word, marks in zip((words[place] for place in places), suspects, strict=True)
-    ]
-    return 100 * float(np.mean(rhymes))
+        if not len(places := places[places >= 200]):
+            return float("nan")
+        places = places[np.linspace(0, len(places) - 1, min(len(places), 1000), dtype=int)]
+        suspects = nearest(own, places, 5) & ~nearest(judged, places, min(1000, len(words) - 1))
+        rhymes = [
+            any(
+                word[at : at + run] in words[other]
+                for other in np.flatnonzero(marks)
+                for at in range(len(word) - run + 1)
+            )
+            for word, marks in zip((words[place] for place in places), suspects, strict=True)
+        ]
+        return 100 * float(np.mean(rhymes))
+
+    return [percentage(range(5, 100), 4), percentage(range(3, 5), 3)]
 
 
 def _agreement(wv: KeyedHashes, vectors: Array) -> float:
@@ -165,7 +200,7 @@ def main() -> None:
     parser.add_argument("--corpus", choices=CORPORA, default="small")
     parser.add_argument("--peers", nargs="*", choices=NAMES, default=["cbow", "skip-gram"])
     parser.add_argument("--seeds", type=int, default=3)
-    extras = ["unblended", "dense", "imported", "paper", "sizes"]
+    extras = ["unblended", "dense", "imported", "paper", "sizes", "base", "domains"]
     parser.add_argument("--also", nargs="*", choices=extras, default=[])
     arguments = parser.parse_args()
     comparison = Comparison(Workspace(arguments), arguments.corpus, arguments.seeds)
@@ -176,7 +211,7 @@ def main() -> None:
             yield from getattr(comparison, extra)()
 
     title = f"{arguments.corpus} corpus"
-    header = ["Bytes a word", *WORD_PAIRS, "Mean", "Without RW", "Analogies", "Rhymes"]
+    header = ["Bytes a word", *WORD_PAIRS, "Mean", "Analogies", "Rhymes", "Short rhymes"]
     print_table(title, header, rows())
     print_table(title, ["x 100"], [*comparison.agreement(), *comparison.steadiness()])
 

@@ -20,7 +20,7 @@ from flyvec import TextCorpus
 THREADS = 2
 FLYVEC = [sys.executable, "-m", "flyvec"]
 #: By corpus: its parts of Wikipedia, how many of their first tokens (None: all), and `min_count`.
-#: One without parts is an author's folder of books, which are read by paragraph.
+#: One without parts is an author's folder of books.
 CORPORA = {
     "100k": (1, 100_000, 5),
     "1m": (1, 1_000_000, 5),
@@ -121,7 +121,7 @@ class Workspace:
         return self.tokens(corpus) if CORPORA[corpus][1] else self.made(f"{corpus}.txt", unpack)
 
     def corpus(self, corpus: str) -> TextCorpus:
-        return TextCorpus(self.raw_text(corpus), paragraphs=not CORPORA[corpus][0])
+        return TextCorpus(self.raw_text(corpus))
 
     def gzipped(self, corpus: str) -> list[Path]:
         def repack(part: Path, path: Path) -> None:
@@ -137,7 +137,7 @@ class Workspace:
         def tokenise(path: Path) -> None:
             left = CORPORA[corpus][1] or sys.maxsize
             with open(path, "w", encoding="utf-8") as file:
-                for sentence in TextCorpus(self.parts(corpus), paragraphs=not CORPORA[corpus][0]):
+                for sentence in TextCorpus(self.parts(corpus)):
                     file.write(" ".join(sentence[:left]) + "\n")
                     if (left := left - len(sentence)) <= 0:
                         break

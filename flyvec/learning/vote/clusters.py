@@ -34,7 +34,7 @@ def cluster(
     rng: np.random.Generator,
     pool: Pool,
 ) -> Clusters:
-    """The cluster of each of `vectors`, the most frequent first, after `steps` of spherical k-means.
+    """The cluster of each of `vectors`, the most frequent first, by spherical k-means.
 
     `before` has each one's cluster so far, or -1. A cluster that has members starts from them, and
     so keeps its meaning.
