@@ -182,7 +182,7 @@ def _match(
     scratch: _Scratch,
     bits: Bytes,
 ) -> None:
-    """Swap units in each row of `bits` while that clearly lowers its error. See `Matcher.improve`."""
+    """Swap units in each row of `bits` while that clearly lowers its error. See `improve`."""
     gains, sums, holders = scratch
     length = active.shape[1]
     for word in range(len(bits)):
