@@ -7,7 +7,9 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 from flyvec.errors import FlyvecError as FlyvecError
-from flyvec.runtime import old_names as old_names  # Released pickles name modules that are gone.
+
+# Released pickles name modules that are gone, and this provides them.
+from flyvec.migration import pickles as _pickles  # noqa: F401
 
 __version__ = "0.3.0"
 

@@ -12,7 +12,6 @@ from typing import Any, Self, cast
 
 import numpy as np
 
-from flyvec import migration
 from flyvec.callbacks import Listeners
 from flyvec.corpus.phrases.options import Phrases, checked_phrases
 from flyvec.corpus.reading import Corpus
@@ -32,6 +31,7 @@ from flyvec.learning.schedule import Schedule
 from flyvec.learning.settings import LARGE_TEXT, Recipe, Settings, epochs_for_records
 from flyvec.learning.shares import ReadCorpus
 from flyvec.learning.trained import Trained
+from flyvec.migration import files as migration
 from flyvec.numeric.arrays import Floats, Ints, row_blocks
 from flyvec.queries.dense import predict_word
 from flyvec.queries.pending import PendingHashes

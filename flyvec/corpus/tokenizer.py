@@ -8,6 +8,7 @@ from typing import Any
 from flyvec.corpus.editions import NEWEST, KnownCase, UnicodeWords, edition_of
 from flyvec.corpus.word_rules import RULES, UNSPACED, fold, plain, unspaced_share
 from flyvec.errors import QueryError, SettingsError
+from flyvec.migration.pickles import restore_tokenizer
 from flyvec.runtime.checks import one_of, whole_number
 
 #: The name of a tokenizer that is a user's function.
@@ -59,13 +60,7 @@ class Tokenizer:
         """A pickle names its edition, since a later release may have a newer one."""
         return vars(self) | {"stored_edition": self.edition if self.name else None}
 
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        """A pickle from before there were editions has the vocabulary for edition 1, or None."""
-        if "old_words" in state:
-            words = state.pop("old_words")
-            edition = edition_of(state["name"], 2 if words is None else 1, words)
-            state["stored_edition"] = edition if state["name"] else None
-        vars(self).update(state)
+    __setstate__ = restore_tokenizer
 
     @classmethod
     def of(cls, tokenizer: "TokenizerLike | Tokenizer | None") -> "Tokenizer":

@@ -11,9 +11,10 @@ import numpy as np
 from flyvec.corpus.tokenizer import Tokenizer
 from flyvec.embedding.formulas import Formulas
 from flyvec.embedding.partners import Partners
-from flyvec.embedding.parts import Part, assembled, stored_parts
+from flyvec.embedding.parts import Part, stored_parts
 from flyvec.embedding.subwords import Subwords
-from flyvec.embedding.weights import Factors, Synapses, Tables
+from flyvec.embedding.weights import Factors, Synapses
+from flyvec.migration.pickles import restore_model
 from flyvec.numeric.arrays import Array, Codes, Floats, Ints, row_blocks
 from flyvec.numeric.bits import top_k
 from flyvec.storage.container import pack_strings
@@ -147,9 +148,4 @@ class Model:
             digest.update(np.ascontiguousarray(value).data if is_array else repr(value).encode())
         return digest.hexdigest()[:32]
 
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        """Load a pickle of the first release, which holds the fields. Later ones hold the file."""
-        old, tokenizer = state["synapses"], Tokenizer.restored(state, [], state["words"])
-        kind = Factors if hasattr(old, "frame") else Tables
-        weights = {"formulas": Formulas()} if old is None else assembled(kind, vars(old))
-        vars(self).update(state | weights, tokenizer=tokenizer)
+    __setstate__ = restore_model

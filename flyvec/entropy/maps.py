@@ -3,7 +3,6 @@
 import json
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
@@ -11,6 +10,7 @@ from flyvec.embedding.editing import select
 from flyvec.entropy import map_words, pictures, probabilities
 from flyvec.entropy.sne import TSNE
 from flyvec.keyed_hashes import KeyedHashes
+from flyvec.migration.pickles import restore_word_map
 from flyvec.numeric.arrays import Ints
 from flyvec.runtime.checks import whole_number
 from flyvec.storage.atomic import write_atomically
@@ -60,10 +60,7 @@ class WordMap:
         self.points, self.cost_ = tsne.embedding_, tsne.cost_
         self._label(wv, rows, len(centres))
 
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state)
-        if "_wv" in state:  # The first release drew the most frequent words, without clusters.
-            self._label(vars(self).pop("_wv"), np.arange(len(self.points)), 0)
+    __setstate__ = restore_word_map
 
     def _label(self, wv: KeyedHashes, rows: Ints, centres: int) -> None:
         """Give the points their words, their clusters, and the order of their labels."""

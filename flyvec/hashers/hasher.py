@@ -211,7 +211,7 @@ class Hasher(Estimator, ABC):
         return state
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state)  # In the first release's pickles, this is everything.
+        vars(self).update(state)
         if content := vars(self).pop("_file", None):
             with header_errors(file := read_container(io.BytesIO(content))):
                 self._restore(file)

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from flyvec.errors import DataError, QueryError
+from flyvec.migration.pickles import restore_hash_index
 from flyvec.numeric.codes import as_codes, is_one_hash
 from flyvec.runtime.checks import whole_number
 from flyvec.search.hamming import HammingSearch
@@ -135,11 +136,4 @@ class HashIndex(Index):
         codes = file.section("hashes", np.uint8, len(ids), index._rows.codes.shape[1])
         return index.add(codes, ids, packed=True) if ids else index
 
-    def __setstate__(self, state: bytes | dict[str, Any]) -> None:
-        if isinstance(state, bytes):
-            return super().__setstate__(state)
-        # The first release pickled its attributes, and took whole numbers of any size.
-        index = HashIndex(state["units"])
-        for codes in state["_parts"]:
-            index.add(codes, packed=True)
-        return vars(self).update(vars(index), _ids=state["ids"])
+    __setstate__ = restore_hash_index

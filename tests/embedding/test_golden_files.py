@@ -6,8 +6,9 @@ import numpy as np
 import pytest
 from hypothesis import given, strategies as st
 
-from flyvec import BioWord, KeyedHashes
+from flyvec import BioDoc, BioWord, KeyedHashes
 from flyvec.hashers import Hasher, HashIndex
+from flyvec.models import Doc2Vec, KeyedVectors, Word2Vec
 from flyvec.storage.container import read_container
 from formats.reader import Reader
 from tests.helpers import ROOT
@@ -73,11 +74,49 @@ def test_golden_files_of_version_3_keep_their_word_rules_phrases_and_texts(caplo
     assert model.wv.tokenize("a dog") == ["a_dog"]
 
 
-def test_a_golden_file_of_version_3_with_clusters_trains_further_in_its_space():
-    model = BioWord.load(GOLDEN / "v3-neighbours.flyvec.xz")
+@pytest.mark.parametrize("version", [3, 4])
+def test_a_golden_file_with_a_table_of_words_trains_further_in_its_space(version):
+    model = BioWord.load(GOLDEN / f"v{version}-neighbours.flyvec.xz")
     before = model.wv
     model.train([["new", *before.index_to_key[:5]]] * 5)
     assert (model.wv.space, len(model.wv)) == (before.space, len(before) + 1)
+
+
+def test_a_golden_file_of_version_4_knows_its_rare_tokens_and_its_sources():
+    model = BioWord.load(GOLDEN / "v4-vote-trainable.flyvec")
+    assert model.wv.hash_sentences(["The cats won't sing"]).tobytes().hex() == "c0010800"
+    text = ["The cat won't chase the dog.", "The dog won't chase a cat at 3.5 km."]
+    text += ["A café sells crème and IL-6 to the cat.", "The café sells milk to a dog."]
+    assert model.train([*text, "A bird sang once."] * 2 + ["The gnu sleeps."]) == (0, 0)
+    model.train(["a gnu"])
+    assert model.wv.get_vecattr("gnu", "count") == 2
+
+
+def test_golden_files_of_records_graphs_and_documents_give_their_answers():
+    records, graph = (
+        KeyedHashes.load(GOLDEN / f"v4-{name}.flyvec") for name in ("records", "graph")
+    )
+    assert dict(records.recommend(["café"], 3)) == pytest.approx(
+        {"sells": 1, "to": 1, "milk": 0.59}, abs=1e-3
+    )
+    assert dict(graph.recommend(["the"])) == pytest.approx({"dog": 0.783, "gnu": 0.625}, abs=1e-3)
+    documents = BioDoc.load(GOLDEN / "v4-documents.flyvec")
+    assert documents.hash_documents(["a cat sells milk"]).tobytes().hex() == "18c00000"
+
+
+def test_golden_files_of_gensims_classes_give_their_numbers():
+    vectors = KeyedVectors.load(GOLDEN / "v4-vectors.flyvec")
+    assert (vectors[7].tolist(), vectors.get_vecattr("a", "count")) == ([3, 4], 5)
+    wv = Word2Vec.load(GOLDEN / "v4-word2vec.flyvec").wv
+    assert (set(wv.index_to_key), wv["a"].tolist()) == ({1, 2, 3, "a"}, [0.5, 0.25])
+    inferred = Doc2Vec.load(GOLDEN / "v4-doc2vec.flyvec").infer_vector(["cat", "milk"])
+    assert inferred == pytest.approx([2.778, -0.678, 0.131, -0.897], abs=1e-3)
+
+
+def test_a_golden_hasher_that_centres_gives_its_hashes():
+    rows = np.arange(12).reshape(2, 6) ** 2 % 23 + 5.0
+    hashes = Hasher.load(GOLDEN / "v4-signlsh.flyvec").transform_packed(rows)
+    assert hashes.tobytes().hex() == "6c8d81a0"
 
 
 @pytest.mark.parametrize("path", sorted(GOLDEN.glob("v*")), ids=lambda path: path.name)

@@ -2,6 +2,7 @@
 
 import io
 import pickle
+import zlib
 
 import numpy as np
 import pytest
@@ -25,6 +26,13 @@ def rewritten(model, settings=(), **changes):
     (stored := read_model(file)).settings.update(settings)
     write_model(result, stored, ({"training": file.meta["training"]}, arrays))
     return io.BytesIO(result.getvalue())
+
+
+def unpacked(change):
+    """`change`, for a section of cells."""
+    return lambda packed: np.frombuffer(
+        zlib.compress(change(np.frombuffer(zlib.decompress(packed), "<u2"))), np.uint8
+    )
 
 
 def test_settings_in_a_file_name_no_path_to_read_or_write(model, topics, tmp_path):
@@ -52,8 +60,11 @@ def test_settings_that_contradict_the_file_are_refused(model, settings):
         ("wide/offsets", lambda a: a * 2),
         ("wide/offsets", lambda a: a[:-1]),
         ("wide/offsets", lambda a: np.where(np.arange(len(a)) == 3, 1 << 40, a)),
-        ("wide/cells", lambda a: a | 1023),
-        ("wide/cells", lambda a: a & 127),
+        ("wide/cells", lambda a: a[::-1]),
+        ("wide/cells", lambda a: a[:-99]),
+        ("wide/cells", unpacked(lambda a: a | 1023)),
+        ("wide/cells", unpacked(lambda a: a & 127)),
+        ("wide/cells", unpacked(lambda a: np.zeros(10**7, a.dtype))),
         ("wide/shares", lambda a: -a),
         ("wide/scales", lambda a: a * np.nan),
         ("wide/axes", lambda a: a[1:]),

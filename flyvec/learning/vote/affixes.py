@@ -37,7 +37,7 @@ _UNRELATED, _RELATED = 0.12, 0.4
 _LEAST_COSINE, _AGREEING = 0.07, 0.1
 #: The least cosine of rare words, by the shorter one's letters. Short words often match by chance,
 #: while long ones are relatives though their few contexts differ.
-_LETTERS, _LEAST_IF_RARE = (3, 4, 5, 6), (0.12, 0.08, -0.1, -0.15)
+_LETTERS, _LEAST_IF_RARE = (3, 4, 5, 6), (0.18, 0.1, -0.1, -0.15)
 #: A rare word has little else to go by, so it finds its pairs' scores higher by up to this.
 _RARE_BONUS = 0.09
 #: A word gives with its full weight once its `trust` is one over this.

@@ -1,5 +1,6 @@
 """The vote rule's two tables of counts with the meaning of their columns."""
 
+import zlib
 from typing import NamedTuple
 
 import numpy as np
@@ -7,8 +8,8 @@ import numpy as np
 from flyvec.learning.job import Section
 from flyvec.learning.vote.clusters import CLASSES, TOPICS
 from flyvec.learning.vote.counting import Clusters
-from flyvec.learning.vote.table import Table
-from flyvec.numeric.arrays import Array
+from flyvec.learning.vote.table import Cells, Table
+from flyvec.numeric.arrays import Array, Bytes
 
 #: So many of the most frequent words get columns in a table of words.
 CONTEXT_WORDS = 1 << 15
@@ -49,7 +50,7 @@ class Counts(NamedTuple):
         arrays: dict[str, Array] = {}
         for name, value in self._asdict().items():
             if isinstance(value, Table):
-                arrays |= {f"{name}/offsets": value.offsets, f"{name}/cells": value.cells}
+                arrays |= {f"{name}/offsets": value.offsets, f"{name}/cells": _packed(value.cells)}
             else:
                 arrays[name] = value
         return arrays
@@ -65,13 +66,31 @@ class Counts(NamedTuple):
             require((np.bincount(counts.columns[counts.columns >= 0]) == 1).all())
         for name in ("wide", "neighbours"):
             offsets = section(f"{name}/offsets", np.int64, None)
-            cells = section(f"{name}/cells", np.uint16, None)
+            cells = _unpacked(section(f"{name}/cells", np.uint8, None))
             tables[name] = Table(offsets, cells, getattr(counts, name).columns)
             require(tables[name].rows >= words and tables[name].is_sound())
         return counts._replace(wide=tables["wide"], neighbours=tables["neighbours"])
 
     def resumed(self, section: Section) -> "Counts":
         return Counts.read(section, len(self.topics))
+
+
+def _packed(cells: Cells) -> Bytes:
+    """Cells have no runs to find, so Huffman codes alone are as small, and far faster."""
+    packer = zlib.compressobj(strategy=zlib.Z_HUFFMAN_ONLY)
+    return np.frombuffer(
+        packer.compress(cells.astype("<u2", copy=False).data) + packer.flush(), "u1"
+    )
+
+
+def _unpacked(packed: Bytes) -> Cells:
+    """No Huffman code is shorter than a bit, which bounds what a forged file can unpack to."""
+    try:
+        return np.frombuffer(
+            zlib.decompressobj().decompress(packed.data, 8 * len(packed) + 2), "<u2"
+        )
+    except zlib.error as error:
+        raise ValueError(error) from None
 
 
 def require(condition: object) -> None:

@@ -1,6 +1,7 @@
-"""Modules that no longer exist, but that released pickles name. Importing this provides them."""
+"""Earlier releases' pickles: their states, and their modules, which importing this provides."""
 
 import importlib
+import io
 import sys
 from collections import namedtuple
 from types import ModuleType
@@ -59,3 +60,47 @@ class _GoneModule(ModuleType):
 
 
 sys.modules.update({f"flyvec.{name}": _GoneModule(f"flyvec.{name}") for name in _GONE})
+
+
+def restore_tokenizer(tokenizer: Any, state: dict[str, Any]) -> None:
+    """Before there were editions, it had the vocabulary for edition 1, or None."""
+    if "old_words" in state:
+        from flyvec.corpus.editions import edition_of
+
+        words = state.pop("old_words")
+        edition = edition_of(state["name"], 2 if words is None else 1, words)
+        state["stored_edition"] = edition if state["name"] else None
+    vars(tokenizer).update(state)
+
+
+def restore_model(model: Any, state: dict[str, Any]) -> None:
+    """The first release pickled the fields. Later ones pickle the file, and never come here."""
+    from flyvec.corpus.tokenizer import Tokenizer
+    from flyvec.embedding.formulas import Formulas
+    from flyvec.embedding.parts import assembled
+    from flyvec.embedding.weights import Factors, Tables
+
+    old, tokenizer = state["synapses"], Tokenizer.restored(state, [], state["words"])
+    kind = Factors if hasattr(old, "frame") else Tables
+    weights = {"formulas": Formulas()} if old is None else assembled(kind, vars(old))
+    vars(model).update(state | weights, tokenizer=tokenizer)
+
+
+def restore_word_map(chart: Any, state: dict[str, Any]) -> None:
+    """The first release drew the most frequent words, without clusters."""
+    vars(chart).update(state)
+    if "_wv" in state:
+        import numpy as np
+
+        chart._label(vars(chart).pop("_wv"), np.arange(len(chart.points)), 0)
+
+
+def restore_hash_index(index: Any, state: bytes | dict[str, Any]) -> None:
+    """The first release pickled the attributes, and took whole numbers of any size as ids."""
+    if isinstance(state, bytes):
+        vars(index).update(vars(index.load(io.BytesIO(state))))
+        return
+    type(index).__init__(index, state["units"])
+    for codes in state["_parts"]:
+        index.add(codes, packed=True)
+    index._ids = state["ids"]

@@ -1,7 +1,6 @@
-"""Turns what earlier releases stored into what this one stores. Nothing else asks for a version.
+"""The training states of earlier versions, in files and in pickles of a `BioWord`.
 
-A word model of any version is a sound one of the newest, since each later part is optional. So
-only training states and pickles need work here.
+A word model of any version is a sound one of the newest, since each later part is optional.
 """
 
 import importlib
@@ -20,8 +19,8 @@ from flyvec.learning.settings import Recipe
 from flyvec.learning.trained import TRAINING
 from flyvec.learning.vote.counts import Counts, require
 from flyvec.learning.vote.table import Table
+from flyvec.migration.pickles import Fields
 from flyvec.numeric.arrays import Array, row_blocks
-from flyvec.runtime.old_names import Fields
 from flyvec.storage.container import Container, header_errors
 from flyvec.storage.preamble import VERSION
 
