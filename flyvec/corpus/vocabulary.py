@@ -5,7 +5,7 @@ import logging
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache, partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -143,7 +143,7 @@ def by_frequency(words: Words, rows: Array) -> Array:
 def joined(first: Words, second: Words) -> Words:
     """The words of `first`, and then those of `second`, which has none of them."""
     second = second._replace(ends=second.ends[1:] + first.ends[-1])
-    return Words(*(np.append(a, b) for a, b in zip(list[Array](first), second, strict=True)))
+    return Words(*map(np.append, list[Any](first), list[Any](second)))
 
 
 def digests_of(spellings: Bytes) -> NDArray[np.uint64]:

@@ -160,12 +160,14 @@ def _pairs(words: list[str], shortest_stem: int, longest_ending: int) -> Array:
     stems, endings = (_running_hash(letters, place) for place in (before, after))
     stems, endings = stems[:-1] - stems[offsets[rows]], endings[offsets[rows + 1]] - endings[:-1]
     cuts = np.flatnonzero(before >= shortest_stem)
-    is_word = np.isin(stems[cuts], stems[after == 0], kind="sort")  # NumPy 2.0's table overflows.
-    cuts = cuts[(after[cuts] <= longest_ending) | is_word]
-    # By stem, and within one the bare stem first, and then by frequency.
-    cuts = cuts[np.lexsort((after[cuts] > 0, stems[cuts]))]
-    _, starts, sizes = np.unique(stems[cuts], return_index=True, return_counts=True)
-    starts = np.repeat(starts, sizes)
+    # By stem, and within one the bare stem first, and then by frequency. Each cut takes the low
+    # bits of its stem's hash, since sorting numbers is far faster than finding their order.
+    bits = len(letters).bit_length()
+    keys = (stems[cuts] >> bits + 1 << 1 | (after[cuts] > 0)) << bits | cuts.astype(np.uint64)
+    keys.sort()
+    cuts, stems = (keys & (1 << bits) - 1).astype(np.int64), keys >> bits + 1
+    kept = (after[cuts] <= longest_ending) | (after[cuts[_run_starts(stems)]] == 0)
+    cuts, starts = cuts[kept], _run_starts(stems[kept])
     partners = np.minimum(np.arange(len(cuts)) - starts, _PARTNERS)
     places = np.repeat(starts - offsets_of(partners)[:-1], partners) + np.arange(partners.sum())
     first, second = cuts[places], np.repeat(cuts, partners)
@@ -177,6 +179,12 @@ def _pairs(words: list[str], shortest_stem: int, longest_ending: int) -> Array:
     pairs["rule"] = _scrambled(endings[first]) + _scrambled(endings[second])
     pairs["stem"] = np.minimum(before[first], 10) * (after[first] == 0)
     return pairs
+
+
+def _run_starts(values: Array) -> Ints:
+    """For each of the sorted `values`, the place of the first that equals it."""
+    starts = np.flatnonzero(np.diff(values, prepend=values[:1] + np.uint64(1)))
+    return np.repeat(starts, np.diff(starts, append=len(values)))
 
 
 def _running_hash(letters: Hashes, places: Array) -> Hashes:

@@ -65,7 +65,7 @@ def spread_out(vectors: NDArray[np.int8], sample: NDArray[np.int8], pool: Pool) 
     scatter = (known - mean).T @ (known - mean) + np.eye(len(mean), dtype=np.float32)
     axes = whitened_axes(scatter, len(mean), 0.5, len(known) + 1, None)
     return map_rows(
-        lambda rows: quantised((unit_length(rows) - mean) @ axes * rows.any(axis=1)[:, None]),
+        lambda rows: quantised((unit_length(rows) - mean) @ axes * rows.any(axis=1, keepdims=True)),
         vectors,
         pool,
     )

@@ -99,7 +99,7 @@ def project(
     power, size = (_JOINT_WHITENING, max(width, recipe.axes)) if is_joint else (WHITENING, width)
 
     def weights(share: float) -> Floats:
-        return recipe.fading(size)[np.arange(0, size, 1 / share).astype(int)]
+        return recipe.fading(size).take(np.arange(0, size, 1 / share).astype(int))
 
     def principal(table: Table, prior: float, share: float, words: int) -> Projection:
         return principal_projection(
