@@ -87,7 +87,7 @@ def test_a_pages_links_lead_somewhere(page):
 
 
 def test_the_readme_lists_every_page():
-    assert [page for page in PAGES[1:] if f"({page})" not in read(ROOT / "README.md")] == []
+    assert [page for page in PAGES if f"({page})" not in read(ROOT / "README.md")] == ["README.md"]
 
 
 def read(path):

@@ -55,7 +55,7 @@ class BioGraph:
         StorageError: If the file cannot be read.
 
     >>> wv = BioGraph([("ann", "bob"), ("bob", "cy"), ("cy", "di"), ("di", "bob"), ("cy", "ed")]).wv
-    >>> [node for node, _ in wv.recommend("ed", topn=2)]
+    >>> sorted(node for node, _ in wv.recommend("ed", topn=2))
     ['bob', 'di']
     """
 

@@ -62,6 +62,7 @@ def write_model(location: FileOrLocation, model: Model, extra: Extra = NO_EXTRA)
         "tokenizer": model.tokenizer.name,
         "settings": model.settings,
         "weights": model.synapses and {"shape": model.synapses.SHAPE},
+        "training": None,
         **extra[0],
     }
     arrays: dict[str, Array] = {"words": pack_strings(model.words), "hashes": model.codes}

@@ -14,7 +14,7 @@ from hypothesis import given, strategies as st
 from flyvec import KeyedHashes
 from flyvec.errors import DataError, ModelFileError, QueryError, UnknownWordError
 from flyvec.models import KeyedVectors
-from flyvec.storage.container import write_container
+from flyvec.storage.container import read_container, write_container
 from tests.helpers import ROOT, file_bytes
 
 KEY = st.sampled_from(["a", "b", "A", "", "1", 1, 0, -5, 2**70, "é\ud800\n"])
@@ -168,7 +168,15 @@ def test_a_mapped_file_is_copied_at_the_first_edit(tmp_path):
     assert content(KeyedVectors.load(tmp_path / "kv")) == content(table())
 
 
-@pytest.mark.parametrize("path", sorted((ROOT / "formats" / "golden").glob("v*.flyvec")), ids=str)
+#: Without the files of gensim's classes, which hold vectors of their own: see test_golden_files.
+STORED = [
+    p
+    for p in sorted((ROOT / "formats").rglob("*.flyvec"))
+    if "vectors/matrix" not in read_container(p)
+]
+
+
+@pytest.mark.parametrize("path", STORED, ids=lambda path: path.name)
 def test_every_stored_word_model_opens_as_its_dense_vectors(path):
     try:
         wv = KeyedHashes.load(path)

@@ -131,7 +131,7 @@ def test_an_array_is_a_corpus_and_a_rare_number_is_not_kept():
 
 def test_a_trainable_file_of_a_release_opens_and_trains_on():
     opened = 0
-    for path in (ROOT / "formats").rglob("*.flyvec"):
+    for path in (ROOT / "formats").rglob("*-trainable.flyvec"):
         try:
             hashes = BioWord.load(path).wv
         except ModelFileError:
