@@ -40,7 +40,8 @@ class Comparison:
         judges = [HashJudge(m) if isinstance(m, KeyedHashes) else m for m in models]
         *sets, mean = word_pair_scores(self.space, *judges)
         dense = [_bits(m) if isinstance(m, KeyedHashes) else m for m in models]
-        analogies = np.mean([self._analogies(model) for model in models])
+        alone = {"rerank": False} if isinstance(models[0], KeyedHashes) else {}
+        analogies = np.mean([self._analogies(model, **alone) for model in models])
         rhymes: Sequence[object] = "", ""
         if self.corpus != "large":  # No judge has read more.
             rhymes = np.mean([_rhymes(model, self.ours[0], self.judge) for model in dense], axis=0)

@@ -44,8 +44,6 @@ SPREAD = 0.4
 _FRAME_WEIGHT = 2000
 #: What a unit must gain to replace one of a word's earlier hash, in squared overlap.
 _LOYALTY = 320
-#: The errors with all anchors are estimated from up to so many.
-_SAMPLE = 7000
 #: A swap must gain more than this, in squared overlap. Smaller gains only cost time.
 _LEAST_GAIN = 120
 #: An active unit's gain is lowered by this, which sinks it below all others.
@@ -79,22 +77,20 @@ class Matcher:
         (width, units), anchors = frame.shape, min(len(vectors), ANCHORS)
         share = np.float32(hash_length / units)
         self._chance, self._span = hash_length * share, hash_length * (1 - share)
-        self._spread, stride = spread, -(-anchors // _SAMPLE)
+        self._spread = spread
         self._active = np.empty((anchors, hash_length), dtype=np.uint16)
 
         def moments(rows: slice) -> tuple[Floats, Floats]:
             bits = unpack(codes[rows], units)
             self._active[rows] = _units_of(bits, hash_length)
-            centred = bits[::stride] - share
-            return centred.T @ centred * stride, unit_length(
-                vectors[rows][::stride]
-            ).T @ centred * stride
+            centred = bits - share
+            return centred.T @ centred, unit_length(vectors[rows]).T @ centred
 
         # The moments of `_FRAME_WEIGHT` random vectors whose hashes are the frame's image of them.
         reach = np.float32(_SLOPE * self._span)
         weight = np.float32(_FRAME_WEIGHT / min(width, units))
         gram, cross = weight * reach * (frame.T @ frame), weight * np.sqrt(reach) * frame
-        for block_gram, block_cross in pool.map(moments, row_blocks(anchors, 1024 * stride)):
+        for block_gram, block_cross in pool.map(moments, row_blocks(anchors, 1024)):
             gram += block_gram
             cross += block_cross
         scale = np.float32(ANCHORS / (anchors + _FRAME_WEIGHT))

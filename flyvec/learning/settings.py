@@ -1,7 +1,7 @@
 """The settings that decide what a model learns. They are checked here, and stored with it."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -91,17 +91,10 @@ class Recipe:
     def for_corpus(cls, tokens: int, unordered: bool) -> "Recipe":
         if unordered:
             return cls(word_table_until=0, axes=100, centring=0.0, spread=0.4)
+        large = cls(word_table_until=0, round_axes=128, round_steps=2)
         if tokens >= _HUGE_TEXT:
-            return cls(
-                0,
-                round_axes=128,
-                round_steps=2,
-                strong_axes=200,
-                axes=200,
-                centring=0.5,
-                spread=0.1,
-            )
-        return cls(word_table_until=0) if tokens >= LARGE_TEXT else cls()
+            return replace(large, strong_axes=200, axes=200, centring=0.5, spread=0.1)
+        return large if tokens >= LARGE_TEXT else cls()
 
     @classmethod
     def of(cls, given: Mapping[str, Any]) -> "Recipe":

@@ -21,8 +21,6 @@ from flyvec.numeric.arrays import Array, Ints, map_rows
 _RANDOM_CLUSTERS = 256
 #: The first round clusters the words that make up this share of the text, in this way.
 _FIRST_SHARE, _FIRST_GROUPING = 0.93, TOPICS._replace(sample=16_384)
-#: The rounds need fewer tokens of frequent words than the epochs: they divide `sample` by this.
-_ROUNDS_DIVISOR = 2
 #: The first round has only frequent words, so this many tokens are enough.
 _FIRST_TOKENS = 5_000_000
 #: A round's PCA takes so many of the most frequent words for each axis.
@@ -92,7 +90,7 @@ def _round_vectors(
     stage: str,
 ) -> NDArray[np.int8]:
     """Centred vectors of `rows`, from about so many `tokens`. It skips all other words."""
-    drawn = job.subsampling(job.sample / _ROUNDS_DIVISOR)
+    drawn = job.subsampling(job.sample)
     thresholds = np.zeros(len(clusters), dtype=np.uint32)
     thresholds[rows] = drawn.thresholds[rows]
     subsampling = drawn._replace(
