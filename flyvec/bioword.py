@@ -1,26 +1,25 @@
 """The trainer: reads a corpus, grows the vocabulary, learns, and binarises."""
 
-import io
 import logging
 import os
 import threading
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import closing, contextmanager
-from dataclasses import asdict, dataclass, replace
-from functools import cache, cached_property
-from typing import Any, Self, cast
+from dataclasses import asdict, replace
+from functools import cache
+from typing import Any, Self
 
 import numpy as np
 
+from flyvec.bioword_state import State, open_base, rank_on
 from flyvec.callbacks import Listeners
 from flyvec.corpus.phrases.options import Phrases, checked_phrases
 from flyvec.corpus.reading import Corpus
 from flyvec.corpus.summary import Summary
 from flyvec.corpus.tokenizer import Tokenizer, TokenizerLike
-from flyvec.corpus.vocabulary import MOST_DISTINCT, RareTokens, Vocabulary, words_from
-from flyvec.embedding.data import Model
-from flyvec.embedding.file import NO_EXTRA, Extra, container_of, locate
-from flyvec.errors import NotTrainedError, SettingsError
+from flyvec.corpus.vocabulary import MOST_DISTINCT, Vocabulary
+from flyvec.embedding.file import NO_EXTRA, Extra, locate
+from flyvec.errors import SettingsError
 from flyvec.keyed_hashes import KeyedHashes
 from flyvec.learning import gensim_arguments as gensim, plan, training
 from flyvec.learning.further import Update, kept_bits
@@ -34,11 +33,10 @@ from flyvec.learning.trained import Trained
 from flyvec.migration import files as migration
 from flyvec.numeric.arrays import Floats, Ints, row_blocks
 from flyvec.queries.dense import predict_word
-from flyvec.queries.pending import PendingHashes
 from flyvec.runtime.checks import flag, whole_number
 from flyvec.runtime.progress import Report, silent
 from flyvec.runtime.threads import Pool, thread_count
-from flyvec.storage.container import Container, read_container, unpack_strings
+from flyvec.storage.container import Container, read_container
 from flyvec.storage.locations import FileOrLocation, Location
 
 logger = logging.getLogger(__name__)
@@ -49,56 +47,6 @@ _STORED = ("freeze", "phrases", "phrase_threshold")
 _SMALL_BATCH = 1000
 #: A base's bits may have been chosen in any way, which is no reason for them to change.
 _BASE_LOYALTY = 4
-
-
-@dataclass(frozen=True, eq=False)
-class _State:
-    """All that a `BioWord` knows. Each step replaces it whole, so a failure changes nothing."""
-
-    trained: Trained | None = None
-    #: The model to start from, until the first training.
-    base: Model | None = None
-    #: What `build_vocab` has fixed for the next `train`, and how its text was split.
-    pending: tuple[Vocabulary, Tokenizer] | None = None
-    #: `epochs` as it was chosen without a corpus, until the first corpus settles it.
-    default_epochs: int | None = None
-    #: The `units` that the pending words will have, and the threads for bits that are yet to be.
-    units: int = 512
-    workers: int | None = None
-
-    @cached_property
-    def hashed(self) -> Trained:
-        """`trained`, with all its bits chosen."""
-        if self.trained is None:
-            raise NotTrainedError("the model has not learned anything yet; call train(sentences)")
-        if not len(self.trained.waiting):
-            return self.trained
-        with Pool(self.workers) as pool:
-            return training.binarised(self.trained, pool, silent)
-
-    @cached_property
-    def _on_base(self) -> Trained | None:
-        return None if self.base is None else plan.untrained_on(self.base)
-
-    @property
-    def earlier(self) -> Trained | None:
-        """What the next job continues. Bits that have been asked for are the ones to keep."""
-        return vars(self).get("hashed") or self.trained or self._on_base
-
-    @cached_property
-    def wv(self) -> KeyedHashes:
-        if self.pending is None:
-            return KeyedHashes(self.hashed.model)
-        hashed = None if self.trained is None else KeyedHashes(self.hashed.model)
-        return cast(KeyedHashes, PendingHashes(*self.words(), hashed, self.units))
-
-    def words(self) -> tuple[list[str], Ints, Tokenizer]:
-        """The vocabulary, with pending words; its counts; and its tokenizer."""
-        if self.pending is None:
-            trained = self.trained or self.hashed
-            return trained.model.words, trained.vocabulary.words.counts, trained.model.tokenizer
-        words = unpack_strings(self.pending[0].words.spellings)
-        return words, self.pending[0].words.counts, self.pending[1].within(words)
 
 
 class BioWord:
@@ -195,10 +143,10 @@ class BioWord:
         if None not in (units, vector_size) and units != vector_size:
             raise SettingsError("vector_size is another name for units; pass only one of them")
         units = vector_size if units is None else units
-        start = _open_base(base)
+        start = open_base(base)
         if start is not None:
             hash_length = start.hash_length if hash_length is None else hash_length
-            rank = _rank_on(start, rank)
+            rank = rank_on(start, rank)
         self.units = (512 if start is None else start.units) if units is None else units
         self.hash_length, self.min_count = hash_length, min_count
         self.max_final_vocab = max_final_vocab
@@ -215,7 +163,7 @@ class BioWord:
         self.spool_dir, self.checkpoint, self.client = spool_dir, checkpoint, client
         self.corpus_count = self.corpus_total_words = 0
         self.recipe: Recipe | None = None
-        self._state = _State(base=start, default_epochs=self.epochs if epochs is None else None)
+        self._state = State(base=start, default_epochs=self.epochs if epochs is None else None)
         self._file: LoadedFile | None = None
         #: By process, since a fork would copy a lock that another thread holds.
         self._locks: dict[int, threading.RLock] = {}
@@ -310,7 +258,7 @@ class BioWord:
                 with self._read_corpus(source, pool, report, skips=True, is_loop=is_loop) as corpus:
                     job = self._job(corpus, epochs, pool, report)
                     counts = plan.known_tokens(job, known), corpus.summary.tokens
-                    # The distinct tokens may take more memory than all that follows.
+                    # Free the distinct tokens, of which there may be millions.
                     corpus.summary = corpus.summary._replace(words=job.vocabulary.words)
                     schedule.start(job)
                     if earlier is None:
@@ -325,7 +273,7 @@ class BioWord:
                     if earlier is not None:
                         kept = kept_bits(earlier.model, trained.model), settings.hash_length
                         logger.info("the known words kept %.1f of their %d bits", *kept)
-            self._state = _State(trained, workers=self.workers)
+            self._state = State(trained, workers=self.workers)
             self.corpus_count, self.corpus_total_words = trained.sentences, trained.tokens
             listeners.announce("on_train_end")
             schedule.remove_checkpoint()  # Only now, so that a callback can save the model first.
@@ -355,7 +303,7 @@ class BioWord:
         """
         source = gensim.corpus_from(corpus_iterable, corpus_file)
         with self._lock, Pool(self.workers) as pool:
-            known = self._vocabulary_to_extend(update)
+            known = self._state.vocabulary_to_extend(update)
             with self._read_corpus(source, pool) as corpus:
                 vocabulary = self._grown(known, corpus.summary, trim_rule)
             self.epochs = self._epochs_for(corpus)
@@ -385,7 +333,7 @@ class BioWord:
         """
         summary = gensim.summary_from(word_freq, corpus_count or 0)
         with self._lock:
-            state, known = self._state, self._vocabulary_to_extend(update)
+            state, known = self._state, self._state.vocabulary_to_extend(update)
             vocabulary = self._grown(known, summary, trim_rule)
             tokenizer = state.earlier.tokenizer if state.earlier else Tokenizer.of(self.tokenizer)
             self._fix_vocabulary((vocabulary, tokenizer), summary)
@@ -421,7 +369,7 @@ class BioWord:
             The bytes for `"vocab"`, `"vectors"` (the hashes) and `"training"`, and their `"total"`.
         """
         if vocab_size is None:
-            vocab_size = len(self._vocabulary_to_extend(update=True).words.keys)
+            vocab_size = len(self._state.vocabulary_to_extend(update=True).words.keys)
         words = whole_number("vocab_size", vocab_size, 0)
         report = {} if report is None else report
         report.update(vocab=200 * words, vectors=words * -(-self.units // 8))
@@ -475,7 +423,7 @@ class BioWord:
         settings = trained.model.settings
         given = asdict(Settings.of(settings)) | {name: getattr(trained, name) for name in _STORED}
         loaded = cls(**given, tokenizer=tokenizer)
-        loaded._state = _State(trained)
+        loaded._state = State(trained)
         loaded.corpus_count, loaded.corpus_total_words = trained.sentences, trained.tokens
         loaded.recipe = Recipe.of(settings["recipe"]) if loaded.rule == "vote" else None
         return loaded
@@ -489,29 +437,17 @@ class BioWord:
 
     def __getstate__(self) -> dict[str, Any]:
         """Plain values and a file's bytes. What is tied to this process stays here."""
-        state, file, pending = self._state, io.BytesIO(), None
-        if state.trained is not None:
-            state.hashed.write(file)
-        if state.pending is not None:
-            words, rare = state.pending[0].words, state.pending[0].rare()
-            pending = (words.spellings, words.counts), tuple(rare), state.pending[1].stored()
         plain = {name: value for name, value in vars(self).items() if name[0] != "_"}
         plain |= {"client": None, "callbacks": (), "recipe": self.recipe and asdict(self.recipe)}
-        return plain | {"_stored": (file.getvalue(), state.base, pending, state.default_epochs)}
+        return plain | {"_stored": self._state.pickled()}
 
     def __setstate__(self, attributes: dict[str, Any]) -> None:
         vars(self).update(vars(BioWord()), **migration.bioword_state(attributes))
-        data, base, pending, default_epochs = vars(self).pop("_stored")
-        recipe, trained = attributes.get("recipe"), None
-        if data:
-            trained = Trained.read(migration.current(container_of(data)), self.tokenizer)
-            recipe = recipe or trained.model.settings.get("recipe")
-        if pending is not None:
-            words, rare, (header, phrases) = pending
-            vocabulary = Vocabulary(words_from(*words), lambda: RareTokens(*rare))
-            pending = vocabulary, Tokenizer.restored(header, phrases, []).given(self.tokenizer)
+        state = State.unpickled(vars(self).pop("_stored"), self.tokenizer)
+        self._state = replace(state, units=self.units, workers=self.workers)
+        stored = state.trained.model.settings if state.trained else {}
+        recipe = attributes.get("recipe") or stored.get("recipe")
         self.recipe = Recipe.of(recipe) if recipe else None
-        self._state = _State(trained, base, pending, default_epochs, self.units, self.workers)
 
     @contextmanager
     def _undone_on_failure(self) -> Iterator[None]:
@@ -527,7 +463,7 @@ class BioWord:
     def _schedule(self, listeners: Listeners, settings: Settings, freeze: bool) -> Schedule:
         def announce(event: str, finish: Callable[[], Trained] | None) -> None:
             if finish is not None:
-                self._running.now = cache(lambda: _State(finish(), workers=self.workers))
+                self._running.now = cache(lambda: State(finish(), workers=self.workers))
             listeners.announce(event)
 
         earlier = self._state.earlier if self.checkpoint is not None else None
@@ -546,10 +482,8 @@ class BioWord:
     ) -> "closing[ReadCorpus]":
         """Read a corpus. If it `skips` known sources, it spares a small batch unless `is_loop`."""
         trained, base = self._state.trained, self._state.base
-        phrases, settings = (
-            checked_phrases(self.phrases, self.phrase_threshold),
-            Settings.of(vars(self)),
-        )
+        settings = Settings.of(vars(self))
+        phrases = checked_phrases(self.phrases, self.phrase_threshold)
         if phrases is True and trained and trained.tokenizer.phrases:
             phrases = False  # More would change the hashes of texts that it has hashed before.
         tenth = int(trained.vocabulary.words.counts.sum()) // 10 if trained else 0
@@ -581,34 +515,18 @@ class BioWord:
             )
         if state.pending or not state.trained:
             summary.require_tokens()
-        if state.pending:
-            vocabulary = state.pending[0]
-        else:
-            vocabulary = earlier.vocabulary if earlier else Vocabulary.empty()
-            vocabulary = self._grown(vocabulary, summary) if summary.tokens else vocabulary
+        vocabulary = state.vocabulary_to_extend(update=True)
+        if summary.tokens and not state.pending:
+            vocabulary = self._grown(vocabulary, summary)
         settings = Settings.of(vars(self), epochs or self._epochs_for(corpus))
-        counts, recipe = (
-            vocabulary.words.counts,
-            Recipe.for_corpus(summary.tokens, corpus.unordered),
-        )
-        plan.check_memory(len(counts), settings, pool.workers)
+        plan.check_memory(len(vocabulary.words.keys), settings, pool.workers)
+        counts = vocabulary.words.counts.copy()
+        recipe = self.recipe or Recipe.for_corpus(summary.tokens, corpus.unordered)
         if earlier and earlier.base:
-            counts = counts - np.pad(
-                earlier.base.counts, (0, len(counts) - len(earlier.base.counts))
-            )
-            recipe = replace(recipe, loyalty=_BASE_LOYALTY)
+            counts[: len(earlier.base.counts)] -= earlier.base.counts
+            recipe = self.recipe or replace(recipe, loyalty=_BASE_LOYALTY)
         number = earlier.jobs if earlier else 0
-        return Job(
-            corpus, vocabulary, counts, settings, self.recipe or recipe, number, pool, report
-        )
-
-    def _vocabulary_to_extend(self, update: bool) -> Vocabulary:
-        state = self._state
-        if state.trained is not None and not update:
-            raise SettingsError("this model is trained; pass update=True, or start a new model")
-        if update and state.pending:
-            return state.pending[0]
-        return state.earlier.vocabulary if state.earlier else Vocabulary.empty()
+        return Job(corpus, vocabulary, counts, settings, recipe, number, pool, report)
 
     def _grown(
         self, known: Vocabulary, summary: Summary, trim_rule: gensim.TrimRule | None = None
@@ -623,9 +541,9 @@ class BioWord:
         logger.info("the vocabulary has %d words", len(vocabulary.words.keys))
         return vocabulary
 
-    def _now(self) -> _State:
+    def _now(self) -> State:
         """The model after the last epoch for a job's callbacks, and as it was for other threads."""
-        now: Callable[[], _State] | None = getattr(self._running, "now", None)
+        now: Callable[[], State] | None = getattr(self._running, "now", None)
         return self._state if now is None else now()
 
     def _dense(self) -> tuple[list[str], Ints, Tokenizer, Floats]:
@@ -651,26 +569,3 @@ class BioWord:
         trained = state.earlier if state.trained else None
         self._state = replace(state, trained=trained, pending=pending, units=self.units)
         self.corpus_count, self.corpus_total_words = summary.sentences, summary.tokens
-
-
-def _open_base(base: KeyedHashes | Location | None) -> Model | None:
-    if base is None:
-        return None
-    if isinstance(base, BioWord):
-        base = base.wv
-    model = (base if isinstance(base, KeyedHashes) else KeyedHashes.load(base)).model
-    if model.synapses is None:
-        raise SettingsError(
-            "base has hashes without dense vectors, so nothing tells where new words belong; "
-            "pass a trained model, or one imported from vectors"
-        )
-    return model
-
-
-def _rank_on(base: Model, rank: int | None) -> Any:
-    """The setting `rank` of a model on `base`. The plan refuses one that a trained base lacks."""
-    assert base.synapses is not None
-    own = base.synapses.dense(slice(0)).shape[1]
-    if rank not in (None, own) and "rule" not in base.settings:
-        logger.warning("rank is %r, but a base keeps its own, which is %d; leave it out", rank, own)
-    return base.settings.get("rank") if rank is None else rank

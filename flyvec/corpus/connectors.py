@@ -7,7 +7,7 @@ import numpy as np
 from flyvec.corpus import word_rules
 from flyvec.corpus.scanning import LANE, PADDING, lane_bits
 from flyvec.numeric.arrays import Bytes, Ints
-from flyvec.runtime.jit import inline, kernel, trailing_zeros
+from flyvec.runtime.jit import inline, kernel, subroutine, trailing_zeros
 
 _GAP, _LETTER, _DIGIT, _INNER, _UNDERSCORE, _COMMA, _CLOSING = range(7)
 _KINDS = np.full(256, _LETTER, dtype=np.uint8)
@@ -35,7 +35,7 @@ def _in_word(byte: int) -> bool:
     return bool(_LETTER <= _KINDS[byte] <= _DIGIT)
 
 
-@kernel
+@subroutine
 def _past_short_part(data: Bytes, at: int, step: Any) -> int:
     """The place beyond the one or two letters beside `at`, or `at` if the part is not so short."""
     end, letters = at + step, 0
@@ -58,14 +58,23 @@ def _hyphen_holds(data: Bytes, at: int, previous: int) -> bool:
 
 
 @inline
+def _is_among(number: int, numbers: Ints) -> bool:
+    """`number in numbers`, for which numba would compile a routine for arrays of any shape."""
+    found = False
+    for at in range(len(numbers)):
+        found |= numbers[at] == number
+    return found
+
+
+@inline
 def _apostrophe_holds(data: Bytes, at: int, contracted: Ints, elided: Ints) -> bool:
     """Whether prose keeps the apostrophe at `at`. The lists hold words' bytes, as numbers."""
     word, start, following = 0, at - 1, data[at + 1] | _LOWER_CASE
     while _in_word(data[start]):
         word, start = word << 8 | data[start] | _LOWER_CASE, start - 1
     if following == _S and not _in_word(data[at + 2]):
-        return word in contracted
-    return not (word in elided and (following >= 0x80 or following in _VOWELS))
+        return _is_among(word, contracted)
+    return not (_is_among(word, elided) and (following >= 0x80 or following in _VOWELS))
 
 
 @kernel

@@ -13,7 +13,7 @@ from flyvec.corpus.blocks import Separated
 from flyvec.corpus.interning import EMPTY, SENTENCE_END, STOP, Keys, Words, append, slot_of
 from flyvec.corpus.scanning import LANE, PADDING, eight_bytes, lane_bits, padded
 from flyvec.numeric.arrays import Bytes, Ids
-from flyvec.runtime.jit import inline, kernel, mix, trailing_zeros
+from flyvec.runtime.jit import inline, kernel, mix, subroutine, trailing_zeros
 from flyvec.storage.container import pack_strings, unpack_strings
 
 #: By a number of bytes below 16: which bits of two uint64 they fill.
@@ -67,7 +67,7 @@ def _key(data: Bytes, start: int, stop: int) -> np.uint64:
     return np.uint64(mix(key * np.uint64(0x9E3779B97F4A7C15) ^ high) ^ low)
 
 
-@kernel
+@subroutine
 def _find_tokens(data: Bytes, first: int, space: int, newline: int, keys: Keys, spans: Ids) -> int:
     """List the keys and spans of the tokens that start in a stretch. A line end has no length."""
     count, after_gap = 0, np.uint64(data[first - 1] in (space, newline))

@@ -137,9 +137,9 @@ def _popcount(_typing: Any, _value: Any) -> Any:
 
 def _units_of(bits: Bytes, hash_length: int) -> Units:
     """The units that each row of `bits` marks."""
-    units = np.empty((len(bits), hash_length), dtype=np.uint16)
+    units = np.empty((len(bits), hash_length), dtype=np.int32)
     list_marked(bits, units)
-    return units
+    return units.astype(np.uint16)
 
 
 @inline

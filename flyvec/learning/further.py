@@ -73,10 +73,8 @@ class Update:
             start = paper.first_weights(job, 0.01 / np.sqrt(len(job.counts)))
             halves = start.weights.reshape(2, len(job.counts), -1)
             halves[:, : self._known] = state.weights.reshape(2, self._known, -1)
-            pace = min(tokens / job.counts.sum(), 0.999) ** _PAPER_PACE
-            return schedule.epochs(
-                start, epochs, partial(paper.epoch, job, pace), self._finish_paper
-            )
+            epoch = partial(paper.epoch, job, min(tokens / job.counts.sum(), 1) ** _PAPER_PACE)
+            return schedule.epochs(start, epochs, epoch, self._finish_paper)
         counts = self._find_columns(schedule)
         return schedule.epochs(counts, epochs, partial(passes.epoch, job), self._finish)
 
@@ -112,9 +110,8 @@ class Update:
     @cached_property
     def _restarts(self) -> bool:
         """Whether the earlier clusters are too few, or of too little text, to go on with."""
-        is_much_more = (
-            self.job.corpus.summary.tokens * (1 + 1 / _MUCH_MORE) >= self.job.counts.sum()
-        )
+        new = self.job.corpus.summary.tokens
+        is_much_more = new >= _MUCH_MORE * (self.job.counts.sum() - new)
         return bool(is_much_more or (self.earlier.state.topics >= 0).sum() <= TOPICS.size)
 
     @cached_property
@@ -130,9 +127,8 @@ class Update:
         job, old = self.job, self.earlier.state
 
         def supplement(table: Table, clusters: Clusters) -> Table:
-            return table.plus(
-                old.wide, self._sources[: table.rows], self._moves(old.columns, clusters)
-            )
+            moves = self._moves(old.columns, clusters)
+            return table.plus(old.wide, job.pool, self._sources[: table.rows], moves)
 
         if self._restarts:
             return training.find_columns(job, schedule, supplement)
@@ -167,12 +163,12 @@ class Update:
             left = self._moves(old.classes, counts.classes, half := old.neighbours.columns // 2)
             sides = np.append(left, np.where(left < 0, -1, left + half))
         counts, sources = training.in_stored_rows(self.job, counts), self._sources
-        return counts._replace(
-            wide=counts.wide.extended(len(sources)).plus(old.wide, sources, wide),
-            neighbours=counts.neighbours.extended(len(sources)).plus(
-                old.neighbours, sources, sides
-            ),
-        )
+
+        def added(own: Table, earlier: Table, moves: Array | None) -> Table:
+            return own.extended(len(sources)).plus(earlier, self.job.pool, sources, moves)
+
+        neighbours = added(counts.neighbours, old.neighbours, sides)
+        return counts._replace(wide=added(counts.wide, old.wide, wide), neighbours=neighbours)
 
     def _finish(self, counts: Counts, epochs: int) -> Trained:
         job, counts = self.job, self._with_earlier(counts)
@@ -183,9 +179,8 @@ class Update:
             readout, vectors = training.new_vectors(job, counts, epochs)
             factors = training.without_bits(job, vectors)
         waiting = np.union1d(self.earlier.waiting, self._changing)
-        return replace(
-            self._result(factors, factors.codes, counts), readout=readout, waiting=waiting
-        )
+        trained = self._result(factors, factors.codes, counts)
+        return replace(trained, readout=readout, waiting=waiting)
 
     def _renew(self, vectors: NDArray[np.int8], counts: Counts, epochs: int) -> Readout | None:
         """Give the changing words new `vectors`, and return the readout that did."""
@@ -210,9 +205,7 @@ class Update:
 
         vectors[rows] = map_rows(mixed, rows, job.pool)
         if (relatives := affixes()) and portions.any():
-            if (
-                base is not None
-            ):  # A regression's vectors crowd together, and all pairs would agree.
+            if base is not None:  # A regression's vectors crowd, so all pairs would agree.
                 unblended = fitting.spread_out(unblended, found, job.pool)
             relatives.blend(vectors, job.pool, portions, (unblended, trusted))
         training.without_blanks(job, vectors)
@@ -224,9 +217,9 @@ class Update:
         assert isinstance(synapses, Factors)
         kept = synapses.of_words(self._padded(np.arange(self._known), -1))
         if self.earlier.base is None and (missing := job.settings.rank - len(kept.frame)) > 0:
-            frame = np.vstack(
-                [kept.frame, random_directions(missing, job.settings.units, job.rng(6))]
-            )
+            # Vectors that are shorter than `rank` would hold the model back.
+            more = random_directions(missing, job.settings.units, job.rng(6))
+            frame = np.vstack([kept.frame, more])
             return replace(kept, vectors=np.pad(kept.vectors, ((0, 0), (0, missing))), frame=frame)
         return kept
 

@@ -1,6 +1,5 @@
 """Training a new model, from a corpus that has been read to vectors and hashes."""
 
-import logging
 import math
 from collections.abc import Callable
 from dataclasses import asdict, replace
@@ -30,9 +29,7 @@ from flyvec.numeric.pca import random_directions
 from flyvec.runtime.progress import Report, Stage
 from flyvec.runtime.threads import Pool
 
-logger = logging.getLogger(__name__)
-
-#: So many words have their bits matched to their neighbours'. Rarer ones gain nothing from it.
+#: So many words have their bits matched to their neighbours'. Rarer ones gain little from it.
 _MATCHED_WORDS = 30_000
 
 
@@ -71,10 +68,8 @@ def _finish_paper(job: Job, state: paper.PaperState, _epochs: int) -> Trained:
 
 def find_affixes(job: Job) -> Callable[[], Affixes | None]:
     """Start to pair the words by their affixes, if spelling counts. The result waits for that."""
-    spelled, counts = (
-        job.settings.subwords and not job.corpus.unordered,
-        job.vocabulary.words.counts,
-    )
+    spelled = job.settings.subwords and not job.corpus.unordered
+    counts = job.vocabulary.words.counts
     return job.pool.start(lambda: Affixes(job.words, counts) if spelled else None)
 
 
@@ -114,7 +109,7 @@ def in_stored_rows(job: Job, counts: Counts) -> Counts:
     sources = np.pad(np.arange(words), (0, places.max() + 1), constant_values=-1)
     sources[words + places] = words + np.arange(len(places))
     wide, neighbours = (
-        Table.zeros(len(sources), table.columns).plus(table, sources)
+        Table.zeros(len(sources), table.columns).plus(table, job.pool, sources)
         for table in (counts.wide, counts.neighbours)
     )
     return counts._replace(wide=wide, neighbours=neighbours)

@@ -21,6 +21,7 @@ from flyvec.learning.vote.counts import Counts, require
 from flyvec.learning.vote.table import Table
 from flyvec.migration.pickles import Fields
 from flyvec.numeric.arrays import Array, row_blocks
+from flyvec.runtime.threads import Pool
 from flyvec.storage.container import Container, header_errors
 from flyvec.storage.preamble import VERSION
 
@@ -111,7 +112,8 @@ def _counts(section: Section, names: list[str], words: int, rows: Array) -> Coun
         for offsets, columns, values in read:
             require(columns.max(initial=0) < empty.columns and values.min(initial=0) >= 0)
             parts.append(Table.of(offsets, columns, values, empty.columns))
-        return Table.zeros(len(rows), empty.columns).plus(Table.stacked(parts), rows)
+        with Pool(1) as pool:
+            return Table.zeros(len(rows), empty.columns).plus(Table.stacked(parts), pool, rows)
 
     if "neighbours/cells" in names:
         counts = counts._replace(neighbours=converted(counts.neighbours, "neighbours"))

@@ -6,7 +6,7 @@ It looks for a level that exactly k units pass. Counting them vectorises, where 
 import numpy as np
 
 from flyvec.numeric.arrays import Bytes, Floats, Ids, highest
-from flyvec.runtime.jit import bits_float, float_kernel, inline
+from flyvec.runtime.jit import bits_float, float_kernel, inline, subroutine
 
 #: Rows that take their turns together, so that the processor need not wait for each count.
 _TOGETHER, _CACHED_FLOATS = 16, 8192
@@ -99,7 +99,7 @@ def _mark_winners(activity: Floats, k: int, searches: Floats, queue: Ids, bits: 
             _mark_by_bisection(activity[first + own], k, bits[first + own])
 
 
-@float_kernel
+@subroutine
 def _mark_by_bisection(values: Floats, k: int, bits: Bytes) -> None:
     """Find the kth highest value among all float32, which sort as their bits do, but for sign."""
     low, high, kth = -_INFINITY_BITS, _INFINITY_BITS, np.float32(np.inf)

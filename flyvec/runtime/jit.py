@@ -43,6 +43,12 @@ def allocating_kernel(function: Function) -> Function:
     return _compiled(function, _nrt=True)
 
 
+def subroutine(function: Function) -> Function:
+    """A `kernel` that only kernels call. It needs no wrapper for Python, so it compiles sooner."""
+    options = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True, "_nrt": False}
+    return cast(Function, numba.njit(error_model="numpy", **options)(function))
+
+
 def inline(function: Function) -> Function:
     """Paste `function` into the kernels that call it, which spares them a call per item."""
     return cast(Function, numba.njit(inline="always")(function))

@@ -77,7 +77,7 @@ def epoch(job: Job, pace: float, state: PaperState, number: int) -> PaperState:
         windows += len(targets)
         for part in row_blocks(len(targets), batch):
             learn_batch(centroids, tokens, targets[part], window, rarity, rate * pace, job.pool)
-    if pace == 1 and (not windows or len(job.counts) == 1):
+    if not job.number and (not windows or len(job.counts) == 1):
         raise nothing_to_learn()
     return PaperState(centroids.settled())
 

@@ -44,7 +44,7 @@ class Windows(NamedTuple):
 def count(corpus: ReadCorpus, windows: Windows, pool: Pool, stage: Stage) -> Table:
     """The counts of one pass. Integer sums do not depend on order, so nor do these on workers."""
     tables = corpus.map_shares(partial(count_share, windows), pool, stage)
-    return reduce(Table.plus, tables)
+    return reduce(lambda total, table: total.plus(table, pool), tables)
 
 
 def count_share(

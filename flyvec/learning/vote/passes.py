@@ -76,7 +76,7 @@ def epoch(job: Job, counts: Counts, number: int) -> Counts:
     windows = Windows(subsampling, counts.columns, _distance_weights(job), counts.wide.columns)
     stage = job.stage(f"epoch {number + 1}/{job.settings.epochs}")
     table = count(job.corpus, windows, job.pool, stage)
-    return counts._replace(wide=table.plus(counts.wide) if number else table)
+    return counts._replace(wide=table.plus(counts.wide, job.pool) if number else table)
 
 
 def _round_vectors(

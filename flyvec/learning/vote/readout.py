@@ -106,20 +106,20 @@ def project(
             table, prior, rows[:words], len(rows), weights(share), power, pool
         )
 
-    narrow = partial(principal, counts.neighbours, _NEIGHBOURS_PRIOR, _NEIGHBOURS_SHARE, _PCA_WORDS)
-    # Side by side, as each has steps that only one thread can work on.
-    neighbours = pool.start(lambda: {"neighbours": narrow()} if is_joint else {})
-    if not counts.is_by_word:
-        return {"wide": principal(counts.wide, prior, 1, _TOPICS_WORDS)} | neighbours()
-    members = np.argsort(counts.columns)[-counts.wide.columns :]
-    by_topic = Table.zeros(len(counts.topics), TOPICS.size)
-    by_topic = by_topic.plus(counts.wide, moves=counts.topics[members])
-    rough = principal(by_topic, prior, _SUBSPACE_SHARE, _GUESS_WORDS)
-    guess = map_rows(partial(rough, by_topic), members, pool)
-    del by_topic
-    return {
-        "wide": word_projection(counts.wide, members, guess, weights(_WORDS_SHARE), pool)
-    } | neighbours()
+    if counts.is_by_word:
+        members = np.argsort(counts.columns)[-counts.wide.columns :]
+        by_topic = Table.zeros(len(counts.topics), TOPICS.size)
+        by_topic = by_topic.plus(counts.wide, pool, moves=counts.topics[members])
+        rough = principal(by_topic, prior, _SUBSPACE_SHARE, _GUESS_WORDS)
+        guess = map_rows(partial(rough, by_topic), members, pool)
+        del by_topic
+        wide = word_projection(counts.wide, members, guess, weights(_WORDS_SHARE), pool)
+    else:
+        wide = principal(counts.wide, prior, 1, _TOPICS_WORDS)
+    if not is_joint:
+        return {"wide": wide}
+    narrow = principal(counts.neighbours, _NEIGHBOURS_PRIOR, _NEIGHBOURS_SHARE, _PCA_WORDS)
+    return {"wide": wide, "neighbours": narrow}
 
 
 def centring_weights(projections: Projections, frequencies: Ints, recipe: Recipe) -> Floats:

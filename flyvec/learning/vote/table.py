@@ -4,13 +4,15 @@ Most rows belong to rare words and are nearly empty, and most counts are small. 
 that are not zero are kept, nearly all in two bytes.
 """
 
+import itertools
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from flyvec.numeric.arrays import Array, Bytes, Ids, Ints, offsets_of, read_only, row_blocks
-from flyvec.runtime.jit import inline, kernel, trailing_zeros
+from flyvec.runtime.jit import inline, kernel, subroutine, trailing_zeros
+from flyvec.runtime.threads import Pool
 
 Cells = NDArray[np.uint16]
 
@@ -64,6 +66,8 @@ class Table(NamedTuple):
     @classmethod
     def stacked(cls, tables: "list[Table]") -> "Table":
         """The rows of all `tables` in turn. It empties the list, so as to free each once copied."""
+        if len(tables) == 1:
+            return tables.pop()
         offsets = offsets_of(np.concatenate([np.diff(table.offsets) for table in tables]))
         whole, end = cls(offsets, np.empty(offsets[-1], np.uint16), tables[0].columns), offsets[-1]
         while tables:
@@ -106,7 +110,7 @@ class Table(NamedTuple):
         return row.sums[: self.columns]
 
     def plus(
-        self, other: "Table", sources: Array | None = None, moves: Array | None = None
+        self, other: "Table", pool: Pool, sources: Array | None = None, moves: Array | None = None
     ) -> "Table":
         """This table plus `other`.
 
@@ -115,11 +119,21 @@ class Table(NamedTuple):
         """
         sources = np.arange(self.rows) if sources is None else sources
         sources = np.where(sources < other.rows, sources, -1).astype(np.int64)
-        total = self.with_room(len(self.cells) + (1 + (moves is not None)) * len(other.cells))
         to = np.empty(0) if moves is None else np.where(moves < 0, self.columns + 64, moves)
-        row = (self if self.columns > other.columns else other).new_row()
-        _add(self.as_input(), other.as_input(), sources, to.astype(np.int64), row, total)
-        return total.trimmed()
+        # A cell that moves may need another, to skip columns.
+        added = np.append(np.diff(other.offsets), 0)[sources] * (1 + (moves is not None))
+        room = self.offsets + offsets_of(added)
+        cuts = np.searchsorted(room, room[-1] * np.arange(pool.workers) // pool.workers)
+
+        def part(bounds: tuple[int, int]) -> "Table":
+            first, stop = bounds
+            own = self._replace(offsets=self.offsets[first : stop + 1]).as_input()
+            total = own.with_room(room[stop] - room[first])
+            row = (self if self.columns > other.columns else other).new_row()
+            _add(own, other.as_input(), sources[first:stop], to.astype(np.int64), row, total)
+            return total.trimmed()
+
+        return Table.stacked(list(pool.map(part, itertools.pairwise([*cuts, self.rows]))))
 
     def is_sound(self) -> bool:
         """Whether kernels can trust a table that came from a file."""
@@ -153,7 +167,7 @@ def _read_cell(table: Table, at: int, column: int, count: int) -> tuple[int, int
     return column, count << _DIGIT_BITS & is_lower | digit, -is_lower
 
 
-@kernel
+@subroutine
 def decode(table: Table, number: int, row: Row) -> int:
     """List the columns and counts of the row `number` in `row`, and return how many there are."""
     length, column, count = 0, -1, 0
@@ -172,7 +186,7 @@ def add_count(row: Row, column: int, count: int) -> None:
         row.touched[np.uint64(column) >> np.uint64(6)] = 1
 
 
-@kernel
+@subroutine
 def add_row(table: Table, number: int, row: Row) -> None:
     """Add the row `number` of `table` to the sums in `row`."""
     column, count = -1, 0
@@ -191,7 +205,7 @@ def copy_row(source: Table, number: int, cells: Cells, length: int) -> int:
     return length + stop - start  # type: ignore[no-any-return]
 
 
-@kernel
+@subroutine
 def flush(row: Row, table: Table, length: int) -> int:
     """Append the sums in `row` after `length` cells, zero them, and return the new length."""
     cells, sums, last = table.cells, row.sums, -1

@@ -17,6 +17,12 @@ from flyvec.runtime.threads import Pool
 from flyvec.storage.container import unpack_strings
 
 
+@pytest.fixture(params=[1, 3])
+def pool(request):
+    with Pool(request.param) as running:
+        yield running
+
+
 def table_of(counts):
     rows, columns = np.nonzero(counts)
     offsets = np.searchsorted(rows, np.arange(len(counts) + 1))
@@ -80,28 +86,31 @@ def test_a_pass_counts_like_nested_loops(
 
 
 @given(st.integers(0, 99), st.booleans())
-def test_tables_add_exactly_past_32_bits(seed, moving):
+def test_tables_add_exactly_past_32_bits(pool, seed, moving):
     rng = np.random.default_rng(seed)
     first, second = (
         rng.integers(1 << 33, size=shape) * (rng.random(shape) < 0.3) for shape in ((5, 4), (3, 4))
     )
     sources, columns = rng.permutation(5), rng.integers(3, size=4) if moving else None
-    total, rows = table_of(first).plus(table_of(second), sources, columns), np.argsort(sources)[:3]
+    total, rows = (
+        table_of(first).plus(table_of(second), pool, sources, columns),
+        np.argsort(sources)[:3],
+    )
     np.add.at(first, (rows[:, None], columns if moving else np.arange(4)), second)
     assert np.array_equal(whole(total), first)
 
 
 @given(st.integers(0, 99))
-def test_a_table_grows_into_one_of_words_and_is_summed_by_cluster(seed):
+def test_a_table_grows_into_one_of_words_and_is_summed_by_cluster(pool, seed):
     rng = np.random.default_rng(seed)
     narrow, wide = (
         rng.integers(1 << 24, size=(3, n)) * (rng.random((3, n)) < 0.1) for n in (9, 2000)
     )
-    total = table_of(wide).plus(table_of(narrow))
+    total = table_of(wide).plus(table_of(narrow), pool)
     wide[:, :9] += narrow
     assert np.array_equal(whole(total), wide)
     clusters = rng.integers(-1, 5, 2000)
-    summed = Table.zeros(3, 5).plus(total, moves=clusters)
+    summed = Table.zeros(3, 5).plus(total, pool, moves=clusters)
     assert np.array_equal(whole(summed), wide @ (clusters[:, None] == np.arange(5)))
 
 
