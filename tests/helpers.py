@@ -5,8 +5,10 @@ import lzma
 import subprocess
 import sys
 import tempfile
+import tracemalloc
 from pathlib import Path
 
+from flyvec.runtime import warmup
 from flyvec.storage.container import read_container
 
 if sys.version_info >= (3, 14):
@@ -17,6 +19,17 @@ else:
 ROOT = Path(__file__).parents[1]
 COMPRESSORS = {".gz": gzip, ".bz2": bz2, ".xz": lzma, ".zst": zstd}
 FLYVEC = [sys.executable, "-m", "flyvec"]
+
+
+def peak_bytes(function):
+    if warmup._loader.is_alive():  # It compiles for an earlier test's queries, and would count.
+        warmup._loader.join()
+    tracemalloc.start()
+    try:
+        function()
+        return tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
 
 
 def file_bytes(model):

@@ -2,7 +2,6 @@ import dataclasses
 import lzma
 import pickle
 import re
-import tracemalloc
 from pathlib import Path
 
 import numpy as np
@@ -18,7 +17,7 @@ from flyvec.corpus.tokenizer import Tokenizer
 from flyvec.embedding.file import NAMES
 from flyvec.errors import CorpusError, QueryError, UnknownWordError
 from flyvec.numeric.arrays import unit_length
-from tests.helpers import written
+from tests.helpers import peak_bytes, written
 
 
 def test_senses_are_the_planted_topics_with_their_words_and_hashes(planted, topics):
@@ -97,11 +96,8 @@ def test_the_sample_is_of_the_whole_corpus_and_all_uses_are_assigned(planted, mo
 
 def test_memory_does_not_follow_the_corpus(planted):
     find_senses(planted.wv, "bank", planted.sentences[:99])
-    tracemalloc.start()
     lines = (f"{'x' * 4000} " * 4 + " ".join(sentence) for sentence in planted.sentences)
-    find_senses(planted.wv, "bank", lines)
-    peak = tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
+    peak = peak_bytes(lambda: find_senses(planted.wv, "bank", lines))
     assert peak < 4e6  # The text has 32 MB, and the lines with a use 8 MB.
 
 

@@ -3,7 +3,6 @@ import json
 import lzma
 import re
 import textwrap
-import tracemalloc
 
 import numpy as np
 import pytest
@@ -13,7 +12,7 @@ from hypothesis import given, strategies as st
 from flyvec import BioWord, LineSentence, TextCorpus, tokenize
 from flyvec.cli import main
 from flyvec.corpus.wrapping import is_wrapped, unwrapped
-from tests.helpers import file_bytes, learned, written
+from tests.helpers import file_bytes, learned, peak_bytes, written
 
 SMALL = {"min_count": 1, "units": 32}
 
@@ -63,11 +62,9 @@ def test_a_cell_ends_a_paragraph(tmp_path):
 @pytest.mark.parametrize("end", ["\n", " "])
 def test_a_file_without_blank_lines_is_never_held_whole(tmp_path, end):
     path = written(tmp_path / "f", f"{'word' * 100}{end}" * 60_000)
-    tracemalloc.start()
-    tokens = sum(map(len, TextCorpus(path, paragraphs=True)))
-    peak = tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
-    assert tokens == 60_000
+    lengths = []
+    peak = peak_bytes(lambda: lengths.extend(map(len, TextCorpus(path, paragraphs=True))))
+    assert sum(lengths) == 60_000
     assert peak < path.stat().st_size / 2
 
 

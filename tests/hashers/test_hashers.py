@@ -1,5 +1,3 @@
-import tracemalloc
-
 import numpy as np
 import pytest
 import scipy.sparse
@@ -10,7 +8,7 @@ from flyvec.errors import DataError, ModelFileError, NotTrainedError, SettingsEr
 from flyvec.hashers import BioHash, DenseFly, FlyHash, Hasher, RandExp, SignLSH
 from flyvec.numeric.arrays import unit_length
 from flyvec.numeric.bits import top_k, unpack
-from tests.helpers import file_bytes
+from tests.helpers import file_bytes, peak_bytes
 
 ALL = [SignLSH, FlyHash, DenseFly, RandExp, BioHash]
 RNG = np.random.default_rng(0)
@@ -101,11 +99,7 @@ def test_biohash_refuses_rows_that_it_cannot_centre(method):
 def test_memory_does_not_follow_the_input(kind):
     huge = np.broadcast_to(X[:1], (500_000, 60))  # 120 MB, if it were copied.
     kind(2).fit(X).transform_packed(X)
-    tracemalloc.start()
-    kind(2, workers=2).fit(huge).transform_packed(huge)
-    peak = tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
-    assert peak < 60e6
+    assert peak_bytes(lambda: kind(2, workers=2).fit(huge).transform_packed(huge)) < 60e6
 
 
 @given(st.floats(0, np.pi))

@@ -3,7 +3,6 @@
 import io
 import json
 import struct
-import tracemalloc
 import zipfile
 
 import numpy as np
@@ -13,7 +12,7 @@ from hypothesis import given, strategies as st
 
 from flyvec import FlyvecError, KeyedHashes
 from flyvec.errors import FormatError
-from tests.helpers import written
+from tests.helpers import peak_bytes, written
 
 BITS = np.array([[1, 0, 0, 0, 0, 0, 0, 0, 1], [0, 1, 1, 0, 0, 0, 0, 0, 0]])
 PACKED = {"packed": np.packbits(BITS, axis=1), "units": 9}
@@ -28,15 +27,6 @@ def sparse_arrays(layout):
     content = io.BytesIO()
     scipy.sparse.save_npz(content, scipy.sparse.csr_matrix(BITS).asformat(layout))
     return dict(np.load(io.BytesIO(content.getvalue())))
-
-
-def peak_bytes(function):
-    tracemalloc.start()
-    try:
-        function()
-        return tracemalloc.get_traced_memory()[1]
-    finally:
-        tracemalloc.stop()
 
 
 @pytest.mark.parametrize("layout", ["csr", "csc", "coo"])
