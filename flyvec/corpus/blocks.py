@@ -139,7 +139,7 @@ def token_blocks(sentences: Iterable[Any], size: int = BLOCK_SIZE) -> Iterator[S
 
 
 def _packed(tokens: list[Any], number: int) -> bytes:
-    joined = joined_tokens(tokens, number).encode("utf-8", "surrogatepass")
+    joined = to_utf8(joined_tokens(tokens, number))
     if joined.count(b" ") < len(tokens):
         return joined.translate(_SPACE_TO_FF)
     return b"\xff".join(map(to_utf8, tokens))

@@ -49,6 +49,19 @@ def principal_components(
     return eigenvalues[::-1][:rank], basis.T @ np.ascontiguousarray(eigenvectors[:, ::-1][:, :rank])
 
 
+def whitened_axes(
+    scatter: Floats, rank: int, power: float, words: float, rng: np.random.Generator | None
+) -> Floats:
+    """`rank` principal axes as columns, each over its eigenvalue to `power`. Missing ones are 0.
+
+    With few `words` for each axis, most axes are noise, so the power is lowered.
+    """
+    eigenvalues, axes = principal_components(scatter, rank, rng)
+    power /= 1 + 6 * rank / words
+    axes *= whitening(eigenvalues, power, 1e-5) * (eigenvalues > 1e-5 * eigenvalues[0])
+    return np.pad(axes, ((0, 0), (0, rank - axes.shape[1])))
+
+
 def principal_span(vectors: Floats, count: int, rng: np.random.Generator) -> Floats:
     """Rows that span about the top `count` principal components of centred `vectors`.
 

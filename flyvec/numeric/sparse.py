@@ -9,7 +9,7 @@ from llvmlite import ir
 from numba.core import cgutils
 
 from flyvec.numeric.arrays import Array, Floats, Ids, Ints, aligned_empty, row_blocks, unit_length
-from flyvec.numeric.pca import principal_components, whitening
+from flyvec.numeric.pca import whitened_axes
 from flyvec.runtime.jit import instruction, kernel
 from flyvec.runtime.threads import Pool
 
@@ -52,11 +52,8 @@ def principal_axes(sample: Floats, rank: int, power: float) -> Floats:
 
     Axes that the rows do not fill are zeros.
     """
-    eigenvalues, axes = principal_components(sample.T @ sample, rank)
-    # With few rows for each axis, most axes are noise, which whitening would amplify.
-    power *= len(sample) / (len(sample) + rank)
-    axes *= whitening(eigenvalues, power, 1e-5) * (eigenvalues > 1e-5 * eigenvalues[0])
-    return np.pad(axes, ((0, 0), (0, rank - axes.shape[1])))
+    # A row counts as six words, so the power is halved when there are as many rows as axes.
+    return whitened_axes(sample.T @ sample, rank, power, 6 * len(sample), None)
 
 
 def whitener(vectors: Floats, power: float, pool: Pool) -> Callable[[Floats], Floats]:

@@ -6,10 +6,9 @@ from numpy.typing import NDArray
 from flyvec.embedding.anchors import ANCHORS
 from flyvec.embedding.binarisation import quantised
 from flyvec.learning.vote.counts import Counts
-from flyvec.learning.vote.pmi import whitened_axes
 from flyvec.numeric.arrays import Array, Floats, Ints, map_rows, unit_length
 from flyvec.numeric.kmeans import add_rows
-from flyvec.numeric.pca import procrustes
+from flyvec.numeric.pca import procrustes, whitened_axes
 from flyvec.runtime.threads import Pool
 
 #: Far fewer words than this tell neither a mean nor a regression, and a base's contexts prevail.

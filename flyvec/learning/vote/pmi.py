@@ -15,7 +15,7 @@ from flyvec.embedding.binarisation import quantised
 from flyvec.errors import nothing_to_learn
 from flyvec.learning.vote.table import Row, Table, decode
 from flyvec.numeric.arrays import Array, Floats, map_rows, read_only, row_blocks, unit_length
-from flyvec.numeric.pca import principal_components, whitening
+from flyvec.numeric.pca import whitened_axes
 from flyvec.runtime.jit import bits_float, float_bits, float_kernel, inline, prefetch
 from flyvec.runtime.threads import Pool
 
@@ -124,19 +124,6 @@ def word_projection(
         guess = map_rows(step, members, pool, 256)
     axes = whitened_axes(guess.T @ guess, len(weights), 0.5 + WHITENING, len(members), None)
     return pmi.onto(guess @ (axes * weights))
-
-
-def whitened_axes(
-    scatter: Floats, rank: int, power: float, words: float, rng: np.random.Generator | None
-) -> Floats:
-    """`rank` principal axes as columns, each over its eigenvalue to `power`. Missing ones are 0.
-
-    With few `words` for each axis, most axes are noise, so the power is lowered.
-    """
-    eigenvalues, axes = principal_components(scatter, rank, rng)
-    power /= 1 + 6 * rank / words
-    axes *= whitening(eigenvalues, power, 1e-5) * (eigenvalues > 1e-5 * eigenvalues[0])
-    return np.pad(axes, ((0, 0), (0, rank - axes.shape[1])))
 
 
 @inline

@@ -17,11 +17,11 @@ from flyvec.learning.vote.pmi import (
     WHITENING,
     Projection,
     principal_projection,
-    whitened_axes,
     word_projection,
 )
 from flyvec.learning.vote.table import Table
 from flyvec.numeric.arrays import Array, Floats, Ints, map_rows
+from flyvec.numeric.pca import whitened_axes
 from flyvec.runtime.threads import Pool
 
 #: By the name of a projection: the table that it reads. Only a model on a base has the last.
