@@ -507,11 +507,11 @@ class BioWord:
 
     def _job(self, corpus: ReadCorpus, epochs: int | None, pool: Pool, report: Report) -> Job:
         state, earlier, summary = self._state, self._state.earlier, corpus.summary
-        if corpus.skipped:
+        if summary.skipped:
             logger.warning(
                 "the model has learned %d of these sources before, so they are not counted again; "
                 "for more passes, train once with a higher epochs (--epochs)",
-                corpus.skipped,
+                summary.skipped,
             )
         if state.pending or not state.trained:
             summary.require_tokens()

@@ -7,7 +7,7 @@ import functools
 import logging
 import uuid
 import warnings
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from typing import Any
 
@@ -72,8 +72,7 @@ def _wait_for_a_worker(client: Any, expected: bool) -> None:
 class DaskCorpus:
     """A `ReadCorpus` whose shares lie on the workers of `client`."""
 
-    digests: Sequence[int] = ()
-    unordered, skipped = False, 0
+    unordered = False
 
     def __init__(self, corpus: Any, client: Any, report: Report, options: Options) -> None:
         if not isinstance(client, distributed().Client):

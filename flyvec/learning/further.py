@@ -66,7 +66,7 @@ class Update:
         """The model after the job. As in `training.train`, it may have to be `binarised`."""
         job, state = self.job, self.earlier.state
         epochs, tokens = job.settings.epochs, job.corpus.summary.tokens
-        if not tokens and not (job.corpus.skipped and len(self._changing)):
+        if not tokens and not (job.corpus.summary.skipped and len(self._changing)):
             return schedule.epochs(state, epochs, lambda *_: state, lambda *_: self.earlier)
         if job.settings.rule == "paper":
             # New words start near 0: the units are trained, and would be slow to unlearn noise.
@@ -291,7 +291,7 @@ class Update:
         hashed[self._changing] = job.vocabulary.words.counts[self._changing]
         kept: dict[str, Any] = {
             "base": earlier.base,
-            "sources": (*earlier.sources, *job.corpus.digests),
+            "sources": (*earlier.sources, *job.corpus.summary.digests),
         }
         trained = Trained.of(job, model, state, hashed_counts=hashed, **kept)
         return trained if self._has_grown else replace(trained, grown_at=earlier.grown_at)

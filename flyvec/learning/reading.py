@@ -77,7 +77,7 @@ def read_corpus(
         (summary := read.summary).log(read.tokenizer)
         if read.tokenizer.name != own.name:
             splitter, listed = read.tokenizer, split_phrases(wanted, read.tokenizer)
-        read.tokenizer, read.digests, read.skipped = splitter, summary.digests, summary.skipped
+        read.tokenizer = splitter
         if isinstance(source, Texts) and 0 < summary.tokens == summary.sentences:
             raise CorpusError(
                 "each text is a single word, so there is nothing to learn; pass whole texts, or "

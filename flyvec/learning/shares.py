@@ -1,6 +1,6 @@
 """One interface for a corpus that has been read, on this machine or on a Dask cluster."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from typing import Protocol, TypeVar
 
 from flyvec.corpus.interning import Words
@@ -25,9 +25,6 @@ class ReadCorpus(Protocol):
     unordered: bool
     #: How its text was split, with all phrases that were joined, however rare.
     tokenizer: Tokenizer
-    #: As in `summary`: the digests of the sources that were kept, and how many were left out.
-    digests: Sequence[int]
-    skipped: int
 
     def use_vocabulary(self, vocabulary: Words, pool: Pool) -> None:
         """Make later passes give each word as its row in `vocabulary`, and skip other words."""
@@ -47,9 +44,6 @@ class ReadCorpus(Protocol):
 
 class LocalCorpus(SpooledCorpus):
     """A corpus with one share, in this process."""
-
-    digests: Sequence[int] = ()
-    skipped = 0
 
     def map_shares(self, task: Task[Result], pool: Pool, stage: Stage) -> Iterator[Result]:
         yield task(self, 0, pool, stage)

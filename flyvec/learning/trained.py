@@ -77,7 +77,7 @@ class Trained:
         own: dict[str, Any] = {
             "grown_at": int(job.counts.sum()),
             "jobs": job.number + 1,
-            "sources": corpus.digests,
+            "sources": corpus.summary.digests,
         }
         own |= {"sentences": corpus.summary.sentences, "tokens": corpus.summary.tokens}
         own |= {"hashed_counts": vocabulary.words.counts, "readout": readout}

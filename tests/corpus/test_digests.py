@@ -27,7 +27,7 @@ def read(corpus, workers=1, **options):
         tokens = [words[row] for block in blocks for row in block]
     assert Counter(tokens) == dict(zip(words, summary.words.counts, strict=True))
     assert len(tokens) == summary.tokens
-    return spooled.digests, spooled.skipped, tokens
+    return spooled.summary.digests, spooled.summary.skipped, tokens
 
 
 def text_of(sentences):

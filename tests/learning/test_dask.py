@@ -54,9 +54,9 @@ def test_the_cluster_reads_wrapped_text_as_one_machine_does(client, parts, parag
 
 def test_the_cluster_knows_the_sources_that_one_machine_does(client, parts):
     with Pool(1) as pool, read_corpus(TextCorpus(parts), pool, silent) as here:
-        options = {"client": client, "known": here.digests[1:2]}
+        options = {"client": client, "known": here.summary.digests[1:2]}
         with read_corpus(TextCorpus(parts), pool, silent, **options) as there:
-            assert (there.digests, there.skipped) == (here.digests[::2], 1)
+            assert (there.summary.digests, there.summary.skipped) == (here.summary.digests[::2], 1)
 
 
 def test_the_cluster_finds_chinese_words(client, tmp_path):
